@@ -1,0 +1,84 @@
+"""JSON in and out without loss: orjson where it is exact, the standard library where it is not."""
+
+import json
+from typing import Any, NoReturn, Self
+
+import orjson
+
+type Json = dict[str, Any]
+
+_DIGITS_TO_ZERO = bytes.maketrans(b"123456789.", b"0" * 10)
+_TOO_LONG_FOR_A_DOUBLE = b"0" * 17
+
+
+class Number(float):
+    """A decimal that a float would round or overflow. It is written back as it was read."""
+
+    literal: str
+
+    def __new__(cls, literal: str) -> Self:
+        number = super().__new__(cls, literal)
+        number.literal = literal
+        return number
+
+
+def decimal(literal: str) -> float:
+    """The value of a JSON number that has a fraction or an exponent."""
+    return Number(literal) if len(literal) > 16 or "e" in literal.lower() else float(literal)
+
+
+def loads(data: bytes | str) -> Any:
+    """Parse strict JSON. Raises ValueError."""
+    raw = data.encode(errors="surrogatepass") if isinstance(data, str) else data
+    if _TOO_LONG_FOR_A_DOUBLE not in raw.translate(_DIGITS_TO_ZERO):
+        try:
+            return orjson.loads(raw)
+        except orjson.JSONDecodeError:
+            pass  # Half a surrogate pair and 1e999 are JSON all the same.
+    try:
+        return json.loads(data, parse_float=decimal, parse_constant=_refuse)
+    except RecursionError:
+        raise ValueError("nested too deeply") from None
+
+
+def dumps(value: Any, *, sort_keys: bool = False) -> bytes:
+    """Compact JSON."""
+    try:
+        return orjson.dumps(value, option=orjson.OPT_SORT_KEYS if sort_keys else None)
+    except orjson.JSONEncodeError:
+        return _exact(value, sort_keys).encode(errors="backslashreplace")
+
+
+def text(value: Any) -> str:
+    """`dumps`, as a string."""
+    return dumps(value).decode()
+
+
+def objects(value: Any) -> list[Json]:
+    """The objects in what should be a list of them."""
+    return [each for each in value if isinstance(each, dict)] if isinstance(value, list) else []
+
+
+def child(parent: Json, key: str) -> Json:
+    """The object under `key`, or a detached empty one."""
+    value = parent.get(key)
+    return value if isinstance(value, dict) else {}
+
+
+def string(parent: Json, key: str) -> str:
+    """The string under `key`, or an empty one."""
+    value = parent.get(key)
+    return value if isinstance(value, str) else ""
+
+
+def _refuse(constant: str) -> NoReturn:
+    raise ValueError(f"{constant} is not JSON")
+
+
+def _exact(value: Any, sort_keys: bool) -> str:
+    if isinstance(value, dict):
+        keys = sorted(value) if sort_keys else value
+        return "{" + ",".join(f"{_exact(key, sort_keys)}:{_exact(value[key], sort_keys)}" for key in keys) + "}"
+    if isinstance(value, list):
+        return "[" + ",".join(_exact(each, sort_keys) for each in value) + "]"
+    return value.literal if isinstance(value, Number) else json.dumps(value, ensure_ascii=False)

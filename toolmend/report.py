@@ -1,0 +1,104 @@
+"""The report of one exchange: what was changed, what was wrong, and what was left alone."""
+
+import traceback
+from dataclasses import dataclass, field
+from pathlib import PurePath
+from typing import Any, Literal
+
+from toolmend import jsonio
+
+type Topic = Literal["schema_validation", "parameter_processing", "json_parsing"]
+
+PREVIEW = 100
+MOST_NOTES = 200
+_LONGEST_VALUE = 2000
+
+
+@dataclass(frozen=True)
+class Repair:
+    """One change. `summary` holds no argument or message text, so it is fit for a log."""
+
+    rule: str
+    place: str
+    summary: str
+    before: Any = None
+    after: Any = None
+
+
+@dataclass
+class Report:
+    provider: str = ""
+    protocol: str = ""
+    errors: list[str] = field(default_factory=list)
+    warnings: list[str] = field(default_factory=list)
+    repairs: list[Repair] = field(default_factory=list)
+    tool_call_count: int = 0
+    responded_tool_call_count: int = 0
+    reply_tool_call_count: int = 0
+    context: dict[Topic, list[dict[str, Any]]] = field(
+        default_factory=lambda: {"schema_validation": [], "parameter_processing": [], "json_parsing": []}
+    )
+
+    @property
+    def valid(self) -> bool:
+        return not self.errors
+
+    def repaired(self, rule: str, place: str, summary: str, before: Any = None, after: Any = None) -> None:
+        self.repairs.append(Repair(rule, place, summary, before, after))
+
+    def error(self, message: str) -> None:
+        _add(self.errors, message)
+
+    def warn(self, message: str) -> None:
+        _add(self.warnings, message)
+
+    def detail(self, topic: Topic, **facts: Any) -> None:
+        _add(self.context[topic], facts)
+
+    def unparsed(self, place: str, tool: str, written: str, cause: str) -> None:
+        """Record arguments that could not be read."""
+        self.error(f"{place}: the arguments of {tool} could not be read: {cause} ({len(written)} characters)")
+        self.detail("json_parsing", place=place, tool=tool, error=cause, length=len(written), preview=written[:PREVIEW])
+
+    def to_json(self) -> dict[str, Any]:
+        """Plain values only, as flow metadata requires."""
+        plain: dict[str, Any] = _storable({"valid": self.valid, **vars(self), "repairs": list(map(vars, self.repairs))})
+        return plain
+
+    def lines(self) -> list[tuple[Literal["repair", "error"], str]]:
+        """One printable line for each repair and each error."""
+        source = "/".join(filter(None, (self.provider, self.protocol)))
+        return [
+            *(("repair", printable(f"{source} {each.rule} at {each.place}: {each.summary}")) for each in self.repairs),
+            *(("error", printable(f"{source} {error}")) for error in self.errors),
+        ]
+
+
+def printable(text: str) -> str:
+    """`text` on one line, with control characters escaped."""
+    return "".join(char if char.isprintable() else ascii(char)[1:-1] for char in text[:500])
+
+
+def clipped(text: str) -> str:
+    return text if len(text) <= _LONGEST_VALUE else f"{text[:_LONGEST_VALUE]}... ({len(text)} characters)"
+
+
+def fault_in(error: Exception) -> str:
+    """Where our own code failed. The exception's message is left out, since it may quote the traffic."""
+    frame = traceback.extract_tb(error.__traceback__)[-1]
+    return f"a fault in toolmend ({type(error).__name__} at {PurePath(frame.filename).name}:{frame.lineno})"
+
+
+def _add[T](notes: list[T], note: T) -> None:
+    if len(notes) < MOST_NOTES:
+        notes.append(note)
+
+
+def _storable(value: Any) -> Any:
+    if isinstance(value, dict):
+        return {_storable(key): _storable(each) for key, each in value.items()}
+    if isinstance(value, list):
+        return [_storable(each) for each in value]
+    if isinstance(value, str):
+        return value if value.isascii() else value.encode(errors="backslashreplace").decode()
+    return value.literal if isinstance(value, jsonio.Number) else value
