@@ -1,0 +1,34 @@
+# yaml-language-server: $schema=../schema/dialect.json
+version: 1
+about: xLAM, Qwen2.5-Coder, and any JSON dialect once its tokens are stripped
+open: "```{label}"
+close: "```"
+position: whole-reply
+where:
+  label: [json, JSON, python, xml, ""]
+bodies:
+  - grammar: json-call
+    name_keys: [name, tool_name, function_name, function, tool, recipient_name, action]
+    argument_keys: [arguments, parameters, args, params, input, tool_input, action_input]
+    inner_keys: [tool_calls, function, tool_call, function_call, tool_uses]
+    ignored_keys: [type, id, tool_call_id, call_id, index]
+    alone: whole-reply
+    before_closer: true  # A server may strip the opener and leave the closer.
+  - bare-python
+name_prefixes: [functions.]
+examples:
+  - text: '{"name": "weather", "arguments": {"city": "Oslo", "days": 2}}'
+    calls: &call [{name: weather, arguments: {city: Oslo, days: 2}}]
+  - text: |-
+      ```json
+      {"tool_calls": [{"type": "function", "function": {"name": "weather", "arguments": "{\"city\": \"Oslo\", \"days\": 2}"}}]}
+      ```
+    calls: *call
+  - text: |-
+      One moment.
+      {"name": "weather", "arguments": {"city": "Oslo", "days": 2}}
+      </tool_call>
+    calls: *call
+    rest: "One moment.\n"
+  - text: '{"name": "weather", "description": "A forecast.", "parameters": {}}'
+    calls: []

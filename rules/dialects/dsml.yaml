@@ -1,0 +1,33 @@
+# yaml-language-server: $schema=../schema/dialect.json
+version: 1
+about: DeepSeek V3.2 and later
+where:
+  bar: [｜｜, ｜, "||", "|"]
+  ns: "{bar} DSML {bar} "
+  section: [function_calls, tool_calls, calls]
+  typed: [' string="{type}"', ""]
+open: <{ns}{section}>
+close: </{ns}{section}>
+bodies:
+  - grammar: tag-pairs
+    header: <{ns}invoke name="{name}" >
+    pair: <{ns}parameter name="{key}"{typed} >
+    pair_end: </{ns}parameter>
+    end: </{ns}invoke>
+    text_types: ["true"]
+    alone: anywhere
+  - grammar: named-json
+    header: <{ns}invoke name="{name}" >
+    end: </{ns}invoke>
+    alone: anywhere
+examples:
+  - text: |-
+      <｜DSML｜tool_calls>
+      <｜DSML｜invoke name="weather">
+      <｜DSML｜parameter name="city" string="true">Oslo</｜DSML｜parameter>
+      <｜DSML｜parameter name="days" string="false">2</｜DSML｜parameter>
+      </｜DSML｜invoke>
+      </｜DSML｜tool_calls>
+    calls: &call [{name: weather, arguments: {city: Oslo, days: 2}}]
+  - text: '<|DSML| calls><|DSML| invoke name="weather">{"city": "Oslo", "days": 2}</|DSML| invoke></|DSML| calls>'
+    calls: *call

@@ -1,0 +1,34 @@
+# yaml-language-server: $schema=../schema/dialect.json
+version: 1
+about: Claude, and models that imitate it
+where:
+  ns: ["{word}:", ""]
+  quote: ['"', "'"]
+  typed: [' string="{type}"', ""]
+open: <{ns}function_calls>
+close: </{ns}function_calls>
+bodies:
+  - grammar: tag-pairs
+    header: <{ns}invoke name={quote}{name}{quote} >
+    pair: <{ns}parameter name={quote}{key}{quote}{typed} >
+    pair_end: </{ns}parameter>
+    end: </{ns}invoke>
+    text_types: ["true"]
+    alone: anywhere
+  - grammar: named-json
+    header: <{ns}invoke name={quote}{name}{quote} >
+    end: </{ns}invoke>
+    alone: anywhere
+results:
+  - {open: <function_results>, close: </function_results>}
+examples:
+  - text: |-
+      <function_calls>
+      <invoke name="weather">
+      <parameter name="city">Oslo</parameter>
+      <parameter name="days">2</parameter>
+      </invoke>
+      </function_calls>
+    calls: &call [{name: weather, arguments: {city: Oslo, days: 2}}]
+  - text: <x:invoke name="weather"><x:parameter name="city">Oslo</x:parameter><x:parameter name="days">2</x:parameter></x:invoke>
+    calls: *call

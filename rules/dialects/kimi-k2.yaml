@@ -1,0 +1,14 @@
+# yaml-language-server: $schema=../schema/dialect.json
+version: 1
+about: Kimi K2 to K2.7
+open: [<|tool_calls_section_begin|>, <|tool_call_begin|>]
+close: [<|tool_calls_section_end|>, <|tool_call_end|>]
+bodies:
+  - grammar: named-json
+    header: "{name} <|tool_call_argument_begin|>"
+name_prefixes: [functions.]
+examples:
+  - text: '<|tool_calls_section_begin|><|tool_call_begin|>functions.weather:0<|tool_call_argument_begin|>{"city": "Oslo", "days": 2}<|tool_call_end|><|tool_calls_section_end|>'
+    calls: &call [{name: weather, arguments: {city: Oslo, days: 2}}]
+  - text: 'functions.weather:0{"city": "Oslo", "days": 2}'
+    calls: *call

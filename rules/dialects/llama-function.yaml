@@ -1,0 +1,12 @@
+# yaml-language-server: $schema=../schema/dialect.json
+version: 1
+about: Llama 3.1 with custom tools, Functionary 3.1
+bodies:
+  - grammar: named-json
+    header: ["<function={name}>", "<function={name}=", "<function={name}"]
+    end: </function>
+examples:
+  - text: '<function=weather>{"city": "Oslo", "days": 2}</function>'
+    calls: &call [{name: weather, arguments: {city: Oslo, days: 2}}]
+  - text: '<function=weather={"city": "Oslo", "days": 2}</function>'
+    calls: *call

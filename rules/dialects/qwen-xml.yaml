@@ -1,0 +1,33 @@
+# yaml-language-server: $schema=../schema/dialect.json
+version: 1
+about: Qwen3-Coder, Qwen3.5 and later, Nemotron 3, Step 3.5, MiMo, Granite 4.2
+open: <tool_call>
+close: [</tool_call>, </function_invocation>]
+where:
+  quote: ['"', ""]
+bodies:
+  - &tags
+    grammar: tag-pairs
+    header: <function={quote}{name}{quote}>
+    pair: <parameter={quote}{key}{quote}>
+    pair_end: [</parameter>, </parameter/>]
+    end: </function>
+    framing: each
+    alone: anywhere
+  - <<: *tags  # The header drifts, at times into the form of a parameter.
+    header: ["<parameter={tool}>", "<function {tool}>", '<function name="{tool}">', "<name>{tool} </parameter>"]
+examples:
+  - text: |-
+      <tool_call>
+      <function=weather>
+      <parameter=city>
+      Oslo
+      </parameter>
+      <parameter=days>
+      2
+      </parameter>
+      </function>
+      </tool_call>
+    calls: &call [{name: weather, arguments: {city: Oslo, days: 2}}]
+  - text: <parameter=weather><parameter=city>Oslo</parameter><parameter=days>2</parameter></function></tool_call>
+    calls: *call

@@ -1,0 +1,28 @@
+# yaml-language-server: $schema=../schema/dialect.json
+version: 1
+about: Gemini, Gemma 3
+open: ["```tool_code", "```tool_call", "tool_code{gap}\n"]
+close: "```"
+bodies:
+  - grammar: python-call
+    peel: [print, python]
+  - bare-json
+name_prefixes: [default_api.]
+results:
+  - {open: ["```tool_outputs", "```tool_output"], close: "\n```"}
+examples:
+  - text: |-
+      ```tool_code
+      print(default_api.weather(city="Oslo", days=2))
+      ```
+    calls: &call [{name: weather, arguments: {city: Oslo, days: 2}}]
+  - text: |-
+      tool_code
+      weather(city = 'Oslo', days = 2)
+    calls: *call
+  - text: |-
+      ```tool_code
+      weather(city="Oslo")
+      total = 1 + 1
+      ```
+    calls: []

@@ -1,0 +1,52 @@
+# yaml-language-server: $schema=schema/provider.json
+version: 1
+extends: generic
+match: {hosts: [generativelanguage.googleapis.com]}
+request:
+  schemas:  # `parameters` is a protobuf message that knows only part of JSON Schema.
+    - tidy
+    - inline_refs  # It has no $ref,
+    - merge_all_of  # no allOf,
+    - object_root
+    - one_of_to_any_of  # no oneOf,
+    - boolean_schemas  # no true or false for a schema,
+    - const_to_enum  # no const,
+    - inclusive_bounds  # no exclusive bounds,
+    - merge_tuples  # and no tuples.
+    - distribute_unions  # properties and items beside anyOf are refused.
+    - split_types  # A type is one word; null becomes nullable.
+    - infer_types  # properties, items and enum each need their type.
+    - array_items  # An array without items is refused.
+    - string_enums  # Only strings that are not empty may be listed.
+    - prune_required  # required may name only properties of its own level.
+    - string_formats: [enum, date-time]
+    - keep: [type, format, title, description, nullable, enum, items, minItems, maxItems, properties, required,
+             minProperties, maxProperties, minimum, maximum, minLength, maxLength, pattern, example, anyOf,
+             propertyOrdering, default]
+  json_schemas:  # `parametersJsonSchema` takes nearly all of it.
+    - tidy
+    - inline_refs  # Dangling references, loops and keywords beside $ref are refused.
+    - object_root
+    - prefix_items
+    - prune_required
+  history:
+    with: [open_with_user]  # A call may not open the conversation.
+response:
+  draft_window: 0  # Its reasoning comes in parts of its own.
+oauth:
+  - sign_in: [accounts.google.com/o/oauth2/*auth]
+    when_scope: https://www.googleapis.com/auth/cloud-platform
+    add: [https://www.googleapis.com/auth/generative-language.retriever]
+    never_for_clients:  # Google blocks a sign-in that asks for a scope which its own client did not register.
+      - 681255809395-*  # Gemini CLI
+      - 32555940559.*  # gcloud auth login
+      - 32555940559-*
+      - 764086051850-*  # gcloud auth application-default login
+models:
+  "gemini-[3-9]*": &third
+    request:
+      history:
+        with:
+          - sign_calls  # Its Chat endpoint wants thought signatures too.
+          - split_results_from_text  # Text beside results gives empty replies.
+  "gemini-*-latest": *third

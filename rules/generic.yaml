@@ -1,0 +1,23 @@
+# yaml-language-server: $schema=schema/provider.json
+# For any host that no other file names, so it holds only what is safe anywhere.
+version: 1
+request:
+  history:
+    - drop_empty_calls  # An empty tool_calls list is refused.
+    - pair_results  # A result with a wrong id goes to the one call that it can answer.
+    - answer_calls  # A call without a result is refused.
+    - keep_orphans  # So is a result without a call; its content stays as text.
+    - order_results  # Results must follow their calls directly.
+    - unique_ids  # A missing or repeated id makes results ambiguous.
+    - mend_arguments  # Servers parse past arguments to fill their chat templates.
+response:
+  dialects: all
+  draft_window: 1000
+  fake_results: {keys: [success]}
+  mend_calls: true
+models:  # These quirks follow the model through any gateway.
+  "gemini-[3-9]*": &signed
+    request: {history: {with: [sign_parts]}}  # A past call without a thought signature is refused.
+  "gemini-*-latest": *signed
+  "kimi-k2*":
+    request: {history: {with: [id_form: "functions.{name}:{index}"]}}  # It learns from past ids how to name a tool.

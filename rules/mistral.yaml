@@ -1,0 +1,11 @@
+# yaml-language-server: $schema=schema/provider.json
+version: 1
+extends: generic
+match: {hosts: [api.mistral.ai, codestral.mistral.ai]}
+request:
+  schemas:
+    - drop: [$id, $schema]  # They upset its grammar check.
+  history:
+    with:
+      - id_pattern: "[a-zA-Z0-9]{9}"
+      - reply_after_results  # A user message straight after a result is refused.

@@ -1,0 +1,18 @@
+# yaml-language-server: $schema=schema/provider.json
+version: 1
+extends: gemini
+match:
+  hosts: [aiplatform.googleapis.com, "*-aiplatform.googleapis.com", "aiplatform.*.rep.googleapis.com",
+          cloudcode-pa.googleapis.com]
+request:
+  schemas:
+    with:
+      - bare_unions  # Nothing may stand beside anyOf, not even a description.
+      - type_everything  # Every schema needs a type.
+oauth: []  # cloud-platform is enough here.
+models:
+  "claude-*":  # Served from the same hosts, under Anthropic's rules.
+    request:
+      schemas: [tidy, prefix_items, object_root]
+      history: {with: [id_pattern: "[a-zA-Z0-9_-]+"], without: [open_with_user]}
+    response: {markerless: false, stream_arguments: true}

@@ -1,0 +1,147 @@
+"""All the rule files together: the shipped ones, and a user's folder over them."""
+
+import os
+import re
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass
+from fnmatch import fnmatchcase
+from functools import lru_cache
+from pathlib import Path
+from typing import Any, Literal
+
+from toolmend.rules.dialect import Dialect, build_dialect
+from toolmend.rules.provider import Provider
+from toolmend.rules.source import RuleError, Source, Steps, suggestion
+from toolmend.rules.validate import SHIPPED, validate
+
+FALLBACK = "generic"
+
+type Stamp = tuple[tuple[str, int, int, int], ...]
+
+
+@dataclass(frozen=True, eq=False)
+class RuleBook:
+    """`providers` come in the order in which their hosts are tried: the user's first."""
+
+    providers: Mapping[str, Provider]
+    dialects: Mapping[str, Dialect]
+
+    def provider(self, name: str) -> Provider:
+        if name not in self.providers:
+            raise ValueError(f"unknown provider '{name}'{suggestion(name, self.providers)}")
+        return self.providers[name]
+
+    def for_host(self, host: str) -> Provider:
+        host = host.lower().rstrip(".")
+        matching = (each for each in self.providers.values() if any(fnmatchcase(host, glob) for glob in each.hosts))
+        return next(matching, self.providers[FALLBACK])
+
+
+def load_rules(folder: Path | str | None = None) -> RuleBook:
+    """The shipped rules, with the files in `folder` added and overriding by name. Raises RuleError."""
+    folders = [SHIPPED]
+    if folder is not None:
+        own = Path(folder).expanduser()
+        if not own.is_dir():
+            raise RuleError(own, None, "is not a folder")
+        folders += [] if own.samefile(SHIPPED) else [own]
+    dialect_files = _stacks([each / "dialects" for each in folders], "dialect")
+    dialects = {name: build_dialect(name, stack[-1]) for name, stack in sorted(dialect_files.items())}
+    for dialect in dialects.values():
+        _check_names(dialect.source, ["bodies"], dialect.source.data["bodies"], dialects)
+    files = _stacks(folders, "provider")
+    for stack in files.values():
+        _check_provider(stack[-1], dialects)
+    providers = {name: _provider(name, files, tuple(dialects.values())) for name in files}
+    return RuleBook(providers, dialects)
+
+
+def stamp(folder: Path) -> Stamp:
+    """A value that changes whenever a rule file in `folder` does."""
+    return tuple(_stamp(file) for each in (folder, folder / "dialects") for file in _files(each))
+
+
+def _stamp(file: str) -> tuple[str, int, int, int]:
+    try:
+        status = os.stat(file)
+    except OSError:
+        return file, 0, 0, 0
+    return file, status.st_mtime_ns, status.st_ctime_ns, status.st_size
+
+
+def _files(folder: Path) -> list[str]:
+    try:
+        names = os.listdir(folder)
+    except (FileNotFoundError, NotADirectoryError):
+        return []
+    except OSError as error:
+        raise RuleError(folder, None, f"cannot be read: {error.strerror}") from None
+    wanted = (name for name in names if name.lower().endswith((".yaml", ".yml")) and not name.startswith("."))
+    return [os.path.join(folder, name) for name in sorted(wanted)]
+
+
+@lru_cache(maxsize=512)
+def _read(stamped: tuple[str, int, int, int], kind: Literal["provider", "dialect"]) -> Source:
+    source = Source.read(Path(stamped[0]))
+    validate(source, kind)
+    return source
+
+
+def _stacks(folders: list[Path], kind: Literal["provider", "dialect"]) -> dict[str, list[Source]]:
+    """The files by name, each over those it overrides. The last folder's names come first."""
+    stacks: dict[str, list[Source]] = {}
+    for folder in reversed(folders):
+        for file in map(Path, _files(folder)):
+            stack = stacks.setdefault(file.stem, [])
+            if stack and stack[0].file.parent == folder:
+                raise RuleError(file, None, f"has the same name as {stack[0].file.name}; remove one")
+            stack.insert(0, _read(_stamp(str(file)), kind))
+    return stacks
+
+
+def _provider(name: str, files: dict[str, list[Source]], dialects: tuple[Dialect, ...]) -> Provider:
+    chain = [files[name][-1]]
+    while parent := chain[0].data.get("extends"):
+        source = chain[0]
+        # A file that extends its own name builds on the one that it overrides.
+        candidates = [each for each in files.get(parent, ()) if each is not source]
+        if parent not in files:
+            raise source.error(["extends"], f"unknown provider '{parent}'{suggestion(parent, files)}")
+        if not candidates or candidates[-1] in chain:
+            raise source.error(["extends"], f"extending '{parent}' leads back to this file")
+        chain.insert(0, candidates[-1])
+    hosts: list[str] = next((each.data["match"]["hosts"] for each in reversed(files[name]) if "match" in each.data), [])
+    return Provider(name, tuple(host.lower() for host in hosts), tuple(each.data for each in chain), dialects)
+
+
+def _layers(source: Source) -> Iterator[tuple[Steps, dict[str, Any]]]:
+    yield [], source.data
+    yield from ((["models", glob], layer) for glob, layer in source.data.get("models", {}).items())
+
+
+def _lists(steps: Steps, value: Any) -> list[tuple[Steps, list[Any]]]:
+    """The lists in a setting that is a list, or `with` and `without`."""
+    if isinstance(value, dict):
+        return [([*steps, key], each) for key, each in value.items()]
+    return [(steps, value)] if isinstance(value, list) else []
+
+
+def _check_provider(source: Source, dialects: Mapping[str, Dialect]) -> None:
+    for at, host in enumerate(source.data.get("match", {}).get("hosts", ())):
+        if "/" in host or host.count(":") == 1 or host != host.strip():
+            raise source.error(["match", "hosts", at], f"'{host}' must be a host name, with no scheme, port or path")
+    for steps, layer in _layers(source):
+        for where, names in _lists([*steps, "response", "dialects"], layer.get("response", {}).get("dialects")):
+            _check_names(source, where, names, dialects)
+        for where, entries in _lists([*steps, "request", "history"], layer.get("request", {}).get("history")):
+            for at, entry in enumerate(entries):
+                try:
+                    re.compile(entry.get("id_pattern", "") if isinstance(entry, dict) else "")
+                except re.error as error:
+                    raise source.error([*where, at], f"'id_pattern' is not a regular expression: {error}") from None
+
+
+def _check_names(source: Source, steps: Steps, names: list[Any], dialects: Mapping[str, Dialect]) -> None:
+    for at, name in enumerate(names):
+        if isinstance(name, str) and name not in dialects:
+            raise source.error([*steps, at], f"unknown dialect '{name}'{suggestion(name, dialects)}")

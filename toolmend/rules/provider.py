@@ -1,0 +1,154 @@
+"""A provider file: which repairs its traffic gets. `extends` and `models` lay one file's settings over another's."""
+
+import re
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from fnmatch import fnmatchcase
+from functools import cached_property
+from typing import Any
+
+from toolmend.rules.dialect import Dialect
+
+
+@dataclass(frozen=True)
+class Step:
+    """A named repair, with the setting that the file gave it."""
+
+    name: str
+    setting: Any = None
+
+
+@dataclass(frozen=True)
+class Limits:
+    request_bytes: int = 64 << 20
+    held_bytes: int = 8 << 20
+    depth: int = 128
+
+
+@dataclass(frozen=True)
+class ScopeRule:
+    sign_in: tuple[str, ...]
+    when_scope: str
+    add: tuple[str, ...]
+    never_for_clients: tuple[str, ...]
+
+
+@dataclass(frozen=True, eq=False)
+class Rules:
+    """All that applies to one exchange. `known` is every dialect; `dialects` are those switched on."""
+
+    provider: str
+    schemas: tuple[Step, ...]
+    json_schemas: tuple[Step, ...]
+    history: Mapping[str, Any]
+    known: tuple[Dialect, ...]
+    dialects: tuple[Dialect, ...]
+    markerless: bool
+    scan_reasoning: bool
+    never_lift: tuple[str, ...]
+    draft_window: int
+    fake_result_keys: tuple[str, ...]
+    mend_calls: bool
+    stream_arguments: bool
+    limits: Limits
+
+    @property
+    def mends_replies(self) -> bool:
+        return bool(self.dialects or self.fake_result_keys or self.mend_calls)
+
+    @property
+    def idle(self) -> bool:
+        return not (self.mends_replies or self.schemas or self.json_schemas or self.history)
+
+
+@dataclass(frozen=True, eq=False)
+class Provider:
+    """`layers` are the files of its `extends` chain, the base first."""
+
+    name: str
+    hosts: tuple[str, ...]
+    layers: tuple[dict[str, Any], ...]
+    known: tuple[Dialect, ...]
+    _built: dict[tuple[int, ...], Rules] = field(default_factory=dict)
+
+    @cached_property
+    def largest_request(self) -> int:
+        """The highest limit for any model, which holds before a request is read."""
+        overrides = [each for layer in self.layers for each in layer.get("models", {}).values()]
+        return max(
+            [self.rules().limits.request_bytes, *(each.get("limits", {}).get("request_bytes", 0) for each in overrides)]
+        )
+
+    @cached_property
+    def scopes(self) -> tuple[ScopeRule, ...]:
+        entries: list[Any] = next((layer["oauth"] for layer in reversed(self.layers) if "oauth" in layer), [])
+        return tuple(
+            ScopeRule(
+                tuple(each.get("sign_in", [f"{host}/*" for host in self.hosts])),
+                each["when_scope"],
+                tuple(each["add"]),
+                tuple(each.get("never_for_clients", ())),
+            )
+            for each in entries
+        )
+
+    def rules(self, model: str = "") -> Rules:
+        layers = []
+        for layer in self.layers:
+            layers.append(layer)
+            layers += [override for glob, override in layer.get("models", {}).items() if _names(glob, model)]
+        key = tuple(map(id, layers))
+        if key not in self._built:
+            self._built[key] = self._build(layers)
+        return self._built[key]
+
+    def _build(self, layers: list[dict[str, Any]]) -> Rules:
+        def values(section: str, key: str) -> list[Any]:
+            return [layer[section][key] for layer in layers if key in layer.get(section, {})]
+
+        def last(section: str, key: str, default: Any) -> Any:
+            return [default, *values(section, key)][-1]
+
+        def steps(section: str, key: str) -> tuple[Step, ...]:
+            listed: tuple[Step, ...] = ()
+            for value in values(section, key):
+                listed = _edit(listed, [each.name for each in self.known] if value == "all" else value)
+            return listed
+
+        chosen = {step.name for step in steps("response", "dialects")}
+        return Rules(
+            provider=self.name,
+            schemas=steps("request", "schemas"),
+            json_schemas=steps("request", "json_schemas" if values("request", "json_schemas") else "schemas"),
+            history={step.name: step.setting for step in steps("request", "history")},
+            known=self.known,
+            dialects=tuple(each for each in self.known if each.name in chosen),
+            markerless=last("response", "markerless", True),
+            scan_reasoning=last("response", "scan_reasoning", False),
+            never_lift=tuple(last("response", "never_lift", ())),
+            draft_window=last("response", "draft_window", 0),
+            fake_result_keys=tuple(last("response", "fake_results", {"keys": ()})["keys"]),
+            mend_calls=last("response", "mend_calls", False),
+            stream_arguments=last("response", "stream_arguments", False),
+            limits=Limits(**{key: value for layer in layers for key, value in layer.get("limits", {}).items()}),
+        )
+
+
+def _names(glob: str, model: str) -> bool:
+    """Whether `glob` matches the model's name, with or without a prefix such as `google/`."""
+    return any(fnmatchcase(name, glob.lower()) for name in (model.lower(), re.sub(".*/", "", model.lower())))
+
+
+def _edit(inherited: tuple[Step, ...], value: list[Any] | dict[str, list[Any]]) -> tuple[Step, ...]:
+    """A list replaces the inherited one; `with` and `without` change it."""
+    if isinstance(value, list):
+        return tuple(map(_step, value))
+    kept = tuple(step for step in inherited if step.name not in value.get("without", ()))
+    return kept + tuple(map(_step, value.get("with", ())))
+
+
+def _step(entry: str | dict[str, Any]) -> Step:
+    if isinstance(entry, str):
+        return Step(entry)
+    ((name, setting),) = entry.items()
+    return Step(name, tuple(setting) if isinstance(setting, list) else setting)

@@ -1,0 +1,91 @@
+"""One YAML file, read so that any value can be traced to its line."""
+
+import codecs
+import difflib
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from ruamel.yaml import YAML
+from ruamel.yaml.error import YAMLError
+from ruamel.yaml.scalarbool import ScalarBoolean
+
+type Steps = Sequence[str | int]
+
+LARGEST_FILE = 1 << 20
+MOST_VALUES = 50_000
+
+
+class RuleError(Exception):
+    """A mistake in a rule file or folder."""
+
+    def __init__(self, file: Path, line: int | None, cause: str) -> None:
+        super().__init__(f"{file}:{line}: {cause}" if line else f"{file}: {cause}")
+        self.file, self.line, self.cause = file, line, cause
+
+
+def suggestion(word: object, valid: Iterable[object]) -> str:
+    """The end of a message about an unknown word: the nearest valid one, or else all of them."""
+    words = sorted({str(each) for each in valid})
+    nearest = difflib.get_close_matches(str(word).lower(), words, n=1, cutoff=0.5)
+    return f"; did you mean '{nearest[0]}'?" if nearest else f"; expected one of: {', '.join(words)}"
+
+
+@dataclass(frozen=True, eq=False)
+class Source:
+    file: Path
+    data: Any
+    _marked: Any
+
+    @classmethod
+    def read(cls, file: Path) -> "Source":
+        try:
+            marked = YAML(typ="rt").load(_text(file))
+            return cls(file, _plain(marked, iter(range(MOST_VALUES))), marked)
+        except YAMLError as error:
+            mark = getattr(error, "problem_mark", None) or getattr(error, "context_mark", None)
+            problem = " ".join(str(getattr(error, "problem", None) or error).split())
+            raise RuleError(file, mark.line + 1 if mark else None, f"not valid YAML: {problem}") from None
+        except (RecursionError, OverflowError):
+            raise RuleError(file, None, f"nested too deeply, or more than {MOST_VALUES} values") from None
+        except (ValueError, TypeError) as error:
+            raise RuleError(file, None, f"not valid YAML: {error}") from None
+
+    def error(self, steps: Steps, cause: str) -> RuleError:
+        """An error at the value that `steps` lead to, or as near to it as they get."""
+        node, line = self._marked, 0
+        for step in steps:
+            try:
+                line = (node.lc.item(step) if isinstance(step, int) else node.lc.key(step))[0]
+                node = node[step]
+            except (AttributeError, LookupError, TypeError):
+                break
+        return RuleError(self.file, line + 1, cause)
+
+
+def _text(file: Path) -> str:
+    try:
+        with file.open("rb") as stream:
+            raw = stream.read(LARGEST_FILE + 1)
+    except OSError as error:
+        raise RuleError(file, None, f"cannot be read: {error.strerror}") from None
+    if len(raw) > LARGEST_FILE:
+        raise RuleError(file, None, "is larger than 1 MiB")
+    try:
+        return raw.decode("utf-16" if raw.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)) else "utf-8-sig")
+    except UnicodeDecodeError as error:
+        raise RuleError(file, raw.count(b"\n", 0, error.start) + 1, "not UTF-8; save the file as UTF-8") from None
+
+
+def _plain(node: Any, budget: Iterator[int]) -> Any:
+    """Built-in types only. The budget stops aliases that multiply."""
+    if next(budget, None) is None:
+        raise OverflowError
+    if isinstance(node, dict):
+        return {str(key): _plain(value, budget) for key, value in node.items()}
+    if isinstance(node, list):
+        return [_plain(each, budget) for each in node]
+    if isinstance(node, ScalarBoolean):
+        return bool(node)
+    return next((kind(node) for kind in (bool, int, float, str) if isinstance(node, kind)), node and str(node))

@@ -1,0 +1,60 @@
+"""Check a rule file against its published JSON Schema, and word the first mistake for a person."""
+
+import json
+from functools import cache
+from pathlib import Path
+from typing import Any, Literal
+
+from jsonschema import Draft202012Validator, ValidationError
+from referencing import Registry
+
+from toolmend.rules.source import RuleError, Source, suggestion
+
+_IN_WHEEL = Path(__file__).with_name("shipped")
+SHIPPED = _IN_WHEEL if _IN_WHEEL.is_dir() else Path(__file__).parents[2] / "rules"
+
+_KINDS = {
+    "object": "a mapping",
+    "array": "a list",
+    "string": "text",
+    "boolean": "true or false",
+    "integer": "a whole number",
+}
+
+
+def validate(source: Source, kind: Literal["provider", "dialect"]) -> None:
+    errors = [_explain(source, error) for error in _validator(kind).iter_errors(source.data)]
+    if errors:
+        # A misspelt key also leaves a required one missing; the spelling is the better message.
+        raise min(errors, key=lambda error: (error.cause.endswith("is missing"), error.line or 0))
+
+
+@cache
+def _validator(kind: str) -> Draft202012Validator:
+    schema = json.loads((SHIPPED / "schema" / f"{kind}.json").read_bytes())
+    return Draft202012Validator(schema, registry=Registry())
+
+
+def _explain(source: Source, error: ValidationError) -> RuleError:
+    steps = list(error.absolute_path)
+    value: Any = error.instance
+    rule: Any = error.validator_value
+    schema: Any = error.schema
+    subject = next((f"'{step}'" for step in reversed(steps) if isinstance(step, str)), "the file")
+    match error.validator:
+        case "additionalProperties":
+            key = next(key for key in value if key not in schema["properties"])
+            return source.error([*steps, key], f"unknown key '{key}'{suggestion(key, schema['properties'])}")
+        case "enum":
+            return source.error(steps, f"unknown word '{value}' in {subject}{suggestion(value, rule)}")
+        case "const":
+            return source.error(steps, f"{subject} must be {rule} for this release of toolmend, not {value!r}")
+        case "required":
+            return source.error(steps, f"the key '{next(key for key in rule if key not in value)}' is missing")
+        case "type":
+            wanted = " or ".join(_KINDS[kind] for kind in ([rule] if isinstance(rule, str) else rule))
+            subject = f"an item of {subject}" if steps and isinstance(steps[-1], int) else subject
+            found = "empty" if value is None else json.dumps(value, ensure_ascii=False)[:60]
+            hint = "; put quotes around it" if "text" in wanted and value is not None else ""
+            return source.error(steps, f"{subject} must be {wanted}, but is {found}{hint}")
+    return source.error(steps, f"{subject}: {error.message}")
