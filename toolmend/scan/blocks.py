@@ -1,0 +1,239 @@
+"""One block of markup: openers, a body, closers. The body decides the dialect, so any wrapper may hold any body."""
+
+import re
+from dataclasses import dataclass
+
+from toolmend.rules.dialect import Body, Dialect, Position
+from toolmend.rules.template import Template
+from toolmend.scan.cursor import CUT_OFF, Cursor, Unreadable
+from toolmend.scan.grammars import GRAMMARS
+from toolmend.scan.grammars.reading import Reading, Setting, Written
+from toolmend.scan.lexicon import Lexicon
+
+_MOST_WRAPPERS = 4
+_MOST_CLOSERS = 8
+_STRAY = re.compile(r"[}\])>;,]{0,3}")
+# Scripts that put no space between words do not count as touching a name.
+_INSIDE_WORD = re.compile(r"(?:[^\W\u0e00-\u0eff\u3040-\u9fff\uac00-\ud7af]|[\\/$@#]|\w-)\Z")
+
+
+@dataclass(frozen=True)
+class Wrapper:
+    """An opener that was read, with each dialect that has it. `fence` is where its backticks stand.
+
+    With no dialect, it stands for other knowledge that a call comes next.
+    """
+
+    dialects: tuple[Dialect, ...] = ()
+    fence: int | None = None
+
+    @property
+    def marks(self) -> bool:
+        return not self.dialects or any(dialect.position != "whole-reply" for dialect in self.dialects)
+
+    @property
+    def closers(self) -> tuple[Template, ...]:
+        return tuple(dialect.close for dialect in self.dialects if dialect.close)
+
+    @property
+    def needs_closer(self) -> bool:
+        return any(dialect.needs_closer for dialect in self.dialects)
+
+
+@dataclass
+class Block:
+    """Markup that reads as calls.
+
+    `closed` is false if it counts only after a normal finish; `sealed`, if no marker at all ends it.
+    `following` is the next visible position, where another block may continue the wrappers `left_open`.
+    """
+
+    dialect: Dialect
+    calls: list[Written]
+    bodies: list[str]
+    name_suffixes: tuple[str, ...]
+    marked: bool
+    text: str = ""
+    doubtful: bool = False
+    objection: str = ""
+    end: int = 0
+    following: int = 0
+    closed: bool = True
+    sealed: bool = True
+    left_open: tuple[Wrapper, ...] = ()
+
+
+@dataclass(frozen=True)
+class Failure:
+    """Markup that starts like a call and is none. Scanning resumes at `at`.
+
+    `fence` says that a code fence opens there. `broken` are the wrappers in which a call broke off.
+    """
+
+    dialect: str
+    at: int
+    reason: str
+    fence: bool = False
+    broken: tuple[Wrapper, ...] = ()
+
+
+class BlockReader:
+    def __init__(self, lexicon: Lexicon, cursor: Cursor) -> None:
+        self._lexicon, self._cursor = lexicon, cursor
+
+    def read(self, at: int, *, first: bool = False, inside: tuple[Wrapper, ...] = ()) -> Block | Failure | None:
+        """The block at `at`. `first` says that nothing but reasoning came before it."""
+        if not inside and self._cursor.text[at].isalnum() and _INSIDE_WORD.search(self._cursor.behind(at)):
+            return None
+        stack = list(inside)
+        start = self._open(at, stack, first)
+        found = self._block(start, stack, first)
+        if start > at and not isinstance(found, Block):
+            # The opener may be a tool's name after all.
+            unwrapped = self._block(at, list(inside), first)
+            found = unwrapped if isinstance(unwrapped, Block) else found
+            if not found and any(each.marks for each in stack):
+                return self._failure(stack, stack[-1].dialects[0].name, Unreadable(start, "no call follows"), False)
+        if isinstance(found, Block):
+            found.text = self._cursor.text[at : found.end]
+        return found
+
+    def _allows(self, position: Position | None, at: int, first: bool) -> bool:
+        return first or position == "anywhere" or (position == "line-start" and self._cursor.starts_line(at))
+
+    def _open(self, at: int, stack: list[Wrapper], first: bool) -> int:
+        """Push the openers at `at`, and return where the body should start."""
+        cursor = self._cursor
+        for _ in range(_MOST_WRAPPERS):
+            matches = [
+                (match, dialect)
+                for dialect in (self._lexicon.wrappers if stack else self._lexicon.entries).at(cursor.text, at)
+                if (stack or self._allows(dialect.position, at, first)) and (match := cursor.match(dialect.open, at))
+            ]
+            if not matches:
+                break
+            longest = max((match for match, _ in matches), key=re.Match.end)
+            ticks = longest[0].find("```")
+            dialects = tuple(dialect for match, dialect in matches if match.end() == longest.end())
+            stack[:] = [each for each in stack if each.dialects != dialects]
+            stack.append(Wrapper(dialects, at + ticks if ticks >= 0 else None))
+            at = cursor.skip_space(longest.end())
+        return at
+
+    def _block(self, at: int, stack: list[Wrapper], first: bool) -> Block | Failure | None:
+        cursor = self._cursor
+        found = self._body(at, stack, first)
+        if not isinstance(found, tuple):
+            return found
+        body, reading = found
+        marked = any(each.marks for each in stack) or not body.markerless
+        whole = not stack[0].marks if stack else body.alone == "whole-reply"
+        block = Block(self._attribute(body, stack), [], [], body.name_suffixes, marked)
+        while True:
+            lone = not stack and body.before_closer
+            if self._close(block, at, reading, stack) and lone:
+                block.marked, whole = True, False
+            fence = next((each for each in stack if each.fence is not None), None)
+            if not fence or block.following == len(cursor.text):
+                break
+            # All that a fence holds must be calls, or it is code.
+            at = self._open(block.following, stack, first)
+            if not isinstance(found := self._body(at, stack, first), tuple):
+                return found or self._failure(stack, block.dialect.name, Unreadable(at, "the fence holds more"), False)
+            body, reading = found
+        if whole:
+            block.closed = False
+            if not first or block.following < len(cursor.text):
+                block.objection = block.objection or "with no marker, this form counts only as the whole reply"
+        if block.dialect.name not in self._lexicon.on or not (block.marked or self._lexicon.markerless):
+            block.objection = "the dialect is switched off for this exchange"
+        block.left_open = tuple(each for each in stack if each.needs_closer)
+        return block
+
+    def _body(self, at: int, stack: list[Wrapper], first: bool) -> tuple[Body, Reading] | Failure | None:
+        lexicon, text = self._lexicon, self._cursor.text
+        own = [body for each in reversed(stack) for dialect in each.dialects for body in lexicon.bodies_of(dialect)]
+        marked = any(each.marks for each in stack)
+        closers = tuple(closer for each in stack for closer in each.closers)
+        openers = tuple(dialect.open for each in stack for dialect in each.dialects)
+        if marked:
+            others = lexicon.bodies.at(text, at) if all(each.other_bodies for each in stack[-1].dialects) else []
+            bodies = list(dict.fromkeys([*own, *others]))
+        elif stack:
+            bodies = own + [body for body in lexicon.lone_bodies.at(text, at) if not body.markerless]
+        else:
+            bodies = [
+                body
+                for body in lexicon.lone_bodies.at(text, at)
+                if body.before_closer or self._allows(body.alone, at, first)
+            ]
+        failure: tuple[Body, Unreadable] | None = None
+        refused: tuple[Body, Reading] | None = None
+        for body in bodies:
+            # Pairs with no end marker of their own rely on their dialect's closer, even if its opener was lost.
+            lost = (lexicon.by_name[body.dialect].close,) if body.pair and not body.end else ()
+            try:
+                setting = Setting(marked, body in own, openers, closers or lost)
+                reading = GRAMMARS[body.grammar](body, self._cursor, at, setting)
+            except Unreadable as error:
+                failure = (body, error) if not failure or error.at > failure[1].at else failure
+                continue
+            if reading and not reading.objection:
+                return body, reading
+            if reading and not refused:
+                refused = body, reading
+        if refused or not failure:
+            return refused
+        return self._failure(stack, self._attribute(failure[0], stack).name, failure[1], True)
+
+    def _close(self, block: Block, start: int, reading: Reading, stack: list[Wrapper]) -> bool:
+        """Add a body and the closers after it to `block`. Returns whether one of those marks a call."""
+        cursor = self._cursor
+        block.calls += reading.calls
+        block.bodies.append(cursor.text[start : reading.end])
+        block.objection = block.objection or reading.objection
+        block.doubtful |= reading.doubtful
+        block.end, marks = reading.end, False
+        wanted = reading.ended is False or (bool(stack) and stack[-1].needs_closer)
+        for _ in range(_MOST_CLOSERS):
+            at = cursor.skip_space(block.end)
+            closer = self._closer(at, stack) or self._closer(cursor.skip_space(cursor.span(_STRAY, at)), stack)
+            if not closer:
+                break
+            block.end, marks = closer[0], marks or closer[1]
+        block.following = cursor.skip_space(block.end)
+        ended = block.end > reading.end
+        block.closed = (ended or not wanted) and not reading.doubtful and all(each.fence is None for each in stack)
+        block.sealed = ended or not wanted or bool(reading.ended)
+        return marks
+
+    def _closer(self, at: int, stack: list[Wrapper]) -> tuple[int, bool] | None:
+        """The end of the closer at `at`, which pops its wrapper if that is open, and whether it marks a call."""
+        for depth in reversed(range(len(stack))):
+            for template in stack[depth].closers:
+                match = self._cursor.match(template, at)
+                opens_fence = match and match[0] == "```" and self._cursor.peek(match.end()).isalnum()
+                if match and not (opens_fence and stack[depth].fence is None):
+                    del stack[depth:]
+                    return match.end(), True
+        for closer in self._lexicon.closers.at(self._cursor.text, at):
+            if match := self._cursor.match(closer.template, at):
+                return match.end(), closer.marks
+        return None
+
+    def _attribute(self, body: Body, stack: list[Wrapper]) -> Dialect:
+        """The dialect to report: a marker's that lists this body, else the body's own, else the marker's."""
+        around = [dialect for each in stack if each.marks for dialect in each.dialects]
+        listing = [dialect for dialect in around if body in self._lexicon.bodies_of(dialect)]
+        if listing or (around and body.markerless):
+            return (listing or around)[0]
+        return self._lexicon.by_name[body.dialect]
+
+    @staticmethod
+    def _failure(stack: list[Wrapper], dialect: str, error: Unreadable, in_call: bool) -> Failure:
+        fence = next((each.fence for each in stack if each.fence is not None), None)
+        if fence is not None and error.reason != CUT_OFF:
+            return Failure(dialect, fence, error.reason, fence=True)
+        return Failure(
+            dialect, error.at, error.reason, broken=tuple(each for each in stack if in_call and each.needs_closer)
+        )

@@ -1,0 +1,97 @@
+"""The text read so far, and the two ways in which reading can stop short."""
+
+import re
+from dataclasses import dataclass, field
+from typing import Any
+
+from toolmend.rules.template import Template
+from toolmend.scan.names import Names
+
+LOOKBEHIND = 64
+CUT_OFF = "it is cut off"
+
+_SPACE = re.compile(r"\s*")
+_LINE_START = re.compile(r"\n[ \t]*\Z")
+
+
+class NeedMore(Exception):
+    """The text ends before the answer is known.
+
+    Reading again is pointless until text arrives in which `wake` is found (any text, if it is None). Whatever the
+    outcome, scanning will not resume before `safe`.
+    """
+
+    def __init__(self, safe: int = 0, wake: re.Pattern[str] | None = None) -> None:
+        self.safe, self.wake = safe, wake
+
+
+def any_of(characters: str) -> re.Pattern[str]:
+    return re.compile(f"[{re.escape(characters)}]")
+
+
+class Unreadable(Exception):
+    """A syntax error, or the end of a finished text inside a value."""
+
+    def __init__(self, at: int, reason: str) -> None:
+        super().__init__(reason)
+        self.at, self.reason = at, reason
+
+
+@dataclass
+class Cursor:
+    """`final` says that no more text will come."""
+
+    text: str
+    final: bool = True
+    names: Names = field(default_factory=Names)
+    depth: int = 128
+    memo: dict[Any, Any] = field(default_factory=dict)
+
+    def ran_out(self, safe: int = 0, wake: re.Pattern[str] | None = None) -> Exception:
+        return Unreadable(len(self.text), CUT_OFF) if self.final else NeedMore(safe, wake)
+
+    def peek(self, at: int) -> str:
+        """The character at `at`; empty at the end of a finished text."""
+        if at >= len(self.text) and not self.final:
+            raise NeedMore(at)
+        return self.text[at : at + 1]
+
+    def skip_space(self, at: int) -> int:
+        """The position of the next visible character, or the end of a finished text."""
+        at = self.span(_SPACE, at)
+        self.peek(at)
+        return at
+
+    def span(self, pattern: re.Pattern[str], at: int) -> int:
+        match = pattern.match(self.text, at)
+        return match.end() if match else at
+
+    def has(self, literal: str, at: int) -> bool:
+        if self.text.startswith(literal, at):
+            return True
+        if not self.final and len(self.text) - at < len(literal) and literal.startswith(self.text[at:]):
+            raise NeedMore(at)
+        return False
+
+    def behind(self, at: int) -> str:
+        return self.text[max(0, at - LOOKBEHIND) : at]
+
+    def starts_line(self, at: int) -> bool:
+        return bool(_LINE_START.search(self.behind(at)))
+
+    def match(self, template: Template, at: int, *, any_name: bool = False) -> re.Match[str] | None:
+        """The first pattern that matches at `at`. `{tool}` must be declared, unless `any_name` is set."""
+        if not template.may_start(self.text, at):
+            return None
+        for pattern in template.exact if self.final else template.partial:
+            if not (match := pattern.match(self.text, at)):
+                continue
+            unfinished = not self.final and match.end() == len(self.text)
+            if not any_name and (name := match.groupdict().get("tool")):
+                growing = unfinished and match.end("tool") == len(self.text)
+                if not (self.names.could_become(name) if growing else self.names.resolve(name)):
+                    continue
+            if unfinished:
+                raise NeedMore(at)
+            return match
+        return None

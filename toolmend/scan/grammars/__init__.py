@@ -1,0 +1,36 @@
+"""The four grammars of a call's body. Each returns None where the text does not start like it."""
+
+from collections.abc import Callable
+
+from toolmend.rules.dialect import Body
+from toolmend.rules.template import Template
+from toolmend.scan.cursor import Cursor
+from toolmend.scan.grammars import json_call, named_json, python_call, tag_pairs
+from toolmend.scan.grammars.reading import Reading, Setting
+
+GRAMMARS: dict[str, Callable[[Body, Cursor, int, Setting], Reading | None]] = {
+    "json-call": json_call.read,
+    "named-json": named_json.read,
+    "tag-pairs": tag_pairs.read,
+    "python-call": python_call.read,
+}
+
+
+def heads(body: Body, *, alone: bool = False) -> tuple[str, ...]:
+    """The texts with which `body` can start. An empty one stands for a tool's name."""
+    if body.header:
+        return body.header.heads
+    if body.grammar == "json-call":
+        return ("{", "[")
+    return ("[",) if alone and body.brackets else ("[", "", "#", *body.peel)
+
+
+def start(body: Body) -> str:
+    """An expression that matches wherever `body` starts with no opener before it, or still may."""
+    if body.grammar == "json-call":
+        return json_call.start(body, marked=False).source(partial=True)
+    if body.grammar == "python-call":
+        return python_call.START.source(partial=True)
+    following = [body.pair, body.end] if body.pair else [Template(["{"])]
+    ahead = "|".join(each.source(partial=True) for each in following)
+    return rf"(?:{body.header.source(partial=True)})\s*+(?:{ahead})"

@@ -1,0 +1,90 @@
+"""The name stands inside a JSON object: one object, several in a row, a list, or a list in an envelope."""
+
+from functools import lru_cache
+from typing import Any
+
+from toolmend.rules.dialect import Body
+from toolmend.rules.template import Template
+from toolmend.scan.cursor import Cursor, Unreadable
+from toolmend.scan.grammars.reading import Reading, Setting, Written, next_in_row
+from toolmend.scan.values import REPEATED_KEY, ValueReader, read_arguments
+
+_ANY_START = Template(["{", "[ {"])
+
+
+class _NoCall(Exception):
+    pass
+
+
+def read(body: Body, cursor: Cursor, at: int, setting: Setting) -> Reading | None:
+    if not cursor.match(start(body, marked=setting.marked), at):
+        return None
+    reader, reading = ValueReader(cursor), Reading([], at)
+    while True:
+        if cursor.text[at] == "{":
+            # A closing tag may stand where the outer brace is missing: the arguments are complete by then.
+            value, reading.end = reader.members(at + 1, "}", stop="<" if setting.closers else "")
+            reading.doubtful = reader.stopped_short
+            if reading.doubtful and not setting.closes(cursor, cursor.skip_space(reading.end)):
+                raise Unreadable(reading.end, "a comma or '}' is missing")
+        else:
+            value, reading.end = reader.value(at)
+        try:
+            reading.calls += _calls(body, value, cursor, setting)
+        except _NoCall as objection:
+            reading.objection = str(objection)
+        at = next_in_row(cursor, reading.end)
+        if not cursor.match(_start_with_known_key(body), at):
+            break
+    if reader.repeated_key:
+        reading.objection = REPEATED_KEY
+    return reading
+
+
+def start(body: Body, *, marked: bool) -> Template:
+    return _ANY_START if marked or body.name_as_key else _start_with_known_key(body)
+
+
+@lru_cache(maxsize=64)
+def _start_with_known_key(body: Body) -> Template:
+    keys = [*body.name_keys, *body.argument_keys, *body.inner_keys, *body.ignored_keys]
+    pieces = {"list": ["[ ", ""], "quote": ['"', "'", ""], "known": [*keys, *(key.replace("_", "\\_") for key in keys)]}
+    return Template(["{list}{ {quote}{known}{quote} :"], pieces)
+
+
+def _calls(body: Body, value: Any, cursor: Cursor, setting: Setting) -> list[Written]:
+    if isinstance(value, list) and value:
+        return [call for each in value for call in _calls(body, each, cursor, setting)]
+    if not isinstance(value, dict):
+        raise _NoCall("it holds something other than calls")
+    fields = {key.replace("\\_", "_"): each for key, each in value.items()}
+    if name_key := next((key for key in body.name_keys if isinstance(fields.get(key), str)), None):
+        return [_call(body, fields.pop(name_key), fields, cursor, setting)]
+    others = [key for key in fields if key not in body.ignored_keys]
+    if len(others) == 1 and isinstance(inner := fields[others[0]], dict | list):
+        if others[0] in body.inner_keys:
+            return _calls(body, inner, cursor, setting)
+        if len(fields) == 1 and isinstance(inner, dict) and (body.name_as_key or setting.marked):
+            return [Written(others[0], inner)]
+    raise _NoCall("it names no tool")
+
+
+def _call(body: Body, name: str, fields: dict[str, Any], cursor: Cursor, setting: Setting) -> Written:
+    parameters = cursor.names.parameters(name)
+    given = [key for key in body.argument_keys if key in fields]
+    others = {key: each for key, each in fields.items() if key not in given and key not in body.ignored_keys}
+    if not given:
+        flat = {key: each for key, each in fields.items() if key in others or key in parameters}
+        if not setting.marked or not flat.keys() <= parameters:
+            raise _NoCall("it has no arguments key")
+        return Written(name, flat)
+    try:
+        arguments = read_arguments(fields[given[0]], cursor.depth)
+    except Unreadable as error:
+        raise _NoCall(f"its arguments are unreadable: {error.reason}") from None
+    is_schema = isinstance(arguments.get("properties"), dict) and "properties" not in parameters
+    if is_schema or ("description" in others and given[0] != body.argument_keys[0]):
+        raise _NoCall("it is a tool's definition")
+    if len(given) > 1 or (others and not setting.marked) or others.keys() & parameters:
+        raise _NoCall("it has keys beside its name and arguments")
+    return Written(name, arguments)

@@ -1,0 +1,38 @@
+"""A header gives the name, and one object of arguments follows."""
+
+import re
+
+from toolmend.rules.dialect import Body
+from toolmend.scan.cursor import Cursor
+from toolmend.scan.grammars.reading import Reading, Setting, Written, header_name
+from toolmend.scan.values import REPEATED_KEY, ValueReader
+
+_SAME_LINE = re.compile(r"[ \t]{0,8}")
+
+
+def read(body: Body, cursor: Cursor, at: int, setting: Setting) -> Reading | None:
+    if not (header := cursor.match(body.header, at, any_name=setting.marked)):
+        return None
+    markerless = body.markerless and not setting.marked
+    touches_name = markerless and header.groupdict().get("tool") == header[0]
+    at = cursor.span(_SAME_LINE, header.end()) if touches_name else cursor.skip_space(header.end())
+    if cursor.peek(at) != "{":
+        return None
+    reader = ValueReader(cursor, quotes=body.quotes, bare_strings=body.bare_strings)
+    arguments, end = reader.members(at + 1, "}")
+    reading = Reading([Written(header_name(header), arguments)], end, doubtful=reader.bare_values)
+    if reader.repeated_key:
+        reading.objection = REPEATED_KEY
+    elif markerless and reader.bare_keys and not body.bare_strings:
+        reading.objection = "its keys have no quotes, as in source code"
+    elif reader.bare_values and not setting.closers and _runs_on(cursor, end, body):
+        reading.objection = "an unquoted value may hold the brace that seems to end it"
+    if body.end:
+        closing = cursor.match(body.end, cursor.skip_space(end))
+        reading.end, reading.ended = closing.end() if closing else end, bool(closing)
+    return reading
+
+
+def _runs_on(cursor: Cursor, end: int, body: Body) -> bool:
+    following = cursor.peek(end)
+    return bool(following.strip()) and following != "<" and not cursor.match(body.header, end)

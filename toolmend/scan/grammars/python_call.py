@@ -1,0 +1,97 @@
+"""Python calls with literal keyword arguments, in a list or one after another. Nothing is ever evaluated."""
+
+import re
+from functools import lru_cache
+
+from toolmend.rules.dialect import Body
+from toolmend.rules.template import Template
+from toolmend.scan.cursor import Cursor, Unreadable, any_of
+from toolmend.scan.grammars.reading import Reading, Setting, Written, next_in_row
+from toolmend.scan.values import REPEATED_KEY, ValueReader
+
+START = Template(["[ {tool}(", "{tool}("])
+
+_CALLEE = Template(["{tool}("])
+_COMMENTS = re.compile(r"(?:\s*# [^\n]*\n)*\s*")
+_IN_CODE = re.compile(r"(?:[A-Za-z0-9_)]|[=(] ?)\Z")
+_MID_SENTENCE = re.compile(r"[^\W\d] \Z")
+
+
+def read(body: Body, cursor: Cursor, at: int, setting: Setting) -> Reading | None:
+    reader = ValueReader(cursor, python=True, quotes=body.quotes)
+    if cursor.peek(at) == "[":
+        reading = _list(body, cursor, reader, at, setting)
+    else:
+        reading = None if body.brackets and not setting.marked else _row(body, cursor, reader, at, setting)
+    if reading and reader.repeated_key:
+        reading.objection = REPEATED_KEY
+    return reading
+
+
+def _list(body: Body, cursor: Cursor, reader: ValueReader, start: int, setting: Setting) -> Reading | None:
+    calls: list[Written] = []
+    at = cursor.skip_space(start + 1)
+    while found := _call(body, cursor, reader, at, setting.marked or bool(calls)):
+        calls.append(found[0])
+        at, char = reader.token(found[1])
+        if char != ",":
+            break
+        at, _ = reader.token(at + 1)
+    if not calls:
+        return None
+    if cursor.peek(at) != "]":
+        raise Unreadable(at, "the list holds something other than calls")
+    reading = Reading(calls, at + 3 if cursor.has("()", at + 1) else at + 1)
+    if not setting.marked:
+        reading.objection = _look_alike(cursor, start, reading.end)
+    return reading
+
+
+def _look_alike(cursor: Cursor, start: int, end: int) -> str:
+    if cursor.peek(end) == "(":
+        return "it is a Markdown link"
+    if _IN_CODE.search(cursor.behind(start)):
+        return "it is part of source code"
+    if _MID_SENTENCE.search(cursor.behind(start)) and cursor.peek(end) == " " and cursor.peek(end + 1).islower():
+        return "it is mentioned in mid-sentence"
+    return ""
+
+
+def _row(body: Body, cursor: Cursor, reader: ValueReader, at: int, setting: Setting) -> Reading | None:
+    reading = Reading([], at)
+    while found := _call(
+        body, cursor, reader, _past_comments(cursor, at, setting), setting.marked or bool(reading.calls)
+    ):
+        reading.calls.append(found[0])
+        reading.end = found[1]
+        at = next_in_row(cursor, reading.end)
+    return reading if reading.calls else None
+
+
+def _past_comments(cursor: Cursor, at: int, setting: Setting) -> int:
+    if not setting.closers:
+        return at
+    at = cursor.span(_COMMENTS, at)
+    if cursor.has("# ", at) and not cursor.final:
+        raise cursor.ran_out(wake=any_of("\n"))
+    return at
+
+
+def _call(body: Body, cursor: Cursor, reader: ValueReader, at: int, any_name: bool) -> tuple[Written, int] | None:
+    """One call, with a wrapper such as `print(...)` peeled off."""
+    wrapper = cursor.match(_wrappers(body.peel), at)
+    inner = cursor.match(_CALLEE, cursor.skip_space(wrapper.end()), any_name=any_name) if wrapper else None
+    if not (callee := inner or cursor.match(_CALLEE, at, any_name=any_name)):
+        return None
+    arguments, at = reader.members(callee.end(), ")")
+    if inner:
+        at, char = reader.token(at)
+        if char != ")":
+            raise Unreadable(at, "a ')' is missing")
+        at += 1
+    return Written(callee["tool"], arguments), at
+
+
+@lru_cache(maxsize=64)
+def _wrappers(names: tuple[str, ...]) -> Template:
+    return Template([f"{name}(" for name in names])

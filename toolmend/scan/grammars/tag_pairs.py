@@ -1,0 +1,90 @@
+"""A header gives the name, and each argument stands between tags. This is not XML: nothing is escaped or decoded."""
+
+import re
+from dataclasses import dataclass
+from functools import partial
+from typing import Literal
+
+from toolmend.rules.dialect import Body
+from toolmend.scan.cursor import Cursor, Unreadable
+from toolmend.scan.grammars.reading import Reading, Setting, Written, header_name
+from toolmend.scan.grammars.tag_values import TagValue, ValueFinder, children
+from toolmend.scan.values import REPEATED_KEY, Untyped
+
+_CDATA_OPEN, _CDATA_CLOSE = "<![CDATA[", "]]>"
+
+
+@dataclass(frozen=True)
+class _Pair:
+    opener: re.Match[str]
+    value: TagValue
+
+    @property
+    def key(self) -> str:
+        return self.opener["key"].strip()
+
+
+def read(body: Body, cursor: Cursor, at: int, setting: Setting) -> Reading | None:
+    if not (header := cursor.match(body.header, at)):
+        return None
+    name, finder = header_name(header), ValueFinder(body, cursor, header_name(header), setting)
+    pairs: list[_Pair] = []
+    end = header.end()
+    while not (closing := finder.body_end(at := cursor.skip_space(end))):
+        if not (opener := cursor.match(body.pair, at)):
+            break
+        if body.markerless and opener["key"].strip() not in cursor.names.parameters(name):
+            raise Unreadable(at, "a tag is none of the tool's parameters")
+        pairs.append(_Pair(opener, finder.find(opener)))
+        end = pairs[-1].value.after
+    if not closing:
+        wrapped = setting.closes(cursor, at)
+        if not pairs and not (setting.own and (wrapped or at == len(cursor.text))):
+            return None
+        if not wrapped and (at < len(cursor.text) or (body.end and setting.closers) or body.markerless):
+            raise cursor.ran_out() if at == len(cursor.text) else Unreadable(at, "its end tag is missing")
+    reading = Reading([], closing.end() if closing else end, ended=bool(closing) if body.end else None)
+    reading.doubtful = not closing and at == len(cursor.text)
+    pairs = _split_swallowed(pairs, cursor, name, reading)
+    arguments = {pair.key: _untyped(body, cursor, pair) for pair in pairs}
+    if len(arguments) < len(pairs):
+        reading.objection = REPEATED_KEY
+    reading.calls.append(Written(name, arguments))
+    reading.doubtful |= any(pair.value.guessed for pair in pairs)
+    return reading
+
+
+def _split_swallowed(pairs: list[_Pair], cursor: Cursor, name: str, reading: Reading) -> list[_Pair]:
+    """A value whose end tag is missing runs over the next pair. Part the two where that is certain; else object."""
+    absent = cursor.names.parameters(name) - {pair.key for pair in pairs}
+    result = []
+    for pair in pairs:
+        for opener in pair.value.unclosed:
+            key, (start, stop, after) = opener["key"].strip(), (pair.value.start, pair.value.stop, pair.value.after)
+            if key not in absent:
+                continue
+            value = cursor.text[start : opener.start()]
+            own_tag = re.search(rf"</{re.escape(pair.key)}>\s*\Z", value[-256:])
+            if not own_tag and not (value.endswith("\n") and key in cursor.names.required(name)):
+                reading.objection = "a value may have run over the next parameter"
+                break
+            result.append(
+                _Pair(pair.opener, TagValue(start, opener.start() - len(own_tag[0] if own_tag else ""), 0, True))
+            )
+            pair = _Pair(opener, TagValue(opener.end(), stop, after))
+        result.append(pair)
+    return result
+
+
+def _untyped(body: Body, cursor: Cursor, pair: _Pair) -> Untyped:
+    text = cursor.text[pair.value.start : pair.value.stop]
+    stated: Literal["text", "json"] | None = None
+    if kind := pair.opener.groupdict().get("type"):
+        stated = "text" if kind in body.text_types else "json"
+    if body.cdata and text.lstrip().startswith(_CDATA_OPEN) and text.rstrip().endswith(_CDATA_CLOSE):
+        inner = text.strip()[len(_CDATA_OPEN) : -len(_CDATA_CLOSE)]
+        return Untyped(inner.replace(_CDATA_CLOSE + _CDATA_OPEN, ""), stated)
+    newline = "\r\n" if text.startswith("\r\n") else "\n"
+    if body.framing == "each" or (body.framing == "paired" and text.startswith(newline)):
+        text = text.removeprefix(newline).removesuffix(newline)
+    return Untyped(text, stated, partial(children, body, text, cursor.depth) if body.nested else None)

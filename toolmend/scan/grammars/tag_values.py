@@ -1,0 +1,144 @@
+"""Where a value between tags ends, given that it may hold any tag itself."""
+
+import re
+from dataclasses import dataclass
+from functools import partial
+from typing import Literal
+
+from toolmend.calls import LimitExceeded
+from toolmend.rules.dialect import Body
+from toolmend.rules.template import Template
+from toolmend.scan.cursor import Cursor, NeedMore, Unreadable, any_of
+from toolmend.scan.grammars.reading import Setting
+from toolmend.scan.values import Untyped
+
+_REACH = 256  # No marker is longer.
+
+
+@dataclass(frozen=True)
+class TagValue:
+    """`after` lies past the end tag; `guessed` says that there was none. `unclosed` are pair openers in the value."""
+
+    start: int
+    stop: int
+    after: int
+    guessed: bool = False
+    unclosed: tuple[re.Match[str], ...] = ()
+
+
+class ValueFinder:
+    def __init__(self, body: Body, cursor: Cursor, name: str, setting: Setting) -> None:
+        self._body, self._cursor, self._name, self._setting = body, cursor, name, setting
+
+    def body_end(self, at: int) -> re.Match[str] | None:
+        closing = self._cursor.match(self._body.end, at, any_name=True)
+        named = closing and closing.groupdict().get("tool")
+        return None if named and named.lower() != self._name.lower() else closing
+
+    def find(self, opener: re.Match[str]) -> TagValue:
+        """An end tag ends the value only if the next pair or the call's end follows, and it closes no inner pair."""
+        body, cursor, start = self._body, self._cursor, opener.end()
+        key = opener["key"] if body.pair_end.uses("key") else None
+        if key is not None and not cursor.match(body.pair, cursor.skip_space(start)):
+            openers = None  # Any tag looks like a pair here, so only a value that starts with one is balanced.
+        else:
+            openers = body.pair.finder(key=key)
+        inner: list[re.Match[str]] = []
+        plausible: TagValue | None = None
+        last_resort: TagValue | None = None
+        quotes_a_call, at = False, self._past_cdata(start)
+        for closer in body.pair_end.finder(key=key).finditer(cursor.text, at):
+            if not cursor.final and closer.end() == len(cursor.text):
+                break
+            for each in openers.finditer(cursor.text, at, closer.start()) if openers else ():
+                inner.append(each)
+                quotes_a_call = quotes_a_call or (key is None and self._follows_header(start, each.start()))
+            at = closer.end()
+            follower = self._follower(at)
+            if follower == "end, then prose":
+                last_resort = last_resort or (None if inner else TagValue(start, closer.start(), at, guessed=True))
+            elif follower and not inner:
+                return TagValue(start, closer.start(), at)
+            elif follower and not quotes_a_call:
+                plausible = plausible or TagValue(start, closer.start(), at, unclosed=self._pairs(inner))
+                if follower == "end":
+                    return plausible
+            if inner:
+                inner.pop()
+        return last_resort if last_resort and cursor.final else self._unclosed(start, at)
+
+    def _past_cdata(self, at: int) -> int:
+        cursor = self._cursor
+        if not self._body.cdata or not cursor.has("<![CDATA[", cursor.skip_space(at)):
+            return at
+        if (end := cursor.text.find("]]>", at)) < 0:
+            raise cursor.ran_out(wake=any_of(">"))
+        return end
+
+    def _pairs(self, found: list[re.Match[str]]) -> tuple[re.Match[str], ...]:
+        return tuple(filter(None, (self._cursor.match(self._body.pair, each.start()) for each in found)))
+
+    def _follows_header(self, start: int, at: int) -> bool:
+        """Whether a call's header ends just before `at`, so that a whole call stands inside the value."""
+        header = self._body.header.source()
+        if "" in self._body.header.heads:
+            header = f"(?:{_either(self._setting.openers)})\\s*(?:{header})"
+        return bool(re.compile(f"(?:{header})\\s*\\Z").search(self._cursor.text, max(start, at - _REACH), at))
+
+    def _follower(self, at: int) -> Literal["end", "end, then prose", "pair", ""]:
+        cursor = self._cursor
+        at = cursor.skip_space(at)
+        if at == len(cursor.text) or self._setting.closes(cursor, at):
+            return "end"
+        if closing := self.body_end(at):
+            # Inside a wrapper more markup should follow. Prose there suggests that the value has not ended.
+            markup_follows = (
+                not self._setting.closers or cursor.peek(cursor.skip_space(closing.end())) in "<`" + closing[0][0]
+            )
+            return "end" if markup_follows else "end, then prose"
+        pair = cursor.match(self._body.pair, at)
+        if pair and (not self._body.markerless or pair["key"].strip() in cursor.names.parameters(self._name)):
+            return "pair"
+        return ""
+
+    def _unclosed(self, start: int, searched: int) -> TagValue:
+        """The last value may lack its end tag, if the call's other closers end the reply."""
+        cursor, text = self._cursor, self._cursor.text
+        if not cursor.final:
+            wake = any_of("".join(head[0] for head in self._body.pair_end.heads))
+            raise NeedMore(wake=None if wake.search(text, max(start, len(text) - 64)) else wake)
+        closers = _either(self._setting.closers)
+        ending = f"(?:{self._body.end.source()})\\s*" if self._body.end else ""
+        tail = re.compile(f"{ending}(?:{closers})").search(text, start) if searched == start else None
+        if not tail or text[tail.end() :].strip() or self._body.pair.finder().search(text, start):
+            raise cursor.ran_out()
+        if "</" in text[max(start, tail.start() - 32) : tail.start()]:
+            raise Unreadable(len(text), "an end tag is mangled")
+        return TagValue(start, tail.start(), tail.start(), guessed=True)
+
+
+def _either(templates: tuple[Template, ...]) -> str:
+    return "|".join(each.source() for each in templates) or "(?!)"
+
+
+def children(body: Body, text: str, depth: int) -> list[tuple[str, Untyped]] | None:
+    """`text` as a row of nested pairs, or None if it is anything else."""
+    if depth <= 0:
+        raise LimitExceeded("limits.depth: tags are nested too deeply")
+    cursor, pairs = Cursor(text), []
+    at = cursor.skip_space(0)
+    while at < len(text):
+        if not (opener := cursor.match(body.pair, at)):
+            return None
+        key, open_tags, at = opener["key"], 1, opener.end()
+        for closer in body.pair_end.finder(key=key).finditer(text, at):
+            open_tags += len(body.pair.finder(key=key).findall(text, at, closer.start())) - 1
+            at = closer.end()
+            if not open_tags:
+                break
+        else:
+            return None
+        value = text[opener.end() : closer.start()]
+        pairs.append((key, Untyped(value, None, partial(children, body, value, depth - 1))))
+        at = cursor.skip_space(at)
+    return pairs

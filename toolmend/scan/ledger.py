@@ -1,0 +1,101 @@
+"""What the scanner has decided about a text: the spans to cut, and the near misses.
+
+A call's span is provisional for a while, because what follows may show it to be none. Until its deadline, taking
+it back leaves the text as it was. After that the text around it has gone out, and the span is put back in later.
+"""
+
+import math
+from bisect import bisect_right
+from dataclasses import dataclass, field
+
+from toolmend.calls import Call
+
+_MOST_MISSES = 50
+
+
+@dataclass(eq=False)
+class Cut:
+    """A span of the text that gives way to `replacement`. With no `calls`, it is an invented result."""
+
+    start: int
+    end: int
+    text: str
+    rule: str
+    calls: list[Call] = field(default_factory=list)
+    results: list[str] = field(default_factory=list)
+    replacement: str = ""
+    closed: bool = True
+
+
+@dataclass(frozen=True)
+class Miss:
+    """A span that looked like a call and stays text."""
+
+    start: int
+    end: int
+    dialect: str
+    reason: str
+
+
+class Ledger:
+    """With `streaming` off no text goes out before the end, so every span can be taken back in place."""
+
+    def __init__(self, streaming: bool) -> None:
+        self.cuts: list[Cut] = []
+        self.lifted: list[Cut] = []
+        self.stripped: list[Cut] = []
+        self.misses: list[Miss] = []
+        self._streaming = streaming
+        self._provisional: list[Cut] = []
+        self._deadline: float = 0
+
+    @property
+    def held_from(self) -> float:
+        return self._provisional[0].start if self._provisional else math.inf
+
+    def reach(self, position: int) -> None:
+        """Note that the text up to `position` holds nothing that could take a span back."""
+        if position > self._deadline and self._streaming:
+            self._provisional.clear()
+            self._deadline = 0
+
+    def hold_until(self, deadline: float) -> None:
+        self._deadline = max(self._deadline, deadline)
+
+    def lift(self, cut: Cut) -> None:
+        self.cuts.append(cut)
+        self.lifted.append(cut)
+        self._provisional.append(cut)
+
+    def strip(self, cut: Cut) -> None:
+        self.cuts.append(cut)
+        self.stripped.append(cut)
+
+    def miss(self, start: int, end: int, dialect: str, reason: str) -> None:
+        if len(self.misses) < _MOST_MISSES:
+            self.misses.append(Miss(start, end, dialect, reason))
+
+    def take_back(self, taken: list[Cut], reason: str) -> str:
+        """Make calls text again. Returns the text of those that can no longer stand in their place."""
+        for cut in taken:
+            self.miss(cut.start, cut.end, cut.rule, reason)
+        gone, in_place = set(taken), set(taken) & set(self._provisional)
+        self.lifted = [cut for cut in self.lifted if cut not in gone]
+        self.cuts = [cut for cut in self.cuts if cut not in in_place]
+        self._provisional = [cut for cut in self._provisional if cut not in in_place]
+        return "".join(cut.text for cut in taken if cut not in in_place and not cut.replacement)
+
+    def edit(self, start: int, text: str) -> str:
+        """What is left of `text`, a piece that begins at `start`."""
+        cuts = self.cuts
+        if not cuts or cuts[-1].end <= start:
+            return text
+        parts, at, end = [], start, start + len(text)
+        for index in range(bisect_right(cuts, start, key=lambda cut: cut.end), len(cuts)):
+            cut = cuts[index]
+            if cut.start >= end:
+                break
+            if cut.start >= start:
+                parts += [text[at - start : cut.start - start], cut.replacement]
+            at = cut.end
+        return "".join(parts) + text[at - start :]

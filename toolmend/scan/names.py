@@ -1,0 +1,90 @@
+"""Which declared tool a written name means."""
+
+import re
+from bisect import bisect_left
+from collections.abc import Callable, Iterable
+from functools import cached_property
+
+from toolmend.calls import Tool
+
+# What servers leave on a name: a call's number, or special tokens and closing tags.
+_RESIDUE = re.compile(r"(?::\d+|(?:\s*(?:<\|\w+\|>\w*|</[\w:]+>))+)\Z")
+_LONGEST = 256
+
+
+class Names:
+    """`keys` gives a tool's parameters and the required ones among them."""
+
+    def __init__(
+        self,
+        tools: Iterable[Tool] = (),
+        prefixes: Iterable[str] = (),
+        keys: Callable[[Tool], tuple[frozenset[str], frozenset[str]]] = lambda tool: (frozenset(), frozenset()),
+    ) -> None:
+        self._keys = keys
+        self._tools = tuple(tools)
+        self._prefixes = tuple(prefixes)
+
+    def resolve(self, written: str, suffixes: Iterable[str] = ()) -> Tool | None:
+        """The tool that `written` names: exactly, else in another letter case, else without what models add."""
+        if len(written) > _LONGEST:
+            return None
+        plain = written.strip().replace("\\_", "_")
+        forms = [written, plain, _RESIDUE.sub("", plain), *(plain.removesuffix(each) for each in suffixes)]
+        forms += [form.removeprefix(prefix) for form in forms for prefix in self._prefixes if form.startswith(prefix)]
+        for form in forms:
+            candidates = self._by_spelling.get(form.lower(), [])
+            exact = [tool for tool in candidates if form in _spellings(tool)]
+            matches = [tool for tool in exact if not tool.namespace] or exact or candidates
+            if matches:
+                return matches[0] if len({(tool.namespace, tool.name) for tool in matches}) == 1 else None
+        return None
+
+    def could_become(self, start: str) -> bool:
+        """Whether more characters could make `start` a declared name."""
+        if self.resolve(start):
+            return True
+        start = start.replace("\\", "").lower()
+        if any(prefix.lower().startswith(start) for prefix in self._prefixes):
+            return True
+        for form in {start, *(start.removeprefix(prefix.lower()) for prefix in self._prefixes)}:
+            at = bisect_left(self._sorted, form)
+            if at < len(self._sorted) and self._sorted[at].startswith(form):
+                return True
+        return False
+
+    def named_in(self, text: str) -> bool:
+        text = text.lower()
+        return any(spelling in text for spelling in self._by_spelling)
+
+    def parameters(self, written: str) -> frozenset[str]:
+        """The keys that the named tool declares."""
+        tool = self.resolve(written)
+        return self._keys(tool)[0] if tool else frozenset()
+
+    def required(self, written: str) -> frozenset[str]:
+        tool = self.resolve(written)
+        return self._keys(tool)[1] if tool else frozenset()
+
+    @property
+    def starts(self) -> tuple[str, ...]:
+        """Every text with which a name can begin."""
+        return (*self._by_spelling, *self._prefixes)
+
+    @cached_property
+    def _by_spelling(self) -> dict[str, list[Tool]]:
+        table: dict[str, list[Tool]] = {}
+        for tool in self._tools:
+            for spelling in _spellings(tool):
+                table.setdefault(spelling.lower(), []).append(tool)
+        return table
+
+    @cached_property
+    def _sorted(self) -> list[str]:
+        return sorted(self._by_spelling)
+
+
+def _spellings(tool: Tool) -> tuple[str, ...]:
+    if not tool.namespace:
+        return (tool.name,)
+    return (tool.name, *(tool.namespace + joint + tool.name for joint in (".", "__", "")))

@@ -1,0 +1,207 @@
+"""The one lenient reader of values: JSON, Python literals, and the ways in which models blur the two.
+
+It repairs syntax between values only. It never alters what is inside a string, and never completes a value.
+"""
+
+import re
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Any, Literal
+
+from toolmend import jsonio
+from toolmend.calls import LimitExceeded
+from toolmend.scan.cursor import Cursor, NeedMore, Unreadable, any_of
+from toolmend.scan.strings import read_string
+
+REPEATED_KEY = "it gives one key twice"
+
+_GAP = re.compile(r"(?:\s++|(?://|# )[^\n]*+)*+")
+_SPACE = re.compile(r"\s*")
+_KEY = re.compile(r"[\w$@\\.-]+")
+_WORD = re.compile(r"[\w.+-]+")
+_BARE_STRING = re.compile(r"[^,{}\[\]]*")
+_NUMBER = re.compile(r"[+-]?(?:(?:0|[1-9](?:_?[0-9])*)(?:\.[0-9]*)?|\.[0-9]+)(?:[eE][+-]?[0-9]+)?")
+_JSON_NUMBER = re.compile(r"-?(?:0|[1-9][0-9]*)(?:\.[0-9]+)?(?:[eE][+-]?[0-9]+)?")
+_WORDS = {"true": True, "True": True, "false": False, "False": False, "null": None, "None": None}
+_LONGEST_NUMBER = 4000
+
+
+@dataclass(frozen=True)
+class Untyped:
+    """Text whose type only the tool's schema can tell.
+
+    `stated` is what the markup itself says of it. `children` reads it as nested tags, where a dialect has those.
+    """
+
+    text: str
+    stated: Literal["text", "json"] | None = None
+    children: Callable[[], "list[tuple[str, Untyped]] | None"] | None = None
+
+
+class ValueReader:
+    """Each method takes a position and returns a value with the position after it.
+
+    `quotes` are tokens around a string that has no escapes. With `bare_strings`, a value needs no quotes at all.
+    """
+
+    def __init__(
+        self, cursor: Cursor, *, python: bool = False, quotes: tuple[str, ...] = (), bare_strings: bool = False
+    ) -> None:
+        self._cursor, self._text = cursor, cursor.text
+        self._python, self._quotes, self._bare_strings = python, quotes, bare_strings
+        self.repeated_key = False
+        self.bare_keys = False
+        self.bare_values = False
+        self.stopped_short = False
+
+    def value(self, at: int, depth: int = 0) -> tuple[Any, int]:
+        at, char = self.token(at)
+        if char in "\"'":
+            return read_string(self._cursor, at, python=self._python)
+        if char == "{":
+            return self.members(at + 1, "}", depth)
+        if char == "[" or (char == "(" and not self._bare_strings):
+            return self._items(at + 1, "]" if char == "[" else ")", depth)
+        if quoted := self._quoted(at):
+            return quoted
+        return self._bare_string(at) if self._bare_strings else self._word(at)
+
+    def members(self, at: int, closer: str, depth: int = 0, *, stop: str = "") -> tuple[dict[str, Any], int]:
+        """Keys and values up to `closer`. After an inner object, the character `stop` may stand in for it."""
+        self._enter(depth)
+        members: dict[str, Any] = {}
+        while True:
+            at, char = self.token(at)
+            if char == closer:
+                return members, at + 1
+            key, at = self._key(at, char)
+            at, char = self.token(at)
+            if char != ":" and (char != "=" or closer != ")"):
+                raise Unreadable(at, "a key has no value")
+            self.repeated_key |= key in members
+            members[key], end = self.value(at + 1, depth + 1)
+            at, char = self.token(end)
+            if char == stop and isinstance(members[key], dict):
+                self.stopped_short = True
+                return members, end
+            at = self._past_comma(at, char, closer)
+
+    def token(self, at: int) -> tuple[int, str]:
+        """The position and first character of the next token, past whitespace and comments."""
+        at = self._cursor.span(_SPACE if self._bare_strings else _GAP, at)
+        if at == len(self._text) or (at + 1 == len(self._text) and self._text[at] in "/#"):
+            raise self._cursor.ran_out(at)
+        return at, self._text[at]
+
+    def _items(self, at: int, closer: str, depth: int) -> tuple[Any, int]:
+        self._enter(depth)
+        items: list[Any] = []
+        while True:
+            at, char = self.token(at)
+            if char == closer:
+                return items, at + 1
+            item, at = self.value(at, depth + 1)
+            items.append(item)
+            at, char = self.token(at)
+            if char == closer == ")" and len(items) == 1:
+                return item, at + 1  # Parentheses without a comma make no tuple.
+            at = self._past_comma(at, char, closer)
+
+    @staticmethod
+    def _past_comma(at: int, char: str, closer: str) -> int:
+        if char not in (",", closer):
+            raise Unreadable(at, f"a comma or '{closer}' is missing")
+        return at + (char == ",")
+
+    def _enter(self, depth: int) -> None:
+        if depth >= self._cursor.depth:
+            raise LimitExceeded(f"limits.depth: values are nested more than {self._cursor.depth} deep")
+
+    def _key(self, at: int, char: str) -> tuple[str, int]:
+        if char in "\"'":
+            return read_string(self._cursor, at, python=self._python)
+        if quoted := self._quoted(at):
+            return quoted
+        end = self._run(_KEY, at)
+        if end == at:
+            raise Unreadable(at, "a key is missing")
+        self.bare_keys = True
+        return self._text[at:end], end
+
+    def _quoted(self, at: int) -> tuple[str, int] | None:
+        for quote in self._quotes:
+            if self._cursor.has(quote, at):
+                end = self._text.find(quote, at + len(quote))
+                if end < 0:
+                    raise self._cursor.ran_out(len(self._text), any_of(quote[-1]))
+                return self._text[at + len(quote) : end], end + len(quote)
+        return None
+
+    def _run(self, pattern: re.Pattern[str], at: int) -> int:
+        """The end of a token that only a following character can end."""
+        end = self._cursor.span(pattern, at)
+        if end == len(self._text) and not self._cursor.final:
+            raise NeedMore(at)
+        return end
+
+    def _word(self, at: int) -> tuple[Any, int]:
+        end = self._run(_WORD, at)
+        word = self._text[at:end]
+        if word in _WORDS:
+            return _WORDS[word], end
+        if word in ("r", "R", "u") and self._text.startswith(('"', "'"), end):
+            return read_string(self._cursor, end, python=True, raw=word != "u")
+        if len(word) <= _LONGEST_NUMBER and _NUMBER.fullmatch(word):
+            return _number(word), end
+        if end == len(self._text):
+            raise self._cursor.ran_out()
+        raise Unreadable(at, "a value is not a literal")
+
+    def _bare_string(self, at: int) -> tuple[Untyped, int]:
+        end = self._run(_BARE_STRING, at)
+        written = self._text[at:end].strip()
+        if not written or any(quote in written for quote in self._quotes):
+            raise Unreadable(at, "a value is missing, or one of its quotes")
+        self.bare_values |= written not in _WORDS and not _NUMBER.fullmatch(written)
+        return Untyped(written, "json"), end
+
+
+def _number(word: str) -> int | float:
+    if not any(char in word for char in ".eE"):
+        return int(word)
+    if not _JSON_NUMBER.fullmatch(word):
+        word = re.sub(r"(?<![0-9])\.", "0.", re.sub(r"\.(?![0-9])", ".0", word.lstrip("+").replace("_", "")))
+    return jsonio.decimal(word)
+
+
+def read_values(text: str, depth: int = 128) -> list[Any]:
+    """The complete values that make up all of `text`, one after another. Raises Unreadable."""
+    reader, at = ValueReader(Cursor(text, depth=depth)), 0
+    values: list[Any] = []
+    while not values or at < len(text):
+        value, at = reader.value(at)
+        values.append(value)
+        while at < len(text) and (text[at].isspace() or (text[at] == "}" and isinstance(value, dict))):
+            at += 1
+    if reader.repeated_key:
+        raise Unreadable(0, REPEATED_KEY)
+    return values
+
+
+def read_value(text: str, depth: int = 128) -> Any:
+    """The one complete value that is all of `text`. Raises Unreadable."""
+    first, *others = read_values(text, depth)
+    if others:
+        raise Unreadable(0, "more follows the value")
+    return first
+
+
+def read_arguments(written: Any, depth: int = 128) -> dict[str, Any]:
+    """An object of arguments, however often it was encoded as a string. Raises Unreadable."""
+    while isinstance(written, str):
+        written = read_value(written, depth) if written.strip() else {}
+    if written is None or written == []:
+        return {}
+    if not isinstance(written, dict):
+        raise Unreadable(0, "they are not an object")
+    return written
