@@ -1,0 +1,1 @@
+"""Tool schemas: rewriting them for a provider, and checking and typing arguments against them."""

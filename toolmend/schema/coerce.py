@@ -1,0 +1,136 @@
+"""Types come from the tool's schema. A value is converted only where the schema refuses it and nothing is lost."""
+
+import re
+from collections.abc import Iterator
+from typing import Any
+
+from toolmend import jsonio
+from toolmend.calls import Call, Conversion, Tool
+from toolmend.jsonio import Json
+from toolmend.scan.cursor import Unreadable
+from toolmend.scan.values import Untyped, read_value
+from toolmend.schema.check import Checker
+from toolmend.schema.nodes import listed, type_of, types
+
+_NUMBER = re.compile(r"-?(?:0|[1-9][0-9]*)(?:\.[0-9]+)?(?:[eE][+-]?[0-9]+)?")
+_WORDS = {"true": True, "false": False, "null": None, "none": None}
+_MOST_STEPS = 500_000
+
+
+def typed_call(tool: Tool, arguments: Json, checker: Checker, depth: int = 128) -> Call:
+    """A call in which every untyped value has a type, and others have the schema's where that loses nothing."""
+    if not _holds_untyped(arguments) and checker.accepts(arguments):
+        return Call(tool, arguments)
+    typed = _Coercion(checker, depth).fit(arguments, checker.root)
+    faults = () if tool.freeform else tuple(checker.faults(typed))
+    return Call(tool, typed, "", tuple(_conversions(arguments, typed, "$")), faults)
+
+
+class _Coercion:
+    def __init__(self, checker: Checker, depth: int) -> None:
+        self._checker, self._depth = checker, depth
+        self._steps = iter(range(_MOST_STEPS))
+
+    def fit(self, value: Any, node: Any) -> Any:
+        if not _holds_untyped(value) and self._checker.accepts(value, node):
+            return value
+        branches = self._checker.branches(node) if next(self._steps, None) is not None else []
+        closest: list[Any] = []
+        for reading in self._readings(value, branches):
+            for branch in branches:
+                if not _may_be(reading, branch):
+                    continue
+                fitted = self._fit_members(reading, branch)
+                if self._checker.accepts(fitted, node):
+                    return fitted
+                closest = closest or [fitted]
+        return closest[0] if closest else _as_written(value)
+
+    def _fit_members(self, value: Any, branch: Json) -> Any:
+        if isinstance(value, list):
+            positions, rest = listed(branch, "prefixItems"), branch.get("items", {})
+            return [self.fit(each, positions[at] if at < len(positions) else rest) for at, each in enumerate(value)]
+        if not isinstance(value, dict):
+            return value
+        properties, rest = jsonio.child(branch, "properties"), branch.get("additionalProperties", {})
+        fitted = {}
+        for key, each in value.items():
+            plain = key.replace("\\_", "_")
+            key = plain if key not in properties and plain in properties and plain not in value else key
+            fitted[key] = self.fit(each, properties.get(key, rest))
+        return fitted
+
+    def _readings(self, value: Any, branches: list[Json]) -> Iterator[Any]:
+        """What `value` may mean, the most literal first."""
+        if isinstance(value, Untyped):
+            yield from self._untyped(value, branches)
+            return
+        yield value
+        if isinstance(value, str):
+            yield from self._parsed(value)
+        elif type_of(value) == "integer":
+            yield str(value)
+
+    def _untyped(self, value: Untyped, branches: list[Json]) -> Iterator[Any]:
+        kinds = {kind for branch in branches for kind in types(branch)}
+        is_null = value.stated != "text" and "null" in kinds and value.text.strip() in ("null", "None")
+        if value.stated == "json" or is_null:
+            yield from self._parsed(value.text)
+        yield value.text
+        yield from self._parsed(value.text)
+        if value.children and (pairs := value.children()) is not None:
+            if len(dict(pairs)) == len(pairs):
+                yield dict(pairs)
+            if len(dict(pairs)) <= 1:
+                yield [each for _, each in pairs]
+        if any(listed(branch, "enum") for branch in branches):
+            yield value.text.strip()
+
+    def _parsed(self, text: str) -> Iterator[Any]:
+        text = text.strip()
+        if text.lower() in _WORDS:
+            yield _WORDS[text.lower()]
+        elif _NUMBER.fullmatch(text) or text.startswith(("[", "{", "(", '"')):
+            try:
+                value = read_value(text, self._depth)
+            except Unreadable:
+                return
+            yield value
+            if isinstance(value, str) and value.startswith(("[", "{")):
+                yield from self._parsed(value)
+
+
+def _may_be(value: Any, branch: Json) -> bool:
+    kind, allowed = type_of(value), types(branch)
+    if not allowed:
+        implied = "object" if "properties" in branch else "array" if "items" in branch else kind
+        return kind == implied
+    whole = kind == "number" and value.is_integer()
+    return kind in allowed or (kind == "integer" and "number" in allowed) or (whole and "integer" in allowed)
+
+
+def _holds_untyped(value: Any) -> bool:
+    if isinstance(value, dict):
+        return any("\\_" in key or _holds_untyped(each) for key, each in value.items())
+    return any(map(_holds_untyped, value)) if isinstance(value, list) else isinstance(value, Untyped)
+
+
+def _as_written(value: Any) -> Any:
+    if isinstance(value, dict):
+        return {key: _as_written(each) for key, each in value.items()}
+    if isinstance(value, list):
+        return [_as_written(each) for each in value]
+    return value.text if isinstance(value, Untyped) else value
+
+
+def _conversions(before: Any, after: Any, path: str) -> Iterator[Conversion]:
+    if before is after or isinstance(before, Untyped):
+        return
+    if type_of(before) != type_of(after):
+        yield Conversion(path, type_of(before), type_of(after))
+    elif isinstance(before, dict):
+        for old, (key, new) in zip(before.values(), after.items(), strict=True):
+            yield from _conversions(old, new, f"{path}.{key}")
+    elif isinstance(before, list):
+        for at, (old, new) in enumerate(zip(before, after, strict=True)):
+            yield from _conversions(old, new, f"{path}[{at}]")
