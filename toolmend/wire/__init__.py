@@ -1,0 +1,1 @@
+"""Wire formats: framing, and one package per protocol. Knows no dialect and no provider."""

@@ -1,0 +1,225 @@
+"""Edit a Messages reply, streamed or whole. Thinking blocks are never touched."""
+
+from dataclasses import dataclass, field
+from typing import Any
+
+from toolmend import jsonio
+from toolmend.calls import Ending
+from toolmend.jsonio import Json
+from toolmend.wire.editor import Carrier, Editor, Entry, Numbering, Outcome, Passage, Repairs, Slot, Structured
+from toolmend.wire.framing import Frame, Framer
+
+_WHOLE = Carrier(as_text=False, needs_object=True, needs_id=True)
+_STREAMED = Carrier(as_text=True, needs_object=True, needs_id=True)
+_NORMAL = (None, "end_turn", "tool_use", "stop_sequence")
+
+
+@dataclass(eq=False)
+class _Block:
+    """A streamed block. `replacement` is None while its own events can go out."""
+
+    index: int
+    start: Json
+    passage: Passage | None = None
+    fragments: list[str] = field(default_factory=list)
+    closed: bool = False
+    replacement: list[Json] | None = None
+
+    @property
+    def is_call(self) -> bool:
+        return self.start.get("type") == "tool_use"
+
+
+class AnthropicEditor(Editor):
+    def __init__(self, repairs: Repairs, framer: Framer, whole: bool) -> None:
+        super().__init__(repairs, framer, whole)
+        self._lane = repairs.lane()
+        self._blocks: dict[int, _Block] = {}
+        self._numbering = Numbering()
+        self._unsettled: list[_Block] = []
+        self._done = self._turned_to_text = False
+
+    @property
+    def renumbered(self) -> bool:
+        return bool(self._numbering.shift) and not self._done
+
+    def read(self, frame: Frame) -> Entry:
+        data = frame.data
+        kind = data.get("type")
+        if self.whole:
+            self._edit_whole(frame)
+        elif self._done:
+            pass
+        elif kind == "message_start":
+            self.repairs.reply_id = jsonio.string(jsonio.child(data, "message"), "id")
+        elif kind in ("content_block_start", "content_block_delta", "content_block_stop"):
+            return self._block_event(frame)
+        elif kind in ("message_stop", "error") or (
+            kind == "message_delta" and jsonio.child(data, "delta").get("stop_reason")
+        ):
+            stop = jsonio.child(data, "delta")
+            outcome = self._finish(Ending.BROKEN if kind == "error" else _ending(stop.get("stop_reason")))
+            frame.changed = kind == "message_delta" and self._set_stop_reason(stop, outcome)
+            return Entry(frame, write=lambda: [*self._append(outcome), frame])
+        return Entry(frame)
+
+    def end(self) -> list[Frame]:
+        return [] if self._done or self.whole else self._append(self._finish(Ending.BROKEN))
+
+    def error(self, message: str) -> Frame:
+        return self._event("error", error={"type": "api_error", "message": message})
+
+    def _edit_whole(self, frame: Frame) -> None:
+        message, lane = frame.data, self._lane
+        if not isinstance(message.get("content"), list):
+            return
+        self.repairs.reply_id = jsonio.string(message, "id")
+        ending = _ending(message.get("stop_reason"))
+        blocks: list[Any] = []
+        for block in message["content"]:
+            kind = block.get("type") if isinstance(block, dict) else None
+            if kind == "text" and jsonio.string(block, "text"):
+                blocks.append(Slot(lane, block, "text"))
+                continue
+            lane.pause()
+            lane.reasoning(jsonio.string(block, "thinking") if kind == "thinking" else "")
+            call = Structured(block.get("id"), block.get("name"), block.get("input")) if kind == "tool_use" else None
+            mended = call and self._mend(block, call, _WHOLE, ending is not Ending.NORMAL, sent=False)
+            frame.changed |= bool(mended)
+            blocks += mended or [block]
+        outcome = lane.finish(ending, announced=message.get("stop_reason") == "tool_use")
+        edited = [each for each in blocks if isinstance(each, Slot) and each.write()]
+        blank = {id(slot) for slot in edited if not slot.holder["text"].strip()}
+        kept = [each.holder if isinstance(each, Slot) else each for each in blocks if id(each) not in blank]
+        message["content"] = [*kept, *_owed(outcome, as_text=False)]
+        frame.changed |= self._set_stop_reason(message, outcome) or bool(edited or outcome.calls)
+
+    def _mend(self, block: Json, call: Structured, carrier: Carrier, cut: bool, sent: bool) -> list[Json] | None:
+        """The blocks that replace a call's, or None if it is right."""
+        mended = self._lane.structured(call, carrier, cut=cut, sent=sent)
+        if isinstance(mended, str):
+            self._turned_to_text = True
+            return [{"type": "text", "text": mended}]
+        return (
+            None
+            if mended == [call]
+            else [{**block, "id": each.id, "name": each.name, "input": each.arguments} for each in mended]
+        )
+
+    def _block_event(self, frame: Frame) -> Entry:
+        data, lane = frame.data, self._lane
+        index, slot = data.get("index"), None
+        if not isinstance(index, int):
+            return Entry(frame)
+        if data["type"] == "content_block_start":
+            self._settle_calls(Ending.NORMAL)
+            start = jsonio.child(data, "content_block")
+            self._blocks[index] = _Block(index, start, Passage() if start.get("type") == "text" else None)
+            if start.get("type") != "text":
+                lane.pause()
+        if not (block := self._blocks.get(index)):
+            return Entry(frame)
+        holder = jsonio.child(data, "delta") or jsonio.child(data, "content_block")
+        if block.passage and jsonio.string(holder, "text"):
+            block.passage.slots.append(slot := Slot(lane, holder, "text"))
+        elif block.is_call and (fragment := jsonio.string(holder, "partial_json")):
+            block.fragments.append(fragment)
+        else:
+            lane.reasoning(jsonio.string(holder, "thinking"))
+        if data["type"] == "content_block_stop":
+            self._close(block)
+        return Entry(frame, lambda: self._ready(block, slot), lambda: self._write(frame, block, slot))
+
+    def _close(self, block: _Block) -> None:
+        if block.passage:
+            block.passage.closed = True
+        if block.is_call and not block.closed:
+            self._unsettled.append(block)
+        block.closed = True
+
+    def _settle_calls(self, ending: Ending) -> None:
+        """Only the next event shows whether a call was cut off."""
+        for block in self._unsettled:
+            start = block.start
+            given = start.get("input")
+            written = "".join(block.fragments) or (given if isinstance(given, str) else jsonio.text(given or {}))
+            call = Structured(start.get("id"), start.get("name"), written, fragments=tuple(block.fragments))
+            block.replacement = self._mend(
+                start, call, _STREAMED, ending is not Ending.NORMAL, not self.repairs.holds_calls
+            )
+        self._unsettled = []
+
+    def _ready(self, block: _Block, slot: Slot | None) -> bool:
+        if block.passage:
+            return block.passage.decided() and (not slot or slot.ready)
+        return not (block.is_call and self.repairs.holds_calls) or (block.closed and block not in self._unsettled)
+
+    def _write(self, frame: Frame, block: _Block, slot: Slot | None) -> list[Frame]:
+        replacement = [] if block.passage and block.passage.vanishes else block.replacement
+        index = self._numbering.place(block.index, 1 if replacement is None else len(replacement))
+        if replacement is not None:
+            first = frame.data["type"] == "content_block_start"
+            return [
+                each for at, new in enumerate(replacement if first else ()) for each in self._events(new, index + at)
+            ]
+        if slot and slot.write():
+            if not slot.holder["text"] and frame.data["type"] == "content_block_delta":
+                return []
+            frame.changed = True
+        if index != block.index:
+            frame.data["index"], frame.changed = index, True
+        return [frame]
+
+    def _finish(self, ending: Ending) -> Outcome:
+        for block in self._blocks.values():
+            if block.is_call and not block.closed and ending is Ending.BROKEN:
+                block.closed = True  # Its events go out as they came: a new stop event would make it look complete.
+            self._close(block)
+        self._settle_calls(ending)
+        self._done = True
+        return self._lane.finish(ending)
+
+    def _set_stop_reason(self, holder: Json, outcome: Outcome) -> bool:
+        reason, calls = holder.get("stop_reason"), self._lane.calls
+        if reason not in _NORMAL:
+            return False
+        if calls and reason != "tool_use" and (outcome.calls or self.repairs.mends_calls):
+            holder |= {"stop_reason": "tool_use", "stop_sequence": None}
+        elif not calls and reason == "tool_use" and self._turned_to_text:
+            holder["stop_reason"] = "end_turn"
+        else:
+            return False
+        if not outcome.calls:
+            self.repairs.report.repaired(
+                "mend_calls", "reply", f"stop reason set to {holder['stop_reason']}", reason, holder["stop_reason"]
+            )
+        return True
+
+    def _append(self, outcome: Outcome) -> list[Frame]:
+        return [each for block in _owed(outcome, as_text=True) for each in self._events(block, self._numbering.add())]
+
+    def _events(self, block: Json, index: int) -> list[Frame]:
+        if block["type"] == "text":
+            start, delta = {**block, "text": ""}, {"type": "text_delta", "text": block["text"]}
+        else:
+            start, delta = {**block, "input": {}}, {"type": "input_json_delta", "partial_json": block["input"]}
+        return [
+            self._event("content_block_start", index=index, content_block=start),
+            self._event("content_block_delta", index=index, delta=delta),
+            self._event("content_block_stop", index=index),
+        ]
+
+    def _event(self, kind: str, **fields: Any) -> Frame:
+        return self.framer.new({"type": kind, **fields}, kind)
+
+
+def _ending(reason: Any) -> Ending:
+    return Ending.NORMAL if reason in _NORMAL else Ending.CUT
+
+
+def _owed(outcome: Outcome, *, as_text: bool) -> list[Json]:
+    blocks: list[Json] = [{"type": "text", "text": outcome.text}] if outcome.text.strip() else []
+    for call in outcome.calls:
+        arguments = jsonio.text(call.arguments) if as_text else call.arguments
+        blocks.append({"type": "tool_use", "id": call.id, "name": call.tool.name, "input": arguments})
+    return blocks

@@ -1,0 +1,91 @@
+"""Where tools, calls and results sit in a Messages request."""
+
+from collections.abc import Iterator
+from typing import Any
+
+from toolmend import jsonio
+from toolmend.calls import Offer, Tool
+from toolmend.jsonio import Json
+from toolmend.wire.history import BlockHistory, Field, Item, Side, first_text, plain
+from toolmend.wire.protocol import Declaration
+
+# Tools that Anthropic defines and the client runs. They come without a schema.
+_CLIENT_RUN = ("bash_", "text_editor_", "computer_", "memory_")
+
+
+def offer(body: Json) -> Offer:
+    tools = tuple(
+        Tool(each["name"], each.get("input_schema"))
+        for each in jsonio.objects(body.get("tools"))
+        if jsonio.string(each, "name")
+        and ("input_schema" in each or jsonio.string(each, "type").startswith(_CLIENT_RUN))
+    )
+    choice = jsonio.child(body, "tool_choice")
+    allowed = {"none": frozenset[str](), "tool": frozenset([jsonio.string(choice, "name")])}.get(
+        jsonio.string(choice, "type")
+    )
+    wants_json = bool(body.get("output_format") or jsonio.child(body, "output_config").get("format"))
+    return Offer(tools, allowed, not choice.get("disable_parallel_tool_use"), wants_json)
+
+
+def declarations(body: Json) -> Iterator[Declaration]:
+    for each in jsonio.objects(body.get("tools")):
+        if isinstance(each.get("input_schema"), dict):
+            yield Declaration(jsonio.string(each, "name"), each["input_schema"], each, "input_schema")
+
+
+class AnthropicHistory(BlockHistory):
+    key = "messages"
+    blocks_key = "content"
+    arguments_as_text = False
+    needs_ids = True
+
+    def read(self, message: Any, place: int) -> list[Item]:
+        content = message.get("content") if isinstance(message, dict) else None
+        side: Side = "model" if content is not None and message.get("role") == "assistant" else "user"
+        if not isinstance(content, list) or not content:
+            return [Item("text" if isinstance(content, str) else "other", side, message, message, place)]
+        return [_block(block, side, message, place) for block in content]
+
+    def answer(self, call: Item, text: str) -> Item:
+        block = {"type": "tool_result", "tool_use_id": call.id, "content": text, "is_error": True}
+        return self.read({"role": "user", "content": [block]}, len(self.body[self.key]))[0]
+
+    def as_text(self, result: Item, label: str) -> list[Item]:
+        content = result.node.get("content")
+        inner = content if isinstance(content, list) else []
+        blocks = [
+            {"type": "text", "text": label if inner else f"{label}\n{plain(content or None)}"},
+            *map(_sayable, inner),
+        ]
+        if "cache_control" in result.node:
+            blocks[-1] = {**blocks[-1], "cache_control": result.node["cache_control"]}
+        return [_block(block, "user", result.message, result.place) for block in blocks]
+
+    def content(self, result: Item) -> Any:
+        return result.node.get("content")
+
+    def model_texts(self) -> Iterator[Field]:
+        for message in jsonio.objects(self.body[self.key]):
+            if message.get("role") == "assistant":
+                yield from first_text(message)
+
+    def block_of(self, item: Item) -> Any:
+        return {"type": "text", "text": plain(item.node.get("content"))} if item.node is item.message else item.node
+
+
+def _block(block: Any, side: Side, message: Json, place: int) -> Item:
+    kind = block.get("type") if isinstance(block, dict) else None
+    if kind == "tool_use" and side == "model":
+        name = jsonio.string(block, "name")
+        return Item("call", side, block, message, place, name, Field(block, "id"), Field(block, "input"))
+    if kind == "tool_result" and side == "user":
+        return Item("result", side, block, message, place, "", Field(block, "tool_use_id"))
+    return Item("text" if kind == "text" else "other", side, block, message, place)
+
+
+def _sayable(block: Any) -> Json:
+    """Some blocks are valid only inside a result."""
+    if isinstance(block, dict) and block.get("type") in ("text", "image", "document", "search_result"):
+        return block
+    return {"type": "text", "text": plain(block)}

@@ -1,0 +1,16 @@
+"""OpenAI Chat Completions."""
+
+import re
+
+from toolmend.wire.chat import request
+from toolmend.wire.chat.reply import ChatEditor
+from toolmend.wire.protocol import WireProtocol
+
+CHAT = WireProtocol(
+    "openai-chat",
+    re.compile(r"/chat/completions\Z"),
+    request.offer,
+    request.declarations,
+    request.ChatHistory,
+    ChatEditor,
+)

@@ -1,0 +1,273 @@
+"""Edit a Chat Completions reply, streamed or whole."""
+
+from dataclasses import dataclass, field
+from typing import Any
+
+from toolmend import jsonio
+from toolmend.calls import Call, Ending
+from toolmend.jsonio import Json
+from toolmend.wire.chat.deltas import Assembly
+from toolmend.wire.chat.request import signature_of
+from toolmend.wire.editor import Carrier, Editor, Entry, Lane, Outcome, Repairs, Slot, Structured
+from toolmend.wire.framing import Frame, Framer
+
+_CARRIER = Carrier(as_text=True, needs_object=False, needs_id=True)
+_NORMAL = (
+    None,
+    "",
+    "stop",
+    "STOP",
+    "tool_calls",
+    "tool_call",
+    "function_call",
+    "tool_use",
+    "eos",
+    "eos_token",
+    "end_turn",
+    "stop_sequence",
+)
+_ENVELOPE = ("id", "object", "created", "model", "system_fingerprint")
+
+
+@dataclass(eq=False)
+class _Choice:
+    """`owed` is what goes out with the finish. With `rewritten`, it takes the place of the server's call deltas."""
+
+    index: int
+    lane: Lane
+    assembly: Assembly = field(default_factory=Assembly)
+    reason: Any = None
+    finishing: "_Part | None" = None
+    done: bool = False
+    rewritten: bool = False
+    new_reason: str = ""
+    owed: Json = field(default_factory=dict)
+    started: bool = False
+
+
+@dataclass(slots=True, eq=False)
+class _Part:
+    """One choice's share of a frame."""
+
+    choice: _Choice
+    node: Json
+    delta: Json
+    slots: list[Slot]
+    held: bool = False
+
+
+class ChatEditor(Editor):
+    def __init__(self, repairs: Repairs, framer: Framer, whole: bool) -> None:
+        super().__init__(repairs, framer, whole)
+        self._choices: dict[int, _Choice] = {}
+        self._waiting: list[_Choice] = []
+        self._envelope: Json = {}
+
+    def read(self, frame: Frame) -> Entry:
+        data = frame.data
+        nodes = data.get("choices")
+        if nodes and not self._envelope:
+            self._envelope = {key: data[key] for key in _ENVELOPE if key in data}
+            self.repairs.reply_id = jsonio.string(data, "id")
+        if isinstance(nodes, list) and not all(isinstance(node, dict) for node in nodes):
+            self.repairs.report.warn("a choice that is not an object was passed on as it came")
+        parts = [self._part(node, at) for at, node in enumerate(jsonio.objects(nodes))]
+        # A server may send more calls after a finish reason, so a choice with calls ends only with the next frame.
+        if self._waiting and (parts or data.get("usage")):
+            self._finish_waiting([part.choice for part in parts])
+        if data.get("error") and not parts:
+            self._finish_waiting([])
+            return self._before(frame, self._finish_rest(Ending.BROKEN))
+        if not parts:
+            return Entry(frame)
+        return Entry(frame, lambda: all(map(_ready, parts)), lambda: self._write(frame, parts))
+
+    def read_other(self, frame: Frame) -> Entry:
+        if frame.payload.strip() != b"[DONE]":
+            return Entry(frame)
+        self._finish_waiting([])
+        return self._before(frame, self._finish_rest(Ending.NORMAL))
+
+    def end(self) -> list[Frame]:
+        self._finish_waiting([])
+        return self._finish_rest(Ending.BROKEN)
+
+    def error(self, message: str) -> Frame:
+        return self.framer.new({"error": {"message": message, "type": "server_error", "param": None, "code": None}})
+
+    @staticmethod
+    def _before(frame: Frame, frames: list[Frame]) -> Entry:
+        return Entry(frame, write=lambda: [*frames, frame])
+
+    def _part(self, node: Json, position: int) -> _Part:
+        index = node["index"] if isinstance(node.get("index"), int) else position
+        if not (choice := self._choices.get(index)):
+            choice = self._choices[index] = _Choice(index, self.repairs.lane(index))
+        delta = jsonio.child(node, "message" if self.whole else "delta")
+        part, lane = _Part(choice, node, delta, []), choice.lane
+        if choice.done:
+            return part
+        if thought := delta.get("reasoning_content") or delta.get("reasoning"):
+            lane.reasoning(thought if isinstance(thought, str) else "")
+        content = delta.get("content")
+        if isinstance(content, str):
+            part.slots += [Slot(lane, delta, "content")] if content else []
+        elif content:
+            texts = (each for each in jsonio.objects(content) if each.get("type") == "text")
+            part.slots += [Slot(lane, each, "text") for each in texts if jsonio.string(each, "text")]
+        if (calls := delta.get("tool_calls")) and not self.whole:
+            if not choice.assembly:
+                lane.pause()
+            for call in jsonio.objects(calls):
+                choice.assembly.add(call)
+            if choice.finishing:
+                choice.assembly.quirks["calls after the finish reason"] = None
+            part.held = self.repairs.holds_calls
+        if node.get("finish_reason") or self.whole:
+            choice.reason, choice.finishing, part.held = node.get("finish_reason"), part, True
+            if not choice.assembly:
+                self._finish(choice, _ending(choice.reason))
+            elif choice not in self._waiting:
+                self._waiting.append(choice)
+        return part
+
+    def _finish_waiting(self, spared: list[_Choice]) -> None:
+        for choice in [each for each in self._waiting if each not in spared]:
+            self._waiting.remove(choice)
+            self._finish(choice, _ending(choice.reason))
+
+    def _finish_rest(self, ending: Ending) -> list[Frame]:
+        """Finish the choices that got no finish reason."""
+        frames = []
+        for choice in self._choices.values():
+            if not choice.done:
+                self._finish(choice, ending)
+                frames += [self._chunk(choice, choice.owed)] if choice.owed else []
+                frames += [self._chunk(choice, {}, choice.new_reason)] if choice.new_reason else []
+        return frames
+
+    def _finish(self, choice: _Choice, ending: Ending) -> None:
+        lane, place = choice.lane, f"reply {choice.index}" if choice.index else "reply"
+        message = choice.finishing.delta if self.whole and choice.finishing else {}
+        given = choice.assembly.calls() or [(each, ()) for each in jsonio.objects(message.get("tool_calls"))]
+        # A custom tool's deltas are not put together here, so a stream that has one is left as it is.
+        sent = not self.repairs.holds_calls or (not self.whole and any("custom" in each for each, _ in given))
+        calls = [new for each in given for new in _mended(lane, *each, cut=ending is not Ending.NORMAL, sent=sent)]
+        choice.rewritten = not sent and (bool(choice.assembly.quirks) or calls != [each for each, _ in given])
+        if choice.rewritten and choice.assembly.quirks:
+            self.repairs.report.repaired(
+                "mend_calls", place, f"call deltas rebuilt: {', '.join(choice.assembly.quirks)}"
+            )
+        outcome = lane.finish(ending, announced=choice.reason == "tool_calls")
+        choice.owed, choice.done = self._owed(choice, calls, outcome), True
+        # OpenAI itself finishes with "stop" when the request named the tool.
+        right_as_it_is = not outcome.calls and (
+            not self.repairs.mends_calls or (self.repairs.forced and choice.reason == "stop" and not choice.rewritten)
+        )
+        if lane.calls and ending is Ending.NORMAL and choice.reason != "tool_calls" and not right_as_it_is:
+            choice.new_reason = "tool_calls"
+            if not outcome.calls:
+                self.repairs.report.repaired(
+                    "mend_calls", place, "finish reason set to tool_calls", choice.reason, "tool_calls"
+                )
+
+    def _owed(self, choice: _Choice, structured: list[Json], outcome: Outcome) -> Json:
+        calls = [*structured, *map(_lifted, outcome.calls)]
+        if not self.whole:
+            first = 0 if choice.rewritten else len(structured)
+            calls = [{"index": at, **call} for at, call in enumerate(calls)][first:]
+        elif not (choice.rewritten or outcome.calls):
+            calls = []
+        return ({"content": outcome.text} if outcome.text else {}) | ({"tool_calls": calls} if calls else {})
+
+    def _chunk(self, choice: _Choice, delta: Json, reason: str | None = None) -> Frame:
+        node = {"index": choice.index, "delta": delta, "finish_reason": reason}
+        return self.framer.new({**self._envelope, "object": "chat.completion.chunk", "choices": [node]})
+
+    def _write(self, frame: Frame, parts: list[_Part]) -> list[Frame]:
+        before, needed = [], False
+        for part in parts:
+            choice, delta = part.choice, part.delta
+            if [slot for slot in part.slots if slot.write()]:
+                frame.changed = True
+                _tidy_content(delta, self.whole)
+            if part.held and choice.rewritten and delta.pop("tool_calls", None):
+                frame.changed = True
+            if (reason := _reason_for(part)) != part.node.get("finish_reason"):
+                part.node["finish_reason"], frame.changed = reason, True
+            if part is choice.finishing and choice.owed:
+                if self.whole or _says_something(part):
+                    _merge(delta, choice.owed, self.whole)
+                    frame.changed = True
+                else:
+                    before.append(self._chunk(choice, choice.owed))
+            needed = needed or not frame.changed or _says_something(part) or bool(part.node.get("finish_reason"))
+            choice.started = True
+        return [*before, frame] if needed or self.whole or frame.data.get("usage") else before
+
+
+def _ready(part: _Part) -> bool:
+    return part.choice.done if part.held else all(slot.ready for slot in part.slots)
+
+
+def _reason_for(part: _Part) -> Any:
+    choice, stated = part.choice, part.node.get("finish_reason")
+    if part is choice.finishing or (stated and not part.held):
+        return choice.new_reason or stated
+    return None if stated and (choice.new_reason or choice.owed) else stated  # The choice goes on after it.
+
+
+def _ending(reason: Any) -> Ending:
+    return Ending.NORMAL if reason in _NORMAL else Ending.BROKEN if reason == "error" else Ending.CUT
+
+
+def _mended(lane: Lane, node: Json, fragments: tuple[str, ...], *, cut: bool, sent: bool) -> list[Json]:
+    function = jsonio.child(node, "function")
+    call = Structured(node.get("id"), function.get("name"), function.get("arguments"), fragments=fragments)
+    mended = lane.structured(call, _CARRIER, cut=cut, sent=sent or not function)
+    assert not isinstance(mended, str)  # Only a carrier that needs an object turns a call into text.
+    if signature := signature_of(node):
+        lane.signature(mended[0], signature)
+    if mended == [call]:
+        return [node]
+    return [
+        {
+            **(node if not at else {"type": "function"}),
+            "id": each.id,
+            "function": {**function, "name": each.name, "arguments": each.arguments},
+        }
+        for at, each in enumerate(mended)
+    ]
+
+
+def _lifted(call: Call) -> Json:
+    return {
+        "id": call.id,
+        "type": "function",
+        "function": {"name": call.tool.name, "arguments": jsonio.text(call.arguments)},
+    }
+
+
+def _tidy_content(delta: Json, whole: bool) -> None:
+    if isinstance(delta["content"], list):
+        delta["content"] = [each for each in delta["content"] if not isinstance(each, dict) or each.get("text") != ""]
+    if not delta["content"]:
+        delta["content"] = None if whole else ""
+
+
+def _says_something(part: _Part) -> bool:
+    return any(value and (key != "role" or not part.choice.started) for key, value in part.delta.items()) or bool(
+        part.node.get("logprobs")
+    )
+
+
+def _merge(delta: Json, owed: Json, whole: bool) -> None:
+    if calls := owed.get("tool_calls"):
+        delta["tool_calls"] = calls if whole else [*jsonio.objects(delta.get("tool_calls")), *calls]
+    if text := owed.get("content"):
+        content = delta.get("content")
+        delta["content"] = (
+            [*content, {"type": "text", "text": text}]
+            if isinstance(content, list)
+            else jsonio.string(delta, "content") + text
+        )

@@ -1,0 +1,98 @@
+"""Where tools, calls and results sit in a Chat Completions request."""
+
+from collections.abc import Iterator
+from typing import Any
+
+from toolmend import jsonio
+from toolmend.calls import Offer, Tool
+from toolmend.jsonio import Json
+from toolmend.wire.history import Field, History, Item, first_text, plain
+from toolmend.wire.protocol import Declaration
+
+
+def functions(body: Json) -> list[Json]:
+    declared = (jsonio.child(tool, "function") for tool in jsonio.objects(body.get("tools")))
+    return [each for each in declared if jsonio.string(each, "name")]
+
+
+def tools(body: Json) -> tuple[Tool, ...]:
+    return tuple(Tool(each["name"], each.get("parameters")) for each in functions(body))
+
+
+def offer(body: Json) -> Offer:
+    wants_json = jsonio.string(jsonio.child(body, "response_format"), "type").startswith("json")
+    return Offer(
+        tools(body), allowed(body.get("tool_choice")), body.get("parallel_tool_calls") is not False, wants_json
+    )
+
+
+def allowed(choice: Any) -> frozenset[str] | None:
+    """The tools that a tool choice names, in the form of Chat Completions or of Responses."""
+    if not isinstance(choice, dict):
+        return frozenset() if choice == "none" else None
+    if choice.get("type") in ("auto", "required", "any"):
+        return None
+    named = jsonio.objects(jsonio.child(choice, "allowed_tools").get("tools") or choice.get("tools")) or [choice]
+    return frozenset(jsonio.string(jsonio.child(each, "function") or each, "name") for each in named) - {""}
+
+
+def declarations(body: Json) -> Iterator[Declaration]:
+    for each in functions(body):
+        if isinstance(each.get("parameters"), dict):
+            yield Declaration(each["name"], each["parameters"], each, "parameters")
+
+
+class ChatHistory(History):
+    key = "messages"
+    arguments_as_text = True
+    needs_ids = True
+    step_per_message = True
+
+    def read(self, message: Any, place: int) -> list[Item]:
+        role = message.get("role") if isinstance(message, dict) else None
+        if role == "tool":
+            name = jsonio.string(message, "name") or jsonio.string(message, "tool_name")
+            return [Item("result", "user", message, message, place, name, Field(message, "tool_call_id"))]
+        if role != "assistant":
+            return [Item("text" if role == "user" else "other", "user", message, message, place)]
+        items = [Item("text", "model", message, message, place)]
+        for call in jsonio.objects(message.get("tool_calls")):
+            function = jsonio.child(call, "function")
+            name = jsonio.string(function or jsonio.child(call, "custom"), "name")
+            arguments = Field(function, "arguments") if function else None
+            items.append(Item("call", "model", call, message, place, name, Field(call, "id"), arguments))
+        return items
+
+    def answer(self, call: Item, text: str) -> Item:
+        return self.read({"role": "tool", "tool_call_id": call.id, "content": text}, call.place)[0]
+
+    def as_text(self, result: Item, label: str) -> list[Item]:
+        content = result.node.get("content")
+        said = (
+            [{"type": "text", "text": label}, *content] if isinstance(content, list) else f"{label}\n{plain(content)}"
+        )
+        images = {"images": result.node["images"]} if "images" in result.node else {}
+        return self.read({"role": "user", "content": said, **images}, result.place)
+
+    def content(self, result: Item) -> Any:
+        return result.node.get("content")
+
+    def model_texts(self) -> Iterator[Field]:
+        for item in self.items:
+            if item.side == "model" and item.kind == "text":
+                yield from first_text(item.node)
+
+    def chat_replies(self) -> list[Json]:
+        return [item.node for item in self.items if item.side == "model" and item.kind == "text"]
+
+    def is_signed(self, call: Item) -> bool:
+        return bool(signature_of(call.node))
+
+    def signature(self, call: Item) -> Field | None:
+        extra = call.node["extra_content"] = jsonio.child(call.node, "extra_content")
+        google = extra["google"] = jsonio.child(extra, "google")
+        return Field(google, "thought_signature")
+
+
+def signature_of(call: Json) -> str:
+    return jsonio.string(jsonio.child(jsonio.child(call, "extra_content"), "google"), "thought_signature")

@@ -1,0 +1,141 @@
+"""Edit a generateContent reply. Every frame has the form of a whole reply, and a call comes in one part."""
+
+import re
+from dataclasses import dataclass, field
+from typing import Any
+
+from toolmend import jsonio
+from toolmend.calls import Ending
+from toolmend.jsonio import Json
+from toolmend.wire.editor import Carrier, Editor, Entry, Lane, Outcome, Repairs, Slot, Structured
+from toolmend.wire.framing import Frame, Framer
+from toolmend.wire.gemini import spelling
+
+_CARRIER = Carrier(as_text=False, needs_object=True, needs_id=False)
+_MALFORMED = re.compile(r"\s*Malformed function call:\s*", re.IGNORECASE)
+
+
+@dataclass
+class _Share:
+    """One candidate's share of a frame."""
+
+    node: Json
+    parts: list[Any] = field(default_factory=list)
+    slots: list[Slot] = field(default_factory=list)
+    changed: bool = False
+
+
+class GeminiEditor(Editor):
+    def __init__(self, repairs: Repairs, framer: Framer, whole: bool) -> None:
+        super().__init__(repairs, framer, whole)
+        self._finished: dict[int, bool] = {}
+        self._enveloped = False
+
+    def read(self, frame: Frame) -> Entry:
+        self._enveloped = isinstance(frame.data.get("response"), dict)
+        reply = frame.data["response"] if self._enveloped else frame.data
+        if frame.data.get("error"):
+            owed = self.end()
+            return Entry(frame, write=lambda: [*owed, frame])
+        self.repairs.reply_id = self.repairs.reply_id or str(spelling.get(reply, "responseId") or "")
+        shares = [self._share(node, at) for at, node in enumerate(jsonio.objects(reply.get("candidates")))]
+        slots = [slot for share in shares for slot in share.slots]
+        return Entry(frame, lambda: all(slot.ready for slot in slots), lambda: self._write(frame, shares))
+
+    def read_other(self, frame: Frame) -> Entry:
+        if frame.raw.strip() != b"]":
+            return Entry(frame)
+        owed = self.end()
+        return Entry(frame, write=lambda: [*owed, frame])
+
+    def end(self) -> list[Frame]:
+        frames = []
+        for index in [index for index, finished in self._finished.items() if not finished]:
+            self._finished[index] = True
+            if parts := _owed(self.repairs.lane(index).finish(Ending.BROKEN)):
+                reply = {"candidates": [{"content": {"role": "model", "parts": parts}, "index": index}]}
+                frames.append(self.framer.new({"response": reply} if self._enveloped else reply))
+        return frames
+
+    def error(self, message: str) -> Frame:
+        frame = self.framer.new({"error": {"code": 500, "message": message, "status": "INTERNAL"}})
+        if frame.head.startswith(b"data:"):
+            frame.head = b""  # In an event stream, Gemini sends an error as bare JSON.
+        return frame
+
+    def _share(self, node: Json, position: int) -> _Share:
+        index = node["index"] if isinstance(node.get("index"), int) else position
+        share, lane = _Share(node), self.repairs.lane(index)
+        reason = spelling.get(node, "finishReason")
+        parts = jsonio.child(node, "content").get("parts")
+        if self._finished.setdefault(index, False):
+            return share
+        for part in parts if isinstance(parts, list) else ():
+            share.parts += (
+                self._part(lane, share, part, cut=reason == "MAX_TOKENS") if isinstance(part, dict) else [part]
+            )
+        if self.whole or reason not in (None, "", "FINISH_REASON_UNSPECIFIED"):
+            self._finished[index] = True
+            recovered = reason == "MALFORMED_FUNCTION_CALL" and self._recover(lane, node)
+            owed = _owed(lane.finish(Ending.NORMAL if recovered or reason in (None, "STOP") else Ending.CUT))
+            share.parts += owed
+            share.changed |= bool(owed) or recovered
+        return share
+
+    @staticmethod
+    def _part(lane: Lane, share: _Share, part: Json, *, cut: bool) -> list[Json]:
+        if part.get("thought"):
+            lane.reasoning(jsonio.string(part, "text"))
+        elif jsonio.string(part, "text"):
+            share.slots.append(Slot(lane, part, "text"))
+        function = spelling.child(part, "functionCall")
+        if not function.get("name"):
+            return [part]
+        lane.pause()
+        call = Structured(function.get("id"), function["name"], function.get("args"))
+        in_pieces = bool(spelling.get(function, "willContinue") or spelling.get(function, "partialArgs"))
+        mended = lane.structured(call, _CARRIER, cut=cut or in_pieces, sent=in_pieces)
+        signature = spelling.get(part, "thoughtSignature")
+        if isinstance(signature, str) and not isinstance(mended, str):
+            lane.signature(mended[0], signature)
+        if mended == [call]:
+            return [part]
+        share.changed = True
+        key = spelling.key(part, "functionCall")
+        others = {name: value for name, value in part.items() if name != key}
+        if isinstance(mended, str):
+            return [{"text": mended, **others}]
+        calls = [
+            {**function, "name": each.name, "args": each.arguments} | ({"id": each.id} if each.id else {})
+            for each in mended
+        ]
+        return [{key: each, **({} if at else others)} for at, each in enumerate(calls)]
+
+    @staticmethod
+    def _recover(lane: Lane, node: Json) -> bool:
+        key = spelling.key(node, "finishMessage")
+        prefix = _MALFORMED.match(jsonio.string(node, key))
+        if not lane.recover(jsonio.string(node, key)[prefix.end() if prefix else 0 :]):
+            return False
+        del node[key]
+        node[spelling.key(node, "finishReason")] = "STOP"
+        return True
+
+    def _write(self, frame: Frame, shares: list[_Share]) -> list[Frame]:
+        for share in shares:
+            edited = [slot.holder for slot in share.slots if slot.write()]
+            if not (edited or share.changed):
+                continue
+            emptied = {id(part) for part in edited if part == {"text": ""}}
+            parts = [part for part in share.parts if id(part) not in emptied]
+            if not parts and not spelling.get(share.node, "finishReason") and len(shares) == 1 and not self.whole:
+                return []
+            content = {"role": "model", **jsonio.child(share.node, "content"), "parts": parts or [{"text": ""}]}
+            share.node["content"], frame.changed = content, True
+        return [frame]
+
+
+def _owed(outcome: Outcome) -> list[Json]:
+    """Lifted calls get no id, which older models refuse to take back."""
+    parts: list[Json] = [{"text": outcome.text}] if outcome.text else []
+    return parts + [{"functionCall": {"name": call.tool.name, "args": call.arguments}} for call in outcome.calls]

@@ -1,0 +1,131 @@
+"""Where tools, calls and results sit in a generateContent request."""
+
+import re
+from collections.abc import Iterator
+from typing import Any
+
+from toolmend import jsonio
+from toolmend.calls import Offer, Tool
+from toolmend.jsonio import Json
+from toolmend.wire.gemini import spelling
+from toolmend.wire.history import BlockHistory, Field, Item, Side, first_text, plain
+from toolmend.wire.protocol import Declaration
+
+
+def unwrap(document: Json) -> Json:
+    """Code Assist and countTokens each put the request in an envelope."""
+    return jsonio.child(document, "request") or spelling.child(document, "generateContentRequest") or document
+
+
+def model(document: Json, path: str) -> str:
+    in_path = re.search(r"/models/([^/:%]+)(?::|%3[aA])", path)
+    return in_path[1] if in_path else jsonio.string(document, "model")
+
+
+def _functions(body: Json) -> list[Json]:
+    declared = (
+        each for tool in spelling.several(body, "tools") for each in spelling.several(tool, "functionDeclarations")
+    )
+    return [each for each in declared if jsonio.string(each, "name")]
+
+
+def _declaration(function: Json) -> Declaration | None:
+    full = spelling.key(function, "parametersJsonSchema")
+    if isinstance(function.get(full), dict):
+        return Declaration(function["name"], function[full], function, full, full_json_schema=True)
+    if isinstance(function.get("parameters"), dict):
+        return Declaration(function["name"], spelling.as_json_schema(function["parameters"]), function, "parameters")
+    return None
+
+
+def declarations(body: Json) -> Iterator[Declaration]:
+    return filter(None, map(_declaration, _functions(body)))
+
+
+def offer(body: Json) -> Offer:
+    tools = tuple(
+        Tool(each["name"], found.schema if (found := _declaration(each)) else None) for each in _functions(body)
+    )
+    calling = spelling.child(spelling.child(body, "toolConfig"), "functionCallingConfig")
+    names = spelling.get(calling, "allowedFunctionNames")
+    allowed = frozenset(map(str, names)) if isinstance(names, list) and names else None
+    if jsonio.string(calling, "mode").upper() == "NONE":
+        allowed = frozenset()
+    config = spelling.child(body, "generationConfig")
+    wants_json = spelling.get(config, "responseMimeType") == "application/json" or any(
+        spelling.get(config, each) for each in ("responseSchema", "responseJsonSchema")
+    )
+    return Offer(tools, allowed, json_output=wants_json)
+
+
+class GeminiHistory(BlockHistory):
+    key = "contents"
+    blocks_key = "parts"
+    arguments_as_text = False
+    needs_ids = False
+
+    @property
+    def starts_elsewhere(self) -> bool:
+        return bool(spelling.get(self.body, "cachedContent"))
+
+    def read(self, message: Any, place: int) -> list[Item]:
+        if not isinstance(message, dict):
+            return [Item("other", "user", message, message, place)]
+        side: Side = "model" if message.get("role") in ("model", "assistant") else "user"
+        parts = message["parts"] if isinstance(message.get("parts"), list) else spelling.several(message, "parts")
+        return [_part(part, side, message, place) for part in parts] or [Item("other", side, message, message, place)]
+
+    def answer(self, call: Item, text: str) -> Item:
+        response = {"name": call.name, "response": {"error": text}} | ({"id": call.id} if call.id else {})
+        return self.read({"role": "user", "parts": [{"functionResponse": response}]}, len(self.body[self.key]))[0]
+
+    def as_text(self, result: Item, label: str) -> list[Item]:
+        media = spelling.several(spelling.child(result.node, "functionResponse"), "parts")
+        home = result.message if result.message.get("role") == "user" else {"role": "user"}
+        parts = [{"text": f"{label}\n{plain(self.content(result))}"}, *media]
+        return [_part(part, "user", home, result.place) for part in parts]
+
+    def content(self, result: Item) -> Any:
+        return spelling.child(result.node, "functionResponse").get("response")
+
+    def model_texts(self) -> Iterator[Field]:
+        for message in jsonio.objects(self.body[self.key]):
+            if message.get("role") == "model":
+                yield from first_text(message, "parts")
+
+    def say(self, side: Side, text: str) -> Item:
+        return self.read({"role": side, "parts": [{"text": text}]}, 0)[0]
+
+    def gather(self, step: list[Item], results: list[Item]) -> bool:
+        """A turn with calls may not follow another model turn, so the whole step becomes one."""
+        moved = any(item.message is not step[0].message for item in step)
+        home = next(item.message for item in step if item.kind == "call")
+        for item in step:
+            item.message = home
+        return super().gather(step, results) or moved
+
+    def write(self, items: list[Item]) -> None:
+        # An empty turn that was merged into another leaves nothing behind.
+        super().write([item for item in items if item.node is item.message or not _is_turn(item.node)])
+
+    def is_signed(self, call: Item) -> bool:
+        return bool(spelling.get(call.node, "thoughtSignature"))
+
+    def signature(self, call: Item) -> Field | None:
+        return Field(call.node, spelling.key(call.node, "thoughtSignature"))
+
+
+def _is_turn(node: Any) -> bool:
+    return isinstance(node, dict) and "role" in node
+
+
+def _part(part: Any, side: Side, message: Json, place: int) -> Item:
+    if not isinstance(part, dict):
+        return Item("other", side, part, message, place)
+    if side == "model" and (call := spelling.child(part, "functionCall")):
+        return Item(
+            "call", side, part, message, place, jsonio.string(call, "name"), Field(call, "id"), Field(call, "args")
+        )
+    if side == "user" and (response := spelling.child(part, "functionResponse")):
+        return Item("result", side, part, message, place, jsonio.string(response, "name"), Field(response, "id"))
+    return Item("text" if "text" in part else "other", side, part, message, place)

@@ -1,0 +1,88 @@
+"""Edit an Ollama reply. Each line is a message, and a call comes whole."""
+
+from toolmend import jsonio
+from toolmend.calls import Ending
+from toolmend.jsonio import Json
+from toolmend.wire.editor import Carrier, Editor, Entry, Outcome, Repairs, Slot, Structured
+from toolmend.wire.framing import Frame, Framer
+
+_CARRIER = Carrier(as_text=False, needs_object=True, needs_id=False)
+
+
+class OllamaEditor(Editor):
+    def __init__(self, repairs: Repairs, framer: Framer, whole: bool) -> None:
+        super().__init__(repairs, framer, whole)
+        self._lane = repairs.lane()
+        self._envelope: Json = {}
+        self._done = False
+
+    def read(self, frame: Frame) -> Entry:
+        data, lane = frame.data, self._lane
+        if self._done:
+            return Entry(frame)
+        if data.get("error"):
+            owed = self.end()
+            return Entry(frame, write=lambda: [*owed, frame])
+        if not self._envelope:
+            self._envelope = {key: data[key] for key in ("model", "created_at") if key in data}
+            self.repairs.reply_id = jsonio.string(data, "created_at")
+        message = jsonio.child(data, "message")
+        lane.reasoning(jsonio.string(message, "thinking"))
+        slot = Slot(lane, message, "content") if jsonio.string(message, "content") else None
+        as_text = self._mend_calls(frame, message)
+        outcome = Outcome()
+        if data.get("done") or self.whole:
+            self._done = True
+            outcome = lane.finish(Ending.NORMAL if data.get("done_reason") in (None, "", "stop") else Ending.CUT)
+        return Entry(frame, lambda: not slot or slot.ready, lambda: self._write(frame, message, slot, as_text, outcome))
+
+    def end(self) -> list[Frame]:
+        if self._done:
+            return []
+        self._done, text = True, self._lane.finish(Ending.BROKEN).text
+        return [self._line({"content": text})] if text else []
+
+    def error(self, message: str) -> Frame:
+        return self.framer.new({"error": message})
+
+    def _mend_calls(self, frame: Frame, message: Json) -> str:
+        """Repair the calls in place, and return those that must become text."""
+        calls, as_text = [], ""
+        for node in jsonio.objects(message.get("tool_calls")):
+            self._lane.pause()
+            function = jsonio.child(node, "function")
+            call = Structured(node.get("id"), function.get("name"), function.get("arguments"))
+            mended = self._lane.structured(call, _CARRIER, cut=frame.data.get("done_reason") == "length")
+            frame.changed |= mended != [call]
+            if isinstance(mended, str):
+                as_text += mended
+                continue
+            for each in mended:
+                with_id = {"id": each.id} if each.id else {}
+                calls.append(
+                    {**node, **with_id, "function": {**function, "name": each.name, "arguments": each.arguments}}
+                )
+        if frame.changed:
+            message["tool_calls"] = calls
+        return as_text
+
+    def _write(self, frame: Frame, message: Json, slot: Slot | None, as_text: str, outcome: Outcome) -> list[Frame]:
+        frame.changed |= bool(slot and slot.write())
+        if as_text or outcome.text:
+            message["content"] = jsonio.string(message, "content") + as_text + outcome.text
+            frame.data["message"], frame.changed = message, True
+        calls = [
+            {"id": each.id, "function": {"name": each.tool.name, "arguments": each.arguments}} for each in outcome.calls
+        ]
+        if calls and not self.whole and not _says_something(message):
+            return [self._line({"content": "", "tool_calls": calls}), frame]
+        if calls:
+            message["tool_calls"], frame.changed = [*jsonio.objects(message.get("tool_calls")), *calls], True
+        return [frame] if not frame.changed or frame.data.get("done") or self.whole or _says_something(message) else []
+
+    def _line(self, message: Json) -> Frame:
+        return self.framer.new({**self._envelope, "message": {"role": "assistant", **message}, "done": False})
+
+
+def _says_something(message: Json) -> bool:
+    return any(value for key, value in message.items() if key != "role")

@@ -1,0 +1,25 @@
+"""An Ollama request is a Chat Completions request with arguments as objects, optional ids and no tool choice."""
+
+from toolmend.calls import Offer
+from toolmend.jsonio import Json
+from toolmend.wire.chat.request import ChatHistory, tools
+from toolmend.wire.history import Item
+
+
+def offer(body: Json) -> Offer:
+    return Offer(tools(body), json_output=bool(body.get("format")))
+
+
+class OllamaHistory(ChatHistory):
+    arguments_as_text = False
+    needs_ids = False
+
+    def answer(self, call: Item, text: str) -> Item:
+        message = {"role": "tool", "tool_name": call.name, "content": text}
+        return self.read(message | ({"tool_call_id": call.id} if call.id else {}), call.place)[0]
+
+    def chat_replies(self) -> list[Json]:
+        return []
+
+    def is_signed(self, call: Item) -> bool:
+        return True

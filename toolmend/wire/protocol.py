@@ -1,0 +1,44 @@
+"""What a protocol package offers."""
+
+import re
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
+
+from toolmend import jsonio
+from toolmend.calls import Offer
+from toolmend.jsonio import Json
+from toolmend.wire.editor import Editor
+from toolmend.wire.history import History
+
+
+@dataclass(frozen=True)
+class Declaration:
+    """A tool's schema, in JSON Schema's spelling, and the place that a rewritten one takes."""
+
+    name: str
+    schema: Json
+    holder: Json
+    key: str
+    full_json_schema: bool = False
+
+
+def _model_in_body(document: Json, path: str) -> str:
+    return jsonio.string(document, "model")
+
+
+@dataclass(frozen=True)
+class WireProtocol:
+    """`body` takes a request out of its envelope. `lines` says whether a request asks for JSON lines."""
+
+    name: str
+    path: re.Pattern[str]
+    offer: Callable[[Json], Offer]
+    declarations: Callable[[Json], Iterator[Declaration]]
+    history: type[History]
+    editor: type[Editor]
+    model: Callable[[Json, str], str] = _model_in_body
+    body: Callable[[Json], Json] = lambda document: document
+    lines: Callable[[Json], bool] = lambda body: False
+    stores_replies: Callable[[Json], bool] = lambda body: False
+    takes_comments: bool = True
+    has_websocket: bool = False

@@ -1,0 +1,28 @@
+"""The protocols, and the paths that pick them."""
+
+import re
+
+from toolmend.wire.anthropic import ANTHROPIC
+from toolmend.wire.chat import CHAT
+from toolmend.wire.gemini import GEMINI
+from toolmend.wire.ollama import OLLAMA
+from toolmend.wire.protocol import WireProtocol
+from toolmend.wire.responses import RESPONSES
+
+PROTOCOLS = {each.name: each for each in (CHAT, RESPONSES, ANTHROPIC, GEMINI, OLLAMA)}
+
+_BEDROCK = re.compile(r"/model/.+/(?:converse|converse-stream|invoke|invoke-with-response-stream)\Z")
+
+
+def protocol_for(target: str) -> WireProtocol | None:
+    """The protocol that a path speaks. `target` may have a query."""
+    path = _path(target)
+    return next((each for each in PROTOCOLS.values() if each.path.search(path)), None)
+
+
+def is_bedrock(target: str) -> bool:
+    return bool(_BEDROCK.search(_path(target)))
+
+
+def _path(target: str) -> str:
+    return target.partition("?")[0].rstrip("/").replace("%3A", ":").replace("%3a", ":")

@@ -1,0 +1,49 @@
+"""Output items that toolmend makes, and the events that stream them."""
+
+from collections.abc import Iterator
+
+from toolmend import jsonio
+from toolmend.calls import Call
+from toolmend.jsonio import Json
+from toolmend.wire.editor import Outcome
+
+
+def call_item(call: Call) -> Json:
+    tool = call.tool
+    if tool.freeform:
+        item = {"id": f"ctc_{call.id}", "type": "custom_tool_call", "input": next(iter(call.arguments.values()))}
+    else:
+        item = {"id": f"fc_{call.id}", "type": "function_call", "arguments": jsonio.text(call.arguments)}
+    namespace = {"namespace": tool.namespace} if tool.namespace else {}
+    return {**item, "status": "completed", "call_id": call.id, "name": tool.name, **namespace}
+
+
+def owed_items(outcome: Outcome, reply_id: str) -> list[Json]:
+    part = {"type": "output_text", "text": outcome.text, "annotations": []}
+    message = {
+        "id": f"msg_tm{reply_id[-24:]}",
+        "type": "message",
+        "role": "assistant",
+        "status": "completed",
+        "content": [part],
+    }
+    return [*([message] if outcome.text else []), *map(call_item, outcome.calls)]
+
+
+def item_events(item: Json, index: int) -> Iterator[Json]:
+    """All the events of one item, without sequence numbers."""
+    where = {"item_id": item.get("id"), "output_index": index}
+    key = {"message": "content", "custom_tool_call": "input"}.get(item["type"], "arguments")
+    opened = {**item, "status": "in_progress", key: [] if key == "content" else ""}
+    yield {"type": "response.output_item.added", "output_index": index, "item": opened}
+    if key == "content":
+        part, where = item[key][0], {**where, "content_index": 0}
+        yield {"type": "response.content_part.added", **where, "part": {**part, "text": ""}}
+        yield {"type": "response.output_text.delta", **where, "delta": part["text"], "logprobs": []}
+        yield {"type": "response.output_text.done", **where, "text": part["text"], "logprobs": []}
+        yield {"type": "response.content_part.done", **where, "part": part}
+    else:
+        stem = "response.custom_tool_call_input" if key == "input" else "response.function_call_arguments"
+        yield {"type": f"{stem}.delta", **where, "delta": item[key]}
+        yield {"type": f"{stem}.done", **where, "name": item["name"], key: item[key]}
+    yield {"type": "response.output_item.done", "output_index": index, "item": item}

@@ -1,0 +1,237 @@
+"""Edit a Responses reply, so that items, sequence numbers, every `.done` event and the final snapshot agree."""
+
+from dataclasses import dataclass, field
+from typing import Any
+
+from toolmend import jsonio
+from toolmend.calls import Ending
+from toolmend.jsonio import Json
+from toolmend.wire.editor import Carrier, Editor, Entry, Numbering, Passage, Repairs, Slot, Structured
+from toolmend.wire.framing import Frame, Framer
+from toolmend.wire.responses.items import item_events, owed_items
+
+_CARRIER = Carrier(as_text=True, needs_object=False, needs_id=True)
+_ENDINGS = {"completed": Ending.NORMAL, "incomplete": Ending.CUT, "failed": Ending.BROKEN, "cancelled": Ending.BROKEN}
+
+
+@dataclass(eq=False)
+class _Item:
+    """An output item. `texts` are its slots by content index. `replacement` is None while its own events can go out."""
+
+    kind: Any
+    id: Any
+    passage: Passage = field(default_factory=Passage)
+    texts: dict[int, list[Slot]] = field(default_factory=dict)
+    done: bool = False
+    replacement: list[Json] | None = None
+    written: bool = False
+
+    @property
+    def becomes(self) -> list[Json] | None:
+        return [] if self.kind == "message" and self.passage.vanishes else self.replacement
+
+
+class ResponsesEditor(Editor):
+    def __init__(self, repairs: Repairs, framer: Framer, whole: bool) -> None:
+        super().__init__(repairs, framer, whole)
+        self._lane = repairs.lane()
+        self._items: dict[int, _Item] = {}
+        self._numbering = Numbering()
+        self._sequence: int | None = None
+        self._shift = 0
+        self._done = self._altered = False
+
+    @property
+    def renumbered(self) -> bool:
+        return self._altered and not self._done
+
+    def read(self, frame: Frame) -> Entry:
+        data = frame.data
+        kind = jsonio.string(data, "type")
+        response = data if self.whole else jsonio.child(data, "response")
+        self.repairs.reply_id = self.repairs.reply_id or jsonio.string(response, "id")
+        status = jsonio.string(response, "status") if self.whole else kind.removeprefix("response.")
+        if self._done or (self.whole and not isinstance(response.get("output"), list)):
+            return self._entry(frame, lambda: [frame])
+        if self.whole or status in _ENDINGS or kind == "error":
+            return self._finish(frame, response, _ENDINGS.get(status or "completed", Ending.BROKEN))
+        if isinstance(data.get("output_index"), int):
+            return self._item_event(frame, kind, data["output_index"])
+        return self._entry(frame, lambda: [frame])
+
+    def end(self) -> list[Frame]:
+        return [] if self._done or self.whole else self._renumber(None, self._append(self._conclude(Ending.BROKEN)))
+
+    def error(self, message: str) -> Frame:
+        event = {"type": "error", "code": "server_error", "message": message, "param": None}
+        return self._renumber(None, [self.framer.new(event, "error")])[0]
+
+    def _entry(self, frame: Frame, write: Any, ready: Any = lambda: True) -> Entry:
+        return Entry(frame, ready, lambda: self._renumber(frame, write()))
+
+    def _item_event(self, frame: Frame, kind: str, index: int) -> Entry:
+        data, slot = frame.data, None
+        node, at = (
+            jsonio.child(data, "item"),
+            data["content_index"] if isinstance(data.get("content_index"), int) else 0,
+        )
+        implied = "message" if kind.startswith(("response.output_text", "response.content_part")) else None
+        item = self._item(index, node or {"type": implied, "id": data.get("item_id")})
+        if kind == "response.output_text.delta" and jsonio.string(data, "delta"):
+            slot = self._slot(item, at, data, "delta")
+        elif kind in ("response.reasoning_text.delta", "response.reasoning_summary_text.delta"):
+            self._lane.reasoning(jsonio.string(data, "delta"))
+        elif kind.startswith("response.refusal"):
+            item.passage.visible = True
+        elif kind == "response.output_item.done":
+            self._complete(item, node, cut=node.get("status") == "incomplete")
+        texts = _texts(node) if kind == "response.output_item.done" else _done_texts(kind, data, at)
+        self._catch_up(item, texts)
+        last = item.passage.slots[-1] if texts and item.passage.slots else slot
+
+        def ready() -> bool:
+            if item.kind == "message":
+                return item.passage.decided() and (not last or last.ready)
+            return item.done or item.kind != "function_call" or not self.repairs.holds_calls
+
+        return self._entry(frame, lambda: self._write(frame, index, item, slot, texts), ready)
+
+    def _item(self, index: int, node: Json) -> _Item:
+        if index not in self._items:
+            self._items[index] = _Item(node.get("type"), node.get("id"))
+            if node.get("type") != "message":
+                self._lane.pause()
+        return self._items[index]
+
+    def _slot(self, item: _Item, at: int, holder: Json, key: str) -> Slot:
+        slot = Slot(self._lane, holder, key)
+        item.passage.slots.append(slot)
+        item.texts.setdefault(at, []).append(slot)
+        return slot
+
+    def _catch_up(self, item: _Item, texts: dict[int, Json]) -> None:
+        """Take in text that came with no deltas."""
+        for at, holder in texts.items() if item.kind == "message" else ():
+            seen = "".join(slot.text for slot in item.texts.get(at, ()))
+            if len(holder["text"]) > len(seen) and holder["text"].startswith(seen):
+                self._slot(item, at, {"text": holder["text"][len(seen) :]}, "text")
+
+    def _complete(self, item: _Item, node: Json, *, cut: bool) -> None:
+        if item.done:
+            return
+        item.done = item.passage.closed = True
+        if item.kind == "message":
+            item.passage.visible |= len(_texts(node)) < len(jsonio.objects(node.get("content")))
+        elif item.kind == "reasoning" and self.whole:
+            for part in jsonio.objects(node.get("content") or node.get("summary")):
+                self._lane.reasoning(jsonio.string(part, "text"))
+        elif item.kind == "custom_tool_call":
+            call = Structured(node.get("call_id"), node.get("name"), jsonio.text({"input": node.get("input")}))
+            self._lane.structured(call, _CARRIER, cut=cut, sent=True)
+        elif item.kind == "function_call":
+            call = Structured(
+                node.get("call_id"), node.get("name"), node.get("arguments"), jsonio.string(node, "namespace")
+            )
+            mended = self._lane.structured(call, _CARRIER, cut=cut, sent=not self.repairs.holds_calls)
+            if mended != [call] and not isinstance(mended, str):
+                item.replacement = [_with(node, each, keep_id=not at) for at, each in enumerate(mended)]
+
+    def _write(self, frame: Frame, index: int, item: _Item, slot: Slot | None, texts: dict[int, Json]) -> list[Frame]:
+        becomes, first = item.becomes, not item.written
+        item.written = True
+        place = self._numbering.place(index, 1 if becomes is None else len(becomes))
+        if becomes is not None:
+            return [each for at, new in enumerate(becomes if first else ()) for each in self._frames(new, place + at)]
+        if slot and slot.write():
+            if not frame.data["delta"]:
+                return []
+            frame.changed = True
+        frame.changed |= _rewrite(item, texts)
+        if place != index:
+            frame.data["output_index"], frame.changed = place, True
+        return [frame]
+
+    def _finish(self, frame: Frame, response: Json, ending: Ending) -> Entry:
+        output = response["output"] if isinstance(response.get("output"), list) else []
+        by_id = {item.id: item for item in self._items.values() if isinstance(item.id, str)}
+        items: list[_Item | None] = []
+        for at, node in enumerate(output):
+            item = (by_id.get(jsonio.string(node, "id")) or self._item(at, node)) if isinstance(node, dict) else None
+            items.append(item if item and item.kind == node.get("type") else None)
+            if item and items[-1]:
+                self._catch_up(item, _texts(node))
+                self._complete(item, node, cut=ending is not Ending.NORMAL)
+        owed = self._conclude(ending)
+
+        def write() -> list[Frame]:
+            edited: list[Any] = []
+            for at, (node, item) in enumerate(zip(output, items, strict=True)):
+                becomes = item.becomes if item else None
+                if not (item and item.written):
+                    self._numbering.place(at, 1 if becomes is None else len(becomes))
+                frame.changed |= becomes is not None or bool(item and _rewrite(item, _texts(node)))
+                edited += [node] if becomes is None else becomes
+            # Some servers leave the final snapshot empty, and their clients go by the events.
+            if response and (output or not self._items) and (frame.changed or owed):
+                response["output"], frame.changed = [*edited, *owed], True
+                if isinstance(response.get("output_text"), str):
+                    response["output_text"] = "".join(
+                        part["text"] for node in jsonio.objects(edited) for part in _texts(node).values()
+                    )
+            return [frame] if self.whole else [*self._append(owed), frame]
+
+        return self._entry(frame, write)
+
+    def _conclude(self, ending: Ending) -> list[Json]:
+        for item in self._items.values():
+            item.done = item.passage.closed = True
+        self._done = True
+        return owed_items(self._lane.finish(ending), self.repairs.reply_id)
+
+    def _append(self, items: list[Json]) -> list[Frame]:
+        return [each for item in items for each in self._frames(item, self._numbering.add())]
+
+    def _frames(self, item: Json, index: int) -> list[Frame]:
+        return [self.framer.new(event, event["type"]) for event in item_events(item, index)]
+
+    def _renumber(self, original: Frame | None, frames: list[Frame]) -> list[Frame]:
+        """Number the frames that take the place of `original`, leaving no gap where it was dropped."""
+        self._altered |= frames != [original] or bool(original and original.changed)
+        number = original.data.get("sequence_number") if original else None
+        if isinstance(number, int):
+            self._sequence = number + self._shift
+            self._shift += len(frames) - 1
+        elif original or self._sequence is None:
+            return frames
+        for frame in frames:
+            if frame.data.get("sequence_number") != self._sequence:
+                frame.data["sequence_number"], frame.changed = self._sequence, True
+            self._sequence += 1
+        return frames
+
+
+def _texts(node: Json) -> dict[int, Json]:
+    """The output_text parts of a message, by content index."""
+    parts = enumerate(jsonio.objects(node.get("content")) if node.get("type") == "message" else ())
+    return {at: part for at, part in parts if part.get("type") == "output_text" and isinstance(part.get("text"), str)}
+
+
+def _done_texts(kind: str, data: Json, at: int) -> dict[int, Json]:
+    holder = {"response.output_text.done": data, "response.content_part.done": jsonio.child(data, "part")}.get(kind, {})
+    return {at: holder} if isinstance(holder.get("text"), str) else {}
+
+
+def _rewrite(item: _Item, texts: dict[int, Json]) -> bool:
+    """Put the edited text wherever the whole text is repeated. Returns whether any differs."""
+    changed = False
+    for at, holder in texts.items():
+        slots = item.texts.get(at, [])
+        if (edited := "".join(slot.edited for slot in slots)) != "".join(slot.text for slot in slots):
+            holder["text"], changed = edited, True
+    return changed
+
+
+def _with(node: Json, call: Structured, *, keep_id: bool) -> Json:
+    item = {**node, "call_id": call.id, "name": call.name, "arguments": call.arguments}
+    item |= {"namespace": call.namespace} if call.namespace else {}
+    return item if keep_id and item.get("id") else {**item, "id": f"fc_{call.id}"}

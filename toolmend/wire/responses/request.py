@@ -1,0 +1,115 @@
+"""Where tools, calls and results sit in a Responses request."""
+
+from collections.abc import Iterator
+from typing import Any
+
+from toolmend import jsonio
+from toolmend.calls import Call, Offer, Tool, is_our_id
+from toolmend.jsonio import Json
+from toolmend.wire.chat.request import allowed
+from toolmend.wire.history import Field, History, Item, first_text, plain
+from toolmend.wire.protocol import Declaration
+from toolmend.wire.responses.items import call_item
+
+_ONE_STRING = {"type": "object", "properties": {"input": {"type": "string"}}, "required": ["input"]}
+_CALLS = ("function_call", "custom_tool_call")
+_RESULTS = ("function_call_output", "custom_tool_call_output")
+
+
+def _declared(body: Json) -> Iterator[tuple[Json, str]]:
+    """Each tool with its namespace, from `tools` and from the input items that add some."""
+    items = [
+        each
+        for each in jsonio.objects(body.get("input"))
+        if each.get("type") in ("additional_tools", "tool_search_output")
+    ]
+    for holder in (body, *items):
+        for entry in jsonio.objects(holder.get("tools")):
+            grouped = entry.get("type") == "namespace"
+            for tool in jsonio.objects(entry.get("tools")) if grouped else [entry]:
+                if jsonio.string(tool, "name") and tool.get("type", "function") in ("function", "custom"):
+                    yield tool, jsonio.string(entry, "name") if grouped else ""
+
+
+def offer(body: Json) -> Offer:
+    tools = tuple(
+        Tool(tool["name"], _ONE_STRING, namespace, freeform=True)
+        if tool.get("type") == "custom"
+        else Tool(tool["name"], tool.get("parameters"), namespace)
+        for tool, namespace in _declared(body)
+    )
+    wants_json = jsonio.string(jsonio.child(jsonio.child(body, "text"), "format"), "type").startswith("json")
+    return Offer(tools, allowed(body.get("tool_choice")), body.get("parallel_tool_calls") is not False, wants_json)
+
+
+def declarations(body: Json) -> Iterator[Declaration]:
+    for tool, _ in _declared(body):
+        if isinstance(tool.get("parameters"), dict):
+            yield Declaration(tool["name"], tool["parameters"], tool, "parameters")
+
+
+class ResponsesHistory(History):
+    key = "input"
+    arguments_as_text = True
+    needs_ids = True
+    takes_late_results = True
+
+    @property
+    def starts_elsewhere(self) -> bool:
+        refers = any(_kind(item.node) == "item_reference" for item in self.items)
+        return refers or bool(self.body.get("previous_response_id") or self.body.get("conversation"))
+
+    def read(self, message: Any, place: int) -> list[Item]:
+        kind = _kind(message)
+        if kind in _CALLS:
+            arguments = Field(message, "arguments") if kind == "function_call" else None
+            name = jsonio.string(message, "name")
+            return [Item("call", "model", message, message, place, name, Field(message, "call_id"), arguments)]
+        if kind in _RESULTS:
+            return [Item("result", "user", message, message, place, "", Field(message, "call_id"))]
+        if kind == "message":
+            return [Item("text", "model" if message.get("role") == "assistant" else "user", message, message, place)]
+        by_model = kind in ("reasoning", "item_reference", "mcp_list_tools") or kind.endswith(("_call", "_request"))
+        return [Item("other", "model" if by_model else "user", message, message, place)]
+
+    def answer(self, call: Item, text: str) -> Item:
+        return self.read({"type": call.node["type"] + "_output", "call_id": call.id, "output": text}, call.place)[0]
+
+    def as_text(self, result: Item, label: str) -> list[Item]:
+        output = self.content(result)
+        parts = output if isinstance(output, list) else []
+        text = label if parts else f"{label}\n{plain(output)}"
+        message = {"type": "message", "role": "user", "content": [{"type": "input_text", "text": text}, *parts]}
+        return self.read(message, result.place)
+
+    def content(self, result: Item) -> Any:
+        return result.node.get("output")
+
+    def model_texts(self) -> Iterator[Field]:
+        for item in self.items:
+            if item.side == "model" and item.kind == "text":
+                yield from first_text(item.node)
+
+    def restore(self, call: Call) -> Item | None:
+        return self.read({key: value for key, value in call_item(call).items() if key not in ("id", "status")}, 0)[0]
+
+    def forget_stored_ids(self) -> int:
+        ours = [item for item in self.items if isinstance(item.node, dict) and _is_our_item(item.node.get("id"))]
+        for item in ours:
+            if item.kind == "call":
+                del item.node["id"]
+        references = [item for item in ours if _kind(item.node) == "item_reference"]
+        if references:
+            self.items = [item for item in self.items if item not in references]
+            self.write(self.items)
+        return len(ours)
+
+
+def _is_our_item(item_id: Any) -> bool:
+    return isinstance(item_id, str) and item_id.startswith(("fc_", "ctc_")) and is_our_id(item_id.partition("_")[2])
+
+
+def _kind(node: Any) -> str:
+    if not isinstance(node, dict):
+        return ""
+    return jsonio.string(node, "type") or ("message" if "role" in node else "item_reference" if "id" in node else "")
