@@ -1,0 +1,1 @@
+"""One exchange: the repairs of its request and its reply, written once for all protocols."""

@@ -1,0 +1,54 @@
+"""Whether a well-formed block of text may become calls. When in doubt it may not: the client runs what it gets."""
+
+from fnmatch import fnmatchcase
+
+from toolmend.calls import Call, Tool
+from toolmend.mend.plan import Plan
+from toolmend.scan.blocks import Block
+from toolmend.scan.grammars.reading import Written
+from toolmend.scan.scanner import Refusal
+from toolmend.schema.coerce import typed_call
+
+
+def admit(plan: Plan, block: Block, earlier: int) -> list[Call]:
+    """The block's calls, typed. `earlier` counts the blocks lifted before it. Raises Refusal."""
+    calls = [_typed(plan, block, written) for written in block.calls]
+    has_arguments = any(call.arguments for call in calls)
+    if any(text in plan.echoes for text in (block.bodies if has_arguments else [block.text])):
+        raise Refusal("it also stands in a tool result, so the model is quoting")
+    reasons = [_forbidden(plan, call.tool) for call in calls]
+    if all(reasons):
+        raise Refusal(reasons[0])
+    if earlier and not plan.offer.parallel:
+        raise Refusal("the request allows only one call")
+    return [call for call, reason in zip(calls, reasons, strict=True) if not reason][
+        : None if plan.offer.parallel else 1
+    ]
+
+
+def _forbidden(plan: Plan, tool: Tool) -> str:
+    if plan.offer.allowed is not None and tool.name not in plan.offer.allowed:
+        return f"the request's tool choice does not allow {tool.name}"
+    if any(fnmatchcase(tool.name.lower(), glob.lower()) for glob in plan.rules.never_lift):
+        return f"the rules never lift {tool.name}"
+    return ""
+
+
+def _typed(plan: Plan, block: Block, written: Written) -> Call:
+    tool = plan.names.resolve(written.name, block.name_suffixes)
+    if not tool:
+        raise Refusal(f"the request declares no tool named {written.name[:64]!r}")
+    checker = plan.checker(tool)
+    call = typed_call(tool, written.arguments, checker, plan.rules.limits.depth)
+    if tool.freeform and [type(value) for value in call.arguments.values()] != [str]:
+        raise Refusal(f"{tool.name} takes exactly one string")
+    if not block.marked or block.doubtful:
+        why = "some of its syntax is missing" if block.marked else "it has no marker"
+        if call.conversions and not block.marked:
+            raise Refusal(f"{why}, and {call.conversions[0].path} of {tool.name} has the wrong type")
+        if undeclared := checker.undeclared(call.arguments):
+            raise Refusal(f"{why}, and {tool.name} has no parameter {undeclared[0][:64]!r}")
+        if call.faults:
+            fault = call.faults[0]
+            raise Refusal(f"{why}, and it breaks the schema of {tool.name} at {fault.path}: {fault.message}")
+    return call

@@ -1,0 +1,115 @@
+"""One request and its reply."""
+
+from toolmend import jsonio
+from toolmend.calls import LimitExceeded
+from toolmend.jsonio import Json
+from toolmend.mend.history import mend_history
+from toolmend.mend.memory import Memory
+from toolmend.mend.plan import Plan
+from toolmend.mend.reply import ReplyStream
+from toolmend.report import PREVIEW, Report, clipped, fault_in
+from toolmend.rules.provider import Provider
+from toolmend.schema.rewrite import rewrite
+from toolmend.wire.protocol import WireProtocol
+
+
+class Exchange:
+    """Making one mends the request, and never raises. `request` is the body to send: the same bytes if all is well.
+
+    With `frozen`, as for a signed request, the body is read but never changed.
+    """
+
+    def __init__(
+        self,
+        provider: Provider,
+        protocol: WireProtocol,
+        path: str,
+        body: bytes,
+        *,
+        host: str = "",
+        memory: Memory | None = None,
+        frozen: bool = False,
+    ) -> None:
+        self.request = body
+        self.report = Report(provider.name, protocol.name)
+        self._protocol = protocol
+        self._plan: Plan | None = None
+        self._lines = False
+        try:
+            if (document := self._parse(provider)) is not None:
+                self._mend(document, provider, path, host, memory or Memory(), frozen)
+        except Exception as error:
+            cause = str(error) if isinstance(error, LimitExceeded) else fault_in(error)
+            self.report.repairs.clear()
+            self.report.error(f"the request passed unrepaired: {cause}")
+
+    @property
+    def mends_reply(self) -> bool:
+        return bool(self._plan and self._plan.offer.tools and self._plan.rules.mends_replies)
+
+    def reply_stream(self, content_type: str = "") -> ReplyStream | None:
+        """What mends a successful reply, or None if there is nothing to look for in it."""
+        if not self._plan or not self.mends_reply:
+            return None
+        return ReplyStream(self._plan, self._protocol, content_type, lines=self._lines)
+
+    def mend_reply(self, body: bytes, content_type: str = "") -> bytes:
+        """The reply for the client, given all of the provider's, streamed or not."""
+        stream = self.reply_stream(content_type)
+        return stream.feed(body) + stream.close() if stream else body
+
+    def _parse(self, provider: Provider) -> Json | None:
+        _check_size(self.request, provider.largest_request)
+        try:
+            document = jsonio.loads(self.request)
+            if isinstance(document, dict):
+                return document
+            cause = "not a JSON object"
+        except ValueError as error:
+            cause = f"not JSON: {error}"
+        self.report.error(f"the request passed unrepaired: its body is {cause}")
+        preview = self.request[: 4 * PREVIEW].decode(errors="replace")[:PREVIEW]
+        self.report.detail("json_parsing", place="request", error=cause, length=len(self.request), preview=preview)
+        return None
+
+    def _mend(self, document: Json, provider: Provider, path: str, host: str, memory: Memory, frozen: bool) -> None:
+        protocol, report = self._protocol, self.report
+        rules, body = provider.rules(protocol.model(document, path)), protocol.body(document)
+        if rules.idle:
+            return
+        _check_size(self.request, rules.limits.request_bytes)
+        history = protocol.history(body) if isinstance(body.get(protocol.history.key), list) else None
+        results = [history.content(item) for item in history.items if item.kind == "result"] if history else []
+        stored = protocol.stores_replies(body)
+        self._plan = Plan(rules, protocol.offer(body), report, memory, host, self.request, results, stored)
+        self._lines = protocol.lines(body)
+        self._mend_schemas(body, self._plan)
+        if history:
+            mend_history(history, self._plan)
+        if report.repairs and frozen:
+            report.warn(f"the request is signed, so {len(report.repairs)} repairs of it were not made")
+            report.repairs.clear()
+        elif report.repairs:
+            self.request = jsonio.dumps(document)
+
+    def _mend_schemas(self, body: Json, plan: Plan) -> None:
+        rules = plan.rules
+        for each in self._protocol.declarations(body) if rules.schemas or rules.json_schemas else ():
+            place = f"the schema of {each.name}"
+            try:
+                result = rewrite(
+                    each.schema, rules.json_schemas if each.full_json_schema else rules.schemas, rules.limits.depth
+                )
+            except Exception as error:
+                cause = str(error) if isinstance(error, LimitExceeded) else fault_in(error)
+                self.report.error(f"{place} passed unrepaired: {cause}")
+                continue
+            if result.changed_by:
+                before, after = (clipped(jsonio.text(schema)) for schema in (each.holder[each.key], result.schema))
+                each.holder[each.key] = result.schema
+                self.report.repaired("schemas", place, f"rewritten by {', '.join(result.changed_by)}", before, after)
+
+
+def _check_size(body: bytes, limit: int) -> None:
+    if len(body) > limit:
+        raise LimitExceeded(f"limits.request_bytes: it is larger than {limit} bytes")

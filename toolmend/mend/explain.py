@@ -1,0 +1,64 @@
+"""What would become of one reply's text, span by span."""
+
+from dataclasses import dataclass, field, replace
+from typing import Any
+
+from toolmend import jsonio
+from toolmend.calls import Call, Ending, Offer
+from toolmend.mend.lane import ReplyRepairs
+from toolmend.mend.plan import Plan
+from toolmend.report import Report
+from toolmend.rules.provider import Rules
+from toolmend.wire.anthropic import ANTHROPIC
+from toolmend.wire.chat import CHAT
+from toolmend.wire.gemini import GEMINI
+from toolmend.wire.responses import RESPONSES
+
+
+@dataclass(frozen=True)
+class Span:
+    """A stretch of the text, and what was decided about it."""
+
+    start: int
+    end: int
+    rule: str
+    verdict: str
+    calls: list[Call] = field(default_factory=list)
+
+
+@dataclass(frozen=True)
+class MendedText:
+    """`text` is what is left for the client to show."""
+
+    text: str
+    calls: list[Call]
+    spans: list[Span]
+    report: Report
+
+
+def mend_text(text: str, offer: Offer, rules: Rules, ending: Ending = Ending.NORMAL) -> MendedText:
+    plan = Plan(rules, offer, Report(rules.provider), request=text.encode(errors="replace"))
+    if not offer.tools:
+        return MendedText(text, [], [], plan.report)
+    lane = ReplyRepairs(plan, whole=True).lane()
+    lane.text(text)
+    calls, ledger = lane.finish(ending).calls, lane.scanner.ledger
+    spans = [Span(cut.start, cut.end, cut.rule, "lifted", cut.calls) for cut in ledger.lifted]
+    spans += [Span(cut.start, cut.end, cut.rule, "removed: it is an invented result") for cut in ledger.stripped]
+    spans += [Span(miss.start, miss.end, miss.dialect, f"stays text: {miss.reason}") for miss in ledger.misses]
+    return MendedText(lane.edit(0, text), calls, sorted(spans, key=lambda span: span.start), plan.report)
+
+
+def offer_from(declared: Any) -> Offer:
+    """The tools in a request of any protocol, or in a list of tools in any protocol's form or MCP's."""
+    document = declared if isinstance(declared, dict) else {"tools": declared}
+    offers = [each.offer(each.body(document)) for each in (CHAT, ANTHROPIC, GEMINI)]
+    if offer := next((each for each in offers if each.tools), None):
+        return offer
+    offer = RESPONSES.offer(document)
+    schemas = {
+        each.get("name"): each["inputSchema"] for each in jsonio.objects(document.get("tools")) if "inputSchema" in each
+    }
+    return replace(
+        offer, tools=tuple(replace(tool, schema=schemas.get(tool.name, tool.schema)) for tool in offer.tools)
+    )

@@ -1,0 +1,162 @@
+"""Mend the shape of a conversation: every call answered, every result after its call, and no content lost."""
+
+from itertools import groupby
+
+from toolmend.calls import is_our_id
+from toolmend.mend import past_calls
+from toolmend.mend.pairing import Pairing, Turn, split_turns
+from toolmend.mend.plan import Plan
+from toolmend.wire.history import History, Item
+
+NO_RESULT = "No result was recorded for this call."
+_OPENING = "[The start of this conversation is not shown.]"
+_ACKNOWLEDGEMENT = "[Results received.]"
+
+
+def mend_history(history: History, plan: Plan) -> None:
+    """Count calls and answered calls, and apply the repairs that the rules choose."""
+    past_calls.mend_replies(history, plan)
+    if plan.rules.history and (count := history.forget_stored_ids()):
+        plan.report.repaired("lifted_calls", history.key, f"{count} item ids removed that the provider never stored")
+    if any(item.kind in ("call", "result") for item in history.items):
+        _Mender(history, plan).run()
+
+
+class _Mender:
+    def __init__(self, history: History, plan: Plan) -> None:
+        self._history, self._plan, self._repairs = history, plan, plan.rules.history
+        self._elsewhere = history.starts_elsewhere
+        self._turns = split_turns(history.items)
+        self._reshaped = False
+        if self._elsewhere and self._repairs:
+            self._restore_lifted_calls()
+        self._pairing = Pairing(history, self._turns, guess="pair_results" in self._repairs)
+
+    def run(self) -> None:
+        history, report, answers = self._history, self._plan.report, self._pairing.answers
+        calls = [call for turn in self._turns for call in turn.calls]
+        report.tool_call_count, report.responded_tool_call_count = len(calls), len(answers)
+        for call in self._pairing.guessed:
+            result = answers[call]
+            if call.id and result.id_field:
+                report.repaired(
+                    "pair_results", self._place(result), f"paired with the call to {call.name}", result.id, call.id
+                )
+                result.id_field.set(call.id)
+        past_calls.mend_arguments(history, calls, self._plan)
+        past_calls.sign(history, [step for turn in self._turns for step in self._steps(turn)], self._plan)
+        past_calls.mend_ids(history, calls, answers, self._plan)
+        items: list[Item] = []
+        for turn in self._turns:
+            if (
+                turn.calls
+                and "open_with_user" in self._repairs
+                and not self._elsewhere
+                and not any(map(_is_said, items))
+            ):
+                items.append(history.say("user", _OPENING))
+                self._note("open_with_user", turn.model[0], "a user message was put before the first call")
+            items += self._arrange(turn)
+        if self._reshaped:
+            history.write(items)
+
+    def _restore_lifted_calls(self) -> None:
+        """The provider stored a lifted call as text, so the call itself must come with its result."""
+        present = {item.id for item in self._history.items if item.kind == "call"}
+        for turn in self._turns:
+            for result in turn.results:
+                call = None if result.id in present else self._plan.memory.call(result.id)
+                if call and (item := self._history.restore(call)):
+                    present.add(result.id)
+                    turn.model.append(item)
+                    self._note("lifted_calls", result, f"the lifted call to {call.tool.name} was put before its result")
+
+    def _steps(self, turn: Turn) -> list[list[Item]]:
+        if self._history.step_per_message:
+            return [list(step) for _, step in groupby(turn.model, lambda item: id(item.message))]
+        return [turn.model]
+
+    def _arrange(self, turn: Turn) -> list[Item]:
+        answers, here = self._pairing.answers, {item: at for at, item in enumerate(turn.user)}
+        ordered = "order_results" in self._repairs and (
+            not self._history.takes_late_results or _text_before_result(turn)
+        )
+        items, placed, moved = [], set(), False
+        for step in self._steps(turn):
+            items += step
+            calls = [item for item in step if item.kind == "call"]
+            if not calls:
+                continue
+            found = [answers[call] for call in calls if ordered and answers.get(call) in here]
+            moved |= ordered and self._history.gather(step, found)
+            missing = {call: self._answer(call) for call in calls if call not in answers}
+            results = [
+                each
+                for call in calls
+                if (each := missing.get(call) or answers.get(call)) and (call in missing or each in found)
+            ]
+            if len(results) > len(found):
+                self._history.gather(step, results)
+            elif self._history.needs_ids:
+                results.sort(key=here.__getitem__)
+            items += results
+            placed.update(results)
+        rest = [item for item in turn.user if item not in placed]
+        if moved or [item for item in [*items, *rest] if item in here or item.side == "model"] != [
+            *turn.model,
+            *turn.user,
+        ]:
+            self._note("order_results", turn.model[0], "results were put straight after their calls")
+        rest = [each for item in rest for each in self._kept(item)]
+        return items + self._separated(items, rest)
+
+    def _answer(self, call: Item) -> Item | None:
+        if "answer_calls" not in self._repairs:
+            self._plan.report.error(f"{self._place(call)}: the call to {call.name} has no result")
+            return None
+        self._note("answer_calls", call, f"the call to {call.name} got a result saying that none was recorded")
+        return self._history.answer(call, NO_RESULT)
+
+    def _kept(self, item: Item) -> list[Item]:
+        if not self._pairing.is_orphan(item) or (self._elsewhere and not is_our_id(item.id)):
+            return [item]
+        if "keep_orphans" not in self._repairs:
+            self._plan.report.error(f"{self._place(item)}: the result answers no call")
+            return [item]
+        self._note("keep_orphans", item, "a result that answers no call was kept as text")
+        return self._history.as_text(
+            item, f"[Result of {' '.join(filter(None, ('the tool call', item.name, item.id)))}]"
+        )
+
+    def _separated(self, before: list[Item], rest: list[Item]) -> list[Item]:
+        """`rest`, with a short model turn in it where what the user says may not follow results."""
+        if not before or before[-1].kind != "result" or not rest:
+            return rest
+        if "reply_after_results" in self._repairs:
+            rule, at = "reply_after_results", 0
+        else:
+            beside = (at for at, item in enumerate(rest) if item.kind == "text" and item.message is before[-1].message)
+            rule, at = "split_results_from_text", next(beside, -1)
+        if rule not in self._repairs or at < 0:
+            return rest
+        self._note(rule, rest[at], "a short model turn was put between results and text")
+        return [*rest[:at], self._history.say("model", _ACKNOWLEDGEMENT), *rest[at:]]
+
+    def _note(self, rule: str, item: Item, summary: str) -> None:
+        self._reshaped = True
+        self._plan.report.repaired(rule, self._place(item), summary, item.id or None)
+
+    def _place(self, item: Item) -> str:
+        return f"{self._history.key}[{item.place}]"
+
+
+def _is_said(item: Item) -> bool:
+    """Whether the user sent it, as opposed to the model or the system."""
+    return item.side == "user" and not (
+        isinstance(item.message, dict) and item.message.get("role") in ("system", "developer")
+    )
+
+
+def _text_before_result(turn: Turn) -> bool:
+    kinds = [item.kind for item in turn.user]
+    return "text" in kinds and "result" in kinds[kinds.index("text") :]

@@ -1,0 +1,187 @@
+"""The repairs of one choice of a reply: its text is scanned, its calls are checked, and at the end both are weighed."""
+
+from dataclasses import replace
+
+from toolmend import jsonio
+from toolmend.calls import Call, Ending, make_id
+from toolmend.jsonio import Json
+from toolmend.mend.lifting import calls_ending, note_quoted_calls, read_attempt, reply_scanner
+from toolmend.mend.plan import Plan
+from toolmend.mend.structured import RULE, CallMender
+from toolmend.report import clipped
+from toolmend.scan.ledger import Cut
+from toolmend.scan.scanner import Refusal
+from toolmend.wire.editor import Carrier, Outcome, Structured
+
+
+class ReplyRepairs:
+    """What a protocol's editor works with. `whole` says that the reply is one document."""
+
+    def __init__(self, plan: Plan, *, whole: bool) -> None:
+        self.plan, self.whole, self.report = plan, whole, plan.report
+        self.reply_id = ""
+        self.lanes: dict[int, ChoiceLane] = {}
+
+    @property
+    def mends_calls(self) -> bool:
+        return self.plan.rules.mend_calls
+
+    @property
+    def holds_calls(self) -> bool:
+        return self.mends_calls and (self.whole or not self.plan.rules.stream_arguments)
+
+    @property
+    def forced(self) -> bool:
+        return self.plan.rules.stream_arguments and len(self.plan.offer.allowed or ()) == 1
+
+    def lane(self, index: int = 0) -> "ChoiceLane":
+        if index not in self.lanes:
+            self.lanes[index] = ChoiceLane(self, index)
+        return self.lanes[index]
+
+
+class ChoiceLane:
+    def __init__(self, reply: ReplyRepairs, index: int) -> None:
+        self._reply, self._plan, self._index = reply, reply.plan, index
+        self._place = f"reply {index}" if index else "reply"
+        self.scanner = reply_scanner(reply.plan, streaming=not reply.whole)
+        self.finished = False
+        self.calls = 0
+        self._made: list[tuple[str, Json]] = []
+        self._ids: set[str] = set()
+        self._recovered: list[Cut] = []
+        self._text: list[str] = []
+        self._thoughts: list[str] = []
+
+    @property
+    def settled(self) -> int:
+        return self.scanner.length if self.finished else self.scanner.settled
+
+    def text(self, piece: str) -> int:
+        start = self.scanner.length
+        self.scanner.feed(piece)
+        if start < self._plan.rules.limits.held_bytes:
+            self._text.append(piece)
+        return start
+
+    def edit(self, start: int, piece: str) -> str:
+        return self.scanner.ledger.edit(start, piece)
+
+    def reasoning(self, piece: str) -> None:
+        if piece:
+            self.scanner.reasoned = True
+            self._thoughts.append(piece)
+
+    def pause(self) -> None:
+        self.scanner.flush()
+
+    def structured(
+        self, call: Structured, carrier: Carrier, *, cut: bool, sent: bool = False
+    ) -> list[Structured] | str:
+        frozen, place = sent or not self._reply.mends_calls, f"{self._place}, call {self.calls}"
+        mender = CallMender(self._plan, call, carrier, place, cut=cut, frozen=frozen)
+        mended = mender.mend()
+        self._made += mender.made
+        if isinstance(mended, str):
+            return mended
+        for at, each in enumerate(mended):
+            usable = isinstance(each.id, str) and each.id and each.id not in self._ids
+            if not frozen and not usable and (carrier.needs_id or (at and each.id)):
+                mended[at] = replace(each, id=self._new_id())
+                self._plan.report.repaired(RULE, place, "the call got an id of its own", each.id, mended[at].id)
+            self._ids.add(str(mended[at].id))
+            self.calls += 1
+        return mended
+
+    def signature(self, call: Structured, signature: str) -> None:
+        self._plan.memory.keep_signature(self._plan.host, call.id or "", call.name, call.arguments, signature)
+
+    def recover(self, attempt: str) -> bool:
+        try:
+            dialect, calls = read_attempt(self._plan, attempt)
+        except Refusal as refusal:
+            self._plan.report.unparsed(self._place, "a malformed call", attempt, str(refusal))
+            return False
+        self._recovered.append(Cut(0, 0, attempt, dialect, calls))
+        return True
+
+    def finish(self, ending: Ending, *, announced: bool = False) -> Outcome:
+        self.scanner.flush()
+        ledger = self.scanner.ledger
+        if ending is Ending.BROKEN:
+            text = ledger.take_back(ledger.lifted, "the reply broke off")
+        else:
+            unclosed = [cut for cut in ledger.lifted if not cut.closed and ending is Ending.CUT]
+            text = ledger.take_back(unclosed, "it counts only after a normal finish, and the reply was cut off")
+        if announced and self._reply.whole:
+            twins = [
+                cut
+                for cut in ledger.lifted
+                if all((each.tool.name, each.arguments) in self._made for each in cut.calls)
+            ]
+            ledger.take_back(twins, "the reply has the same call as a structured one, and needs no repair")
+        if self.calls and not self._plan.offer.parallel:
+            extra = [cut for cut in ledger.lifted if (cut.calls[0].tool.name, cut.calls[0].arguments) not in self._made]
+            text += ledger.take_back(extra, "the request allows only one call")
+        cuts = [*ledger.lifted, *self._recovered]
+        if not cuts and not self.calls and ending is Ending.NORMAL:
+            cuts = self._from_reasoning()
+        calls = [call for cut in cuts for call in self._lift(cut)]
+        self._report_text()
+        self._plan.report.reply_tool_call_count += self.calls
+        self.finished = True
+        return Outcome(calls, text)
+
+    def _from_reasoning(self) -> list[Cut]:
+        plan, reasoning = self._plan, "".join(self._thoughts)
+        if self.scanner.reasoning:
+            start, end = self.scanner.reasoning[-1]
+            reasoning = "".join(self._text)[start : int(min(end, self.scanner.length))]
+        if plan.rules.scan_reasoning:
+            return calls_ending(plan, reasoning)
+        if reasoning and not self.scanner.length and calls_ending(plan, reasoning):
+            plan.report.warn(f"{self._place}: not lifted: its reasoning ends with a call, and scan_reasoning is off")
+        return []
+
+    def _new_id(self) -> str:
+        return make_id(self._plan.digest, self._reply.reply_id, self._index, self.calls)
+
+    def _lift(self, cut: Cut) -> list[Call]:
+        plan, calls = self._plan, []
+        in_text = cut in self.scanner.ledger.lifted
+        place = self._span(cut.start, cut.end) if in_text else f"{self._place}, outside its text"
+        for call in cut.calls:
+            if (call.tool.name, call.arguments) in self._made:
+                self._made.remove((call.tool.name, call.arguments))
+                continue
+            calls.append(replace(call, id=self._new_id()))
+            self.calls += 1
+            for message in plan.note(call, place):
+                plan.report.warn(message)
+            if plan.stored_upstream:
+                plan.memory.keep_call(calls[-1])
+        names = ", ".join(call.tool.name for call in calls)
+        summary = f"text became a call to {names}" if calls else "text that repeats a structured call was removed"
+        shown = [
+            {"id": each.id, "name": each.tool.name, "arguments": clipped(jsonio.text(each.arguments))} for each in calls
+        ]
+        plan.report.repaired(cut.rule, place, summary, clipped(cut.text), shown)
+        for result in cut.results if in_text else ():
+            plan.report.repaired("fake_results", place, "an invented result was removed", result, "")
+        return calls
+
+    def _report_text(self) -> None:
+        report, ledger = self._plan.report, self.scanner.ledger
+        for cut in ledger.stripped:
+            report.repaired(cut.rule, self._span(cut.start, cut.end), "an invented result was removed", cut.text, "")
+        for cut in ledger.cuts:
+            if cut.rule == "drafts":
+                report.repaired(cut.rule, self._span(cut.start, cut.end), "a draft call was put back here as text")
+        note_quoted_calls(self._plan, self.scanner, "".join(self._text))
+        for miss in ledger.misses:
+            report.warn(f"{self._span(miss.start, miss.end)}: not lifted as {miss.dialect}: {miss.reason}")
+        if self.scanner.stopped:
+            report.error(f"{self._place}: the rest of the text passed unscanned: {self.scanner.stopped}")
+
+    def _span(self, start: int, end: int) -> str:
+        return f"{self._place}, characters {start}-{end}"

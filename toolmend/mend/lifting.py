@@ -1,0 +1,70 @@
+"""Scan a text for one request: a reply as it arrives, or a finished text such as reasoning."""
+
+from functools import partial
+
+from toolmend.calls import Call, LimitExceeded
+from toolmend.mend.admission import admit
+from toolmend.mend.plan import Plan
+from toolmend.scan.blocks import Block, BlockReader, Wrapper
+from toolmend.scan.cursor import Cursor
+from toolmend.scan.ledger import Cut
+from toolmend.scan.lexicon import lexicon_for
+from toolmend.scan.scanner import Brief, Refusal, Scanner
+
+_MOST_QUOTED_TEXT = 8000
+
+
+def reply_scanner(plan: Plan, *, streaming: bool) -> Scanner:
+    rules = plan.rules
+    keys = () if plan.offer.json_output else rules.fake_result_keys
+    brief = Brief(plan.lexicon, plan.names, partial(admit, plan), rules.limits, keys, rules.draft_window)
+    return Scanner(brief, streaming=streaming)
+
+
+def calls_in(plan: Plan, text: str, *, markerless: bool) -> list[Cut]:
+    """The calls in a finished text that is not the reply's own, such as reasoning or a quoted example."""
+    lexicon = plan.lexicon if markerless else lexicon_for(plan.rules.known, plan.rules.dialects, False)
+    brief = Brief(lexicon, plan.names, lambda block, earlier: admit(plan, block, 0), plan.rules.limits)
+    scanner = Scanner(brief, streaming=False)
+    scanner.feed(text)
+    scanner.flush()
+    return scanner.ledger.lifted
+
+
+def note_quoted_calls(plan: Plan, scanner: Scanner, text: str) -> None:
+    """Add the calls that stand in code, quotes and reasoning to the near misses, as far as a small budget goes."""
+    budget = _MOST_QUOTED_TEXT
+    for start, end, what in [*scanner.quoted, *((*each, "reasoning") for each in scanner.reasoning)]:
+        inner = text[start : int(min(end, len(text)))]
+        if what == "a code fence":
+            label, newline, inner = inner.partition("\n")
+            start += len(label + newline)
+        if len(inner) <= budget and plan.names.named_in(inner):
+            budget -= len(inner)
+            blanked = " " * (len(inner) - len(inner.lstrip("`"))) + inner.strip("`")
+            for cut in calls_in(plan, blanked, markerless=True):
+                scanner.ledger.miss(start + cut.start, start + cut.end, cut.rule, f"it stands in {what}")
+
+
+def calls_ending(plan: Plan, reasoning: str) -> list[Cut]:
+    """The marked calls with which `reasoning` ends. One that the model thought on from is a draft."""
+    last: list[Cut] = []
+    for cut in reversed(calls_in(plan, reasoning, markerless=False)):
+        if cut.end != (last[-1].start if last else len(reasoning)):
+            break
+        last.append(cut)
+    return last[::-1][: None if plan.offer.parallel else 1]
+
+
+def read_attempt(plan: Plan, attempt: str) -> tuple[str, list[Call]]:
+    """The dialect and calls of a text that is known to be meant as calls and nothing else. Raises Refusal."""
+    cursor = Cursor(attempt.strip(), True, plan.names, plan.rules.limits.depth)
+    try:
+        block = BlockReader(plan.lexicon, cursor).read(0, inside=(Wrapper(),)) if cursor.text else None
+    except LimitExceeded as limit:
+        raise Refusal(str(limit)) from None
+    if not isinstance(block, Block):
+        raise Refusal(block.reason if block else "it holds no call")
+    if block.objection or block.doubtful or block.following < len(cursor.text):
+        raise Refusal(block.objection or "it is not just a complete call")
+    return block.dialect.name, admit(plan, block, 0)

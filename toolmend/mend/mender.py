@@ -1,0 +1,58 @@
+"""Rules and memory together: the way in for the proxy and for programs."""
+
+from pathlib import Path
+from typing import Any
+from urllib.parse import urlsplit
+
+from toolmend.calls import Ending
+from toolmend.mend.exchange import Exchange
+from toolmend.mend.explain import MendedText, mend_text, offer_from
+from toolmend.mend.memory import Memory
+from toolmend.rules.book import FALLBACK, RuleBook, load_rules
+from toolmend.rules.provider import Provider
+from toolmend.wire.protocols import protocol_for
+
+
+class Mender:
+    """`rules` is a folder of your own rule files. `provider` uses one provider's rules for all hosts.
+
+    Raises RuleError for a mistake in a file, and ValueError for an unknown provider. Use one from one thread.
+    """
+
+    def __init__(self, rules: Path | str | None = None, provider: str | None = None) -> None:
+        self._folder, self._forced = rules, provider
+        self._memory = Memory()
+        self.book = self._load()
+
+    def reload(self) -> None:
+        """Read the rule files again. If that raises, the rules stay as they were."""
+        self.book = self._load()
+
+    @property
+    def providers(self) -> list[Provider]:
+        """Those whose rules can apply."""
+        return [self.book.provider(self._forced)] if self._forced else list(self.book.providers.values())
+
+    def provider_for(self, host: str) -> Provider:
+        return self.book.provider(self._forced) if self._forced else self.book.for_host(host)
+
+    def exchange(self, url: str, body: bytes, *, signed: bool = False) -> Exchange | None:
+        """Mend a request to `url`. None means that its path is no LLM protocol's."""
+        parts = urlsplit(url)
+        if not (protocol := protocol_for(parts.path)):
+            return None
+        host = parts.hostname or ""
+        return Exchange(
+            self.provider_for(host), protocol, parts.path, body, host=host, memory=self._memory, frozen=signed
+        )
+
+    def text(self, text: str, tools: Any, *, model: str = "", cut_off: bool = False) -> MendedText:
+        """Lift the calls in a reply's text. `tools` is a list of tools or a whole request, in any protocol's form."""
+        rules = self.book.provider(self._forced or FALLBACK).rules(model)
+        return mend_text(text, offer_from(tools), rules, Ending.CUT if cut_off else Ending.NORMAL)
+
+    def _load(self) -> RuleBook:
+        book = load_rules(self._folder)
+        if self._forced:
+            book.provider(self._forced)
+        return book

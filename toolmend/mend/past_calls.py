@@ -1,0 +1,106 @@
+"""Repairs of a history that change values in place: arguments, ids, signatures and past replies."""
+
+import re
+from contextlib import suppress
+from typing import Any
+
+from toolmend import jsonio
+from toolmend.calls import LimitExceeded, make_id
+from toolmend.mend.plan import Plan
+from toolmend.report import clipped
+from toolmend.scan import invented
+from toolmend.scan.cursor import Cursor, Unreadable
+from toolmend.scan.values import read_arguments
+from toolmend.wire.history import NO_SIGNATURE, History, Item, plain
+
+
+def mend_replies(history: History, plan: Plan) -> None:
+    repairs, report = plan.rules.history, plan.report
+    replies = history.chat_replies()
+    if "drop_empty_calls" in repairs and (empty := [each for each in replies if each.get("tool_calls") == []]):
+        for message in empty:
+            del message["tool_calls"]
+        report.repaired("drop_empty_calls", history.key, f"{len(empty)} empty tool_calls lists removed", [])
+    if (turns := repairs.get("fill_reasoning")) and plan.offer.tools:
+        wanted = (each for each in replies if turns == "every_turn" or each.get("tool_calls"))
+        if lacking := [each for each in wanted if each.get("reasoning_content") is None]:
+            for message in lacking:
+                message["reasoning_content"] = jsonio.string(message, "reasoning") or " "
+            report.repaired("fill_reasoning", history.key, f"reasoning_content added to {len(lacking)} messages")
+    if "strip_fake_results" in repairs and plan.offer.tools and not plan.offer.json_output:
+        for field in history.model_texts():
+            cursor = Cursor(field.get(), depth=plan.rules.limits.depth)
+            with suppress(LimitExceeded):
+                start = cursor.skip_space(0)
+                rest = invented.leading_results(cursor, start, plan.rules.fake_result_keys)
+                if rest > start and not invented.is_data(cursor, rest):
+                    field.set(cursor.text[rest:])
+                    report.repaired(
+                        "strip_fake_results", history.key, "an invented result was removed", cursor.text[:rest], ""
+                    )
+
+
+def mend_arguments(history: History, calls: list[Item], plan: Plan) -> None:
+    for call in calls if "mend_arguments" in plan.rules.history else ():
+        if not call.arguments or _is_right(written := call.arguments.get(), history):
+            continue
+        place = f"{history.key}[{call.place}]"
+        try:
+            arguments, outcome = read_arguments(written, plan.rules.limits.depth), "rewritten as a JSON object"
+        except (Unreadable, LimitExceeded) as error:
+            plan.report.unparsed(place, call.name, plain(written), str(error))
+            arguments, outcome = {}, "emptied"
+        call.arguments.set(jsonio.text(arguments) if history.arguments_as_text else arguments)
+        summary = f"the arguments of {call.name} were {outcome}"
+        plan.report.repaired("mend_arguments", place, summary, plain(written), clipped(jsonio.text(arguments)))
+
+
+def _is_right(arguments: Any, history: History) -> bool:
+    if not history.arguments_as_text:
+        return isinstance(arguments, dict) or (arguments is None and not history.needs_ids)
+    with suppress(ValueError):
+        return isinstance(arguments, str) and isinstance(jsonio.loads(arguments), dict)
+    return False
+
+
+def sign(history: History, steps: list[list[Item]], plan: Plan) -> None:
+    """The first call of each step needs a thought signature: its own if that is remembered, else the stand-in."""
+    repairs = plan.rules.history
+    rule = "sign_calls" if "sign_calls" in repairs or history.chat_replies() else "sign_parts"
+    for step in steps if rule in repairs else ():
+        call = next((item for item in step if item.kind == "call"), None)
+        if not call or history.is_signed(call) or not (field := history.signature(call)):
+            continue
+        own = plan.memory.signature(plan.host, call.id, call.name, call.arguments and call.arguments.get())
+        field.set(own or NO_SIGNATURE)
+        summary = f"the call to {call.name} got {'its' if own else 'a stand-in'} thought signature"
+        plan.report.repaired(rule, f"{history.key}[{call.place}]", summary)
+
+
+def mend_ids(history: History, calls: list[Item], answers: dict[Item, Item], plan: Plan) -> None:
+    """Replace ids that are missing, repeated or foreign, alike in call and result. Only earlier calls play a part."""
+    repairs, seen = plan.rules.history, set[str]()
+    pattern = re.compile(repairs.get("id_pattern", ".*"), re.DOTALL)
+    form = repairs.get("id_form") if history.chat_replies() else None
+    for index, call in enumerate(calls if history.needs_ids else ()):
+        old = new = call.id
+        rule = "unique_ids" if (not old or old in seen) and "unique_ids" in repairs else ""
+        if form and (rule or not _has_form(old, form, call.name)):
+            rule, new = "id_form", form.replace("{name}", call.name).replace("{index}", str(index))
+        if not pattern.fullmatch(new):
+            rule = "id_pattern"
+        if rule and (not new or new in seen or not pattern.fullmatch(new)):
+            new = make_id(old, index)
+        seen.add(new)
+        if new != old:
+            for item in (call, answers.get(call)):
+                if item and item.id_field:
+                    item.id_field.set(new)
+            plan.report.repaired(
+                rule, f"{history.key}[{call.place}]", f"the call to {call.name} got the id {new}", old, new
+            )
+
+
+def _has_form(call_id: str, form: str, name: str) -> bool:
+    before, _, after = form.replace("{name}", name).partition("{index}")
+    return bool(re.fullmatch(rf"{re.escape(before)}\d+{re.escape(after)}", call_id))
