@@ -1,0 +1,64 @@
+"""The text of `toolmend explain`."""
+
+import codecs
+import re
+from pathlib import Path
+from typing import Any
+
+from toolmend import jsonio
+from toolmend.mend.explain import MendedText, offer_from
+from toolmend.mend.mender import Mender
+from toolmend.report import clipped, printable
+
+_UNDECLARED = re.compile(r"declares no tool named '([\w.:/-]+)'")
+_EXCERPT = 70
+
+
+def explain_reply(mender: Mender, raw: bytes, tools_file: str | None, *, model: str, cut_off: bool) -> list[str]:
+    """Raises ValueError for input that cannot be used."""
+    text, lines = _decode(raw, "the reply"), []
+    if tools_file:
+        tools = _read_tools(tools_file)
+    else:
+        first = mender.text(text, [{"name": "\0"}], model=model, cut_off=cut_off)
+        names = {name for span in first.spans for name in _UNDECLARED.findall(span.verdict)}
+        tools = [{"name": name} for name in [*sorted(names), "\0"]]
+        lines.append("No --tools given: tools named after a marker count as declared, and no value is typed.\n")
+    return lines + _describe(text, mender.text(text, tools, model=model, cut_off=cut_off))
+
+
+def _read_tools(file: str) -> Any:
+    try:
+        raw = Path(file).read_bytes()
+    except OSError as error:
+        raise ValueError(f"{file}: {error.strerror}") from None
+    text = _decode(raw, file)
+    try:
+        tools = jsonio.loads(text)
+    except ValueError as error:
+        raise ValueError(f"{file} is not JSON: {error}") from None
+    if not offer_from(tools).tools:
+        raise ValueError(f"{file} declares no tools: give a list of tools, or a request that has some")
+    return tools
+
+
+def _decode(raw: bytes, what: str) -> str:
+    try:
+        return raw.decode("utf-16" if raw.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)) else "utf-8-sig")
+    except UnicodeDecodeError as error:
+        raise ValueError(f"{what} is not UTF-8 (at byte {error.start})") from None
+
+
+def _describe(text: str, mended: MendedText) -> list[str]:
+    lines = []
+    for span in mended.spans:
+        start = span.start + len(text[span.start : span.end]) - len(text[span.start : span.end].lstrip())
+        line, column = text.count("\n", 0, start) + 1, start - text.rfind("\n", 0, start)
+        excerpt = text[start : span.end].rstrip()
+        lines.append(printable(f"{line}:{column} {span.rule}: {span.verdict}"))
+        lines.append("    " + printable(excerpt[:_EXCERPT]) + "..." * (len(excerpt) > _EXCERPT))
+        lines += ["    -> " + printable(f"{call.tool.name} {jsonio.text(call.arguments)}") for call in span.calls]
+    problems = [*mended.report.errors, *(each for each in mended.report.warnings if "not lifted as" not in each)]
+    lines += [printable(f"warning: {each}") for each in problems]
+    count = len(mended.calls)
+    return [*lines, f"{count} call{'s' * (count != 1)}; text left: {clipped(mended.text)!r}"]

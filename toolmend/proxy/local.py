@@ -1,0 +1,52 @@
+"""Requests that the proxy answers itself."""
+
+from importlib.metadata import PackageNotFoundError, version
+
+from mitmproxy import http
+from mitmproxy.proxy.mode_specs import RegularMode
+
+from toolmend import jsonio
+from toolmend.jsonio import Json
+from toolmend.proxy.settings import Settings
+
+
+def is_for_the_proxy(flow: http.HTTPFlow) -> bool:
+    """In reverse and transparent mode every path belongs to the upstream."""
+    own = flow.client_conn.sockname
+    if not own or not isinstance(flow.client_conn.proxy_mode, RegularMode) or flow.request.port != own[1]:
+        return False
+    return flow.request.host in (own[0].removeprefix("::ffff:"), "localhost", "127.0.0.1", "::1")
+
+
+def answer(request: http.Request, settings: Settings) -> http.Response:
+    if request.path.partition("?")[0] != "/health" or request.method not in ("GET", "HEAD"):
+        return _error(404, "toolmend is a proxy: set HTTPS_PROXY to this address, or start it with --mode reverse:URL")
+    book = settings.rules.current().book
+    health = {
+        "status": "ok",
+        "version": _version(),
+        "mode": "observe" if settings.observing else "mend",
+        "providers": sorted(book.providers),
+        "dialects": len(book.dialects),
+        "rules_error": settings.rules.error or None,
+    }
+    return _json(200, health)
+
+
+def decline_websocket() -> http.Response:
+    return _error(426, "toolmend repairs this protocol over HTTP only: send the request as a POST")
+
+
+def _version() -> str:
+    try:
+        return version("toolmend")
+    except PackageNotFoundError:
+        return "unknown"
+
+
+def _error(status: int, message: str) -> http.Response:
+    return _json(status, {"error": {"message": message, "type": "invalid_request_error"}})
+
+
+def _json(status: int, body: Json) -> http.Response:
+    return http.Response.make(status, jsonio.dumps(body), {"content-type": "application/json"})

@@ -1,0 +1,93 @@
+"""The addon's options, and the rules that they lead to, kept up to date with the files."""
+
+import logging
+import time
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from mitmproxy.addonmanager import Loader
+
+from toolmend.mend.mender import Mender
+from toolmend.report import printable
+from toolmend.rules.book import Stamp, stamp
+from toolmend.rules.source import RuleError, suggestion
+from toolmend.rules.validate import SHIPPED
+
+logger = logging.getLogger(__name__)
+
+# All are strings: mitmproxy drops a script without a word when a typed option gets a bad value.
+OPTIONS = {
+    "toolmend_rules": "A folder of rule files that add to the shipped ones and override them by name.",
+    "toolmend_provider": "Use this provider's rules for all LLM traffic.",
+    "toolmend_report": "Append the report of each exchange to this file, as JSON Lines.",
+    "toolmend_mode": "'mend', or 'observe' to report and change nothing.",
+}
+_MODES = ("mend", "observe")
+_SHIPPED_CHECK_SECONDS = 1.0
+
+
+class SettingsError(Exception):
+    pass
+
+
+def declare(loader: Loader) -> None:
+    for name, help_text in OPTIONS.items():
+        loader.add_option(name, str, "", help_text)
+
+
+class LiveRules:
+    """Reads the rule files again when they change. A broken edit keeps the last good rules."""
+
+    def __init__(self, folder: str, provider: str) -> None:
+        self._folder = Path(folder).expanduser() if folder else None
+        self._shipped, self._checked = stamp(SHIPPED), time.monotonic()
+        self._stamp = self._look()
+        self.mender = Mender(self._folder, provider or None)
+        self.error = ""
+
+    def current(self) -> Mender:
+        try:
+            if (now := self._look()) != self._stamp:
+                self._stamp = now
+                self.mender.reload()
+                self.error = ""
+                logger.info("toolmend: rules reloaded")
+        except (RuleError, ValueError) as error:
+            if self.error != str(error):
+                logger.error("toolmend: the last good rules stay in force: %s", printable(str(error)))
+            self.error = str(error)
+        return self.mender
+
+    def _look(self) -> Stamp:
+        if time.monotonic() - self._checked > _SHIPPED_CHECK_SECONDS:
+            self._shipped, self._checked = stamp(SHIPPED), time.monotonic()
+        return self._shipped + (stamp(self._folder) if self._folder else ())
+
+
+@dataclass(frozen=True)
+class Settings:
+    rules: LiveRules
+    report_file: Path | None = None
+    observing: bool = False
+
+    @classmethod
+    def read(cls, options: Any) -> "Settings":
+        """Raises SettingsError, whose message is for the user."""
+        for name in options.deferred:
+            if name.startswith("toolmend") and name not in OPTIONS:
+                raise SettingsError(f"unknown option '{name}'{suggestion(name, OPTIONS)}")
+        if (mode := options.toolmend_mode or "mend") not in _MODES:
+            raise SettingsError(f"unknown toolmend_mode '{mode}'{suggestion(mode, _MODES)}")
+        if options.stream_large_bodies:
+            raise SettingsError("stream_large_bodies sends requests on before they can be repaired; leave it unset")
+        report_file = Path(options.toolmend_report).expanduser() if options.toolmend_report else None
+        try:
+            if report_file:
+                report_file.touch(mode=0o600)
+                report_file.open("ab").close()
+            return cls(LiveRules(options.toolmend_rules, options.toolmend_provider), report_file, mode == "observe")
+        except OSError as error:
+            raise SettingsError(f"cannot write to {error.filename}: {error.strerror}") from None
+        except (RuleError, ValueError) as error:
+            raise SettingsError(str(error)) from None
