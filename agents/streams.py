@@ -1,0 +1,84 @@
+"""A reply that holds only text, as the server-sent events of each protocol."""
+
+import json
+from collections.abc import Iterator
+from itertools import batched
+from typing import Any
+
+type Json = dict[str, Any]
+
+# Short enough to cut through the markers of a call.
+_DELTA_CHARACTERS = 7
+
+
+def _deltas(text: str) -> list[str]:
+    return ["".join(characters) for characters in batched(text, _DELTA_CHARACTERS)]
+
+
+def _unnamed(payload: Json) -> str:
+    return f"data: {json.dumps(payload)}\n\n"
+
+
+def _named(kind: str, /, **fields: Any) -> str:
+    return f"event: {kind}\n{_unnamed({'type': kind, **fields})}"
+
+
+def chat(text: str, serial: int) -> Iterator[str]:
+    def chunk(**fields: Any) -> str:
+        return _unnamed(dict(id=f"chatcmpl-{serial}", object="chat.completion.chunk", created=0, model="m", **fields))
+
+    for delta in [{"role": "assistant"}, *({"content": each} for each in _deltas(text)), {}]:
+        yield chunk(choices=[{"index": 0, "delta": delta, "finish_reason": None if delta else "stop"}])
+    yield chunk(choices=[], usage={"prompt_tokens": 1, "completion_tokens": 1, "total_tokens": 2})
+    yield "data: [DONE]\n\n"
+
+
+def responses(text: str, serial: int) -> Iterator[str]:
+    def part(written: str) -> Json:
+        return {"type": "output_text", "text": written, "annotations": []}
+
+    def message(status: str, *parts: Json) -> Json:
+        return {"type": "message", "id": f"msg_{serial}", "role": "assistant", "status": status, "content": parts}
+
+    def response(status: str, **fields: Any) -> Json:
+        return dict(id=f"resp_{serial}", object="response", created_at=0, model="m", status=status, **fields)
+
+    place = {"output_index": 0, "content_index": 0, "item_id": f"msg_{serial}"}
+    finished = message("completed", part(text))
+    usage = {"input_tokens": 1, "output_tokens": 1, "total_tokens": 2}
+    steps: list[tuple[str, Json]] = [
+        ("created", {"response": response("in_progress", output=[])}),
+        ("output_item.added", {"output_index": 0, "item": message("in_progress")}),
+        ("content_part.added", place | {"part": part("")}),
+        *(("output_text.delta", place | {"delta": each}) for each in _deltas(text)),
+        ("output_text.done", place | {"text": text}),
+        ("content_part.done", place | {"part": part(text)}),
+        ("output_item.done", {"output_index": 0, "item": finished}),
+        ("completed", {"response": response("completed", output=[finished], usage=usage)}),
+    ]
+    for number, (step, fields) in enumerate(steps):
+        yield _named(f"response.{step}", sequence_number=number, **fields)
+
+
+def anthropic(text: str, serial: int) -> Iterator[str]:
+    usage = {"input_tokens": 1, "output_tokens": 1}
+    empty = {"type": "message", "id": f"msg_{serial}", "model": "m", "role": "assistant", "content": [], "usage": usage}
+    yield _named("message_start", message=empty)
+    yield _named("content_block_start", index=0, content_block={"type": "text", "text": ""})
+    for each in _deltas(text):
+        yield _named("content_block_delta", index=0, delta={"type": "text_delta", "text": each})
+    yield _named("content_block_stop", index=0)
+    yield _named("message_delta", delta={"stop_reason": "end_turn"}, usage=usage)
+    yield _named("message_stop")
+
+
+def gemini(text: str, serial: int) -> Iterator[str]:
+    def item(written: str, **ending: str) -> Json:
+        candidate = {"content": {"role": "model", "parts": [{"text": written}]}, **ending}
+        return {"responseId": f"reply-{serial}", "candidates": [candidate]}
+
+    *earlier, last = _deltas(text)
+    for each in earlier:
+        yield _unnamed(item(each))
+    usage = {"promptTokenCount": 1, "candidatesTokenCount": 1, "totalTokenCount": 2}
+    yield _unnamed(item(last, finishReason="STOP") | {"usageMetadata": usage})

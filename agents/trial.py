@@ -1,0 +1,83 @@
+"""One run of one agent. The suite starts this module inside a new network namespace."""
+
+import json
+import os
+import secrets
+import signal
+import subprocess
+import sys
+from contextlib import suppress
+from dataclasses import asdict
+from pathlib import Path
+from string import Template
+
+from agents.catalog import AGENTS, Agent
+from agents.install import PROGRAMS
+from agents.isolation import raise_loopback
+from agents.upstream import Upstream
+from agents.verdict import Verdict, judge
+from toolmend.proxy.launch import background
+
+_ADDON = Path(__file__).parents[1] / "addon.py"
+_PROMPT = "What does token.txt say?"
+_AGENT_SECONDS = 120
+
+
+def trial(agent: Agent, folder: Path, *, addon: bool) -> Verdict:
+    token, file = secrets.token_hex(12), folder / "project" / "token.txt"
+    _write(file, f"{token}\n")
+    arguments = {name: Template(value).substitute(file=file) for name, value in agent.arguments.items()}
+    call = json.dumps({"name": agent.tool, "arguments": arguments})
+    upstream = Upstream(agent.protocol, f"<tool_call>\n{call}\n</tool_call>")
+    with upstream.running() as target:
+        options = ["--mode", f"reverse:{target}", "--set", f"confdir={folder / 'mitmproxy'}"]
+        with background(options, folder / "proxy.log", str(_ADDON) if addon else None) as url:
+            status = _run_agent(agent, folder, url)
+    _write(folder / "requests.json", json.dumps(upstream.requests, indent=1))
+    return judge(upstream, agent.tool, token, status, (folder / "agent.log").read_text(errors="replace"))
+
+
+def _run_agent(agent: Agent, folder: Path, url: str) -> int | None:
+    """Give the exit status, or None if the time ran out."""
+
+    def fill(text: str) -> str:
+        return Template(text).substitute(url=url)
+
+    home, scratch = folder / "home", folder / "tmp"
+    home.mkdir()
+    scratch.mkdir()
+    for path, content in agent.files.items():
+        _write(home / path, fill(content))
+    environment = {"PATH": f"{PROGRAMS}:{os.defpath}", "HOME": str(home), "TMPDIR": str(scratch)}
+    environment |= {name: fill(value) for name, value in agent.environment.items()}
+    program, *words = map(fill, agent.command)
+    with (
+        (folder / "agent.log").open("wb") as log,
+        subprocess.Popen(
+            [str(PROGRAMS / program), *words, _PROMPT],
+            cwd=folder / "project",
+            env=environment,
+            stdin=subprocess.DEVNULL,
+            stdout=log,
+            stderr=log,
+            start_new_session=True,
+        ) as process,
+    ):
+        try:
+            return process.wait(_AGENT_SECONDS)
+        except subprocess.TimeoutExpired:
+            return None
+        finally:
+            with suppress(ProcessLookupError):
+                os.killpg(process.pid, signal.SIGKILL)
+
+
+def _write(path: Path, text: str) -> None:
+    path.parent.mkdir(parents=True, exist_ok=True)
+    path.write_text(text)
+
+
+if __name__ == "__main__":
+    name, side, place = sys.argv[1:]
+    raise_loopback()
+    print(json.dumps(asdict(trial(AGENTS[name], Path(place), addon=side == "with"))))

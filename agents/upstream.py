@@ -1,0 +1,70 @@
+"""The scripted model: it writes one call as text, and never a structured one."""
+
+import json
+from collections.abc import Iterator
+from contextlib import contextmanager
+from http import HTTPStatus
+from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+from threading import Thread
+from urllib.parse import urlsplit
+
+from agents.protocols import Protocol
+from agents.streams import Json
+
+CLOSING_WORDS = "That is all."
+
+
+class Upstream(ThreadingHTTPServer):
+    def __init__(self, protocol: Protocol, call: str) -> None:
+        super().__init__(("127.0.0.1", 0), _Handler)
+        self.protocol = protocol
+        self.call = call
+        self.requests: list[Json] = []
+        self.upgrades = 0
+
+    @contextmanager
+    def running(self) -> Iterator[str]:
+        """Serve in a thread, and give the URL."""
+        Thread(target=self.serve_forever, daemon=True).start()
+        try:
+            yield f"http://127.0.0.1:{self.server_port}"
+        finally:
+            self.shutdown()
+            self.server_close()
+
+    def answer(self, request: Json) -> Iterator[str]:
+        """Write the call until some result has come back. Requests without tools, as for a title, get no call."""
+        self.requests.append(request)
+        answered = any(any(self.protocol.results(each)) for each in self.requests)
+        text = self.call if _offers_tools(request) and not answered else CLOSING_WORDS
+        return self.protocol.stream(text, len(self.requests))
+
+
+def _offers_tools(request: Json) -> bool:
+    return any(holder.get("tools") for holder in [request, *request.get("input", [])])
+
+
+class _Handler(BaseHTTPRequestHandler):
+    protocol_version = "HTTP/1.1"
+    server: Upstream
+
+    def do_GET(self) -> None:
+        # Refusing the upgrade lets an agent go on over HTTP in the run without the addon as well.
+        upgrade = "Upgrade" in self.headers
+        self.server.upgrades += upgrade
+        self.send_error(HTTPStatus.UPGRADE_REQUIRED if upgrade else HTTPStatus.NOT_FOUND)
+
+    do_HEAD = do_GET
+
+    def do_POST(self) -> None:
+        body = self.rfile.read(int(self.headers.get("Content-Length", 0)))
+        if not urlsplit(self.path).path.endswith(self.server.protocol.path_ending):
+            self.send_error(HTTPStatus.NOT_FOUND)
+            return
+        events = self.server.answer(json.loads(body))
+        self.send_response(HTTPStatus.OK)
+        self.send_header("Content-Type", "text/event-stream")
+        self.send_header("Transfer-Encoding", "chunked")
+        self.end_headers()
+        for chunk in [*map(str.encode, events), b""]:
+            self.wfile.write(b"%x\r\n%b\r\n" % (len(chunk), chunk))
