@@ -1,10 +1,11 @@
 # yaml-language-server: $schema=../schema/dialect.json
 version: 1
 about: xLAM, Qwen2.5-Coder, and any JSON dialect once its tokens are stripped
-open: "```{label}"
-close: "```"
+open: "{fence}{label}"
+close: "{fence}"
 position: whole-reply
 where:
+  fence: ["````", "```", "~~~"]
   label: [json, JSON, python, xml, ""]
 bodies:
   - grammar: json-call

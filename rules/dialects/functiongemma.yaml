@@ -6,7 +6,7 @@ close: <end_function_call>
 bodies:
   - grammar: named-json
     header: call:{name}
-    quotes: [<escape>]
+    quotes: [<|"|>, <escape>, <ctrl46>]
     bare_strings: true
 results:
   - {open: <start_function_response>, close: <end_function_response>}

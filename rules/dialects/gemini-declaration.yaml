@@ -6,7 +6,7 @@ where:
 bodies:
   - grammar: named-json
     header: "{lead}default_api:{tool}"
-    quotes: [<ctrl46>]
+    quotes: [<|"|>, <escape>, <ctrl46>]
     bare_strings: true
 name_prefixes: ["default_api:"]
 examples:

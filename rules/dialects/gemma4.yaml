@@ -6,7 +6,7 @@ close: <tool_call|>
 bodies:
   - grammar: named-json
     header: call:{name}
-    quotes: [<|"|>]
+    quotes: [<|"|>, <escape>, <ctrl46>]
     bare_strings: true
   - grammar: named-json
     header: call:{name}(
@@ -16,7 +16,7 @@ bodies:
     quotes: [<|"|>]
   - grammar: named-json  # With its tokens stripped.
     header: call:{tool}
-    quotes: [<|"|>, <escape>]
+    quotes: [<|"|>, <escape>, <ctrl46>]
     bare_strings: true
     alone: anywhere
 name_prefixes: ["call:"]

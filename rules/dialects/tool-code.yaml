@@ -1,8 +1,10 @@
 # yaml-language-server: $schema=../schema/dialect.json
 version: 1
 about: Gemini, Gemma 3
-open: ["```tool_code", "```tool_call", "tool_code{gap}\n"]
-close: "```"
+where:
+  fence: ["````", "```", "~~~"]
+open: ["{fence}tool_code", "{fence}tool_call", "tool_code{gap}\n"]
+close: "{fence}"
 bodies:
   - grammar: python-call
     peel: [print, python]

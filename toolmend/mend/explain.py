@@ -6,6 +6,7 @@ from typing import Any
 from toolmend import jsonio
 from toolmend.calls import Call, Ending, Offer
 from toolmend.mend.lane import ReplyRepairs
+from toolmend.mend.lifting import calls_in
 from toolmend.mend.plan import Plan
 from toolmend.report import Report
 from toolmend.rules.provider import Rules
@@ -46,6 +47,13 @@ def mend_text(text: str, offer: Offer, rules: Rules, ending: Ending = Ending.NOR
     spans = [Span(cut.start, cut.end, cut.rule, "lifted", cut.calls) for cut in ledger.lifted]
     spans += [Span(cut.start, cut.end, cut.rule, "removed: it is an invented result") for cut in ledger.stripped]
     spans += [Span(miss.start, miss.end, miss.dialect, f"stays text: {miss.reason}") for miss in ledger.misses]
+    if not rules.markerless or rules.dialects != rules.known:
+        everything = Plan(replace(rules, markerless=True, dialects=rules.known), offer)
+        spans += [
+            Span(cut.start, cut.end, cut.rule, "stays text: the dialect is switched off for this exchange")
+            for cut in calls_in(everything, text, markerless=True)
+            if not any(span.start < cut.end and cut.start < span.end for span in spans)
+        ]
     return MendedText(lane.edit(0, text), calls, sorted(spans, key=lambda span: span.start), plan.report)
 
 

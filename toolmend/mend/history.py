@@ -78,9 +78,7 @@ class _Mender:
 
     def _arrange(self, turn: Turn) -> list[Item]:
         answers, here = self._pairing.answers, {item: at for at, item in enumerate(turn.user)}
-        ordered = "order_results" in self._repairs and (
-            not self._history.takes_late_results or _text_before_result(turn)
-        )
+        ordered = "order_results" in self._repairs and self._order_matters(turn)
         items, placed, moved = [], set(), False
         for step in self._steps(turn):
             items += step
@@ -110,7 +108,16 @@ class _Mender:
         rest = [each for item in rest for each in self._kept(item)]
         return items + self._separated(items, rest)
 
+    def _order_matters(self, turn: Turn) -> bool:
+        """Where items of other kinds may come first, only a message before a result is out of order."""
+        if not self._history.others_may_precede_results:
+            return True
+        kinds = ["text" if self._pairing.is_orphan(item) else item.kind for item in turn.user]
+        return "text" in kinds and "result" in kinds[kinds.index("text") :]
+
     def _answer(self, call: Item) -> Item | None:
+        if self._history.may_wait(call):
+            return None
         if "answer_calls" not in self._repairs:
             self._plan.report.error(f"{self._place(call)}: the call to {call.name} has no result")
             return None
@@ -155,8 +162,3 @@ def _is_said(item: Item) -> bool:
     return item.side == "user" and not (
         isinstance(item.message, dict) and item.message.get("role") in ("system", "developer")
     )
-
-
-def _text_before_result(turn: Turn) -> bool:
-    kinds = [item.kind for item in turn.user]
-    return "text" in kinds and "result" in kinds[kinds.index("text") :]

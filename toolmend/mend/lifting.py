@@ -39,10 +39,11 @@ def note_quoted_calls(plan: Plan, scanner: Scanner, text: str) -> None:
         if what == "a code fence":
             label, newline, inner = inner.partition("\n")
             start += len(label + newline)
+        elif what == "inline code":
+            start, inner = start + len(inner) - len(inner.lstrip("`")), inner.strip("`")
         if len(inner) <= budget and plan.names.named_in(inner):
             budget -= len(inner)
-            blanked = " " * (len(inner) - len(inner.lstrip("`"))) + inner.strip("`")
-            for cut in calls_in(plan, blanked, markerless=True):
+            for cut in calls_in(plan, inner, markerless=True):
                 scanner.ledger.miss(start + cut.start, start + cut.end, cut.rule, f"it stands in {what}")
 
 
@@ -65,6 +66,6 @@ def read_attempt(plan: Plan, attempt: str) -> tuple[str, list[Call]]:
         raise Refusal(str(limit)) from None
     if not isinstance(block, Block):
         raise Refusal(block.reason if block else "it holds no call")
-    if block.objection or block.doubtful or block.following < len(cursor.text):
+    if block.objection or not block.sealed or block.following < len(cursor.text):
         raise Refusal(block.objection or "it is not just a complete call")
     return block.dialect.name, admit(plan, block, 0)

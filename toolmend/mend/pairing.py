@@ -42,15 +42,18 @@ class Pairing:
         self.answers: dict[Item, Item] = {}
         self.guessed: list[Item] = []
         self._used: set[Item] = set()
-        waiting: dict[str, deque[Item]] = defaultdict(deque)
+        late: dict[str, Item] = {}
         for turn in turns:
-            if not history.takes_late_results:
-                waiting.clear()
-            for call in reversed(turn.calls):
-                waiting[call.id].appendleft(call)
+            waiting: dict[str, deque[Item]] = defaultdict(deque)
+            for call in turn.calls:
+                waiting[call.id].append(call)
+                if history.may_wait(call):
+                    late[call.id] = call
             for result in turn.results:
                 if result.id and waiting[result.id]:
                     self._pair(waiting[result.id].popleft(), result)
+                elif result.id in late and late[result.id] not in self.answers:
+                    self._pair(late[result.id], result)
         known: set[str] = set()
         for turn in turns:
             known.update(call.id for call in turn.calls if call.id)

@@ -82,5 +82,7 @@ def start_relay(flow: http.HTTPFlow, exchange: Exchange, *, observing: bool, kee
     # A body that only the connection's close ends would make a broken upstream look like a clean end.
     if "content-length" not in headers and flow.request.http_version == "HTTP/1.1" and flow.response.status_code == 200:
         headers["transfer-encoding"] = "chunked"
+        if flow.response.is_http10:  # It has no chunks, and strict clients know that.
+            flow.response.http_version, headers["connection"] = "HTTP/1.1", "close"
     relay = flow.response.stream = Relay(stream, decode or bytes, observing=observing, keep=keep)
     return relay

@@ -12,6 +12,8 @@ from toolmend.scan.lexicon import Lexicon
 
 _MOST_WRAPPERS = 4
 _MOST_CLOSERS = 8
+_FENCE = re.compile("```|~~~")
+_LEFT_OVER = re.compile(r"[;,}]?")
 _STRAY = re.compile(r"[}\])>;,]{0,3}")
 # Scripts that put no space between words do not count as touching a name.
 _INSIDE_WORD = re.compile(r"(?:[^\W\u0e00-\u0eff\u3040-\u9fff\uac00-\ud7af]|[\\/$@#]|\w-)\Z")
@@ -105,18 +107,21 @@ class BlockReader:
         """Push the openers at `at`, and return where the body should start."""
         cursor = self._cursor
         for _ in range(_MOST_WRAPPERS):
+            candidates = self._lexicon.wrappers.at(cursor.text, at)
+            if not stack and not any(each in self._lexicon.entries for each in candidates):
+                break
             matches = [
                 (match, dialect)
-                for dialect in (self._lexicon.wrappers if stack else self._lexicon.entries).at(cursor.text, at)
+                for dialect in candidates
                 if (stack or self._allows(dialect.position, at, first)) and (match := cursor.match(dialect.open, at))
             ]
             if not matches:
                 break
             longest = max((match for match, _ in matches), key=re.Match.end)
-            ticks = longest[0].find("```")
+            fence = _FENCE.search(longest[0])
             dialects = tuple(dialect for match, dialect in matches if match.end() == longest.end())
             stack[:] = [each for each in stack if each.dialects != dialects]
-            stack.append(Wrapper(dialects, at + ticks if ticks >= 0 else None))
+            stack.append(Wrapper(dialects, at + fence.start() if fence else None))
             at = cursor.skip_space(longest.end())
         return at
 
@@ -134,8 +139,15 @@ class BlockReader:
             if self._close(block, at, reading, stack) and lone:
                 block.marked, whole = True, False
             fence = next((each for each in stack if each.fence is not None), None)
-            if not fence or block.following == len(cursor.text):
+            if block.following == len(cursor.text):
                 break
+            if not fence:
+                # A whole reply may be several bodies in a row.
+                found = self._body(at := block.following, [], first) if whole and first else None
+                if not isinstance(found, tuple) or found[0] is not body:
+                    break
+                reading = found[1]
+                continue
             # All that a fence holds must be calls, or it is code.
             at = self._open(block.following, stack, first)
             if not isinstance(found := self._body(at, stack, first), tuple):
@@ -178,10 +190,11 @@ class BlockReader:
             except Unreadable as error:
                 failure = (body, error) if not failure or error.at > failure[1].at else failure
                 continue
-            if reading and not reading.objection:
+            if not reading or (failure and reading.end < failure[1].at):
+                continue  # A body that read further has seen this one's end inside a value.
+            if not reading.objection:
                 return body, reading
-            if reading and not refused:
-                refused = body, reading
+            refused = refused or (body, reading)
         if refused or not failure:
             return refused
         return self._failure(stack, self._attribute(failure[0], stack).name, failure[1], True)
@@ -201,8 +214,10 @@ class BlockReader:
             if not closer:
                 break
             block.end, marks = closer[0], marks or closer[1]
-        block.following = cursor.skip_space(block.end)
         ended = block.end > reading.end
+        if cursor.skip_space(past := cursor.span(_LEFT_OVER, block.end)) == len(cursor.text):
+            block.end = past
+        block.following = cursor.skip_space(block.end)
         block.closed = (ended or not wanted) and not reading.doubtful and all(each.fence is None for each in stack)
         block.sealed = ended or not wanted or bool(reading.ended)
         return marks
@@ -212,7 +227,7 @@ class BlockReader:
         for depth in reversed(range(len(stack))):
             for template in stack[depth].closers:
                 match = self._cursor.match(template, at)
-                opens_fence = match and match[0] == "```" and self._cursor.peek(match.end()).isalnum()
+                opens_fence = match and _FENCE.match(match[0]) and self._cursor.peek(match.end()).isalnum()
                 if match and not (opens_fence and stack[depth].fence is None):
                     del stack[depth:]
                     return match.end(), True

@@ -28,8 +28,7 @@ class Lexicon:
         self.name_prefixes = tuple(dict.fromkeys(prefix for dialect in known for prefix in dialect.name_prefixes))
         self.results = [region for dialect in known for region in dialect.results]
 
-        entries = (each for each in on if each.open and (markerless or each.position != "whole-reply"))
-        self.entries = Index(entries, lambda dialect: dialect.open.heads)
+        self.entries = [each for each in on if each.open and (markerless or each.position != "whole-reply")]
         self.wrappers = Index((each for each in known if each.open), lambda dialect: dialect.open.heads)
         self.reasoning = Index((region for each in known for region in each.reasoning), _region_heads)
 
@@ -61,8 +60,8 @@ class Lexicon:
 
     def _starts(self) -> list[tuple[tuple[str, ...], str]]:
         """The heads and the partial expression of all that matters in the middle of a text."""
-        templates = [each.open for each in self.entries.items if each.position != "whole-reply"]
-        templates += [each.close for each in self.entries.items if each.needs_closer]
+        templates = [each.open for each in self.entries if each.position != "whole-reply"]
+        templates += [each.close for each in self.entries if each.needs_closer]
         templates += [each.open for each in self.reasoning.items if not each.at_start]
         templates += [each.close for each in self.reasoning.items if each.opener_optional]
         bodies = [each for each in self.lone_bodies.items if each.alone != "whole-reply" or each.before_closer]

@@ -54,7 +54,7 @@ class History(ABC):
     arguments_as_text: ClassVar[bool]
     needs_ids: ClassVar[bool]
     step_per_message: ClassVar[bool] = False
-    takes_late_results: ClassVar[bool] = False
+    others_may_precede_results: ClassVar[bool] = False
 
     def __init__(self, body: Json) -> None:
         self.body = body
@@ -93,6 +93,10 @@ class History(ABC):
 
     def write(self, items: list[Item]) -> None:
         self.body[self.key] = [item.node for item in items if item.node is item.message]
+
+    def may_wait(self, call: Item) -> bool:
+        """Whether the call's result may come in any later turn."""
+        return False
 
     def chat_replies(self) -> list[Json]:
         """The assistant messages, if the protocol is Chat Completions."""

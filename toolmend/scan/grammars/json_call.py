@@ -10,6 +10,8 @@ from toolmend.scan.grammars.reading import Reading, Setting, Written, next_in_ro
 from toolmend.scan.values import REPEATED_KEY, ValueReader, read_arguments
 
 _ANY_START = Template(["{", "[ {"])
+_TYPES = ("string", "integer", "number", "boolean", "array", "object")
+_SCHEMA_KEYS = {"type", "description", "enum", "items", "required", "default"}
 
 
 class _NoCall(Exception):
@@ -82,9 +84,17 @@ def _call(body: Body, name: str, fields: dict[str, Any], cursor: Cursor, setting
         arguments = read_arguments(fields[given[0]], cursor.depth)
     except Unreadable as error:
         raise _NoCall(f"its arguments are unreadable: {error.reason}") from None
-    is_schema = isinstance(arguments.get("properties"), dict) and "properties" not in parameters
-    if is_schema or ("description" in others and given[0] != body.argument_keys[0]):
+    # Definitions use the same keys as some calls do, but never the usual one.
+    defines = given[0] != body.argument_keys[0] and ("description" in others or _all_schemas(arguments))
+    if defines or (isinstance(arguments.get("properties"), dict) and "properties" not in parameters):
         raise _NoCall("it is a tool's definition")
     if len(given) > 1 or (others and not setting.marked) or others.keys() & parameters:
         raise _NoCall("it has keys beside its name and arguments")
     return Written(name, arguments)
+
+
+def _all_schemas(arguments: dict[str, Any]) -> bool:
+    return bool(arguments) and all(
+        isinstance(each, dict) and each.get("type") in _TYPES and each.keys() <= _SCHEMA_KEYS
+        for each in arguments.values()
+    )

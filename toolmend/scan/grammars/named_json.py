@@ -7,7 +7,7 @@ from toolmend.scan.cursor import Cursor
 from toolmend.scan.grammars.reading import Reading, Setting, Written, header_name
 from toolmend.scan.values import REPEATED_KEY, ValueReader
 
-_SAME_LINE = re.compile(r"[ \t]{0,8}")
+_SAME_LINE = re.compile(r"[ \t\u00a0\u202f]{0,8}")
 
 
 def read(body: Body, cursor: Cursor, at: int, setting: Setting) -> Reading | None:

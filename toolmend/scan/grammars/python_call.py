@@ -65,6 +65,8 @@ def _row(body: Body, cursor: Cursor, reader: ValueReader, at: int, setting: Sett
         reading.calls.append(found[0])
         reading.end = found[1]
         at = next_in_row(cursor, reading.end)
+        if (past := _past_comments(cursor, at, setting)) > at and setting.closes(cursor, past):
+            reading.end = past
     return reading if reading.calls else None
 
 

@@ -49,6 +49,8 @@ def read(body: Body, cursor: Cursor, at: int, setting: Setting) -> Reading | Non
     arguments = {pair.key: _untyped(body, cursor, pair) for pair in pairs}
     if len(arguments) < len(pairs):
         reading.objection = REPEATED_KEY
+    if not pairs and not closing and cursor.names.required(name):
+        reading.objection = "it is only the name of a tool that needs arguments"
     reading.calls.append(Written(name, arguments))
     reading.doubtful |= any(pair.value.guessed for pair in pairs)
     return reading

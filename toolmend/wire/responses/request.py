@@ -52,7 +52,7 @@ class ResponsesHistory(History):
     key = "input"
     arguments_as_text = True
     needs_ids = True
-    takes_late_results = True
+    others_may_precede_results = True
 
     @property
     def starts_elsewhere(self) -> bool:
@@ -89,6 +89,9 @@ class ResponsesHistory(History):
         for item in self.items:
             if item.side == "model" and item.kind == "text":
                 yield from first_text(item.node)
+
+    def may_wait(self, call: Item) -> bool:
+        return call.node.get("async") is True
 
     def restore(self, call: Call) -> Item | None:
         return self.read({key: value for key, value in call_item(call).items() if key not in ("id", "status")}, 0)[0]
