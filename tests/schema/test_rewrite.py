@@ -1,0 +1,195 @@
+import json
+
+import pytest
+from google.genai import types
+from hypothesis import given, settings
+from hypothesis import strategies as st
+from jsonschema import Draft202012Validator
+
+from tests.support.exchanges import exchange
+from tests.support.scanning import BOOK
+from toolmend.rules.validate import SHIPPED
+from toolmend.schema.check import Checker
+from toolmend.schema.rewrite import PASSES, rewrite
+
+GOOGLE = "generativelanguage.googleapis.com"
+TEXT, WHOLE = {"type": "string"}, {"type": "integer"}
+
+
+def obj(required=(), /, **properties):
+    return {"type": "object", "properties": properties} | ({"required": list(required)} if required else {})
+
+
+def for_provider(name, schema):
+    return rewrite(schema, BOOK.provider(name).rules().schemas).schema
+
+
+def test_geminis_chat_endpoint_keeps_each_required_at_its_own_level():
+    closed = {"additionalProperties": False}
+    todo = obj(["content", "status"], content=TEXT, status={"type": "string", "enum": ["pending", "done"]})
+    edit = obj(["old_string", "new_string"], old_string=TEXT, new_string=TEXT, replace_all={"type": "boolean"})
+    wanted = [
+        obj(["todos"], todos={"type": "array", "items": todo}),
+        obj(["file_path", "edits"], file_path=TEXT, edits={"type": "array", "items": edit}),
+    ]
+    given = [
+        obj(["todos"], todos={"type": "array", "items": todo | closed}) | closed | {"$schema": "x"},
+        obj(["file_path", "edits"], file_path=TEXT, edits={"type": "array", "items": {"$ref": "#/$defs/e"}})
+        | {"$defs": {"e": edit | closed}},
+    ]
+    tools = [{"name": name, "parameters": each} for name, each in zip(("TodoWrite", "MultiEdit"), given, strict=True)]
+    begun = exchange("openai-chat", GOOGLE, tools=tools)
+    assert [each["function"]["parameters"] for each in json.loads(begun.request)["tools"]] == wanted
+    assert [each.summary for each in begun.report.repairs] == ["rewritten by keep", "rewritten by inline_refs, keep"]
+
+
+@pytest.mark.parametrize(
+    ("given", "wanted"),
+    [
+        ({"type": ["string", "null"]}, {"type": "string", "nullable": True}),
+        ({"anyOf": [TEXT, {"type": "null"}], "default": None}, {"type": "string", "nullable": True, "default": None}),
+        ({"type": ["integer", "string"], "minimum": 1}, {"anyOf": [{"type": "integer", "minimum": 1}, TEXT]}),
+        ({"const": "a"}, {"type": "string", "enum": ["a"]}),
+        ({"enum": [1, 2]}, {"type": "integer", "description": "(enum: [1,2])"}),
+        ({"type": "integer", "exclusiveMinimum": 0}, {"type": "integer", "minimum": 1}),
+        (
+            {"type": "number", "maximum": 1, "exclusiveMaximum": True},
+            {"type": "number", "maximum": 1, "description": "(exclusiveMaximum: 1)"},
+        ),
+        (
+            {"type": "string", "format": "uri", "description": "A link."},
+            {"type": "string", "description": 'A link. (format: "uri")'},
+        ),
+        ({"type": "array"}, {"type": "array", "items": {}}),
+        (
+            {"prefixItems": [TEXT, WHOLE], "items": False},
+            {"type": "array", "maxItems": 2, "items": {"anyOf": [TEXT, WHOLE]}},
+        ),
+        ({"allOf": [obj(["a"], a=TEXT), obj(["b"], b=TEXT)]}, obj(["a", "b"], a=TEXT, b=TEXT)),
+        (
+            obj(a=TEXT, b=TEXT) | {"oneOf": [{"required": ["a"]}, {"required": ["b"]}]},
+            {"anyOf": [obj([each], a=TEXT, b=TEXT) for each in "ab"]},
+        ),
+        (obj(["a", "ghost"], a=TEXT), obj(["a"], a=TEXT) | {"description": '(required: ["ghost"])'}),
+        (obj(a={"type": "STRING", "required": True}, never=False), obj(["a"], a=TEXT)),
+        ({"$ref": "https://a.example/schema", "description": "Any."}, {"description": "Any."}),
+        (obj(["const"], const=TEXT, properties=WHOLE) | {"default": {"$ref": "#", "const": 1}},) * 2,
+    ],
+)
+def test_gemini_shapes(given, wanted):
+    assert for_provider("gemini", obj(x=given)) == obj(x=wanted)
+
+
+def test_a_loop_is_followed_once():
+    assert for_provider("qwen", obj(next={"$ref": "#"})) == obj(next=obj(next={"type": "object"}))
+
+
+@pytest.mark.parametrize("provider", ["gemini", "openai", "anthropic"])
+def test_a_root_union_is_flattened(provider):
+    root = {"oneOf": [obj(["kind", "id"], kind=TEXT, id=WHOLE), obj(["kind", "slug"], kind=TEXT, slug=TEXT, id=TEXT)]}
+    note = {"description": "(Give one of: kind and id; kind and slug)"}
+    assert for_provider(provider, root) == obj(["kind"], kind=TEXT, id={"anyOf": [WHOLE, TEXT]}, slug=TEXT) | note
+
+
+def test_vertex_gets_bare_unions_and_a_type_everywhere():
+    out = for_provider("vertex", obj(a={"anyOf": [TEXT, WHOLE], "description": "d"}, b={}))["properties"]
+    assert out["a"] == {"anyOf": [{**TEXT, "description": "d"}, {**WHOLE, "description": "d"}]}
+    assert [each["type"] for each in out["b"]["anyOf"]] == ["string", "number", "boolean", "object", "array"]
+
+
+def test_geminis_own_spelling_and_its_json_schema_field_need_no_repair():
+    own = {
+        "type": "OBJECT",
+        "properties": {"a": {"any_of": [{"type": "STRING", "max_length": "3"}, {"type": "INTEGER"}]}},
+    }
+    full = obj(a={"oneOf": [{"const": 1}, TEXT]}) | {"additionalProperties": False}
+    tools = [{"name": "a", "parameters": own}, {"name": "b", "parametersJsonSchema": full}]
+    assert exchange("gemini", GOOGLE, tools=tools).report.repairs == []
+
+
+def test_a_schema_past_a_limit_passes_and_the_others_are_rewritten():
+    doubling = {str(at): obj(a={"$ref": f"#/$defs/{at + 1}"}, b={"$ref": f"#/$defs/{at + 1}"}) for at in range(30)}
+    deep = TEXT
+    for _ in range(70):
+        deep = obj(a=deep)
+    schemas = [{"$ref": "#/$defs/0", "$defs": doubling}, deep, obj(a={"const": "x"})]
+    begun = exchange(
+        "openai-chat", GOOGLE, tools=[{"name": f"t{at}", "parameters": each} for at, each in enumerate(schemas)]
+    )
+    assert [each["function"]["parameters"] for each in json.loads(begun.request)["tools"]][:2] == schemas[:2]
+    assert [each.place for each in begun.report.repairs] == ["the schema of t2"]
+    assert ["more than 20000" in begun.report.errors[0], "limits.depth" in begun.report.errors[1]] == [True, True]
+
+
+def test_the_published_schema_names_exactly_the_passes():
+    published = json.loads((SHIPPED / "schema" / "provider.json").read_text())["$defs"]["pass"]
+    assert {*published["then"]["enum"], *published["else"]["properties"]} == set(PASSES)
+
+
+names = st.sampled_from(["a", "type", "required", "properties", "enum", "$ref"])
+leaves = st.sampled_from(
+    [
+        (TEXT, "x"),
+        (True, 1),
+        ({}, None),
+        ({"const": 2}, 2),
+        ({"enum": ["a", "", None]}, ""),
+        ({"enum": ["a", 1]}, 1),
+        ({"type": ["string", "null"], "pattern": "^a"}, None),
+        ({"type": ["array", "integer", "string"], "exclusiveMinimum": 0, "format": "uri"}, 1),
+        ({"type": "array"}, [1]),
+        ({"$ref": "#/$defs/shared", "title": "T"}, {"id": 1}),
+    ]
+)
+
+
+def containers(inner):
+    """Pairs of a schema and a value that it accepts."""
+    several = st.lists(inner, min_size=1, max_size=3)
+    return st.one_of(
+        objects(inner),
+        inner.map(lambda each: ({"type": "array", "items": each[0], "uniqueItems": True}, [each[1]])),
+        several.map(lambda each: ({"type": "array", "items": [s for s, _ in each]}, [v for _, v in each])),
+        st.tuples(st.sampled_from(["anyOf", "oneOf"]), several).map(
+            lambda t: ({t[0]: [s for s, _ in t[1]], "description": "d"}, t[1][-1][1])
+        ),
+        inner.map(lambda each: ({"allOf": [each[0]]}, each[1])),
+    )
+
+
+def objects(inner):
+    return st.dictionaries(names, inner, max_size=3).map(
+        lambda each: (
+            obj(list(each), **{name: s for name, (s, _) in each.items()}) | {"additionalProperties": False},
+            {name: v for name, (_, v) in each.items()},
+        )
+    )
+
+
+def gemini_nodes(node):
+    yield node
+    for child in [
+        *node.get("properties", {}).values(),
+        *node.get("anyOf", []),
+        *([node["items"]] if "items" in node else []),
+    ]:
+        yield from gemini_nodes(child)
+
+
+@pytest.mark.parametrize("provider", ["gemini", "openai", "anthropic", "moonshot"])
+@settings(max_examples=100)
+@given(objects(st.recursive(leaves, containers, max_leaves=6)))
+def test_valid_arguments_stay_valid_and_a_second_pass_changes_nothing(provider, case):
+    schema, arguments = case[0] | {"$defs": {"shared": obj(["id"], id=WHOLE)}}, case[1]
+    out = for_provider(provider, schema)
+    assert Checker(out).faults(arguments) == []
+    assert (list(out["properties"]), out.get("required")) == (list(schema["properties"]), schema.get("required"))
+    assert for_provider(provider, out) == out
+    if provider == "anthropic":
+        Draft202012Validator.check_schema(out)
+    if provider == "gemini":
+        types.Schema.model_validate(out)
+        for node in gemini_nodes(out):
+            assert ("items" in node) == (node.get("type") == "array")
+            assert set(node.get("required", [])) <= set(node.get("properties", {}))
+            assert "enum" not in node or (node["type"] == "string" and all(node["enum"]))

@@ -1,0 +1,82 @@
+"""What is particular to Responses."""
+
+import json
+
+import pytest
+
+from tests.support import sdks
+from tests.support.exchanges import events_in, exchange, mended
+from tests.support.replies import reply, responses, sse
+from tests.support.tools import LS_TEXT, TOOLS
+from tests.support.upstream import Answer
+from toolmend import Mender
+
+PROTOCOL = "openai-responses"
+GROUPED = [
+    {"type": "web_search"},
+    {
+        "type": "namespace",
+        "name": "shell",
+        "tools": [{"type": "function", **TOOLS[2]}, {"type": "custom", "name": "exec"}],
+    },
+]
+
+
+def output_for(text, **fields):
+    return json.loads(mended(exchange(PROTOCOL, tools=[], **fields), reply(PROTOCOL, [text])))["output"]
+
+
+@pytest.mark.parametrize("name", ["Bash", "shell.Bash", "shell__bash"])
+def test_a_tool_in_a_namespace_of_an_additional_tools_item(name):
+    (item,) = output_for(LS_TEXT.replace("Bash", name), input=[{"type": "additional_tools", "tools": GROUPED}])
+    assert (item["type"], item["namespace"], item["name"]) == ("function_call", "shell", "Bash")
+
+
+def test_a_custom_tool_takes_one_string_as_its_input(proxy, upstream):
+    upstream.answer = reply(PROTOCOL, ['<tool_call>{"name": "exec", "arguments": {"code": "a\\nb"}}</tool_call>'], 5)
+    with sdks.openai_client(proxy.url).responses.stream(model="m", input="Go.", tools=GROUPED) as live:
+        deltas = [each.delta for each in live if each.type == "response.custom_tool_call_input.delta"]
+        (item,) = live.get_final_response().output
+    assert (item.type, item.name, item.input, deltas) == ("custom_tool_call", "exec", "a\nb", ["a\nb"])
+
+
+def test_a_custom_tool_with_two_arguments_stays_text():
+    text = '<tool_call>{"name": "exec", "arguments": {"code": "a", "cwd": "b"}}</tool_call>'
+    (item,) = output_for(text, input=[{"type": "additional_tools", "tools": GROUPED}])
+    assert item["content"][0]["text"] == text
+
+
+@pytest.mark.parametrize(
+    "kept", [("output_item.done",), ("output_item.added", "output_text.done", "output_item.done"), ()]
+)
+def test_text_that_comes_with_no_deltas(kept):
+    _, events = responses([f"Now {LS_TEXT}"], 5, False)
+    sparse = [each for each in events if each["type"].endswith((*kept, "created", "completed"))]
+    out = events_in(mended(exchange(PROTOCOL), Answer(sse(sparse), "text/event-stream")))
+    message, call = out[-1]["response"]["output"]
+    assert (message["content"][0]["text"], call["name"]) == ("Now ", "Bash")
+    assert out[-2] == {**out[-2], "type": "response.output_item.done", "output_index": 1, "item": call}
+    assert "tool_call>" not in json.dumps(out)
+
+
+def next_turn(mender, lifted, *items):
+    output = {"type": "function_call_output", "call_id": lifted["call_id"], "output": "a.txt"}
+    native = {"type": "function_call_output", "call_id": "call_stored", "output": "12:00"}
+    return json.loads(
+        exchange(PROTOCOL, mender=mender, previous_response_id="resp_1", input=[*items, output, native]).request
+    )["input"]
+
+
+def test_a_lifted_call_works_under_previous_response_id():
+    mender = Mender()
+    (lifted,) = json.loads(mended(exchange(PROTOCOL, mender=mender), reply(PROTOCOL, [LS_TEXT])))["output"]
+    call = {key: lifted[key] for key in ("type", "arguments", "call_id", "name")}
+    for sent_back in ([], [{"type": "item_reference", "id": lifted["id"]}]):
+        restored, *outputs = next_turn(mender, lifted, *sent_back)
+        assert restored == call
+        assert [each["call_id"] for each in outputs] == [lifted["call_id"], "call_stored"]
+    assert next_turn(Mender(), lifted, lifted)[0] == {**call, "status": "completed"}
+
+    forgotten, native = next_turn(Mender(), lifted)
+    assert (forgotten["role"], native["call_id"]) == ("user", "call_stored")
+    assert "a.txt" in forgotten["content"][0]["text"]
