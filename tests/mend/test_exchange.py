@@ -74,6 +74,11 @@ def test_passthrough_does_nothing():
     assert (len(json.loads(begun.request)["messages"]), begun.reply_stream()) == (2, None)
 
 
+def test_a_web_applications_own_chat_route_is_left_alone():
+    body = json.dumps({"messages": [{"role": "tool", "content": [{"type": "tool-result"}]}]}).encode()
+    assert MENDER.exchange("https://app.example/api/chat", body).request == body
+
+
 def test_a_path_of_no_protocol_gives_no_exchange():
     assert MENDER.exchange("https://api.openai.com/v1/embeddings", b"{}") is None
 

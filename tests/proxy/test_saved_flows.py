@@ -1,5 +1,6 @@
 import subprocess
 import sys
+import threading
 from pathlib import Path
 
 import httpx
@@ -72,6 +73,22 @@ def test_recordings_hold_both_sides_and_no_secret_and_replay_alike(start_proxy, 
             [repair["rule"] for repair in each.metadata["toolmend"]["repairs"]] == ["answer_calls", "hermes"]
             for each in flows
         )
+
+
+def test_a_flow_that_is_open_at_shutdown_holds_no_secret(start_proxy, upstream, tmp_path):
+    release = threading.Event()
+
+    def body():
+        yield b": waiting\n\n"
+        release.wait(30)
+
+    upstream.answer = Answer(body(), "text/event-stream", complete=False)
+    proxy = start_proxy("-w", tmp_path / "open.mitm")
+    with httpx.stream("POST", proxy.url + CHAT, content=BROKEN, headers={"authorization": SECRET}):
+        start_proxy.stop()
+    release.set()
+    (flow,) = read_flows_from_paths([str(tmp_path / "open.mitm")])
+    assert flow.request.headers["authorization"] == "REDACTED"
 
 
 def test_the_replay_command(tmp_path):

@@ -95,6 +95,7 @@ def test_files_as_windows_saves_them(tmp_path, encoding):
             5,
             "did you mean 'hermes'?",
         ),
+        ("a.yaml", "version: 1\nrequest:\n  history: [id_pattern: '[0-9]+']", 3, "must allow the ids"),
         ("a.yaml", "version: 1\nresponse: {markerless: no}", 2, "must be true or false"),
         ("a.yaml", "version: 1\nmatch:\n  hosts: [https://a.example]", 3, "no scheme"),
         ("a.yaml", "version: 1\nversion: 1", 2, "duplicate key"),

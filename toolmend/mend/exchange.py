@@ -75,7 +75,7 @@ class Exchange:
     def _mend(self, document: Json, provider: Provider, path: str, host: str, memory: Memory, frozen: bool) -> None:
         protocol, report = self._protocol, self.report
         rules, body = provider.rules(protocol.model(document, path)), protocol.body(document)
-        if rules.idle:
+        if rules.idle or not protocol.recognises(body):
             return
         _check_size(self.request, rules.limits.request_bytes)
         history = protocol.history(body) if isinstance(body.get(protocol.history.key), list) else None

@@ -109,6 +109,7 @@ class ChoiceLane:
         self.scanner.flush()
         ledger = self.scanner.ledger
         if ending is Ending.BROKEN:
+            self._plan.report.error(f"{self._place}: it broke off before its finish reason")
             text = ledger.take_back(ledger.lifted, "the reply broke off")
         else:
             unclosed = [cut for cut in ledger.lifted if not cut.closed and ending is Ending.CUT]

@@ -34,6 +34,8 @@ def calls_in(plan: Plan, text: str, *, markerless: bool) -> list[Cut]:
 def note_quoted_calls(plan: Plan, scanner: Scanner, text: str) -> None:
     """Add the calls that stand in code, quotes and reasoning to the near misses, as far as a small budget goes."""
     budget = _MOST_QUOTED_TEXT
+    if not (scanner.quoted or scanner.reasoning) or not plan.names.named_in(text):
+        return
     for start, end, what in [*scanner.quoted, *((*each, "reasoning") for each in scanner.reasoning)]:
         inner = text[start : int(min(end, len(text)))]
         if what == "a code fence":

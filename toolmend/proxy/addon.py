@@ -3,7 +3,7 @@
 import logging
 from collections.abc import Callable, Collection
 from functools import wraps
-from weakref import WeakKeyDictionary
+from weakref import WeakKeyDictionary, WeakSet
 
 from mitmproxy import ctx, http
 from mitmproxy.addonmanager import Loader
@@ -43,12 +43,16 @@ class Toolmend:
     def __init__(self) -> None:
         self.settings: Settings | None = None
         self._traffic: WeakKeyDictionary[http.HTTPFlow, Traffic] = WeakKeyDictionary()
-        self._told_of_bedrock = False
+        self._open: WeakSet[http.HTTPFlow] = WeakSet()
+        self._saving = self._keeping = self._told_of_bedrock = False
 
     def load(self, loader: Loader) -> None:
         declare(loader)
 
     def configure(self, updated: Collection[str]) -> None:
+        self._saving = _is_set("save_stream_file") or _is_set("hardump")
+        # Whether anything will look at a flow's bodies once they have been sent.
+        self._keeping = self._saving or _is_set("store_streamed_bodies") or ctx.master.addons.get("view") is not None
         if self.settings and not {*OPTIONS, "stream_large_bodies"} & set(updated):
             return
         try:
@@ -71,6 +75,8 @@ class Toolmend:
     @_guarded
     def request(self, flow: http.HTTPFlow, settings: Settings) -> None:
         request = flow.request
+        if self._saving:
+            self._open.add(flow)
         if flow.live and (flow.response or flow.error):
             return
         if flow.live and local.is_for_the_proxy(flow):
@@ -92,8 +98,8 @@ class Toolmend:
             has_secrets = {"set-cookie", "location"} & set(
                 map(str.lower, response.headers)
             ) or redaction.is_token_exchange(flow.request)
-            if "event-stream" in response.headers.get("content-type", "") or (has_secrets and _saving()):
-                response.stream = Relay(None, keep=_saving())
+            if "event-stream" in response.headers.get("content-type", "") or (has_secrets and self._saving):
+                response.stream = Relay(None, keep=self._saving)
 
     @_guarded
     def response(self, flow: http.HTTPFlow, settings: Settings) -> None:
@@ -104,6 +110,13 @@ class Toolmend:
         if (traffic := self._traffic.get(flow)) and flow.error:
             traffic.exchange.report.error("the connection broke before the reply was complete")
         self._end(flow)
+
+    def done(self) -> None:
+        """Flows that are still open at shutdown get saved too."""
+        for flow in self._open:
+            redaction.redact_request(flow.request)
+            if flow.response:
+                redaction.redact_response(flow.request, flow.response)
 
     def publish(self, flow: http.HTTPFlow, report: Report) -> None:
         """Put the report in the flow, the log and the report file."""
@@ -126,7 +139,7 @@ class Toolmend:
 
     def _begin(self, flow: http.HTTPFlow, settings: Settings) -> None:
         try:
-            traffic = Traffic.begin(flow, settings.rules.current(), observing=settings.observing, keep=_keeping())
+            traffic = Traffic.begin(flow, settings.rules.current(), observing=settings.observing, keep=self._keeping)
         except UnknownRecording as error:
             logger.warning("toolmend: a flow was left as it is: %s", error)
             return
@@ -135,18 +148,19 @@ class Toolmend:
 
     def _end(self, flow: http.HTTPFlow) -> None:
         response = flow.response
+        self._open.discard(flow)
         try:
             if traffic := self._traffic.pop(flow, None):
                 traffic.end(flow)
                 self.publish(flow, traffic.exchange.report)
-            elif response and isinstance(response.stream, Relay) and _saving():
+            elif response and isinstance(response.stream, Relay) and self._saving:
                 response.raw_content = b"".join(response.stream.sent)
         finally:
-            if _saving():
+            if self._saving:
                 redaction.redact_request(flow.request)
                 if response and (response.stream or not flow.live):
                     redaction.redact_response(flow.request, response)
-            elif not _keeping():
+            elif not self._keeping:
                 redaction.redact_query(flow.request)  # mitmdump prints the URL next.
 
     def _other_request(self, flow: http.HTTPFlow, settings: Settings) -> None:
@@ -174,14 +188,5 @@ class Toolmend:
         self.publish(flow, report)
 
 
-def _option(name: str) -> bool:
+def _is_set(name: str) -> bool:
     return name in ctx.options and bool(getattr(ctx.options, name))
-
-
-def _saving() -> bool:
-    return _option("save_stream_file") or _option("hardump")
-
-
-def _keeping() -> bool:
-    """Whether anything will look at a flow's bodies once they have been sent."""
-    return _saving() or _option("store_streamed_bodies") or ctx.master.addons.get("view") is not None

@@ -9,6 +9,7 @@ from functools import lru_cache
 from pathlib import Path
 from typing import Any, Literal
 
+from toolmend.calls import make_id
 from toolmend.rules.dialect import Dialect, build_dialect
 from toolmend.rules.provider import Provider
 from toolmend.rules.source import RuleError, Source, Steps, suggestion
@@ -135,10 +136,16 @@ def _check_provider(source: Source, dialects: Mapping[str, Dialect]) -> None:
             _check_names(source, where, names, dialects)
         for where, entries in _lists([*steps, "request", "history"], layer.get("request", {}).get("history")):
             for at, entry in enumerate(entries):
-                try:
-                    re.compile(entry.get("id_pattern", "") if isinstance(entry, dict) else "")
-                except re.error as error:
-                    raise source.error([*where, at], f"'id_pattern' is not a regular expression: {error}") from None
+                if isinstance(entry, dict) and "id_pattern" in entry:
+                    _check_id_pattern(source, [*where, at], entry["id_pattern"])
+
+
+def _check_id_pattern(source: Source, steps: Steps, pattern: str) -> None:
+    try:
+        if not all(re.fullmatch(pattern, make_id(seed)) for seed in range(8)):
+            raise source.error(steps, "'id_pattern' must allow the ids that replace others: nine letters and digits")
+    except re.error as error:
+        raise source.error(steps, f"'id_pattern' is not a regular expression: {error}") from None
 
 
 def _check_names(source: Source, steps: Steps, names: list[Any], dialects: Mapping[str, Dialect]) -> None:

@@ -39,6 +39,7 @@ class WireProtocol:
     model: Callable[[Json, str], str] = _model_in_body
     body: Callable[[Json], Json] = lambda document: document
     lines: Callable[[Json], bool] = lambda body: False
+    recognises: Callable[[Json], bool] = lambda body: True
     stores_replies: Callable[[Json], bool] = lambda body: False
     takes_comments: bool = True
     has_websocket: bool = False

@@ -15,5 +15,6 @@ OLLAMA = WireProtocol(
     OllamaHistory,
     OllamaEditor,
     lines=lambda body: body.get("stream") is not False,
+    recognises=lambda body: "model" in body,  # Many web applications have an /api/chat of their own.
     takes_comments=False,
 )
