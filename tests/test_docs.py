@@ -1,0 +1,73 @@
+"""The docs' examples run, and their tables are complete."""
+
+import json
+import re
+import shlex
+from pathlib import Path
+
+import pytest
+from click.testing import CliRunner
+
+from tests.support.scanning import BOOK, scan_every_way
+from toolmend.cli.main import main
+from toolmend.rules.book import load_rules
+from toolmend.rules.validate import SHIPPED
+
+ROOT = Path(__file__).parents[1]
+PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
+
+
+def page(name):
+    return (ROOT / "docs" / name).read_text()
+
+
+def blocks(name, label):
+    return re.findall(rf"^```{label}\n(.*?)^```$", page(name), re.DOTALL | re.MULTILINE)
+
+
+def test_the_tutorial(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    files = re.findall(r"as\s`([\w/.-]+)`:\n\n```\w+\n(.*?)^```$", page("add-a-dialect.md"), re.DOTALL | re.MULTILINE)
+    for name, content in files:
+        Path(name).parent.mkdir(parents=True, exist_ok=True)
+        Path(name).write_text(content)
+    commands = blocks("add-a-dialect.md", "console")[0].split("$ toolmend ")[1:]
+    assert (len(files), len(commands)) == (3, 2)
+    for command, _, output in (each.partition("\n") for each in commands):
+        assert CliRunner().invoke(main, shlex.split(command)).output == output
+
+    dialects, tools = tuple(load_rules("my-rules").dialects.values()), json.loads(Path("tools.json").read_text())
+    streamed = scan_every_way(Path("reply.txt").read_text(), tools=tools, known=dialects, dialects=dialects)
+    assert streamed.calls == [{"name": "weather", "arguments": {"city": "Oslo", "days": 2}}]
+
+
+def test_the_python_example():
+    names = {}
+    exec(blocks("python.md", "python")[0], names)
+    assert names["exchange"].report.valid
+
+
+def test_the_example_rule_files_load(tmp_path):
+    for at, content in enumerate(blocks("rules.md", "yaml")):
+        (tmp_path / f"example{at}.yaml").write_text(content)
+    assert load_rules(tmp_path).for_host("a.llm.example").rules("GLM-5").scan_reasoning
+
+
+def test_the_table_of_dialects_is_complete():
+    rows = re.findall(r"^\| `([\w-]+)` \| .* \| (.*) \|$", page("dialects.md"), re.MULTILINE)
+    assert rows == [(each.name, each.about) for each in BOOK.dialects.values()]
+    assert f"{len(rows)} dialects" in PAGES[0].read_text()
+
+
+@pytest.mark.parametrize("kind", ["pass", "repair"])
+def test_every_pass_and_repair_is_documented(kind):
+    published = json.loads((SHIPPED / "schema" / "provider.json").read_text())["$defs"][kind]
+    names = [*published["then"]["enum"], *published["else"]["properties"]]
+    assert [name for name in names if not re.search(f"`{name}[`:]", page("rules.md"))] == []
+
+
+@pytest.mark.parametrize("file", PAGES, ids=lambda file: file.name)
+def test_links_lead_somewhere(file):
+    for target, anchor in re.findall(r"\]\(([\w/.-]+\.md)#?([\w-]*)\)", file.read_text()):
+        headings = re.findall(r"^#+ (.*)", (file.parent / target).read_text(), re.MULTILINE)
+        assert anchor in ("", *(each.lower().replace(" ", "-") for each in headings))
