@@ -6,7 +6,7 @@ close: "{fence}"
 position: whole-reply
 where:
   fence: ["````", "```", "~~~"]
-  label: [json, JSON, python, xml, ""]
+  label: [json, JSON, python, py, xml, ""]
 bodies:
   - grammar: json-call
     name_keys: [name, tool_name, function_name, function, tool, recipient_name, action]

@@ -7,6 +7,7 @@ bodies: [bare-json]
 reasoning:
   - {open: <think>, close: </think>, opener_optional: true}
   - {open: <thinking>, close: </thinking>, opener_optional: true}
+  - {open: [<THINK>, <thought>, <reasoning>], close: [</THINK>, </thought>, </reasoning>]}
 results:
   - {open: <tool_response>, close: </tool_response>}
   - {open: <tool_result>, close: </tool_result>}

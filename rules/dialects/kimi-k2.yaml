@@ -7,6 +7,8 @@ bodies:
   - grammar: named-json
     header: "{name} <|tool_call_argument_begin|>"
 name_prefixes: [functions.]
+reasoning:
+  - {open: ◁think▷, close: ◁/think▷, opener_optional: true}
 examples:
   - text: '<|tool_calls_section_begin|><|tool_call_begin|>functions.weather:0<|tool_call_argument_begin|>{"city": "Oslo", "days": 2}<|tool_call_end|><|tool_calls_section_end|>'
     calls: &call [{name: weather, arguments: {city: Oslo, days: 2}}]

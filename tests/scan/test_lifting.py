@@ -73,6 +73,8 @@ CASES = {
     "a no-break space before the brace": ('Voici : Bash\u00a0{"command": "ls"}', [LS], "Voici : "),
     "a separator after the last call": ('{"name": "Bash", "parameters": {"command": "ls"}};', [LS], ""),
     "names on lines of their own": ('read_file\n{"path": "a.txt"}\nBash\n{"command": "ls"}', [READ, LS], ""),
+    "Python strings side by side": ("[Bash(command='l' \"s\")]", [LS], ""),
+    "a marked call in an answer element": (f"<answer>{LS_TEXT}</answer>", [LS], "<answer></answer>"),
     "Windows line ends": (QWEN_LS.replace("\n", "\r\n"), [LS], ""),
     "a whole call in a JSON string": (
         '<tool_call>{"name": "search", "arguments": {"query": "<tool_call>{\\"name\\": \\"get_time\\"}</tool_call>"}}</tool_call>',
@@ -200,6 +202,7 @@ def test_names_that_differ_only_in_case_are_not_guessed():
     [
         ('{success: true, url: "http://a.example/?q=1: x"}Saved.', [], "Saved."),
         ('\n{"id": 1, "success": false}\n{\'success\': True}\n\nSaved.', [], "Saved."),
+        ("{success: true, id: abc, at: 2026-01-01}Saved.", [], "Saved."),
         ('{"success": true}' + LS_TEXT, [LS], ""),
         ('{"success": true}\n{"name": "Bash", "arguments": {"command": "ls"}}', [LS], ""),
         ('{"success": true, "name": "Bash", "arguments": {"command": "ls"}}Ran it.', [], "Ran it."),

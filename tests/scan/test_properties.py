@@ -6,10 +6,11 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from tests.support.scanning import BOOK, scan
+from tests.support.scanning import BOOK, scan, scan_every_way
 from tests.support.tools import TOOLS, call
 from tests.support.writers import WRITERS, js
 from toolmend.calls import Ending
+from toolmend.mend.examples import example_tools
 from toolmend.schema.nodes import type_of
 
 NAME = "files.write-all"
@@ -47,6 +48,13 @@ def cut_up(text, data):
 
 def test_every_dialect_has_a_writer():
     assert set(WRITERS) == set(BOOK.dialects)
+
+
+@pytest.mark.parametrize("dialect", BOOK.dialects.values(), ids=BOOK.dialects)
+def test_every_example_of_a_rule_file_streams_as_it_reads_whole(dialect):
+    for example in dialect.examples:
+        tools = [{"name": each.name, "parameters": each.schema} for each in example_tools(dialect, example)]
+        assert scan_every_way(example.text, tools=tools).calls == example.calls
 
 
 @pytest.mark.parametrize("dialect", WRITERS)

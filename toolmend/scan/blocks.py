@@ -70,6 +70,7 @@ class Failure:
     """Markup that starts like a call and is none. Scanning resumes at `at`.
 
     `fence` says that a code fence opens there. `broken` are the wrappers in which a call broke off.
+    `in_string` says that the rest of the line may be inside one of its strings.
     """
 
     dialect: str
@@ -77,6 +78,7 @@ class Failure:
     reason: str
     fence: bool = False
     broken: tuple[Wrapper, ...] = ()
+    in_string: bool = False
 
 
 class BlockReader:
@@ -249,6 +251,5 @@ class BlockReader:
         fence = next((each.fence for each in stack if each.fence is not None), None)
         if fence is not None and error.reason != CUT_OFF:
             return Failure(dialect, fence, error.reason, fence=True)
-        return Failure(
-            dialect, error.at, error.reason, broken=tuple(each for each in stack if in_call and each.needs_closer)
-        )
+        broken = tuple(each for each in stack if in_call and each.needs_closer)
+        return Failure(dialect, error.at, error.reason, broken=broken, in_string=error.in_string and not broken)

@@ -30,11 +30,14 @@ def any_of(characters: str) -> re.Pattern[str]:
 
 
 class Unreadable(Exception):
-    """A syntax error, or the end of a finished text inside a value."""
+    """A syntax error, or the end of a finished text inside a value.
 
-    def __init__(self, at: int, reason: str) -> None:
+    `in_string` says that a quote which was not escaped seems to have ended a string early.
+    """
+
+    def __init__(self, at: int, reason: str, *, in_string: bool = False) -> None:
         super().__init__(reason)
-        self.at, self.reason = at, reason
+        self.at, self.reason, self.in_string = at, reason, in_string
 
 
 @dataclass

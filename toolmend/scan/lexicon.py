@@ -41,6 +41,10 @@ class Lexicon:
         self.lone_bodies = Index(lone, lambda body: grammars.heads(body, alone=True))
         self.argument_keys = frozenset(key for body in bodies for key in body.argument_keys)
 
+        tokens = (Template([quote]) for quote in dict.fromkeys(quote for body in bodies for quote in body.quotes))
+        unscanned = [*self.results, *(Region(token, token, Template()) for token in tokens)]
+        self.unscanned = Index(unscanned, lambda region: region.open.heads)
+
         # A fence or a bracket closes only what it belongs to. Any other closer is taken along with a call.
         closers = [Closer(each.close, each.needs_closer) for each in known if each.close]
         closers += [Closer(each.end, False) for each in bodies if each.end and not each.markerless]
@@ -63,6 +67,7 @@ class Lexicon:
         templates = [each.open for each in self.entries if each.position != "whole-reply"]
         templates += [each.close for each in self.entries if each.needs_closer]
         templates += [each.open for each in self.reasoning.items if not each.at_start]
+        templates += [each.open for each in self.unscanned.items]
         templates += [each.close for each in self.reasoning.items if each.opener_optional]
         bodies = [each for each in self.lone_bodies.items if each.alone != "whole-reply" or each.before_closer]
         return [

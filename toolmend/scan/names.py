@@ -42,7 +42,7 @@ class Names:
 
     def could_become(self, start: str) -> bool:
         """Whether more characters could make `start` a declared name."""
-        if self.resolve(start):
+        if self.resolve(start.removesuffix(":")):  # A call's number may follow.
             return True
         start = start.replace("\\", "").lower()
         if any(prefix.lower().startswith(start) for prefix in self._prefixes):

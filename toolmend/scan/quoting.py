@@ -1,8 +1,10 @@
 """Text that is quoted and so holds no call: Markdown code and block quotes, and strings in data or source code."""
 
 import re
+from collections.abc import Iterable
 from dataclasses import dataclass
 
+from toolmend.rules.dialect import Region
 from toolmend.rules.template import Template
 from toolmend.scan.cursor import Cursor, NeedMore, Unreadable
 from toolmend.scan.index import Trigger
@@ -14,7 +16,11 @@ _LONGEST_RUN = 16
 _LINE_START = re.compile(r"\n[ \t]*(?:(?:[-*+]|\d{1,3}[.)])[ \t]+)?\Z")
 _KEYWORD = re.compile(r"[(,]\s*\w+=\Z")
 _DATA = Template(['{ "{key}" :', "{ '{key}' :", '[ "'])
-_LINE_END = re.compile(r"(?=\n)")
+_LINE_END = re.compile(r"(?<!>)(?=\n)")  # After a tag, the markup goes on in the next line.
+_HTML_CODE = re.compile(r"(?:<code>|<pre>|<!--)\s*\Z")
+_OPENING_TAG = re.compile(r"<\w+>\s*\Z")
+_INDENTED = re.compile(r"\S\n\n(?: {4}|\t)\s*\Z")
+_ASSIGNED = re.compile(r"(?:= ?|\n[ \t]+return )\Z")
 _QUOTES = {'"': '"', "'": "'", "“": "”", "‘": "’", "«": "»", "「": "」"}
 
 STARTS: list[tuple[tuple[str, ...], str]] = [
@@ -60,9 +66,27 @@ def quoted_at(cursor: Cursor, at: int, trigger: Trigger) -> Quoted | None:
     return None
 
 
-def in_quotation_marks(cursor: Cursor, start: int, end: int) -> bool:
-    before = cursor.behind(start)[-1:]
-    return before in _QUOTES and cursor.peek(end) == _QUOTES[before]
+def rest_of_line(at: int) -> Quoted:
+    return Quoted("a broken call's string", at, _LINE_END)
+
+
+def enclosed_at(cursor: Cursor, at: int, regions: Iterable[Region]) -> Quoted | None:
+    for region in regions:
+        if opener := cursor.match(region.open, at):
+            return Quoted("a tool's result or a string", opener.end(), region.close.finder())
+    return None
+
+
+def shown_as(cursor: Cursor, start: int, end: int, following: int, *, marked: bool) -> str:
+    """Why the text right around a call shows it to be none, if it does. `following` is the next visible place."""
+    before, after = cursor.behind(start), cursor.peek(following)
+    if before[-1:] in _QUOTES and cursor.peek(end) == _QUOTES[before[-1]]:
+        return "it stands in quotation marks"
+    if _HTML_CODE.search(before) or (not marked and after == "<" and _OPENING_TAG.search(before)):
+        return "it stands inside other markup"
+    if _INDENTED.search(before) and after.isalpha() and cursor.behind(following).endswith("\n\n"):
+        return "it stands in an indented code block"
+    return "it is part of source code" if not marked and _ASSIGNED.search(before) else ""
 
 
 def _code(cursor: Cursor, at: int) -> Quoted:

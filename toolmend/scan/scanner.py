@@ -18,7 +18,7 @@ from toolmend.scan.cursor import LOOKBEHIND, Cursor, NeedMore
 from toolmend.scan.ledger import Cut, Ledger
 from toolmend.scan.lexicon import Lexicon
 from toolmend.scan.names import Names
-from toolmend.scan.quoting import Quoted, in_quotation_marks, quoted_at
+from toolmend.scan.quoting import Quoted, enclosed_at, quoted_at, rest_of_line, shown_as
 
 _REREAD_AT_FIRST = 32_000
 _REREAD_PER_CHARACTER = 3
@@ -198,7 +198,8 @@ class Scanner:
         if found:
             self._settle(cursor, at, found)
         else:
-            self._skip(at, quoted_at(cursor, at, self._trigger))
+            enclosed = enclosed_at(cursor, at, self._brief.lexicon.unscanned.at(cursor.text, at))
+            self._skip(at, enclosed or quoted_at(cursor, at, self._trigger))
 
     def _skip(self, at: int, quoted: Quoted | None) -> None:
         if quoted and quoted.until:
@@ -213,15 +214,17 @@ class Scanner:
         base = self._base
         if isinstance(found, Failure):
             self._check_size(found.at - at)
-            fence = quoted_at(cursor, found.at, self._trigger) if found.fence else None
+            quoted = rest_of_line(found.at) if found.in_string else None
+            if found.fence:
+                quoted = quoted_at(cursor, found.at, self._trigger)
             if self._failures == _MOST_FAILURES:
                 raise LimitExceeded(f"more than {_MOST_FAILURES} spans started like a call and were none")
             self._failures += 1
             self.ledger.miss(base + at, base + max(found.at, at + 1), found.dialect, found.reason)
             self._at, self._broken = max(found.at, at + 1), found.broken or self._broken
             self._first, self._after, self._prose_seen = False, None, True
-            if fence:
-                self._skip(found.at, fence)
+            if quoted:
+                self._skip(found.at, quoted)
             return
         self._check_size(found.end - at)
         cut = None
@@ -247,8 +250,10 @@ class Scanner:
             self._broken = ()
         if block.objection:
             raise Refusal(block.objection)
-        if self._base + at < self._clear or in_quotation_marks(cursor, at, block.end):
-            raise Refusal("it stands in quotation marks")
+        if shown := shown_as(cursor, at, block.end, block.following, marked=block.marked):
+            raise Refusal(shown)
+        if self._base + at < self._clear:
+            raise Refusal("its start has gone out as text already")
         if self._turn_over:
             raise Refusal("it follows a result that the model made up")
         if any(self._base + at < hole < self._base + block.end for hole in self._holes):

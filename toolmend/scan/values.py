@@ -57,7 +57,7 @@ class ValueReader:
     def value(self, at: int, depth: int = 0) -> tuple[Any, int]:
         at, char = self.token(at)
         if char in "\"'":
-            return read_string(self._cursor, at, python=self._python)
+            return self._string(at)
         if char == "{":
             return self.members(at + 1, "}", depth)
         if char == "[" or (char == "(" and not self._bare_strings):
@@ -93,6 +93,14 @@ class ValueReader:
             raise self._cursor.ran_out(at)
         return at, self._text[at]
 
+    def _string(self, at: int) -> tuple[str, int]:
+        value, at = read_string(self._cursor, at, python=self._python)
+        # Python joins strings that stand side by side. With no space between, a quote was left unescaped.
+        while self._python and (token := self.token(at))[1] in "\"'" and token[0] > at:
+            more, at = read_string(self._cursor, token[0], python=True)
+            value += more
+        return value, at
+
     def _items(self, at: int, closer: str, depth: int) -> tuple[Any, int]:
         self._enter(depth)
         items: list[Any] = []
@@ -107,10 +115,10 @@ class ValueReader:
                 return item, at + 1  # Parentheses without a comma make no tuple.
             at = self._past_comma(at, char, closer)
 
-    @staticmethod
-    def _past_comma(at: int, char: str, closer: str) -> int:
+    def _past_comma(self, at: int, char: str, closer: str) -> int:
         if char not in (",", closer):
-            raise Unreadable(at, f"a comma or '{closer}' is missing")
+            in_string = self._cursor.behind(at).rstrip(" ").endswith(('"', "'"))
+            raise Unreadable(at, f"a comma or '{closer}' is missing", in_string=in_string)
         return at + (char == ",")
 
     def _enter(self, depth: int) -> None:

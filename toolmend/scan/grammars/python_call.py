@@ -13,7 +13,7 @@ START = Template(["[ {tool}(", "{tool}("])
 
 _CALLEE = Template(["{tool}("])
 _COMMENTS = re.compile(r"(?:\s*# [^\n]*\n)*\s*")
-_IN_CODE = re.compile(r"(?:[A-Za-z0-9_)]|[=(] ?)\Z")
+_IN_CODE = re.compile(r"(?:[A-Za-z0-9_)]|\( ?)\Z")
 _MID_SENTENCE = re.compile(r"[^\W\d] \Z")
 
 

@@ -39,7 +39,8 @@ def read(body: Body, cursor: Cursor, at: int, setting: Setting) -> Reading | Non
         end = pairs[-1].value.after
     if not closing:
         wrapped = setting.closes(cursor, at)
-        if not pairs and not (setting.own and (wrapped or at == len(cursor.text))):
+        ends_reply = at == len(cursor.text) and cursor.names.resolve(name)
+        if not pairs and not (setting.own and (wrapped or ends_reply)):
             return None
         if not wrapped and (at < len(cursor.text) or (body.end and setting.closers) or body.markerless):
             raise cursor.ran_out() if at == len(cursor.text) else Unreadable(at, "its end tag is missing")
