@@ -87,7 +87,7 @@ class BlockReader:
 
     def read(self, at: int, *, first: bool = False, inside: tuple[Wrapper, ...] = ()) -> Block | Failure | None:
         """The block at `at`. `first` says that nothing but reasoning came before it."""
-        if not inside and self._cursor.text[at].isalnum() and _INSIDE_WORD.search(self._cursor.behind(at)):
+        if not inside and not self._may_start(at):
             return None
         stack = list(inside)
         start = self._open(at, stack, first)
@@ -101,6 +101,12 @@ class BlockReader:
         if isinstance(found, Block):
             found.text = self._cursor.text[at : found.end]
         return found
+
+    def _may_start(self, at: int) -> bool:
+        text = self._cursor.text
+        if not (self._lexicon.wrappers.at(text, at) or self._lexicon.lone_bodies.at(text, at)):
+            return False
+        return not (text[at].isalnum() and _INSIDE_WORD.search(self._cursor.behind(at)))
 
     def _allows(self, position: Position | None, at: int, first: bool) -> bool:
         return first or position == "anywhere" or (position == "line-start" and self._cursor.starts_line(at))

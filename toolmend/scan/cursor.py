@@ -2,7 +2,6 @@
 
 import re
 from dataclasses import dataclass, field
-from typing import Any
 
 from toolmend.rules.template import Template
 from toolmend.scan.names import Names
@@ -48,7 +47,6 @@ class Cursor:
     final: bool = True
     names: Names = field(default_factory=Names)
     depth: int = 128
-    memo: dict[Any, Any] = field(default_factory=dict)
 
     def ran_out(self, safe: int = 0, wake: re.Pattern[str] | None = None) -> Exception:
         return Unreadable(len(self.text), CUT_OFF) if self.final else NeedMore(safe, wake)

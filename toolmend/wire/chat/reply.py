@@ -12,20 +12,8 @@ from toolmend.wire.editor import Carrier, Editor, Entry, Lane, Outcome, Repairs,
 from toolmend.wire.framing import Frame, Framer
 
 _CARRIER = Carrier(as_text=True, needs_object=False, needs_id=True)
-_NORMAL = (
-    None,
-    "",
-    "stop",
-    "STOP",
-    "tool_calls",
-    "tool_call",
-    "function_call",
-    "tool_use",
-    "eos",
-    "eos_token",
-    "end_turn",
-    "stop_sequence",
-)
+_STOPPED = ("stop", "STOP", "eos", "eos_token", "end_turn", "stop_sequence")
+_NORMAL = (None, "", *_STOPPED, "tool_calls", "tool_call", "function_call", "tool_use")
 _ENVELOPE = ("id", "object", "created", "model", "system_fingerprint")
 
 
@@ -256,9 +244,9 @@ def _tidy_content(delta: Json, whole: bool) -> None:
 
 
 def _says_something(part: _Part) -> bool:
-    return any(value and (key != "role" or not part.choice.started) for key, value in part.delta.items()) or bool(
-        part.node.get("logprobs")
-    )
+    """Some servers repeat the role in every delta; only the first one counts."""
+    news = (value for key, value in part.delta.items() if key != "role" or not part.choice.started)
+    return any(news) or bool(part.node.get("logprobs"))
 
 
 def _merge(delta: Json, owed: Json, whole: bool) -> None:

@@ -1,5 +1,6 @@
 """Edit a Responses reply, so that items, sequence numbers, every `.done` event and the final snapshot agree."""
 
+from collections.abc import Callable
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -66,7 +67,7 @@ class ResponsesEditor(Editor):
         event = {"type": "error", "code": "server_error", "message": message, "param": None}
         return self._renumber(None, [self.framer.new(event, "error")])[0]
 
-    def _entry(self, frame: Frame, write: Any, ready: Any = lambda: True) -> Entry:
+    def _entry(self, frame: Frame, write: Callable[[], list[Frame]], ready: Callable[[], bool] = lambda: True) -> Entry:
         return Entry(frame, ready, lambda: self._renumber(frame, write()))
 
     def _item_event(self, frame: Frame, kind: str, index: int) -> Entry:
