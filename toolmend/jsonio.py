@@ -1,11 +1,14 @@
 """JSON in and out without loss: orjson where it is exact, the standard library where it is not."""
 
 import json
+import re
 from typing import Any, NoReturn, Self
 
 import orjson
 
 type Json = dict[str, Any]
+
+NUMBER = re.compile(r"-?(?:0|[1-9][0-9]*)(?:\.[0-9]+)?(?:[eE][+-]?[0-9]+)?")
 
 _DIGITS_TO_ZERO = bytes.maketrans(b"123456789.", b"0" * 10)
 _TOO_LONG_FOR_A_DOUBLE = b"0" * 17

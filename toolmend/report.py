@@ -6,6 +6,7 @@ from pathlib import PurePath
 from typing import Any, Literal
 
 from toolmend import jsonio
+from toolmend.calls import LimitExceeded
 
 type Topic = Literal["schema_validation", "parameter_processing", "json_parsing"]
 
@@ -60,6 +61,11 @@ class Report:
         self.error(f"{place}: the arguments of {tool} could not be read: {cause} ({len(written)} characters)")
         self.detail("json_parsing", place=place, tool=tool, error=cause, length=len(written), preview=written[:PREVIEW])
 
+    def not_json(self, place: str, body: bytes, cause: str) -> None:
+        """Record the details of a body or an event that is no JSON object."""
+        preview = body[: 4 * PREVIEW].decode(errors="replace")[:PREVIEW]
+        self.detail("json_parsing", place=place, error=cause, length=len(body), preview=preview)
+
     def to_json(self) -> dict[str, Any]:
         """Plain values only, as flow metadata requires."""
         plain: dict[str, Any] = _storable({"valid": self.valid, **vars(self), "repairs": list(map(vars, self.repairs))})
@@ -83,8 +89,10 @@ def clipped(text: str) -> str:
     return text if len(text) <= _LONGEST_VALUE else f"{text[:_LONGEST_VALUE]}... ({len(text)} characters)"
 
 
-def fault_in(error: Exception) -> str:
-    """Where our own code failed. The exception's message is left out, since it may quote the traffic."""
+def cause_of(error: Exception) -> str:
+    """The limit that was passed, or where our own code failed. Any other message may quote the traffic."""
+    if isinstance(error, LimitExceeded):
+        return str(error)
     frame = traceback.extract_tb(error.__traceback__)[-1]
     return f"a fault in toolmend ({type(error).__name__} at {PurePath(frame.filename).name}:{frame.lineno})"
 

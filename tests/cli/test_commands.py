@@ -1,5 +1,4 @@
 import json
-import socket
 import subprocess
 import sys
 from pathlib import Path
@@ -12,6 +11,7 @@ from tests.proxy.test_addon import eventually
 from tests.support.exchanges import PATHS, request_for
 from tests.support.tools import LS_TEXT, READ_TEXT, TOOLS
 from toolmend.cli.main import main
+from toolmend.proxy.launch import free_port
 
 
 def run(*arguments, input=None):
@@ -26,8 +26,7 @@ def test_demo():
 
 
 def test_serve(tmp_path):
-    with socket.create_server(("127.0.0.1", 0)) as probe:
-        port = probe.getsockname()[1]
+    port = free_port()
     (tmp_path / "mine.yaml").write_text("version: 1")
     command = [Path(sys.executable).with_name("toolmend"), "serve", "--port", str(port), "--rules", tmp_path]
 

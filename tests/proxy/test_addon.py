@@ -2,7 +2,6 @@
 
 import gzip
 import json
-import socket
 import ssl
 import subprocess
 import sys
@@ -23,6 +22,7 @@ from tests.support.replies import chunk, reply, sse
 from tests.support.tools import LS, LS_TEXT
 from tests.support.upstream import Answer, Upstream
 from toolmend.proxy.decoding import zstd
+from toolmend.proxy.launch import free_port
 
 CHAT = "/v1/chat/completions"
 REQUEST = request_for("openai-chat")
@@ -241,8 +241,7 @@ def test_an_edit_takes_effect_and_a_broken_edit_keeps_the_last_good_rules(start_
 )
 def test_a_mistake_stops_start_up(tmp_path, setting, message):
     (tmp_path / "bad.yaml").write_text("version: 1\nextend: generic\n")
-    with socket.create_server(("127.0.0.1", 0)) as probe:
-        port = probe.getsockname()[1]
+    port = free_port()
     command = [
         Path(sys.executable).with_name("mitmdump"),
         "-q",

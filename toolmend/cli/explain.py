@@ -1,6 +1,5 @@
 """The text of `toolmend explain`."""
 
-import codecs
 import re
 from pathlib import Path
 from typing import Any
@@ -9,6 +8,7 @@ from toolmend import jsonio
 from toolmend.mend.explain import MendedText, offer_from
 from toolmend.mend.mender import Mender
 from toolmend.report import clipped, printable
+from toolmend.rules.source import decode
 
 _UNDECLARED = re.compile(r"declares no tool named '([\w.:/-]+)'")
 _EXCERPT = 70
@@ -44,7 +44,7 @@ def _read_tools(file: str) -> Any:
 
 def _decode(raw: bytes, what: str) -> str:
     try:
-        return raw.decode("utf-16" if raw.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)) else "utf-8-sig")
+        return decode(raw)
     except UnicodeDecodeError as error:
         raise ValueError(f"{what} is not UTF-8 (at byte {error.start})") from None
 

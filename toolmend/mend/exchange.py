@@ -7,7 +7,7 @@ from toolmend.mend.history import mend_history
 from toolmend.mend.memory import Memory
 from toolmend.mend.plan import Plan
 from toolmend.mend.reply import ReplyStream
-from toolmend.report import PREVIEW, Report, clipped, fault_in
+from toolmend.report import Report, cause_of, clipped
 from toolmend.rules.provider import Provider
 from toolmend.schema.rewrite import rewrite
 from toolmend.wire.protocol import WireProtocol
@@ -39,9 +39,8 @@ class Exchange:
             if (document := self._parse(provider)) is not None:
                 self._mend(document, provider, path, host, memory or Memory(), frozen)
         except Exception as error:
-            cause = str(error) if isinstance(error, LimitExceeded) else fault_in(error)
             self.report.repairs.clear()
-            self.report.error(f"the request passed unrepaired: {cause}")
+            self.report.error(f"the request passed unrepaired: {cause_of(error)}")
 
     @property
     def mends_reply(self) -> bool:
@@ -68,8 +67,7 @@ class Exchange:
         except ValueError as error:
             cause = f"not JSON: {error}"
         self.report.error(f"the request passed unrepaired: its body is {cause}")
-        preview = self.request[: 4 * PREVIEW].decode(errors="replace")[:PREVIEW]
-        self.report.detail("json_parsing", place="request", error=cause, length=len(self.request), preview=preview)
+        self.report.not_json("request", self.request, cause)
         return None
 
     def _mend(self, document: Json, provider: Provider, path: str, host: str, memory: Memory, frozen: bool) -> None:
@@ -101,8 +99,7 @@ class Exchange:
                     each.schema, rules.json_schemas if each.full_json_schema else rules.schemas, rules.limits.depth
                 )
             except Exception as error:
-                cause = str(error) if isinstance(error, LimitExceeded) else fault_in(error)
-                self.report.error(f"{place} passed unrepaired: {cause}")
+                self.report.error(f"{place} passed unrepaired: {cause_of(error)}")
                 continue
             if result.changed_by:
                 before, after = (clipped(jsonio.text(schema)) for schema in (each.holder[each.key], result.schema))

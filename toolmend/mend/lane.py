@@ -124,10 +124,11 @@ class ChoiceLane:
         if self.calls and not self._plan.offer.parallel:
             extra = [cut for cut in ledger.lifted if (cut.calls[0].tool.name, cut.calls[0].arguments) not in self._made]
             text += ledger.take_back(extra, "the request allows only one call")
-        cuts = [*ledger.lifted, *self._recovered]
-        if not cuts and not self.calls and ending is Ending.NORMAL:
-            cuts = self._from_reasoning()
-        calls = [call for cut in cuts for call in self._lift(cut)]
+        outside = self._recovered
+        if not (ledger.lifted or outside or self.calls) and ending is Ending.NORMAL:
+            outside = self._from_reasoning()
+        calls = [call for cut in ledger.lifted for call in self._lift(cut, in_text=True)]
+        calls += [call for cut in outside for call in self._lift(cut, in_text=False)]
         self._report_text()
         self._plan.report.reply_tool_call_count += self.calls
         self.finished = True
@@ -147,9 +148,8 @@ class ChoiceLane:
     def _new_id(self) -> str:
         return make_id(self._plan.digest, self._reply.reply_id, self._index, self.calls)
 
-    def _lift(self, cut: Cut) -> list[Call]:
+    def _lift(self, cut: Cut, *, in_text: bool) -> list[Call]:
         plan, calls = self._plan, []
-        in_text = cut in self.scanner.ledger.lifted
         place = self._span(cut.start, cut.end) if in_text else f"{self._place}, outside its text"
         for call in cut.calls:
             if (call.tool.name, call.arguments) in self._made:

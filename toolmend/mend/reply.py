@@ -7,7 +7,7 @@ from toolmend import jsonio
 from toolmend.calls import LimitExceeded
 from toolmend.mend.lane import ReplyRepairs
 from toolmend.mend.plan import Plan
-from toolmend.report import PREVIEW, fault_in
+from toolmend.report import cause_of
 from toolmend.wire.editor import Editor, Entry
 from toolmend.wire.framing import Document, Events, Frame, Framer, framer_for
 from toolmend.wire.protocol import WireProtocol
@@ -61,7 +61,7 @@ class ReplyStream:
                 self._start = b""
             self._advance(chunk, last)
         except Exception as error:
-            self._fail_open(str(error) if isinstance(error, LimitExceeded) else fault_in(error))
+            self._fail_open(cause_of(error))
         out = b"".join(self._out)
         self._out.clear()
         return out
@@ -77,7 +77,7 @@ class ReplyStream:
         assert self._parts
         framer, editor, repairs = self._parts
         limit = self._plan.rules.limits.held_bytes
-        self._unread += framer.close() if last and not chunk else framer.feed(chunk)
+        self._unread += framer.close() if last else framer.feed(chunk)
         while self._unread:
             frame = self._unread[0]
             if len(frame.raw) > limit:
@@ -108,10 +108,7 @@ class ReplyStream:
         if payload.strip() not in (b"", b"[DONE]"):
             what = "the reply" if repairs.whole else "an event"
             self._plan.report.error(f"{what} is not a JSON object, and passed as it came ({len(payload)} bytes)")
-            preview = payload[: 4 * PREVIEW].decode(errors="replace")[:PREVIEW]
-            self._plan.report.detail(
-                "json_parsing", place="reply", error="not a JSON object", length=len(payload), preview=preview
-            )
+            self._plan.report.not_json("reply", payload, "not a JSON object")
             for lane in repairs.lanes.values() if payload.lstrip().startswith(b"{") else ():
                 lane.scanner.hole()
         return False

@@ -146,7 +146,7 @@ class CallMender:
 
     def _beyond_repair(self, cause: str) -> list[Structured] | str:
         call, tool, report = self._call, self._tool, self._plan.report
-        written = call.arguments if isinstance(call.arguments, str) else jsonio.text(call.arguments)
+        written = _written(call)
         report.unparsed(self._place, tool.name if tool else self._name[:64], written, cause)
         self._changes.clear()
         if self._frozen or not self._carrier.needs_object:
@@ -159,6 +159,9 @@ class CallMender:
         return text
 
 
+def _written(call: Structured) -> str:
+    return call.arguments if isinstance(call.arguments, str) else jsonio.text(call.arguments)
+
+
 def _shown(call: Structured) -> Json:
-    arguments = call.arguments if isinstance(call.arguments, str) else jsonio.text(call.arguments)
-    return {"name": clipped(str(call.name)), "arguments": clipped(arguments)}
+    return {"name": clipped(str(call.name)), "arguments": clipped(_written(call))}

@@ -15,7 +15,7 @@ from toolmend.proxy.recording import REPORT_KEY, UnknownRecording
 from toolmend.proxy.relay import Relay
 from toolmend.proxy.settings import OPTIONS, Settings, SettingsError, declare
 from toolmend.proxy.traffic import Traffic
-from toolmend.report import Report, fault_in, printable
+from toolmend.report import Report, cause_of, printable
 from toolmend.wire.protocols import is_bedrock, protocol_for
 
 logger = logging.getLogger(__name__)
@@ -34,7 +34,7 @@ def _guarded(
             if self.settings:
                 hook(self, flow, self.settings)
         except Exception as error:
-            self.publish(flow, Report(errors=[f"the flow passed unrepaired: {fault_in(error)}"]))
+            self.publish(flow, Report(errors=[f"the flow passed unrepaired: {cause_of(error)}"]))
 
     return guarded
 
@@ -95,10 +95,8 @@ class Toolmend:
             traffic.response_started(flow)
         elif response and response.raw_content is None and not response.stream and response.status_code != 101:
             # Other event streams must not be buffered. And a secret can be taken out only once it has been sent.
-            has_secrets = {"set-cookie", "location"} & set(
-                map(str.lower, response.headers)
-            ) or redaction.is_token_exchange(flow.request)
-            if "event-stream" in response.headers.get("content-type", "") or (has_secrets and self._saving):
+            is_events = "event-stream" in response.headers.get("content-type", "")
+            if is_events or (self._saving and redaction.may_hold_secrets(flow.request, response)):
                 response.stream = Relay(None, keep=self._saving)
 
     @_guarded
@@ -114,9 +112,7 @@ class Toolmend:
     def done(self) -> None:
         """Flows that are still open at shutdown get saved too."""
         for flow in self._open:
-            redaction.redact_request(flow.request)
-            if flow.response:
-                redaction.redact_response(flow.request, flow.response)
+            redaction.redact_flow(flow)
 
     def publish(self, flow: http.HTTPFlow, report: Report) -> None:
         """Put the report in the flow, the log and the report file."""

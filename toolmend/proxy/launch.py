@@ -22,8 +22,7 @@ def serve(port: int, arguments: Sequence[str]) -> None:
 @contextmanager
 def background(arguments: Sequence[str], log: Path, script: str | None = _SCRIPT) -> Iterator[str]:
     """Run in a new process on a free loopback port, and give its URL. Raises RuntimeError if it does not start."""
-    with socket.create_server(("127.0.0.1", 0)) as probe:
-        port = probe.getsockname()[1]
+    port = free_port()
     command = [sys.executable, "-u", "-c", "from mitmproxy.tools.main import mitmdump; mitmdump()"]
     command += [
         *(["-s", script] if script else []),
@@ -49,6 +48,12 @@ def background(arguments: Sequence[str], log: Path, script: str | None = _SCRIPT
             with suppress(subprocess.TimeoutExpired):
                 process.wait(10)
             process.kill()
+
+
+def free_port() -> int:
+    with socket.create_server(("127.0.0.1", 0)) as probe:
+        port: int = probe.getsockname()[1]
+        return port
 
 
 def _listens(port: int) -> bool:

@@ -22,6 +22,17 @@ def is_token_exchange(request: http.Request) -> bool:
     return bool(_TOKEN_PATH.search(request.path.partition("?")[0]))
 
 
+def may_hold_secrets(request: http.Request, response: http.Response) -> bool:
+    return "set-cookie" in response.headers or "location" in response.headers or is_token_exchange(request)
+
+
+def redact_flow(flow: http.HTTPFlow) -> None:
+    """Only for a flow of which nothing more will be sent."""
+    redact_request(flow.request)
+    if flow.response:
+        redact_response(flow.request, flow.response)
+
+
 def redact_query(request: http.Request) -> None:
     if "?" in request.path:
         request.path = _IN_QUERY.sub(rf"\1{REDACTED}", request.path)

@@ -64,9 +64,7 @@ def _bodies(flow: http.HTTPFlow) -> dict[str, bytes | None]:
 
 def _save(file: Path, flows: list[Flow], exchanges: list[http.HTTPFlow]) -> None:
     for each in exchanges:
-        redaction.redact_request(each.request)
-        if each.response:
-            redaction.redact_response(each.request, each.response)
+        redaction.redact_flow(each)
     draft = file.with_name(file.name + ".new")
     with draft.open("wb") as stream:
         writer = io.FlowWriter(stream)

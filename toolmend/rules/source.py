@@ -64,6 +64,11 @@ class Source:
         return RuleError(self.file, line + 1, cause)
 
 
+def decode(raw: bytes) -> str:
+    """A file as editors save it: UTF-8, or UTF-16 with a byte-order mark. Raises UnicodeDecodeError."""
+    return raw.decode("utf-16" if raw.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)) else "utf-8-sig")
+
+
 def _text(file: Path) -> str:
     try:
         with file.open("rb") as stream:
@@ -73,7 +78,7 @@ def _text(file: Path) -> str:
     if len(raw) > LARGEST_FILE:
         raise RuleError(file, None, "is larger than 1 MiB")
     try:
-        return raw.decode("utf-16" if raw.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)) else "utf-8-sig")
+        return decode(raw)
     except UnicodeDecodeError as error:
         raise RuleError(file, raw.count(b"\n", 0, error.start) + 1, "not UTF-8; save the file as UTF-8") from None
 

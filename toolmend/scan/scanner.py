@@ -190,6 +190,8 @@ class Scanner:
 
     def _at_trigger(self, cursor: Cursor, at: int) -> None:
         try:
+            if any(cursor.match(closer, at) for wrapper in self._broken for closer in wrapper.closers):
+                self._broken = ()
             if self._reasoning_at(cursor, at, first=False):
                 return
             found = BlockReader(self._brief.lexicon, cursor).read(at)
@@ -270,9 +272,6 @@ class Scanner:
 
     def _reasoning_at(self, cursor: Cursor, at: int, *, first: bool) -> bool:
         """Enter the reasoning that opens at `at`, or leave the one that ends there with no opener."""
-        for wrapper in self._broken:
-            if any(cursor.match(closer, at) for closer in wrapper.closers):
-                self._broken = ()
         for region in self._brief.lexicon.reasoning.at(cursor.text, at):
             if (first or not region.at_start) and (opener := cursor.match(region.open, at)):
                 self._at, self._inside = opener.end(), region

@@ -21,7 +21,6 @@ _KEY = re.compile(r"[\w$@\\.-]+")
 _WORD = re.compile(r"[\w.+-]+")
 _BARE_STRING = re.compile(r"[^,{}\[\]]*")
 _NUMBER = re.compile(r"[+-]?(?:(?:0|[1-9](?:_?[0-9])*)(?:\.[0-9]*)?|\.[0-9]+)(?:[eE][+-]?[0-9]+)?")
-_JSON_NUMBER = re.compile(r"-?(?:0|[1-9][0-9]*)(?:\.[0-9]+)?(?:[eE][+-]?[0-9]+)?")
 _WORDS = {"true": True, "True": True, "false": False, "False": False, "null": None, "None": None}
 _LONGEST_NUMBER = 4000
 
@@ -177,7 +176,7 @@ class ValueReader:
 def _number(word: str) -> int | float:
     if not any(char in word for char in ".eE"):
         return int(word)
-    if not _JSON_NUMBER.fullmatch(word):
+    if not jsonio.NUMBER.fullmatch(word):
         word = re.sub(r"(?<![0-9])\.", "0.", re.sub(r"\.(?![0-9])", ".0", word.lstrip("+").replace("_", "")))
     return jsonio.decimal(word)
 

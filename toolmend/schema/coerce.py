@@ -1,6 +1,5 @@
 """Types come from the tool's schema. A value is converted only where the schema refuses it and nothing is lost."""
 
-import re
 from collections.abc import Iterator
 from typing import Any
 
@@ -12,16 +11,15 @@ from toolmend.scan.values import Untyped, read_value
 from toolmend.schema.check import Checker
 from toolmend.schema.nodes import listed, type_of, types
 
-_NUMBER = re.compile(r"-?(?:0|[1-9][0-9]*)(?:\.[0-9]+)?(?:[eE][+-]?[0-9]+)?")
 _WORDS = {"true": True, "false": False, "null": None, "none": None}
 _MOST_STEPS = 500_000
 
 
 def typed_call(tool: Tool, arguments: Json, checker: Checker, depth: int = 128) -> Call:
     """A call in which every untyped value has a type, and others have the schema's where that loses nothing."""
-    if not _holds_untyped(arguments) and checker.accepts(arguments):
-        return Call(tool, arguments)
     typed = _Coercion(checker, depth).fit(arguments, checker.root)
+    if typed is arguments:  # Only an object that the schema accepts as written comes back uncopied.
+        return Call(tool, arguments)
     faults = () if tool.freeform else tuple(checker.faults(typed))
     return Call(tool, typed, "", tuple(_conversions(arguments, typed, "$")), faults)
 
@@ -90,7 +88,7 @@ class _Coercion:
         text = text.strip()
         if text.lower() in _WORDS:
             yield _WORDS[text.lower()]
-        elif _NUMBER.fullmatch(text) or text.startswith(("[", "{", "(", '"')):
+        elif jsonio.NUMBER.fullmatch(text) or text.startswith(("[", "{", "(", '"')):
             try:
                 value = read_value(text, self._depth)
             except Unreadable:
