@@ -2,6 +2,7 @@
 version: 1
 extends: generic
 match: {hosts: [api.anthropic.com]}
+upstream: {url: "https://api.anthropic.com/v1", protocol: anthropic, key_env: ANTHROPIC_API_KEY}
 request:
   schemas:
     - tidy  # The schema must be valid under draft 2020-12,

@@ -2,6 +2,7 @@
 version: 1
 extends: generic
 match: {hosts: [api.deepseek.com]}
+upstream: {url: "https://api.deepseek.com/v1", key_env: DEEPSEEK_API_KEY}
 request:
   schemas:
     - tidy  # A keyword that is null is refused,

@@ -2,6 +2,7 @@
 version: 1
 extends: generic
 match: {hosts: [generativelanguage.googleapis.com]}
+upstream: {url: "https://generativelanguage.googleapis.com/v1beta", protocol: gemini, key_env: GEMINI_API_KEY}
 request:
   schemas:  # `parameters` is a protobuf message that knows only part of JSON Schema.
     - tidy
@@ -34,7 +35,8 @@ request:
 response:
   draft_window: 0  # Its reasoning comes in parts of its own.
 oauth:
-  - sign_in: [accounts.google.com/o/oauth2/*auth]
+  - sign_in: [accounts.google.com/o/oauth2/*auth, "iamcredentials.googleapis.com/*:generateAccessToken"]
+    token: [oauth2.googleapis.com/token, accounts.google.com/o/oauth2/token, www.googleapis.com/oauth2/*/token]
     when_scope: https://www.googleapis.com/auth/cloud-platform
     add: [https://www.googleapis.com/auth/generative-language.retriever]
     never_for_clients:  # Google blocks a sign-in that asks for a scope which its own client did not register.

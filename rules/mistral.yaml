@@ -2,6 +2,7 @@
 version: 1
 extends: generic
 match: {hosts: [api.mistral.ai, codestral.mistral.ai]}
+upstream: {url: "https://api.mistral.ai/v1", key_env: MISTRAL_API_KEY}
 request:
   schemas:
     - drop: [$id, $schema]  # They upset its grammar check.

@@ -2,6 +2,7 @@
 version: 1
 extends: generic
 match: {hosts: [api.moonshot.ai, api.moonshot.cn]}
+upstream: {url: "https://api.moonshot.ai/v1", key_env: MOONSHOT_API_KEY}
 request:
   schemas:
     - tidy

@@ -2,6 +2,7 @@
 version: 1
 extends: generic
 match: {hosts: [api.openai.com, "*.api.openai.com", chatgpt.com, "*.openai.azure.com"]}
+upstream: {url: "https://api.openai.com/v1", key_env: OPENAI_API_KEY}
 request:
   schemas:
     - tidy

@@ -2,6 +2,7 @@
 version: 1
 extends: generic
 match: {hosts: ["dashscope*.aliyuncs.com", "*.dashscope.aliyuncs.com", portal.qwen.ai, chat.qwen.ai]}
+upstream: {url: "https://dashscope-intl.aliyuncs.com/compatible-mode/v1", key_env: DASHSCOPE_API_KEY}
 request:
   schemas:
     - inline_refs  # A parameter behind $ref tends to come back as a JSON string.

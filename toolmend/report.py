@@ -39,6 +39,9 @@ class Report:
     context: dict[Topic, list[dict[str, Any]]] = field(
         default_factory=lambda: {"schema_validation": [], "parameter_processing": [], "json_parsing": []}
     )
+    model: str = ""
+    valid_calls_before: int = 0
+    valid_calls_after: int = 0
 
     @property
     def valid(self) -> bool:

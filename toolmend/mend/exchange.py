@@ -1,12 +1,16 @@
 """One request and its reply."""
 
+from collections.abc import Mapping
+
 from toolmend import jsonio
 from toolmend.calls import LimitExceeded
 from toolmend.jsonio import Json
 from toolmend.mend.history import mend_history
 from toolmend.mend.memory import Memory
 from toolmend.mend.plan import Plan
+from toolmend.mend.refusals import ErrorReply, mend_error
 from toolmend.mend.reply import ReplyStream
+from toolmend.prompt import put_tools_in_prompt
 from toolmend.report import Report, cause_of, clipped
 from toolmend.rules.provider import Provider
 from toolmend.schema.rewrite import rewrite
@@ -18,6 +22,8 @@ class Exchange:
 
     With `frozen`, as for a signed request, the body is read but never changed.
     """
+
+    content_type = ""  # A mended reply keeps the upstream's.
 
     def __init__(
         self,
@@ -32,7 +38,7 @@ class Exchange:
     ) -> None:
         self.request = body
         self.report = Report(provider.name, protocol.name)
-        self._protocol = protocol
+        self._provider, self._protocol = provider, protocol
         self._plan: Plan | None = None
         self._lines = False
         try:
@@ -57,6 +63,14 @@ class Exchange:
         stream = self.reply_stream(content_type)
         return stream.feed(body) + stream.close() if stream else body
 
+    def mend_error(self, status: int, headers: Mapping[str, str], body: bytes) -> ErrorReply:
+        """What the client gets for a reply with an error status. Header names are in lower case. Never raises."""
+        try:
+            return mend_error(self._provider, self._plan, self.report, status, headers, body)
+        except Exception as error:
+            self.report.error(f"the error reply passed as it came: {cause_of(error)}")
+            return ErrorReply(body)
+
     def _parse(self, provider: Provider) -> Json | None:
         _check_size(self.request, provider.largest_request)
         try:
@@ -72,7 +86,8 @@ class Exchange:
 
     def _mend(self, document: Json, provider: Provider, path: str, host: str, memory: Memory, frozen: bool) -> None:
         protocol, report = self._protocol, self.report
-        rules, body = provider.rules(protocol.model(document, path)), protocol.body(document)
+        model = protocol.model(document, path)
+        rules, body, report.model = provider.rules(model), protocol.body(document), model[:200]
         if rules.idle or not protocol.recognises(body):
             return
         _check_size(self.request, rules.limits.request_bytes)
@@ -81,9 +96,12 @@ class Exchange:
         stored = protocol.stores_replies(body)
         self._plan = Plan(rules, protocol.offer(body), report, memory, host, self.request, results, stored)
         self._lines = protocol.lines(body)
-        self._mend_schemas(body, self._plan)
+        if not rules.tools_by_prompt:
+            self._mend_schemas(body, self._plan)
         if history:
             mend_history(history, self._plan)
+        if rules.tools_by_prompt:
+            put_tools_in_prompt(protocol, body, self._plan.offer, rules, report)
         if report.repairs and frozen:
             report.warn(f"the request is signed, so {len(report.repairs)} repairs of it were not made")
             report.repairs.clear()

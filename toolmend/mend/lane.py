@@ -91,6 +91,8 @@ class ChoiceLane:
                 self._plan.report.repaired(RULE, place, "the call got an id of its own", each.id, mended[at].id)
             self._ids.add(str(mended[at].id))
             self.calls += 1
+        self._plan.report.valid_calls_before += bool(mender.valid) and mended == [call]
+        self._plan.report.valid_calls_after += mender.valid
         return mended
 
     def signature(self, call: Structured, signature: str) -> None:
@@ -157,6 +159,7 @@ class ChoiceLane:
                 continue
             calls.append(replace(call, id=self._new_id()))
             self.calls += 1
+            plan.report.valid_calls_after += not call.faults
             for message in plan.note(call, place):
                 plan.report.warn(message)
             if plan.stored_upstream:

@@ -36,15 +36,14 @@ class Mender:
     def provider_for(self, host: str) -> Provider:
         return self.book.provider(self._forced) if self._forced else self.book.for_host(host)
 
-    def exchange(self, url: str, body: bytes, *, signed: bool = False) -> Exchange | None:
-        """Mend a request to `url`. None means that its path is no LLM protocol's."""
+    def exchange(self, url: str, body: bytes, *, signed: bool = False, provider: str = "") -> Exchange | None:
+        """Mend a request to `url`, by the rules of its host or of `provider`. None means that it is no LLM request."""
         parts = urlsplit(url)
         if not (protocol := protocol_for(parts.path)):
             return None
         host = parts.hostname or ""
-        return Exchange(
-            self.provider_for(host), protocol, parts.path, body, host=host, memory=self._memory, frozen=signed
-        )
+        chosen = self.book.provider(provider) if provider else self.provider_for(host)
+        return Exchange(chosen, protocol, parts.path, body, host=host, memory=self._memory, frozen=signed)
 
     def text(self, text: str, tools: Any, *, model: str = "", cut_off: bool = False) -> MendedText:
         """Lift the calls in a reply's text. `tools` is a list of tools or a whole request, in any protocol's form."""

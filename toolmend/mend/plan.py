@@ -29,6 +29,7 @@ class Plan:
     request: bytes = b""
     results: Sequence[Any] = ()
     stored_upstream: bool = False
+    disguised: bool = False  # The provider knows a tool by other names or types than the client does.
     _checkers: dict[int, Checker] = field(default_factory=dict)
 
     @cached_property

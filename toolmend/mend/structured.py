@@ -30,6 +30,7 @@ class CallMender:
         self._tool = plan.names.resolve(f"{call.namespace}.{self._name}" if call.namespace else self._name)
         self._changes: list[str] = []
         self.made: list[tuple[str, Json]] = []
+        self.valid = 0  # How many of those name a declared tool and fit its schema.
 
     def mend(self) -> list[Structured] | str:
         call, report = self._call, self._plan.report
@@ -51,6 +52,8 @@ class CallMender:
             report.warn(f"{self._place}: the request declares no tool named {self._name[:64]!r}")
         if self._frozen and self._changes:
             report.error(f"{self._place}: a call went out unrepaired: {'; '.join(self._changes)}")
+        elif self._tool:
+            self.valid = sum(not each.faults for each in typed)
         if self._frozen or not self._changes:
             return self._reported([self._renamed(call)])
         encode = jsonio.text if self._carrier.as_text else dict

@@ -18,6 +18,14 @@ def is_for_the_proxy(flow: http.HTTPFlow) -> bool:
     return flow.request.host in (own[0].removeprefix("::ffff:"), "localhost", "127.0.0.1", "::1")
 
 
+def is_status_page(flow: http.HTTPFlow) -> bool:
+    return flow.request.path.partition("?")[0] in ("/health", "/metrics") and is_for_the_proxy(flow)
+
+
+def asks_for_metrics(flow: http.HTTPFlow) -> bool:
+    return flow.request.path.partition("?")[0] == "/metrics" and flow.request.method in ("GET", "HEAD")
+
+
 def answer(request: http.Request, settings: Settings) -> http.Response:
     if request.path.partition("?")[0] != "/health" or request.method not in ("GET", "HEAD"):
         return _error(404, "toolmend is a proxy: set HTTPS_PROXY to this address, or start it with --mode reverse:URL")

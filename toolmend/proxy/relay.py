@@ -5,8 +5,7 @@ from collections.abc import Callable
 
 from mitmproxy import http
 
-from toolmend.mend.exchange import Exchange
-from toolmend.mend.reply import ReplyStream
+from toolmend.mend.shapes import Mending, Stream
 from toolmend.proxy.decoding import decoder_for
 
 KEEP_ALIVE = b": toolmend is holding a call\n\n"
@@ -18,7 +17,7 @@ class Relay:
 
     def __init__(
         self,
-        stream: ReplyStream | None,
+        stream: Stream | None,
         decode: Callable[[bytes], bytes] = bytes,
         *,
         observing: bool = False,
@@ -67,7 +66,7 @@ class Relay:
         return self._stream.feed(plain)
 
 
-def start_relay(flow: http.HTTPFlow, exchange: Exchange, *, observing: bool, keep: bool) -> Relay:
+def start_relay(flow: http.HTTPFlow, exchange: Mending, *, observing: bool, keep: bool) -> Relay:
     """Stream the flow's response through the exchange, and fit its headers to a body that may change."""
     assert flow.response
     headers = flow.response.headers

@@ -2,6 +2,7 @@
 
 import logging
 import time
+from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -23,6 +24,10 @@ OPTIONS = {
     "toolmend_report": "Append the report of each exchange to this file, as JSON Lines.",
     "toolmend_mode": "'mend', or 'observe' to report and change nothing.",
 }
+LIST_OPTIONS = {
+    "toolmend_upstream": "NAME=URL: the address that the gateway uses for this provider.",
+    "toolmend_replay": "A file or folder of recordings to answer from. Nothing then reaches the network.",
+}
 _MODES = ("mend", "observe")
 _SHIPPED_CHECK_SECONDS = 1.0
 
@@ -34,6 +39,8 @@ class SettingsError(Exception):
 def declare(loader: Loader) -> None:
     for name, help_text in OPTIONS.items():
         loader.add_option(name, str, "", help_text)
+    for name, help_text in LIST_OPTIONS.items():
+        loader.add_option(name, Sequence[str], [], help_text)
 
 
 class LiveRules:
@@ -70,13 +77,15 @@ class Settings:
     rules: LiveRules
     report_file: Path | None = None
     observing: bool = False
+    replay_paths: tuple[Path, ...] = ()
 
     @classmethod
     def read(cls, options: Any) -> "Settings":
         """Raises SettingsError, whose message is for the user."""
         for name in options.deferred:
-            if name.startswith("toolmend") and name not in OPTIONS:
-                raise SettingsError(f"unknown option '{name}'{suggestion(name, OPTIONS)}")
+            if name.startswith("toolmend") and name not in options:
+                known = [each for each in options.keys() if each.startswith("toolmend")]  # noqa: SIM118
+                raise SettingsError(f"unknown option '{name}'{suggestion(name, known)}")
         if (mode := options.toolmend_mode or "mend") not in _MODES:
             raise SettingsError(f"unknown toolmend_mode '{mode}'{suggestion(mode, _MODES)}")
         if options.stream_large_bodies:
@@ -86,7 +95,8 @@ class Settings:
             if report_file:
                 report_file.touch(mode=0o600)
                 report_file.open("ab").close()
-            return cls(LiveRules(options.toolmend_rules, options.toolmend_provider), report_file, mode == "observe")
+            rules = LiveRules(options.toolmend_rules, options.toolmend_provider)
+            return cls(rules, report_file, mode == "observe", tuple(map(Path, options.toolmend_replay)))
         except OSError as error:
             raise SettingsError(f"cannot write to {error.filename}: {error.strerror}") from None
         except (RuleError, ValueError) as error:

@@ -2,8 +2,8 @@
 
 from mitmproxy import http
 
-from toolmend.mend.exchange import Exchange
 from toolmend.mend.mender import Mender
+from toolmend.mend.shapes import Mending
 from toolmend.proxy.recording import Recording
 from toolmend.proxy.relay import Relay, start_relay
 
@@ -12,7 +12,7 @@ class Traffic:
     """With `keep`, the flow ends up holding both the repaired bodies and the original ones."""
 
     def __init__(
-        self, exchange: Exchange, original: bytes, saved: Recording | None, observing: bool, keep: bool
+        self, exchange: Mending, original: bytes, saved: Recording | None, observing: bool, keep: bool
     ) -> None:
         self.exchange = exchange
         self.relay: Relay | None = None
@@ -36,11 +36,18 @@ class Traffic:
                 request.headers["accept-encoding"] = "identity"
         return cls(exchange, original, saved if flow.response else None, observing, keep or saved is not None)
 
+    @classmethod
+    def through_gateway(cls, crossing: Mending, path: str, original: bytes, *, keep: bool) -> "Traffic":
+        """For a flow that the gateway has addressed to its upstream. `path` and `original` are the client's."""
+        return cls(crossing, original, None, False, keep)
+
     def response_started(self, flow: http.HTTPFlow) -> None:
         assert flow.response
         response = flow.response
         if response.raw_content is not None:
             return  # It comes from a file, and mitmproxy does not stream those.
+        if response.status_code >= 400:
+            return  # An error is mended whole.
         is_document = "json" in response.headers.get("content-type", "") and "content-length" in response.headers
         if self._keep or not is_document:
             self.relay = start_relay(flow, self.exchange, observing=self._observing, keep=self._keep)
@@ -66,6 +73,13 @@ class Traffic:
             else None
         )
         body = b"".join([*map(stream.feed, chunks), stream.close()] if stream else chunks)
+        if response.status_code >= 400:
+            headers = {name.lower(): value for name, value in response.headers.items()}
+            error = self.exchange.mend_error(response.status_code, headers, body)
+            body = error.body
+            response.headers.update({} if self._observing else error.headers)
+        elif stream and (content_type := self.exchange.content_type):
+            response.headers["content-type"] = content_type
         if body != current and not self._observing:
             response.content = body
         return chunks

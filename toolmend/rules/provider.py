@@ -8,6 +8,7 @@ from functools import cached_property
 from typing import Any
 
 from toolmend.rules.dialect import Dialect
+from toolmend.rules.scopes import ScopeRule, scope_rules
 
 
 @dataclass(frozen=True)
@@ -23,14 +24,6 @@ class Limits:
     request_bytes: int = 64 << 20
     held_bytes: int = 8 << 20
     depth: int = 128
-
-
-@dataclass(frozen=True)
-class ScopeRule:
-    sign_in: tuple[str, ...]
-    when_scope: str
-    add: tuple[str, ...]
-    never_for_clients: tuple[str, ...]
 
 
 @dataclass(frozen=True, eq=False)
@@ -51,10 +44,12 @@ class Rules:
     mend_calls: bool
     stream_arguments: bool
     limits: Limits
+    tools_by_prompt: bool = False
+    prompt_dialect: str = ""
 
     @property
     def mends_replies(self) -> bool:
-        return bool(self.dialects or self.fake_result_keys or self.mend_calls)
+        return bool(self.tools_by_prompt or self.dialects or self.fake_result_keys or self.mend_calls)
 
     @property
     def idle(self) -> bool:
@@ -82,15 +77,7 @@ class Provider:
     @cached_property
     def scopes(self) -> tuple[ScopeRule, ...]:
         entries: list[Any] = next((layer["oauth"] for layer in reversed(self.layers) if "oauth" in layer), [])
-        return tuple(
-            ScopeRule(
-                tuple(each.get("sign_in", [f"{host}/*" for host in self.hosts])),
-                each["when_scope"],
-                tuple(each["add"]),
-                tuple(each.get("never_for_clients", ())),
-            )
-            for each in entries
-        )
+        return scope_rules(entries, self.hosts)
 
     def rules(self, model: str = "") -> Rules:
         layers = []
@@ -131,6 +118,8 @@ class Provider:
             mend_calls=last("response", "mend_calls", False),
             stream_arguments=last("response", "stream_arguments", False),
             limits=Limits(**{key: value for layer in layers for key, value in layer.get("limits", {}).items()}),
+            tools_by_prompt=last("request", "tools", "native") == "prompt",
+            prompt_dialect=last("request", "prompt_dialect", ""),
         )
 
 

@@ -7,6 +7,7 @@ from typing import Any, Literal
 
 from jsonschema import Draft202012Validator, ValidationError
 from referencing import Registry
+from referencing.jsonschema import DRAFT202012
 
 from toolmend.rules.source import RuleError, Source, suggestion
 
@@ -31,8 +32,9 @@ def validate(source: Source, kind: Literal["provider", "dialect"]) -> None:
 
 @cache
 def _validator(kind: str) -> Draft202012Validator:
-    schema = json.loads((SHIPPED / "schema" / f"{kind}.json").read_bytes())
-    return Draft202012Validator(schema, registry=Registry())
+    files = {file.name: json.loads(file.read_bytes()) for file in (SHIPPED / "schema").glob("*.json")}
+    registry = Registry().with_resources((name, DRAFT202012.create_resource(each)) for name, each in files.items())
+    return Draft202012Validator(files[f"{kind}.json"], registry=registry)
 
 
 def _explain(source: Source, error: ValidationError) -> RuleError:

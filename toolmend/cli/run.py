@@ -1,0 +1,8 @@
+"""`toolmend run`."""
+
+import click
+
+
+@click.command()
+def run() -> None:
+    raise click.ClickException("not available yet")
