@@ -1,7 +1,7 @@
 # yaml-language-server: $schema=schema/provider.json
 version: 1
 extends: generic
-match: {hosts: [api.openai.com, "*.api.openai.com", chatgpt.com, "*.openai.azure.com"]}
+match: {hosts: [api.openai.com, "*.api.openai.com", chatgpt.com]}
 upstream: {url: "https://api.openai.com/v1", key_env: OPENAI_API_KEY}
 request:
   schemas:

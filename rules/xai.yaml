@@ -1,0 +1,9 @@
+# yaml-language-server: $schema=schema/provider.json
+version: 1
+extends: generic
+match: {hosts: [api.x.ai, "*.api.x.ai"]}
+upstream: {url: "https://api.x.ai/v1", key_env: XAI_API_KEY}
+request:
+  schemas:
+    - object_root  # A union at the root is refused, even beside a type.
+    - describe: [pattern, format]  # Either gives "Invalid arguments passed to the model".
