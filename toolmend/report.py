@@ -71,8 +71,16 @@ class Report:
 
     def to_json(self) -> dict[str, Any]:
         """Plain values only, as flow metadata requires."""
-        plain: dict[str, Any] = _storable({"valid": self.valid, **vars(self), "repairs": list(map(vars, self.repairs))})
-        return plain
+        return {
+            "valid": not self.errors,
+            **vars(self),
+            "provider": _storable(self.provider),
+            "errors": [*map(_storable, self.errors)],
+            "warnings": [*map(_storable, self.warnings)],
+            "repairs": [_storable(vars(each)) for each in self.repairs],
+            "context": {topic: [*map(_storable, facts)] for topic, facts in self.context.items()},
+            "model": _storable(self.model),
+        }
 
     def lines(self) -> list[tuple[Literal["repair", "error"], str]]:
         """One printable line for each repair and each error."""
@@ -85,7 +93,12 @@ class Report:
 
 def printable(text: str) -> str:
     """`text` on one line, with control characters escaped."""
-    return "".join(char if char.isprintable() else ascii(char)[1:-1] for char in text[:500])
+    return escaped(text[:500])
+
+
+def escaped(text: str) -> str:
+    """`printable`, at any length."""
+    return text if text.isprintable() else "".join(char if char.isprintable() else ascii(char)[1:-1] for char in text)
 
 
 def clipped(text: str) -> str:
@@ -106,10 +119,10 @@ def _add[T](notes: list[T], note: T) -> None:
 
 
 def _storable(value: Any) -> Any:
-    if isinstance(value, dict):
-        return {_storable(key): _storable(each) for key, each in value.items()}
-    if isinstance(value, list):
-        return [_storable(each) for each in value]
     if isinstance(value, str):
         return value if value.isascii() else value.encode(errors="backslashreplace").decode()
+    if isinstance(value, dict):
+        return {_storable(key): _storable(each) for key, each in value.items()}
+    if isinstance(value, list | tuple):
+        return [_storable(each) for each in value]
     return value.literal if isinstance(value, jsonio.Number) else value

@@ -1,41 +1,92 @@
-"""Put each report where people look: the flow, the log and the report file."""
+"""Put each report where people look: the flow, the log, the report file and the counts."""
 
 import logging
+import os
+from pathlib import Path
+from weakref import WeakKeyDictionary
 
 from mitmproxy import http
+from mitmproxy.log import LegacyLogEvents
 
 from toolmend import jsonio
+from toolmend.jsonio import Json
+from toolmend.proxy.marking import mark
 from toolmend.proxy.recording import REPORT_KEY
 from toolmend.proxy.settings import Settings
 from toolmend.report import Report, printable
+from toolmend.tally import Tally
 
 logger = logging.getLogger(__name__)
 
+MOST_MODELS = 100
+
+# Reloading the script makes a new addon but keeps this module, so the counters go on.
+_tally = Tally(MOST_MODELS)
+
 
 class Publisher:
+    def __init__(self) -> None:
+        # A sign-in may be reported for its request and again for its reply, and a fault at any hook.
+        self._unfinished: WeakKeyDictionary[http.HTTPFlow, Json] = WeakKeyDictionary()
+
     def running(self) -> None:
         """Called once, when the proxy is up."""
 
     def metrics(self) -> http.Response:
-        return http.Response.make(404)
+        from toolmend.proxy.metrics import metrics_page
+
+        return metrics_page(_tally)
 
     def publish(self, flow: http.HTTPFlow, report: Report, settings: Settings | None, *, keeping: bool) -> None:
         """`keeping` says whether the flow is saved or shown afterwards."""
-        flow.metadata[REPORT_KEY] = plain = report.to_json()
-        lead = "toolmend (observing)" if settings and settings.observing else "toolmend"
-        for kind, line in report.lines():
-            logger.log(logging.INFO if kind == "repair" else logging.WARNING, "%s %s", lead, line)
-        for warning in report.warnings if report.protocol == "oauth" else ():
-            logger.warning("toolmend: %s", printable(warning))
-        if settings and (file := settings.report_file):
-            request = flow.request
-            where = {
-                "time": request.timestamp_start,
-                "host": request.pretty_host,
-                "path": request.path.partition("?")[0],
-            }
-            try:
-                with file.open("ab") as stream:
-                    stream.write(jsonio.dumps(where | plain) + b"\n")
-            except OSError as error:
-                logger.warning("toolmend: cannot write to %s: %s", file, error.strerror)
+        whole = part = report.to_json()
+        observing = bool(settings and settings.observing)
+        if observing:
+            part["observed"] = True
+        if self._unfinished and (first := self._unfinished.pop(flow, None)):
+            whole, part = _joined(first, part), part | {"continued": True}
+        if report.protocol in ("", "oauth"):
+            self._unfinished[flow] = whole
+        if keeping:
+            mark(flow, whole, flow.metadata.get(REPORT_KEY))
+        flow.metadata[REPORT_KEY] = whole
+        _tally.add(part)
+        if report.repairs or report.errors or report.warnings:
+            _log(report, "toolmend (observing)" if observing else "toolmend")
+        if settings and settings.report_file:
+            _append(settings.report_file, flow.request, part)
+
+
+def _joined(first: Json, second: Json) -> Json:
+    notes = {key: first[key] + second[key] for key in ("errors", "warnings", "repairs")}
+    return (second if second["protocol"] else first) | notes | {"valid": not notes["errors"]}
+
+
+def _log(report: Report, lead: str) -> None:
+    lowest = _lowest_level_read()
+    if lowest > (logging.WARNING if report.errors or report.warnings else logging.INFO):
+        return
+    for kind, line in report.lines():
+        logger.log(logging.INFO if kind == "repair" else logging.WARNING, "%s %s", lead, line)
+    for warning in report.warnings if report.protocol == "oauth" else ():
+        logger.warning("toolmend: %s", printable(warning))
+
+
+def _lowest_level_read() -> int:
+    """mitmproxy lets every record through to its handlers, and one, for a retired hook, takes them even under -q."""
+    levels = []
+    source: logging.Logger | None = logger
+    while source:
+        levels += [each.level for each in source.handlers if not isinstance(each, LegacyLogEvents)]
+        source = source.parent
+    return min(levels, default=logging.NOTSET)
+
+
+def _append(file: Path, request: http.Request, report: Json) -> None:
+    where = {"time": request.timestamp_start, "host": request.pretty_host, "path": request.path.partition("?")[0]}
+    try:
+        # It is opened each time, so that it can be rotated.
+        with open(file, "ab", opener=lambda name, flags: os.open(name, flags, 0o600)) as stream:
+            stream.write(jsonio.dumps(where | report) + b"\n")
+    except OSError as error:
+        logger.warning("toolmend: cannot write to %s: %s", file, error.strerror)

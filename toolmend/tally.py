@@ -1,0 +1,104 @@
+"""Counts over many reports, by provider, model and rule. `toolmend report` and /metrics both show these."""
+
+import re
+from collections import Counter
+from collections.abc import Iterator
+from dataclasses import dataclass, field, fields
+
+from toolmend.jsonio import Json
+
+OTHER = "other"
+
+# The first pattern that is found in an error or a warning gives its kind.
+_KINDS = {
+    "fault": re.compile(r"a fault in toolmend"),
+    "limit": re.compile(r"\blimits\.\w+: "),
+    "not_lifted": re.compile(r": not lifted\b"),
+    "unreadable_arguments": re.compile(r": the arguments of .* could not be read: "),
+    "schema": re.compile(r"^[^:]*: \S+ at [^:]*: "),
+    "unknown_tool": re.compile(r"declares no tool named|the call has no name"),
+    "history": re.compile(r"has no result|answers no call"),
+    "broken_off": re.compile(r"\bbroke\b"),
+    "unreadable_body": re.compile(r"not (a )?JSON|could not be decompressed|content encoding"),
+}
+_PLACE = re.compile(r"^(reply( \d+)?(, [^:]*)?|\w+\[\d+\][^:]*): ")
+_SIZE = re.compile(r" \(\d+ (characters|bytes)\)$")
+
+
+@dataclass(slots=True)
+class Counts:
+    """`rated_calls` are those of `calls` whose reports say how many were valid, which the oldest reports do not."""
+
+    exchanges: int = 0
+    observed: int = 0
+    mended: int = 0
+    failed: int = 0
+    repairs: int = 0
+    calls: int = 0
+    rated_calls: int = 0
+    valid_before: int = 0
+    valid_after: int = 0
+
+    def share(self, valid: int) -> float | None:
+        return valid / self.rated_calls if self.rated_calls else None
+
+    def add(self, report: Json, repairs: int) -> None:
+        self.repairs += repairs
+        self.failed += bool(report["errors"])
+        if "continued" in report:
+            return
+        self.exchanges += 1
+        self.observed += "observed" in report
+        self.mended += bool(repairs)
+        # A reply that fails midway has had calls checked, but never reaches the finish at which they are counted.
+        calls = max(report["reply_tool_call_count"], report.get("valid_calls_after", 0))
+        self.calls += calls
+        if "valid_calls_after" in report:
+            self.rated_calls += calls
+            self.valid_before += report["valid_calls_before"]
+            self.valid_after += report["valid_calls_after"]
+
+
+@dataclass(slots=True)
+class Group:
+    """One provider's model. A rule's counts are over the exchanges in which it made a repair."""
+
+    counts: Counts = field(default_factory=Counts)
+    rules: dict[str, Counts] = field(default_factory=dict)
+    failures: Counter[str] = field(default_factory=Counter)
+
+
+class Tally:
+    """`groups` is keyed by provider and model. Models beyond the first `most_models` are counted as OTHER."""
+
+    def __init__(self, most_models: int | None = None) -> None:
+        self.groups: dict[tuple[str, str], Group] = {}
+        self._most_models = most_models
+
+    def add(self, report: Json) -> None:
+        """Count what `Report.to_json` gives, or a line of a report file."""
+        key = report["provider"], report.get("model", "")
+        group = self.groups.get(key) or self._new_group(*key)
+        group.counts.add(report, len(report["repairs"]))
+        if report["repairs"]:
+            for rule, repairs in Counter(each["rule"] for each in report["repairs"]).items():
+                group.rules.setdefault(rule, Counts()).add(report, repairs)
+        if report["errors"] or report["warnings"]:
+            group.failures.update(kind for kind, _ in failures_in(report))
+
+    def total(self) -> Counts:
+        groups = self.groups.values()
+        return Counts(*(sum(getattr(group.counts, each.name) for group in groups) for each in fields(Counts)))
+
+    def _new_group(self, provider: str, model: str) -> Group:
+        if self._most_models is not None and len(self.groups) >= self._most_models:
+            model = OTHER
+        return self.groups.setdefault((provider, model), Group())
+
+
+def failures_in(report: Json) -> Iterator[tuple[str, str]]:
+    """The kind of each error and warning, from a fixed few, and its words without the place and the size."""
+    for message in (*report["errors"], *report["warnings"]):
+        kinds = (kind for kind, pattern in _KINDS.items() if pattern.search(message, 0, 500))
+        kind = next(kinds, "oauth" if report["protocol"] == "oauth" else OTHER)
+        yield kind, _SIZE.sub("", _PLACE.sub("", message))
