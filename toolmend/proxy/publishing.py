@@ -5,7 +5,7 @@ import os
 from pathlib import Path
 from weakref import WeakKeyDictionary
 
-from mitmproxy import http
+from mitmproxy import ctx, http
 from mitmproxy.log import LegacyLogEvents
 
 from toolmend import jsonio
@@ -31,6 +31,10 @@ class Publisher:
 
     def running(self) -> None:
         """Called once, when the proxy is up."""
+        if ctx.master.addons.get("view"):  # mitmweb or mitmproxy, and not mitmdump
+            from toolmend.proxy import view
+
+            view.register()
 
     def metrics(self) -> http.Response:
         from toolmend.proxy.metrics import metrics_page

@@ -1,0 +1,122 @@
+"""The content view that shows a request or a reply before and after its repairs."""
+
+from collections.abc import Iterable, Iterator
+from itertools import islice
+from typing import Any
+
+from mitmproxy import contentviews, http
+
+from toolmend import jsonio
+from toolmend.calls import Ending
+from toolmend.jsondiff import ABSENT, changes
+from toolmend.jsonio import Json
+from toolmend.proxy.recording import REPORT_KEY, Recording
+from toolmend.report import clipped, escaped
+from toolmend.wire.transcript import transcribe
+
+_MOST_CHANGES = 200
+_ENDINGS = {Ending.CUT: "cut off by a limit or a filter", Ending.BROKEN: "broken off"}
+
+
+class BeforeAndAfter(contentviews.Contentview):
+    """Laid out like YAML, for its colours. Traffic is escaped and indented, so it cannot pass for a heading."""
+
+    name = "toolmend"
+    syntax_highlight = "yaml"
+
+    def render_priority(self, data: bytes, metadata: contentviews.Metadata) -> float:
+        """It is the automatic choice for the side of a flow that has repairs."""
+        flow = metadata.flow
+        if isinstance(flow, http.HTTPFlow) and (report := flow.metadata.get(REPORT_KEY)):
+            return 2 if _repairs(report, metadata.http_message is not flow.request) else -1
+        return -1
+
+    def prettify(self, data: bytes, metadata: contentviews.Metadata) -> str:
+        flow = metadata.flow
+        if not isinstance(flow, http.HTTPFlow) or not (report := flow.metadata.get(REPORT_KEY)):
+            return "# toolmend has no report on this flow"
+        is_reply, recording = metadata.http_message is not flow.request, Recording.of(flow)
+        repairs = _repairs(report, is_reply)
+        original = data
+        if recording:
+            original = b"".join(recording.reply or [data]) if is_reply else recording.request
+        lines = [_heading(report, "reply" if is_reply else "request", bool(repairs))]
+        if is_reply and original == data:
+            lines += _section("reply", _reply(data))
+        elif is_reply:
+            lines += _section("before", _reply(original)) + _section("after", _reply(data))
+        lines += _section("repairs", (line for each in repairs for line in _repair(each, in_full=original == data)))
+        if not is_reply and original != data:
+            lines += _section("changes", _changes(original, data))
+        for notes in ("errors", "warnings"):
+            lines += _section(notes, (f"- {escaped(each)}" for each in report[notes]))
+        return "\n".join(lines)
+
+
+def register() -> None:
+    if BeforeAndAfter.name not in contentviews.registry:
+        contentviews.add(BeforeAndAfter)
+
+
+def _repairs(report: Json, of_reply: bool) -> list[Json]:
+    return [each for each in report["repairs"] if each["place"].startswith("reply") == of_reply]
+
+
+def _heading(report: Json, side: str, repaired: bool) -> str:
+    verb = ("would mend" if "observed" in report else "mended") if repaired else "found nothing to mend in"
+    source = ", ".join(filter(None, (report["provider"], report["protocol"], report.get("model"))))
+    return escaped(f"# toolmend {verb} this {side} ({source})")
+
+
+def _reply(body: bytes) -> Iterator[str]:
+    choices = transcribe(body)
+    if not choices:
+        yield from _field("body", clipped(body.decode(errors="replace")))
+    for at, said in enumerate(choices):
+        if choices[1:]:
+            yield f"# choice {at}"
+        yield from _field("reasoning", said.reasoning) if said.reasoning else ()
+        yield from _field("text", said.text) if said.text else ()
+        for call in said.calls:
+            yield from _field("call", call.name)
+            yield from _indented(_field("arguments", call.arguments))
+        if said.finish in _ENDINGS:
+            yield f"finish: {_ENDINGS[said.finish]}"
+
+
+def _repair(repair: Json, *, in_full: bool) -> Iterator[str]:
+    """Its own record of before and after is shown where the two bodies are not at hand."""
+    yield escaped(f"- {repair['rule']}: {repair['summary']} ({repair['place']})")
+    for key in ("before", "after") if in_full else ():
+        if repair[key] is not None:
+            yield from _indented(_field(key, repair[key]))
+
+
+def _changes(before: bytes, after: bytes) -> Iterator[str]:
+    try:
+        found = list(islice(changes(jsonio.loads(before), jsonio.loads(after)), _MOST_CHANGES + 1))
+    except (ValueError, RecursionError):
+        found = [("$", before.decode(errors="replace"), after.decode(errors="replace"))]
+    for path, old, new in found[:_MOST_CHANGES]:
+        yield f"- at: {escaped(path)}"
+        values = (
+            {"added": new} if old is ABSENT else {"removed": old} if new is ABSENT else {"before": old, "after": new}
+        )
+        yield from (f"  {label}: {escaped(clipped(jsonio.text(value)))}" for label, value in values.items())
+    if found[_MOST_CHANGES:]:
+        yield f"# only the first {_MOST_CHANGES} changes are shown"
+
+
+def _field(key: str, value: Any) -> list[str]:
+    text = value if isinstance(value, str) else jsonio.text(value)
+    lines = [escaped(line.expandtabs(4)) for line in text.split("\n")]
+    return [f"{key}: |", *_indented(lines)] if lines[1:] else [f"{key}: {lines[0]}"]
+
+
+def _section(title: str, lines: Iterable[str]) -> list[str]:
+    body = _indented(lines)
+    return [f"{title}:", *body] if body else []
+
+
+def _indented(lines: Iterable[str]) -> list[str]:
+    return [f"  {line}" for line in lines]

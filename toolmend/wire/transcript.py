@@ -1,0 +1,105 @@
+"""What a reply says, read through the protocols' own editors: its deltas joined, and its envelope left out."""
+
+from contextlib import suppress
+from dataclasses import dataclass, field
+
+from toolmend import jsonio
+from toolmend.calls import Ending
+from toolmend.report import Report
+from toolmend.wire.editor import Carrier, Outcome, Structured
+from toolmend.wire.framing import Document, framer_for
+from toolmend.wire.protocol import WireProtocol
+from toolmend.wire.protocols import PROTOCOLS
+
+
+@dataclass(frozen=True)
+class Said:
+    """One choice of a reply."""
+
+    reasoning: str
+    text: str
+    calls: list[Structured]
+    finish: Ending
+
+
+def transcribe(body: bytes, content_type: str = "") -> list[Said]:
+    """The choices that say anything, in whichever protocol `body` speaks, streamed or whole."""
+    for protocol in PROTOCOLS.values():
+        # Ollama's lines may come labelled as plain JSON.
+        if said := _read(protocol, body, content_type, lines=b"}\n{" in body):
+            return said
+    return []
+
+
+def _read(protocol: WireProtocol, body: bytes, content_type: str, *, lines: bool) -> list[Said]:
+    if not (framer := framer_for(body, content_type, lines)):
+        return []
+    listener = _Listener()
+    editor = protocol.editor(listener, framer, isinstance(framer, Document))
+    with suppress(Exception):  # An editor may stumble over another protocol's frames, or over damaged ones.
+        for frame in framer.feed(body) + framer.close():
+            with suppress(ValueError):
+                frame.data = jsonio.loads(frame.payload)
+            (editor.read if isinstance(frame.data, dict) else editor.read_other)(frame)
+        editor.end()
+    choices = [lane.said() for _, lane in sorted(listener.lanes.items())]
+    return [each for each in choices if each.reasoning or each.text or each.calls]
+
+
+@dataclass
+class _Notes:
+    """A lane that changes nothing, and writes down what it is given."""
+
+    settled: int = 0
+    thoughts: list[str] = field(default_factory=list)
+    pieces: list[str] = field(default_factory=list)
+    made: list[Structured] = field(default_factory=list)
+    ending: Ending = Ending.BROKEN
+
+    def said(self) -> Said:
+        return Said("".join(self.thoughts), "".join(self.pieces), self.made, self.ending)
+
+    @property
+    def calls(self) -> int:
+        return len(self.made)
+
+    def text(self, piece: str) -> int:
+        self.pieces.append(piece)
+        self.settled += len(piece)
+        return self.settled - len(piece)
+
+    def edit(self, start: int, piece: str) -> str:
+        return piece
+
+    def reasoning(self, piece: str) -> None:
+        self.thoughts.append(piece)
+
+    def pause(self) -> None:
+        pass
+
+    def structured(self, call: Structured, carrier: Carrier, *, cut: bool, sent: bool = False) -> list[Structured]:
+        self.made.append(call)
+        return [call]
+
+    def recover(self, attempt: str) -> bool:
+        self.text(attempt)
+        return False
+
+    def signature(self, call: Structured, signature: str) -> None:
+        pass
+
+    def finish(self, ending: Ending, *, announced: bool = False) -> Outcome:
+        self.ending = ending
+        return Outcome()
+
+
+class _Listener:
+    mends_calls = forced = False
+    holds_calls = True
+
+    def __init__(self) -> None:
+        self.reply_id, self.report = "", Report()
+        self.lanes: dict[int, _Notes] = {}
+
+    def lane(self, index: int = 0) -> _Notes:
+        return self.lanes.setdefault(index, _Notes())
