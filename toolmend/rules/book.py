@@ -3,7 +3,7 @@
 import os
 import re
 from collections.abc import Iterator, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from fnmatch import fnmatchcase
 from functools import lru_cache
 from pathlib import Path
@@ -16,6 +16,7 @@ from toolmend.rules.source import RuleError, Source, Steps, suggestion
 from toolmend.rules.validate import SHIPPED, validate
 
 FALLBACK = "generic"
+_MOST_HOSTS = 1024
 
 type Stamp = tuple[tuple[str, int, int, int], ...]
 
@@ -26,6 +27,7 @@ class RuleBook:
 
     providers: Mapping[str, Provider]
     dialects: Mapping[str, Dialect]
+    _by_host: dict[str, Provider] = field(default_factory=dict, init=False, repr=False)
 
     def provider(self, name: str) -> Provider:
         if name not in self.providers:
@@ -33,9 +35,13 @@ class RuleBook:
         return self.providers[name]
 
     def for_host(self, host: str) -> Provider:
-        host = host.lower().rstrip(".")
-        matching = (each for each in self.providers.values() if any(fnmatchcase(host, glob) for glob in each.hosts))
-        return next(matching, self.providers[FALLBACK])
+        if host not in self._by_host:
+            if len(self._by_host) >= _MOST_HOSTS:
+                self._by_host.clear()
+            name = host.lower().rstrip(".")
+            matching = (each for each in self.providers.values() if any(fnmatchcase(name, glob) for glob in each.hosts))
+            self._by_host[host] = next(matching, self.providers[FALLBACK])
+        return self._by_host[host]
 
 
 def load_rules(folder: Path | str | None = None) -> RuleBook:
@@ -59,7 +65,7 @@ def load_rules(folder: Path | str | None = None) -> RuleBook:
 
 def stamp(folder: Path) -> Stamp:
     """A value that changes whenever a rule file in `folder` does."""
-    return tuple(_stamp(file) for each in (folder, folder / "dialects") for file in _files(each))
+    return tuple(map(_stamp, _files(folder) + _files(f"{folder}{os.sep}dialects")))
 
 
 def _stamp(file: str) -> tuple[str, int, int, int]:
@@ -70,15 +76,15 @@ def _stamp(file: str) -> tuple[str, int, int, int]:
     return file, status.st_mtime_ns, status.st_ctime_ns, status.st_size
 
 
-def _files(folder: Path) -> list[str]:
+def _files(folder: Path | str) -> list[str]:
     try:
         names = os.listdir(folder)
     except (FileNotFoundError, NotADirectoryError):
         return []
     except OSError as error:
-        raise RuleError(folder, None, f"cannot be read: {error.strerror}") from None
-    wanted = (name for name in names if name.lower().endswith((".yaml", ".yml")) and not name.startswith("."))
-    return [os.path.join(folder, name) for name in sorted(wanted)]
+        raise RuleError(Path(folder), None, f"cannot be read: {error.strerror}") from None
+    start = os.path.join(folder, "")
+    return [start + name for name in sorted(names) if name.lower().endswith((".yaml", ".yml")) and name[0] != "."]
 
 
 @lru_cache(maxsize=512)

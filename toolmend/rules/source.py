@@ -11,10 +11,13 @@ from ruamel.yaml import YAML
 from ruamel.yaml.error import YAMLError
 from ruamel.yaml.scalarbool import ScalarBoolean
 
+from toolmend.rules.quick_yaml import Unsure, parse
+
 type Steps = Sequence[str | int]
 
 LARGEST_FILE = 1 << 20
 MOST_VALUES = 50_000
+_TOO_MUCH = f"nested too deeply, or more than {MOST_VALUES} values"
 
 
 class RuleError(Exception):
@@ -36,25 +39,21 @@ def suggestion(word: object, valid: Iterable[object]) -> str:
 class Source:
     file: Path
     data: Any
-    _marked: Any
+    _text: str
 
     @classmethod
     def read(cls, file: Path) -> "Source":
+        text = _text(file)
         try:
-            marked = YAML(typ="rt").load(_text(file))
-            return cls(file, _plain(marked, iter(range(MOST_VALUES))), marked)
-        except YAMLError as error:
-            mark = getattr(error, "problem_mark", None) or getattr(error, "context_mark", None)
-            problem = " ".join(str(getattr(error, "problem", None) or error).split())
-            raise RuleError(file, mark.line + 1 if mark else None, f"not valid YAML: {problem}") from None
-        except (RecursionError, OverflowError):
-            raise RuleError(file, None, f"nested too deeply, or more than {MOST_VALUES} values") from None
-        except (ValueError, TypeError) as error:
-            raise RuleError(file, None, f"not valid YAML: {error}") from None
+            return cls(file, parse(text, MOST_VALUES), text)
+        except Unsure:
+            return cls(file, _load(file, text)[0], text)
+        except OverflowError:
+            raise RuleError(file, None, _TOO_MUCH) from None
 
     def error(self, steps: Steps, cause: str) -> RuleError:
         """An error at the value that `steps` lead to, or as near to it as they get."""
-        node, line = self._marked, 0
+        node, line = _load(self.file, self._text)[1], 0
         for step in steps:
             try:
                 line = (node.lc.item(step) if isinstance(step, int) else node.lc.key(step))[0]
@@ -81,6 +80,21 @@ def _text(file: Path) -> str:
         return decode(raw)
     except UnicodeDecodeError as error:
         raise RuleError(file, raw.count(b"\n", 0, error.start) + 1, "not UTF-8; save the file as UTF-8") from None
+
+
+def _load(file: Path, text: str) -> tuple[Any, Any]:
+    """The values, and the same with their lines."""
+    try:
+        marked = YAML(typ="rt").load(text)
+        return _plain(marked, iter(range(MOST_VALUES))), marked
+    except YAMLError as error:
+        mark = getattr(error, "problem_mark", None) or getattr(error, "context_mark", None)
+        problem = " ".join(str(getattr(error, "problem", None) or error).split())
+        raise RuleError(file, mark.line + 1 if mark else None, f"not valid YAML: {problem}") from None
+    except (RecursionError, OverflowError):
+        raise RuleError(file, None, _TOO_MUCH) from None
+    except (ValueError, TypeError) as error:
+        raise RuleError(file, None, f"not valid YAML: {error}") from None
 
 
 def _plain(node: Any, budget: Iterator[int]) -> Any:

@@ -1,15 +1,17 @@
 """Check a rule file against its published JSON Schema, and word the first mistake for a person."""
 
 import json
+from contextlib import suppress
 from functools import cache
 from pathlib import Path
-from typing import Any, Literal
+from typing import TYPE_CHECKING, Any, Literal
 
-from jsonschema import Draft202012Validator, ValidationError
-from referencing import Registry
-from referencing.jsonschema import DRAFT202012
-
+from toolmend.rules.quick_schema import fits
+from toolmend.rules.quick_yaml import Unsure
 from toolmend.rules.source import RuleError, Source, suggestion
+
+if TYPE_CHECKING:
+    from jsonschema import Draft202012Validator, ValidationError
 
 _IN_WHEEL = Path(__file__).with_name("shipped")
 SHIPPED = _IN_WHEEL if _IN_WHEEL.is_dir() else Path(__file__).parents[2] / "rules"
@@ -24,6 +26,9 @@ _KINDS = {
 
 
 def validate(source: Source, kind: Literal["provider", "dialect"]) -> None:
+    with suppress(Unsure):
+        if fits(source.data, f"{kind}.json", _schemas()):
+            return
     errors = [_explain(source, error) for error in _validator(kind).iter_errors(source.data)]
     if errors:
         # A misspelt key also leaves a required one missing; the spelling is the better message.
@@ -31,13 +36,23 @@ def validate(source: Source, kind: Literal["provider", "dialect"]) -> None:
 
 
 @cache
-def _validator(kind: str) -> Draft202012Validator:
-    files = {file.name: json.loads(file.read_bytes()) for file in (SHIPPED / "schema").glob("*.json")}
+def _schemas() -> dict[str, Any]:
+    return {file.name: json.loads(file.read_bytes()) for file in (SHIPPED / "schema").glob("*.json")}
+
+
+@cache
+def _validator(kind: str) -> "Draft202012Validator":
+    # Importing these costs more than reading all the rules.
+    from jsonschema import Draft202012Validator
+    from referencing import Registry
+    from referencing.jsonschema import DRAFT202012
+
+    files = _schemas()
     registry = Registry().with_resources((name, DRAFT202012.create_resource(each)) for name, each in files.items())
     return Draft202012Validator(files[f"{kind}.json"], registry=registry)
 
 
-def _explain(source: Source, error: ValidationError) -> RuleError:
+def _explain(source: Source, error: "ValidationError") -> RuleError:
     steps = list(error.absolute_path)
     value: Any = error.instance
     rule: Any = error.validator_value
