@@ -8,33 +8,28 @@ from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, suppress
 from pathlib import Path
 
-from mitmproxy.tools.main import mitmdump
-
-_SCRIPT = str(Path(__file__).with_name("script.py"))
+SCRIPT = str(Path(__file__).with_name("script.py"))
+SERVE_SCRIPT = str(Path(__file__).with_name("serve_script.py"))
 _START_SECONDS = 60
 
 
-def serve(port: int, arguments: Sequence[str]) -> None:
+def serve(port: int, arguments: Sequence[str], script: str = SCRIPT) -> None:
     """Run on loopback in this process, until it is interrupted."""
-    mitmdump(["-s", _SCRIPT, "--listen-host", "127.0.0.1", "--listen-port", str(port), *arguments])
+    from mitmproxy.tools.main import mitmdump
+
+    mitmdump([*_on_loopback(port, script), *arguments])
 
 
 @contextmanager
-def background(arguments: Sequence[str], log: Path, script: str | None = _SCRIPT) -> Iterator[str]:
+def background(arguments: Sequence[str], log: Path, script: str | None = SCRIPT) -> Iterator[str]:
     """Run in a new process on a free loopback port, and give its URL. Raises RuntimeError if it does not start."""
-    port = free_port()
     command = [sys.executable, "-u", "-c", "from mitmproxy.tools.main import mitmdump; mitmdump()"]
-    command += [
-        *(["-s", script] if script else []),
-        "--listen-host",
-        "127.0.0.1",
-        "--listen-port",
-        str(port),
-        *arguments,
-    ]
     with (
+        reserved_port() as port,
         log.open("wb") as output,
-        subprocess.Popen(command, stdin=subprocess.DEVNULL, stdout=output, stderr=output) as process,
+        subprocess.Popen(
+            [*command, *_on_loopback(port, script), *arguments], stdin=subprocess.DEVNULL, stdout=output, stderr=output
+        ) as process,
     ):
         try:
             deadline = time.monotonic() + _START_SECONDS
@@ -50,12 +45,27 @@ def background(arguments: Sequence[str], log: Path, script: str | None = _SCRIPT
             process.kill()
 
 
+@contextmanager
+def reserved_port() -> Iterator[int]:
+    """A port that the system gives to nobody else meanwhile, and on which a server that asks for it can listen."""
+    with socket.socket() as holder:
+        # It never listens. The BSDs let two sockets share a port only if one of them has the wildcard address.
+        holder.setsockopt(socket.SOL_SOCKET, socket.SO_REUSEADDR, 1)
+        holder.bind(("", 0))
+        yield holder.getsockname()[1]
+
+
 def free_port() -> int:
-    with socket.create_server(("127.0.0.1", 0)) as probe:
-        port: int = probe.getsockname()[1]
+    """A port that is free now. Use `reserved_port` if it must stay so."""
+    with reserved_port() as port:
         return port
+
+
+def _on_loopback(port: int, script: str | None) -> list[str]:
+    return [*(["-s", script] if script else []), "--listen-host", "127.0.0.1", "--listen-port", str(port)]
 
 
 def _listens(port: int) -> bool:
     with socket.socket() as probe:
+        probe.settimeout(1)
         return probe.connect_ex(("127.0.0.1", port)) == 0
