@@ -1,8 +1,63 @@
 """`toolmend run`."""
 
+import errno
+import logging
+import os
+import shutil
+from contextlib import suppress
+from typing import IO, Any
+
 import click
 
+from toolmend.cli.options import BadInput
+from toolmend.cli.proxy_options import addon_settings, proxy_options
+from toolmend.report import printable
 
-@click.command()
-def run() -> None:
-    raise click.ClickException("not available yet")
+
+class CannotRun(click.ClickException):
+    """With the statuses that shells give."""
+
+    def __init__(self, program: str, cause: str | None = None) -> None:
+        super().__init__(printable(f"{program}: {cause or 'command not found'}"))
+        self.exit_code = 126 if cause else 127
+
+
+@click.command(context_settings={"allow_interspersed_args": False})
+@proxy_options
+@click.option("--log", type=click.File("a", lazy=False), metavar="FILE", help="Append the proxy's log to this file.")
+@click.argument("command", nargs=-1, required=True, type=click.UNPROCESSED)
+def run(command: tuple[str, ...], log: IO[str] | None, **options: Any) -> None:
+    """Run COMMAND through a private proxy, as in: toolmend run -- python agent.py
+
+    It decrypts only the hosts that a rule or --host names, and changes no trust store. The exit status is COMMAND's.
+    """
+    if os.name != "posix":
+        raise BadInput("toolmend run needs Linux, macOS or WSL; use toolmend serve")
+    if not os.path.exists(command[0]) and not shutil.which(command[0], os.F_OK):
+        raise CannotRun(command[0])  # Before an old recording is overwritten.
+
+    from toolmend.cli.child import exit_as, run_child, signals_held
+    from toolmend.proxy.private import StartError, private_proxy
+
+    with signals_held() as mask:
+        try:
+            with private_proxy(addon_settings(options), os.environ, _handler(log) if log else None) as (
+                environment,
+                summary,
+            ):
+                try:
+                    status = run_child(command, environment, mask)
+                except OSError as error:
+                    raise CannotRun(command[0], None if error.errno == errno.ENOENT else error.strerror) from None
+        except StartError as error:
+            raise BadInput(printable(str(error))) from None
+        with suppress(OSError):  # The terminal may be gone.
+            click.echo("\n".join(summary.lines()), err=True)
+    exit_as(status)
+
+
+def _handler(log: IO[str]) -> logging.Handler:
+    handler = logging.StreamHandler(log)
+    handler.setLevel(logging.INFO)
+    handler.setFormatter(logging.Formatter("[%(asctime)s] %(message)s"))
+    return handler

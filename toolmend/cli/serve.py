@@ -1,36 +1,57 @@
-"""`toolmend serve`."""
+"""`toolmend serve` and `toolmend addon`."""
 
-from pathlib import Path
+import socket
+from ipaddress import IPv4Address, IPv6Address, ip_address
+from typing import Any
 
 import click
 
-from toolmend.cli.options import rule_options
+from toolmend.cli.proxy_options import addon_settings, proxy_options
+from toolmend.proxy import launch
+
+PORT = click.IntRange(1, 65535)
+DEFAULT_PORT = 31337
 
 
 @click.command()
-@click.option("--port", default=31337, show_default=True, type=click.IntRange(1, 65535))
-@rule_options
-@click.option("--record", type=click.Path(dir_okay=False), help="Save the flows to this file, without credentials.")
-@click.option("--upstream", metavar="NAME=URL", multiple=True, help="The gateway's address for this provider.")
-@click.option("--replay", metavar="PATH", multiple=True, help="Answer from these recordings, offline.")
+@click.option("--port", default=DEFAULT_PORT, show_default=True, type=PORT)
+@proxy_options
+@click.option("--transparent", is_flag=True, help="Take the connections that `toolmend transparent` redirects.")
+@click.option(
+    "--listen", type=ip_address, metavar="ADDRESS", multiple=True, help="With --transparent: not loopback, but this."
+)
 @click.argument("mitmdump_arguments", nargs=-1, type=click.UNPROCESSED)
 def serve(
     port: int,
-    rules: Path | None,
-    provider: str | None,
-    record: str | None,
-    upstream: tuple[str, ...],
-    replay: tuple[str, ...],
+    transparent: bool,
+    listen: tuple[IPv4Address | IPv6Address, ...],
     mitmdump_arguments: tuple[str, ...],
+    **options: Any,
 ) -> None:
-    """Run the proxy on 127.0.0.1.
+    """Run the proxy on 127.0.0.1. It decrypts only the hosts that a rule or --host names.
 
     Arguments after -- go to mitmdump, as in: toolmend serve -- --mode reverse:http://localhost:8000
     """
-    from toolmend.proxy import launch
+    if listen and not transparent:
+        raise click.UsageError("--listen needs --transparent")
+    settings = addon_settings(options)
+    modes = []
+    if transparent:
+        modes = [f"--mode=transparent@{address}:{port}" for address in listen or _loopback()]
+        # A redirected connection keeps its source address, which is a public one on many machines.
+        settings.append("block_global=false")
+    launch.serve(port, [*modes, *(f"--set={each}" for each in settings), *mitmdump_arguments], launch.SERVE_SCRIPT)
 
-    options = {"toolmend_rules": rules, "toolmend_provider": provider, "save_stream_file": record}
-    settings = [part for name, value in options.items() if value for part in ("--set", f"{name}={value}")]
-    lists = {"toolmend_upstream": upstream, "toolmend_replay": replay}
-    settings += [part for name, values in lists.items() for value in values for part in ("--set", f"{name}={value}")]
-    launch.serve(port, [*settings, *mitmdump_arguments])
+
+@click.command()
+def addon() -> None:
+    """Print the addon's path, as in: mitmdump -s "$(toolmend addon)"."""
+    click.echo(launch.SCRIPT)
+
+
+def _loopback() -> list[str]:
+    try:
+        socket.create_server(("::1", 0), family=socket.AF_INET6).close()
+    except OSError:
+        return ["127.0.0.1"]
+    return ["127.0.0.1", "::1"]

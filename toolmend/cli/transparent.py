@@ -1,8 +1,100 @@
 """`toolmend transparent`."""
 
+import os
+import re
+import shutil
+import socket
+import subprocess
+import sys
+from collections.abc import Callable
+from typing import Any
+
 import click
 
+from toolmend.cli import nftables
+from toolmend.cli.options import BadInput
+from toolmend.cli.serve import DEFAULT_PORT, PORT
+from toolmend.report import printable
 
-@click.command()
+_LAST_USER_ID = 2**32 - 2
+
+
+def user_id(text: str) -> int:
+    if re.fullmatch("[0-9]{1,10}", text) and int(text) <= _LAST_USER_ID:
+        return int(text)
+    try:
+        import pwd
+
+        return pwd.getpwnam(text).pw_uid
+    except (KeyError, ImportError):
+        raise ValueError(f"there is no user '{printable(text)}'") from None
+
+
+def interface(text: str) -> str:
+    if not re.fullmatch(r"[\w.@+-]{1,15}", text, re.ASCII):
+        raise ValueError(f"'{printable(text)}' is not the name of a network interface")
+    return text
+
+
+def _rule_options[F: Callable[..., Any]](command: F) -> F:
+    options = [
+        click.option("--user", type=user_id, metavar="USER", multiple=True, help="Redirect this user's programs."),
+        click.option(
+            "--gateway", type=interface, metavar="INTERFACE", multiple=True, help="Redirect the machines behind this."
+        ),
+        click.option("--dport", type=PORT, multiple=True, default=[80, 443], show_default=True, help="Servers' ports."),
+        click.option("--port", type=PORT, default=DEFAULT_PORT, show_default=True, help="The proxy's port."),
+    ]
+    for option in reversed(options):
+        command = option(command)
+    return command
+
+
+@click.group()
 def transparent() -> None:
-    raise click.ClickException("not available yet")
+    """Redirect programs that know nothing of proxies to `toolmend serve --transparent`, with nftables."""
+
+
+@transparent.command("print")
+@_rule_options
+def print_rules(**options: Any) -> None:
+    """Print the rules, as a script for `nft -f`."""
+    click.echo(_ruleset(**options), nl=False)
+
+
+@transparent.command()
+@_rule_options
+def apply(**options: Any) -> None:
+    """Put the rules in force, in place of any applied before. Needs root."""
+    script = _ruleset(**options)
+    if missing := set(options["gateway"]) - {name for _, name in socket.if_nameindex()}:
+        raise BadInput(f"there is no network interface '{min(missing)}'")
+    _nft(script)
+    click.echo(f"Applied the table {nftables.TABLE}. Undo it with: toolmend transparent remove")
+
+
+@transparent.command()
+def remove() -> None:
+    """Remove the rules, if there are any. Needs root."""
+    _nft(nftables.REMOVAL)
+    click.echo(f"The table {nftables.TABLE} is gone.")
+
+
+def _ruleset(user: tuple[int, ...], gateway: tuple[str, ...], dport: tuple[int, ...], port: int) -> str:
+    if not user and not gateway:
+        raise click.UsageError("say whose connections to redirect, with --user or --gateway")
+    return nftables.ruleset(user, gateway, dport, port)
+
+
+def _nft(script: str) -> None:
+    if sys.platform != "linux":
+        raise click.ClickException("nftables needs Linux; elsewhere, use: toolmend serve -- --mode local")
+    if not (program := shutil.which("nft") or shutil.which("nft", path="/usr/sbin:/sbin")):
+        raise click.ClickException("nft was not found: install the nftables package")
+    ended = subprocess.run(
+        [program, "-f", "-"], input=script, text=True, capture_output=True, env=os.environ | {"LC_ALL": "C"}
+    )
+    if "Operation not permitted" in ended.stderr:
+        raise click.ClickException("changing the firewall needs root (CAP_NET_ADMIN); nothing was changed")
+    if ended.returncode:
+        raise click.ClickException(f"nft refused the rules, and nothing was changed:\n{ended.stderr.strip()}")

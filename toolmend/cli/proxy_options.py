@@ -1,0 +1,58 @@
+"""The options that `run` and `serve` share, and the addon's options that they stand for."""
+
+import re
+from collections.abc import Callable
+from ipaddress import ip_address
+from typing import Any
+
+import click
+
+from toolmend.cli.options import rule_options
+from toolmend.report import printable
+
+_FILE = click.Path(dir_okay=False)
+_ADDON_NAMES = {
+    "rules": "toolmend_rules",
+    "provider": "toolmend_provider",
+    "host": "toolmend_host",
+    "mode": "toolmend_mode",
+    "record": "save_stream_file",
+    "report": "toolmend_report",
+    "upstream": "toolmend_upstream",
+    "replay": "toolmend_replay",
+}
+
+
+def host_glob(text: str) -> str:
+    if re.fullmatch(r"[\w*?.-]+", text, re.ASCII):
+        return text
+    try:
+        return str(ip_address(text.strip("[]")))
+    except ValueError:
+        raise ValueError(
+            f"'{printable(text)}' must be one host name in ASCII, with no scheme, port or path; * stands for any text"
+        ) from None
+
+
+def proxy_options[F: Callable[..., Any]](command: F) -> F:
+    options = [
+        click.option("--host", type=host_glob, metavar="HOST", multiple=True, help="Decrypt this host too, or '*'."),
+        click.option("--observe", "mode", flag_value="observe", help="Report, and change nothing."),
+        click.option("--record", type=_FILE, help="Save the flows to this file, without credentials."),
+        click.option("--report", type=_FILE, help="Append each exchange's report to this file, as JSON Lines."),
+        click.option("--upstream", metavar="NAME=URL", multiple=True, help="The gateway's address for this provider."),
+        click.option("--replay", metavar="PATH", multiple=True, help="Answer from these recordings, offline."),
+    ]
+    for option in reversed(options):
+        command = option(command)
+    return rule_options(command)
+
+
+def addon_settings(options: dict[str, Any]) -> list[str]:
+    """What `proxy_options` read, as NAME=VALUE."""
+    return [
+        f"{_ADDON_NAMES[name]}={value}"
+        for name, given in options.items()
+        for value in (given if isinstance(given, tuple) else [given])
+        if value
+    ]

@@ -1,0 +1,71 @@
+"""What `toolmend serve` prints when it starts and ends."""
+
+import asyncio
+import logging
+import os
+import shlex
+import sys
+from pathlib import Path
+
+from mitmproxy import ctx
+from mitmproxy.utils.human import format_address
+
+from toolmend.proxy import environment
+from toolmend.proxy.summary import Summary
+
+logger = logging.getLogger(__name__)
+
+
+class Console:
+    def __init__(self, summary: Summary) -> None:
+        self._summary = summary
+
+    def running(self) -> None:
+        # mitmproxy makes its certificate authority in a later addon's `running`.
+        asyncio.get_running_loop().call_soon(lambda: _say(_welcome()))
+
+    def done(self) -> None:
+        _say(self._summary.lines())
+
+
+def _say(lines: list[str]) -> None:
+    print(*lines, sep="\n", file=sys.stderr, flush=True)
+
+
+def _welcome() -> list[str]:
+    lines, exports, decrypts = [], [], False
+    for server in ctx.master.addons.get("proxyserver").servers:
+        kind = server.mode.type_name
+        address = format_address(server.listen_addrs[0]) if server.listen_addrs else ""
+        if kind == "reverse":
+            lines.append(f"toolmend: use http://{address} in place of {server.mode.data}")
+        elif kind in ("regular", "upstream"):
+            lines.append(f"toolmend: proxy at http://{address}")
+            lines += [f"toolmend: gateway at http://{address}/v1"] if kind == "regular" else []
+            exports = _exports(environment.proxy_variables(f"http://{address}"))
+        else:
+            lines.append(f"toolmend: {server.mode.description} {address}")
+        decrypts |= kind != "reverse"
+    if decrypts:
+        also = "".join(f", {host}" for host in ctx.options.toolmend_host)
+        lines.append(f"toolmend: decrypting the hosts that rules name{also}; add others with --host")
+        exports += _trust()
+        lines += ["In the program's shell:", *exports] if exports else []
+    return lines
+
+
+def _trust() -> list[str]:
+    """Write the bundle beside mitmproxy's certificate, whole or not at all, since other proxies may share it."""
+    bundle = Path(ctx.options.confdir).expanduser().absolute() / "toolmend-ca-bundle.pem"
+    draft = bundle.with_suffix(f".{os.getpid()}")
+    try:
+        draft.write_text(environment.trusted_roots(os.environ) + environment.own_root())
+        draft.replace(bundle)
+    except OSError as error:
+        logger.warning("toolmend: cannot write to %s: %s", bundle, error.strerror)
+        return []
+    return _exports(dict.fromkeys(environment.MAIN_TRUST_VARIABLES, str(bundle)))
+
+
+def _exports(variables: dict[str, str]) -> list[str]:
+    return [f"  export {name}={shlex.quote(value)}" for name, value in variables.items()]

@@ -1,0 +1,78 @@
+"""The variables that send a program's traffic to the proxy and make it trust the proxy. No trust store is changed."""
+
+import os
+import re
+import ssl
+from base64 import b64decode
+from collections.abc import Iterator, Mapping
+from contextlib import suppress
+from pathlib import Path
+
+import certifi
+from mitmproxy import ctx
+
+PROXY_VARIABLES = ("HTTPS_PROXY", "https_proxy", "HTTP_PROXY", "http_proxy")
+BYPASS_VARIABLES = ("NO_PROXY", "no_proxy")
+MAIN_TRUST_VARIABLES = ("SSL_CERT_FILE", "REQUESTS_CA_BUNDLE", "CURL_CA_BUNDLE", "NODE_EXTRA_CA_CERTS")
+TRUST_VARIABLES = (
+    *MAIN_TRUST_VARIABLES,
+    "AWS_CA_BUNDLE",
+    "CARGO_HTTP_CAINFO",
+    "CLOUDSDK_CORE_CUSTOM_CA_CERTS_FILE",
+    "DENO_CERT",
+    "GIT_SSL_CAINFO",
+    "GRPC_DEFAULT_SSL_ROOTS_FILE_PATH",
+    "HTTPLIB2_CA_CERTS",
+    "PIP_CERT",
+)
+_SYSTEM_FILES = (
+    "/etc/ssl/certs/ca-certificates.crt",  # Debian, Arch, Alpine
+    "/etc/pki/tls/certs/ca-bundle.crt",  # Fedora
+    "/etc/ssl/ca-bundle.pem",  # SUSE
+    "/etc/ssl/cert.pem",  # macOS, the BSDs
+)
+_CERTIFICATE = re.compile(rb"-----BEGIN CERTIFICATE-----([A-Za-z0-9+/=\s]+)-----END CERTIFICATE-----")
+
+
+def proxy_variables(url: str) -> dict[str, str]:
+    return dict.fromkeys(PROXY_VARIABLES, url) | {"NODE_USE_ENV_PROXY": "1"}
+
+
+def for_command(inherited: Mapping[str, str], url: str, bundle: Path) -> dict[str, str]:
+    """NO_PROXY goes, since it commonly names localhost, where a model server may be."""
+    kept = {name: value for name, value in inherited.items() if name not in BYPASS_VARIABLES}
+    return kept | proxy_variables(url) | dict.fromkeys(TRUST_VARIABLES, str(bundle)) | {"TOOLMEND_URL": url}
+
+
+def own_root() -> str:
+    """As PEM, the certificate of the running proxy's authority."""
+    pem: bytes = ctx.master.addons.get("tlsconfig").certstore.default_ca.to_pem()
+    return pem.decode()
+
+
+def trusted_roots(environment: Mapping[str, str]) -> str:
+    """As PEM, all that is trusted without the proxy. Most variables replace a program's roots, so ours holds these."""
+    bodies: dict[bytes, None] = {}
+    for file in dict.fromkeys(_root_files(environment)):
+        with suppress(OSError):
+            if os.path.isfile(file):
+                found = _CERTIFICATE.findall(Path(file).read_bytes())
+                bodies |= dict.fromkeys(b"".join(body.split()) for body in found)
+    return "".join(map(_pem, bodies))
+
+
+def _root_files(environment: Mapping[str, str]) -> Iterator[str]:
+    yield from (certifi.where(), ssl.get_default_verify_paths().openssl_cafile, *_SYSTEM_FILES)
+    yield from (environment.get(name, "") for name in TRUST_VARIABLES)
+    for folder in filter(None, environment.get("SSL_CERT_DIR", "").split(os.pathsep)):
+        yield from map(os.path.realpath, sorted(Path(folder).glob("*")))
+
+
+def _pem(body: bytes) -> str:
+    """Nothing for a damaged certificate, since OpenSSL would refuse the whole bundle for it."""
+    try:
+        certificate = b64decode(body)
+        ssl.SSLContext(ssl.PROTOCOL_TLS_CLIENT).load_verify_locations(cadata=certificate)
+    except (ValueError, ssl.SSLError):
+        return ""
+    return ssl.DER_cert_to_PEM_cert(certificate)
