@@ -15,6 +15,11 @@ bodies:
   - <<: *tags  # The opener can be lost.
     header: "{tool}"
     alone: anywhere
+tokens: ["[gMASK]", <sop>]
+write:
+  call: "<tool_call>{name}\n{pairs}</tool_call>"
+  pair: "<arg_key>{key}</arg_key>\n<arg_value>{value}</arg_value>\n"
+  result: "<tool_response>\n{result}\n</tool_response>"
 examples:
   - text: |-
       <tool_call>weather

@@ -11,6 +11,14 @@ reasoning:
 results:
   - {open: <tool_response>, close: </tool_response>}
   - {open: <tool_result>, close: </tool_result>}
+tokens: ["<|{word}|>"]
+write:
+  default: true  # Most open models have seen it.
+  call: |-
+    <tool_call>
+    {"name": "{name}", "arguments": {json}}
+    </tool_call>
+  result: "<tool_response>\n{result}\n</tool_response>"
 examples:
   - text: |-
       <tool_call>

@@ -21,6 +21,11 @@ bodies:
     alone: anywhere
 results:
   - {open: <function_results>, close: </function_results>}
+write:
+  section: "<function_calls>\n{calls}\n</function_calls>"
+  call: "<invoke name=\"{name}\">\n{pairs}</invoke>"
+  pair: "<parameter name=\"{key}\">{value}</parameter>\n"
+  result: "<function_results>\n{result}\n</function_results>"
 examples:
   - text: |-
       <function_calls>

@@ -9,6 +9,11 @@ bodies:
 name_prefixes: [functions.]
 reasoning:
   - {open: ◁think▷, close: ◁/think▷, opener_optional: true}
+write:
+  section: <|tool_calls_section_begin|>{calls}<|tool_calls_section_end|>
+  between: ""
+  call: <|tool_call_begin|>functions.{name}:{index}<|tool_call_argument_begin|>{json}<|tool_call_end|>
+  result: "<tool_response>\n{result}\n</tool_response>"
 examples:
   - text: '<|tool_calls_section_begin|><|tool_call_begin|>functions.weather:0<|tool_call_argument_begin|>{"city": "Oslo", "days": 2}<|tool_call_end|><|tool_calls_section_end|>'
     calls: &call [{name: weather, arguments: {city: Oslo, days: 2}}]

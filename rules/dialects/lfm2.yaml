@@ -6,6 +6,11 @@ close: <|tool_call_end|>
 bodies: [pythonic]
 results:
   - {open: <|tool_response_start|>, close: <|tool_response_end|>}
+write:
+  section: <|tool_call_start|>[{calls}]<|tool_call_end|>
+  between: ", "
+  call: "{name}({keywords})"
+  result: <|tool_response_start|>{result}<|tool_response_end|>
 examples:
   - text: <|tool_call_start|>[weather(city="Oslo", days=2)]<|tool_call_end|>
     calls: [{name: weather, arguments: {city: Oslo, days: 2}}]

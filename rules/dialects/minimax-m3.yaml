@@ -16,6 +16,7 @@ bodies:
     alone: anywhere
 reasoning:
   - {open: <mm:think>, close: </mm:think>, opener_optional: true}
+tokens: ["{token}"]
 examples:
   - text: ']<]minimax[>[<tool_call>]<]minimax[>[<invoke name="weather">]<]minimax[>[<city>Oslo]<]minimax[>[</city>]<]minimax[>[<days>2]<]minimax[>[</days>]<]minimax[>[</invoke>]<]minimax[>[</tool_call>'
     calls: [{name: weather, arguments: {city: Oslo, days: 2}}]

@@ -4,6 +4,8 @@ about: Mistral Small 3.2, Devstral, Ministral 3
 open: "[TOOL_CALLS]"
 where:
   id: ["[CALL_ID]{word}", ""]
+  slash: [/, ""]
+  role: [INST, SYSTEM_PROMPT, AVAILABLE_TOOLS, TOOL_RESULTS]
 bodies:
   - grammar: named-json
     header: ["{tool}{id}[ARGS]", "{tool}{id}"]
@@ -12,6 +14,11 @@ bodies:
     alone: anywhere
 reasoning:
   - {open: "[THINK]", close: "[/THINK]", opener_optional: true}
+tokens: ["[ARGS]", "[CALL_ID]", "[TOOL_CONTENT]", "[{slash}{role}]", <s>]
+write:
+  between: ""
+  call: "[TOOL_CALLS]{name}[ARGS]{json}"
+  result: "[TOOL_RESULTS]{result}[/TOOL_RESULTS]"
 examples:
   - text: '[TOOL_CALLS]weather[ARGS]{"city": "Oslo", "days": 2}'
     calls: &call [{name: weather, arguments: {city: Oslo, days: 2}}]

@@ -7,6 +7,11 @@ bodies:
   - grammar: python-call
     brackets: true
     alone: anywhere
+write:
+  section: <|python_start|>[{calls}]<|python_end|>
+  between: ", "
+  call: "{name}({keywords})"
+  result: "<tool_response>\n{result}\n</tool_response>"
 examples:
   - text: '[weather(city="Oslo", days=2)]'
     calls: &call [{name: weather, arguments: {city: Oslo, days: 2}}]

@@ -16,6 +16,10 @@ bodies:
     alone: anywhere
   - <<: *tags  # The header drifts, at times into the form of a parameter.
     header: ["<parameter={tool}>", "<function {tool}>", '<function name="{tool}">', "<name>{tool} </parameter>"]
+write:
+  call: "<tool_call>\n<function={name}>\n{pairs}</function>\n</tool_call>"
+  pair: "<parameter={key}>\n{value}\n</parameter>\n"
+  result: "<tool_response>\n{result}\n</tool_response>"
 examples:
   - text: |-
       <tool_call>

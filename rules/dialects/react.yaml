@@ -6,6 +6,9 @@ bodies:
     header: "Action:{gap}{name}{gap}\n Action Input:"
     alone: line-start
 ends_turn: "Observation:"
+write:
+  call: "Action: {name}\nAction Input: {json}"
+  result: "Observation: {result}\nEnd of observation."
 examples:
   - text: |-
       Action: weather

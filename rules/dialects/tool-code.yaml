@@ -12,6 +12,11 @@ bodies:
 name_prefixes: [default_api.]
 results:
   - {open: ["```tool_outputs", "```tool_output"], close: "\n```"}
+tokens: [<start_of_turn>, <end_of_turn>, <start_of_image>, <end_of_image>, <bos>, <eos>]
+write:
+  section: "```tool_code\n{calls}\n```"
+  call: "{name}({keywords})"
+  result: "```tool_output\n{result}\n```"
 examples:
   - text: |-
       ```tool_code

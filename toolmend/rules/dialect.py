@@ -1,10 +1,12 @@
 """A dialect file: the markers around a call, and the grammar of what stands between them."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass, field
 from typing import Any, Literal
 
-from toolmend.rules.source import Source, Steps
+from toolmend.rules.source import Source, Steps, suggestion
 from toolmend.rules.template import Template, TemplateError
+from toolmend.rules.writing import Writing, build_writing
 
 type Position = Literal["anywhere", "line-start", "whole-reply"]
 
@@ -80,6 +82,8 @@ class Dialect:
     results: tuple[Region, ...]
     ends_turn: Template
     examples: tuple[Example, ...]
+    tokens: Template = field(default_factory=Template)
+    writing: Writing | None = None
 
     @property
     def needs_closer(self) -> bool:
@@ -111,7 +115,24 @@ def build_dialect(name: str, source: Source) -> Dialect:
         examples=tuple(
             Example(each["text"], each["calls"], each.get("tools", {}), each.get("rest")) for each in data["examples"]
         ),
+        tokens=build.marker(data, [], "tokens"),
+        writing=build_writing(source) if "write" in data else None,
     )
+
+
+def taught(name: str, known: Iterable[Dialect]) -> Dialect:
+    """The dialect that `tools: prompt` teaches, given the rule's `prompt_dialect` or none. Raises ValueError."""
+    by_name = {each.name: each for each in known}
+    writable = [each.name for each in by_name.values() if each.writing]
+    if not name:
+        name = next((each.name for each in by_name.values() if each.writing and each.writing.default), "")
+    if not name:
+        raise ValueError(f"no dialect is the default, so set 'prompt_dialect' to one of: {', '.join(writable)}")
+    if name not in by_name:
+        raise ValueError(f"unknown dialect '{name}'{suggestion(name, writable)}")
+    if name not in writable:
+        raise ValueError(f"the file of the dialect '{name}' has no 'write'; these have: {', '.join(writable)}")
+    return by_name[name]
 
 
 def _listed(value: str | list[str]) -> list[str]:

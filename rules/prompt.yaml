@@ -1,0 +1,6 @@
+# yaml-language-server: $schema=schema/provider.json
+# For a model or a server with no tool support. It matches no host: choose it by name, or extend it.
+version: 1
+extends: generic
+request:
+  tools: prompt

@@ -1,0 +1,92 @@
+r"""Text that others wrote, made unable to pass for markup.
+
+The first character of each marker becomes a `\uXXXX` escape. In a quoted string that is the same string. In plain text,
+backslashes before such an escape are doubled, the text's own escapes included, so no two texts come out alike.
+"""
+
+import json
+import re
+from collections.abc import Iterable, Iterator
+
+from toolmend.rules.dialect import Dialect
+from toolmend.rules.template import Template
+
+_NOT_IN_A_WORD = re.compile(r"""[<>"'(){}\\\x00-\x1f]""")
+
+
+class Escaper:
+    """`markers` are pairs of the texts with which a marker can start and an expression for all of it."""
+
+    def __init__(self, markers: Iterable[tuple[Iterable[str], str]]) -> None:
+        by_first: dict[str, dict[str, None]] = {}
+        for heads, expression in markers:
+            for head in filter(None, heads):
+                by_first.setdefault(head[0], {})[f"(?={re.escape(head)})(?:{expression})"] = None
+        # Each branch starts with a literal, which lets the search skip ahead; it then looks from that character on.
+        self._starts = re.compile(
+            "|".join(f"{re.escape(char)}(?<=(?={'|'.join(each)}).)" for char, each in by_first.items()), re.DOTALL
+        )
+        codes = "|".join(re.escape(_code(char)[1:]) for char in by_first)
+        self._ambiguous = re.compile(rf"\\(?<!\\\\)\\*+(?={codes}|\Z)")
+
+    def text(self, text: str) -> str:
+        *runs, (last, _) = self._runs(text)
+        bare = last.rstrip("\\")
+        return "".join(self._doubled(run) + code for run, code in runs) + self._doubled(bare) + last[len(bare) :]
+
+    def string(self, text: str) -> str:
+        """A quoted string that JSON and Python both read as `text`."""
+        return '"' + "".join(json.dumps(run, ensure_ascii=False)[1:-1] + code for run, code in self._runs(text)) + '"'
+
+    def word(self, text: str) -> str:
+        """A name or a key, which may stand inside a tag, quotes or brackets."""
+        return "".join(_NOT_IN_A_WORD.sub(lambda char: _code(char[0]), run) + code for run, code in self._runs(text))
+
+    def _runs(self, text: str) -> Iterator[tuple[str, str]]:
+        """Each harmless stretch, with the escape for the character after it."""
+        at = 0
+        for start in self._starts.finditer(text):
+            yield text[at : start.start()], _code(start[0])
+            at = start.end()
+        yield text[at:], ""
+
+    def _doubled(self, run: str) -> str:
+        return self._ambiguous.sub(r"\g<0>\g<0>", run)
+
+
+def call_markers(known: Iterable[Dialect]) -> Iterator[tuple[Iterable[str], str]]:
+    """All that opens or closes a call, a result or reasoning in any dialect, and the chat templates' tokens.
+
+    Left out is what ordinary files are full of and what starts no call by itself: plain fences, brackets, pairs.
+    """
+    for dialect in known:
+        templates = [dialect.close, dialect.tokens]
+        templates += [body.header for body in dialect.bodies if body.alone and not body.markerless]
+        templates += [Template(body.quotes) for body in dialect.bodies]
+        regions = [*dialect.results, *(each for each in dialect.reasoning if not each.at_start)]
+        templates += [marker for region in regions for marker in (region.open, region.close)]
+        if not dialect.other_bodies:  # Its opener is an ordinary word too.
+            yield dialect.open.heads, rf"(?:{dialect.open.source()})\s{{0,256}}+[\[{{]"
+        elif dialect.position != "whole-reply":
+            templates.append(dialect.open)
+        for template in templates:
+            yield (
+                (head for head in template.heads if len(head.strip().strip("`~")) > 2 or "<" in head),
+                template.source(),
+            )
+
+
+def pair_markers(dialects: Iterable[Dialect]) -> Iterator[tuple[Iterable[str], str]]:
+    """What could end a value between tags, or start another."""
+    for body in (body for dialect in dialects for body in dialect.bodies if body.pair):
+        yield from ((each.heads, each.source()) for each in (body.pair, body.pair_end, body.end))
+
+
+def loosely(literal: str) -> tuple[Iterable[str], str]:
+    """A marker in any letter case and spacing, since a model is not as strict as a parser."""
+    words = re.findall(r"\w+|`+|\S", literal)
+    return {words[0][0].lower(), words[0][0].upper()}, "(?i:" + r"\s{0,8}+".join(map(re.escape, words)) + ")"
+
+
+def _code(char: str) -> str:
+    return json.dumps(char)[1:-1] if ord(char) > 0xFFFF else f"\\u{ord(char):04x}"

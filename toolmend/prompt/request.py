@@ -1,0 +1,61 @@
+"""Rewrite a request so that nothing in it needs tool support."""
+
+from collections.abc import Iterator
+
+from toolmend import jsonio
+from toolmend.calls import Offer
+from toolmend.jsonio import Json
+from toolmend.prompt import wording
+from toolmend.prompt.layouts import LAYOUTS, Layout, Piece
+from toolmend.prompt.transcript import Transcript
+from toolmend.prompt.writer import writer_for
+from toolmend.report import Report, clipped
+from toolmend.rules.provider import Rules
+from toolmend.wire.protocol import WireProtocol
+
+RULE = "tools_by_prompt"
+
+
+def put_tools_in_prompt(protocol: WireProtocol, body: Json, offer: Offer, rules: Rules, report: Report) -> None:
+    """Edit a request whose history is mended already, and report each change as a repair."""
+    key, no_system = protocol.history.key, getattr(rules, "prompt_role", "") == "user"
+    if not isinstance(body.get(key), list) and not (key == "input" and isinstance(body.get(key), str | None)):
+        return  # The provider will name the fault.
+    layout, writer = LAYOUTS[protocol.name](body), writer_for(rules.prompt_dialect, rules.known)
+    briefing = ""
+    if offer.tools:
+        briefing = wording.briefing(writer, _described(layout, offer), offer, required=layout.call_required())
+        summary = f"{len(offer.tools)} tools were described in the prompt, to be called as {writer.name}"
+        report.repaired(RULE, "tools", summary, None, clipped(briefing))
+    if others := sorted(set(layout.other_tools())):
+        report.warn(f"tools: prompt left out tools that need the provider's support: {', '.join(others)[:200]}")
+    if removed := layout.remove_tools():
+        report.repaired(RULE, "request", f"{', '.join(removed)} removed")
+
+    opening: list[Piece] = [each for each in (*layout.take_system(), briefing) if each] if no_system else []
+    if opening and not isinstance(body.get(key), list):
+        body[key] = [layout.message("user", layout.pieces(body.get(key)), [])]
+    if isinstance(body.get(key), list):
+        transcript = Transcript(protocol.history(body), layout, writer, no_system=no_system, depth=rules.limits.depth)
+        transcript.write(opening)
+        if transcript.calls or transcript.results:
+            escaped = f"; markers in {transcript.escaped} of the results were escaped" if transcript.escaped else ""
+            summary = f"{transcript.calls} calls and {transcript.results} results were written as text{escaped}"
+            report.repaired(RULE, key, summary)
+        if opening or transcript.system_messages:
+            report.repaired(RULE, key, "the system text was put in the user's messages")
+    if briefing and not no_system:
+        layout.add_system(briefing)
+
+
+def _described(layout: Layout, offer: Offer) -> Iterator[Json]:
+    declared = {(namespace, jsonio.string(each, "name")): each for each, namespace in layout.declarations()}
+    for tool in offer.tools:
+        declaration = declared.get((tool.namespace, tool.name), {})
+        described = {
+            "name": ".".join(filter(None, (tool.namespace, tool.name))),
+            "description": declaration.get("description"),
+            "parameters": tool.schema,
+            "input_grammar": jsonio.child(declaration, "format").get("definition"),
+        }
+        yield {key: value for key, value in described.items() if value}

@@ -1,0 +1,67 @@
+"""Calls, results and values as text, in the forms that a dialect's file gives."""
+
+import re
+from collections.abc import Sequence
+from functools import lru_cache
+from typing import Any
+
+from toolmend import jsonio
+from toolmend.jsonio import Json
+from toolmend.prompt.escaping import Escaper, call_markers, loosely, pair_markers
+from toolmend.rules.dialect import Dialect, taught
+from toolmend.rules.writing import PLACEHOLDER
+
+_KEYWORD = re.compile(r"[A-Za-z_]\w*")
+
+
+class Writer:
+    """Writes the dialect `name`. Whatever it is given can pass for markup in none of those `known`."""
+
+    def __init__(self, name: str, known: tuple[Dialect, ...]) -> None:
+        dialect = taught(name, known)
+        assert dialect.writing
+        self.name, self._forms, self.wrapper = dialect.name, dialect.writing, dialect.writing.wrapper
+        self.escape = self._escape_value = Escaper([*call_markers(known), *map(loosely, self.wrapper)])
+        if self._forms.pair:
+            own = (each for each in known if each is dialect or each.name in dialect.borrows)
+            self._escape_value = Escaper([*call_markers(known), *map(loosely, self.wrapper), *pair_markers(own)])
+
+    def calls(self, calls: Sequence[tuple[str, Json]], earlier: int = 0) -> str:
+        """The calls of one turn, each a name with its arguments. `earlier` counts those of the turns before."""
+        written = (self._call(name, arguments, index) for index, (name, arguments) in enumerate(calls, earlier))
+        return _filled(self._forms.section, calls=self._forms.between.join(written))
+
+    def literal(self, value: Any, *, python: bool = False) -> str:
+        """A JSON value on one line, spaced as models write it."""
+        if isinstance(value, str):
+            return self._escape_value.string(value)
+        if isinstance(value, dict):
+            members = (f"{self.literal(key)}: {self.literal(each, python=python)}" for key, each in value.items())
+            return "{" + ", ".join(members) + "}"
+        if isinstance(value, list):
+            return "[" + ", ".join(self.literal(each, python=python) for each in value) + "]"
+        return repr(value) if python and (value is None or isinstance(value, bool)) else jsonio.text(value)
+
+    def _call(self, name: str, arguments: Json, index: int) -> str:
+        form = self._forms.call
+        if self._forms.pair:
+            written = {"pairs": "".join(self._pair(key, value) for key, value in arguments.items())}
+        elif "{keywords}" in form:
+            written = {"keywords": ", ".join(self._keyword(key, value) for key, value in arguments.items())}
+        else:
+            written = {"json": self.literal(arguments)}
+        return _filled(form, name=self._escape_value.word(name), index=str(index), **written)
+
+    def _pair(self, key: str, value: Any) -> str:
+        text = self._escape_value.text(value) if isinstance(value, str) else self.literal(value)
+        return _filled(self._forms.pair, key=self._escape_value.word(key), value=text)
+
+    def _keyword(self, key: str, value: Any) -> str:
+        return f"{key if _KEYWORD.fullmatch(key) else self.literal(key)}={self.literal(value, python=True)}"
+
+
+writer_for = lru_cache(maxsize=16)(Writer)
+
+
+def _filled(form: str, /, **values: str) -> str:
+    return PLACEHOLDER.sub(lambda placeholder: values[placeholder[1]], form)
