@@ -103,6 +103,6 @@ def test_damaged_rules_are_judged_alike(rounds=300):
 
 
 def test_deep_nesting_is_refused(tmp_path):
-    (tmp_path / "a.yaml").write_text("a: " + "[" * 2000)
+    (tmp_path / "a.yaml").write_text("a: " + "[" * 200)
     with pytest.raises(RuleError, match="nested too deeply"):
         Source.read(tmp_path / "a.yaml")

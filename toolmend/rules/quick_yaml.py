@@ -11,9 +11,11 @@ _WORDS = {"true": True, "false": False, "null": None}
 _WHOLE_NUMBER = re.compile(r"0|-?[1-9][0-9]{0,17}")
 _DECIMAL = re.compile(r"-?(?:0|[1-9][0-9]*)\.[0-9]+")
 # Plain scalars that some version of YAML reads as something other than text.
-_MAYBE_TYPED = re.compile(r"[-+.0-9][-+.:\w ]*|true|false|null|~|=|<<|", re.IGNORECASE)
-# The two parsers differ on directives, tabs and odd line breaks.
-_UNUSUAL = re.compile(r"^%|[\t\x85\u2028\u2029\ufeff]|\r(?!\n)", re.MULTILINE)
+_MAYBE_TYPED = re.compile(
+    r"(?:[-+.]+_|[-+.]*[0-9])[-+.:\w ]*|[-+.]+(?:inf|nan)?|true|false|null|~|=|<<|", re.IGNORECASE
+)
+# The two parsers differ on directives, tabs, odd line breaks, and a comment that touches a block's header.
+_UNUSUAL = re.compile(r"^%|[\t\x85\u2028\u2029\ufeff]|\r(?!\n)|[|>][-+0-9]*#", re.MULTILINE)
 _DEEPEST = 128
 
 
