@@ -1,8 +1,33 @@
 """`toolmend scopes`."""
 
+import re
+from pathlib import Path
+
 import click
+
+from toolmend.cli.options import BadInput, load_mender, rule_options
+from toolmend.oauth.scopes import widen
+from toolmend.report import printable
+
+_ADDRESS = re.compile(r"https?://(?P<host>[^/]+?)(?::\d+)?(?P<path>/.*)?", re.IGNORECASE)
 
 
 @click.command()
-def scopes() -> None:
-    raise click.ClickException("not available yet")
+@click.argument("url")
+@rule_options
+def scopes(url: str, rules: Path | None, provider: str | None) -> None:
+    """Print a sign-in URL with the scopes that the rules want, for a browser that does not use the proxy.
+
+    Put quotes around URL, or give - to read it from standard input. What was changed goes to standard error.
+    """
+    # A terminal may have wrapped the URL that was copied from it.
+    url = "".join(line.strip() for line in (click.get_text_stream("stdin").read() if url == "-" else url).splitlines())
+    located, hash_sign, fragment = url.partition("#")
+    address, _, query = located.partition("?")
+    if not query or not (parts := _ADDRESS.fullmatch(address)):
+        raise BadInput("give the whole sign-in URL, in quotes, from https:// to the end of its query")
+    target, report = widen(parts["host"], f"{parts['path'] or '/'}?{query}", load_mender(rules, provider).providers)
+    notes = [*(each.summary for each in report.repairs), *report.warnings] if report else []
+    for note in notes or ["unchanged: no rule wants other scopes for this endpoint, client and scope"]:
+        click.echo(printable(note), err=True)
+    click.echo(f"{address}?{target.partition('?')[2]}{hash_sign}{fragment}")

@@ -1,11 +1,84 @@
 """Tell the user what to do about a 403 for insufficient scopes."""
 
+import re
 from collections.abc import Mapping
+from typing import Any
 
-from toolmend.report import Report
+from toolmend import jsonio
+from toolmend.jsonio import Json
+from toolmend.oauth.fields import LARGEST_BODY
+from toolmend.report import Report, printable
 from toolmend.rules.provider import Provider
+
+_LEAD = "[toolmend] The token lacks"
+_ADVICE = (
+    "A refresh cannot add a scope, so a fresh sign-in is needed: sign in again with the browser going through toolmend,"
+    " or open the URL that `toolmend scopes URL` prints. If the provider refuses the scope for this program,"
+    " use your own OAuth client or an API key."
+)
+_STANDARD_CODE, _GOOGLE_REASON = "insufficient_scope", "ACCESS_TOKEN_SCOPE_INSUFFICIENT"
+_CHALLENGE_ERROR = re.compile(rf'(?<![\w-])error\s*=\s*"?{_STANDARD_CODE}\b', re.IGNORECASE)
+_CHALLENGE_SCOPE = re.compile(r'(?<![\w-])scope\s*=\s*(?:"([^"]*)"|([^\s,]+))', re.IGNORECASE)
+_MESSAGE_KEYS = ("message", "error_description", "detail")
 
 
 def with_remedy(provider: Provider, headers: Mapping[str, str], body: bytes, report: Report) -> bytes:
     """The body of a 403 for the client: the same bytes, unless it is about scopes. Header names are in lower case."""
-    return body
+    if len(body) > LARGEST_BODY or (not provider.scopes and provider.rules().idle):
+        return body
+    document, challenge = _parsed(body), headers.get("www-authenticate", "")
+    whole = next(iter(jsonio.objects(document if isinstance(document, list) else [document])), None)
+    if not (_CHALLENGE_ERROR.search(challenge) or (whole and _is_about_scopes(whole))):
+        return body
+    lacking = _lacking(provider, challenge)
+    if (error := f"403: the token lacks {lacking}; a fresh sign-in is needed") not in report.errors:
+        report.error(error)
+    if _LEAD.encode() in body:
+        return body
+    own_advice = dict.fromkeys(rule.remedy for rule in provider.scopes if rule.remedy)
+    remedy = " ".join([f"{_LEAD} {lacking}.", _ADVICE, *own_advice])
+    if whole is not None:
+        _append(whole, remedy)
+        # Gemini's Chat endpoint wraps its error in a list, where OpenAI's SDKs do not look for a message.
+        mended = jsonio.dumps(whole if report.protocol.startswith("openai") and document == [whole] else document)
+    elif not body.strip():
+        mended = jsonio.dumps({"error": _STANDARD_CODE, "error_description": remedy})
+    elif headers.get("content-type", "").lower().startswith("text/plain"):
+        mended = body.rstrip() + b"\n" + remedy.encode() + b"\n"
+    else:
+        return body
+    report.repaired("oauth", "error reply", "added the remedy for a missing scope")
+    return mended
+
+
+def _parsed(body: bytes) -> Any:
+    try:
+        return jsonio.loads(body)
+    except ValueError:
+        return None
+
+
+def _is_about_scopes(whole: Json) -> bool:
+    """Errors about licences and organisations are 403 PERMISSION_DENIED as well."""
+    error = jsonio.child(whole, "error")
+    reasons = [each.get("reason") for each in jsonio.objects(error.get("details"))]
+    return _GOOGLE_REASON in reasons or _STANDARD_CODE in (whole.get("error"), error.get("code"), error.get("type"))
+
+
+def _lacking(provider: Provider, challenge: str) -> str:
+    """A challenge may list alternatives, as Google's does, so the rules choose among its scopes where they can."""
+    match = _CHALLENGE_SCOPE.search(challenge)
+    named = (match[1] or match[2] or "").split() if match else []
+    gains = list(dict.fromkeys(scope for rule in provider.scopes for scope in rule.gains))
+    if chosen := [scope for scope in gains if scope in named or not named]:
+        return f"the scope {' '.join(chosen)}"
+    if named:
+        return f"a scope that no rule adds; the server names {printable(' '.join(named))}"
+    return "a scope that this call needs"
+
+
+def _append(whole: Json, remedy: str) -> None:
+    holder = jsonio.child(whole, "error") or whole
+    absent = "error_description" if isinstance(holder.get("error"), str) else "message"
+    key = next((key for key in _MESSAGE_KEYS if isinstance(holder.get(key), str)), absent)
+    holder[key] = f"{jsonio.string(holder, key)} {remedy}".lstrip()

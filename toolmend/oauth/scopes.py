@@ -1,36 +1,56 @@
-"""Add scopes to a sign-in URL. Only the `scope` parameter is touched, and only by appending to it."""
+"""Change the scopes in a request to a sign-in or token endpoint. Nothing but the `scope` field is touched."""
 
-from collections.abc import Iterable
-from fnmatch import fnmatchcase
-from urllib.parse import quote, unquote_plus
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass
 
+from toolmend.oauth.endpoints import is_among
+from toolmend.oauth.fields import Form, client_of, read_body
+from toolmend.oauth.grants import Grants
+from toolmend.oauth.policy import Found, Policy, rules_at
+from toolmend.oauth.steps import SignIn, Step, if_news, kind_of
 from toolmend.report import Report
 from toolmend.rules.provider import Provider
 
+_SIGNATURE_HEADERS = ("signature", "content-digest")
+
+
+@dataclass(frozen=True)
+class Mended:
+    """The request to send, and the step that takes its reply."""
+
+    target: str
+    body: bytes
+    step: Step
+
+
+def mend_request(
+    host: str, target: str, headers: Mapping[str, str], body: bytes, found: Found, grants: Grants
+) -> Mended | None:
+    """None means that it is no OAuth request. `found` comes from `rules_at`; header names are in lower case."""
+    path, _, query = target.partition("?")
+    in_query = Form(query.encode(errors="surrogateescape"))
+    places = [each for each in (read_body(headers.get("content-type", ""), body), in_query) if each]
+    fields = next(
+        (each for each in places if any(map(each.get, ("scope", "grant_type", "request", "request_uri")))), None
+    )
+    if not fields:
+        return None
+    kind = kind_of(fields, signed=any(name in headers for name in _SIGNATURE_HEADERS))
+    found = [
+        (provider, rule)
+        for provider, rule in found
+        if is_among(host, target, rule.sign_in if kind is SignIn else (*rule.sign_in, *rule.token))
+    ]
+    client = client_of(fields, headers.get("authorization", "")) or in_query.get("client_id")
+    step = kind(fields, client, Policy(found, client), grants)
+    if (message := step.request()) is None:
+        return Mended(target, body, step)
+    if fields is in_query:
+        return Mended(f"{path}?{message.decode(errors='surrogateescape')}", body, step)
+    return Mended(target, message, step)
+
 
 def widen(host: str, target: str, providers: Iterable[Provider]) -> tuple[str, Report | None]:
-    """The request target (path and query) to send, and a report if a rule applied."""
-    path, _, query = target.partition("?")
-    if "scope=" not in query:
-        return target, None
-    fields = query.split("&")
-    pairs = [(unquote_plus(key), unquote_plus(value)) for key, _, value in (each.partition("=") for each in fields)]
-    places = [at for at, (key, _) in enumerate(pairs) if key == "scope"]
-    if len(places) != 1:
-        return target, None
-    scopes, client = pairs[places[0]][1].split(), dict(pairs).get("client_id", "")
-    report = None
-    for provider in providers:
-        for rule in provider.scopes:
-            missing = [scope for scope in rule.add if scope not in scopes]
-            at_sign_in = any(fnmatchcase(host.lower() + path, glob) for glob in rule.sign_in)
-            if not (at_sign_in and missing and rule.when_scope in scopes):
-                continue
-            report = report or Report(provider.name, "oauth")
-            if any(fnmatchcase(client, glob) for glob in rule.never_for_clients):
-                report.warn(f"{' '.join(missing)} was not added: the provider refuses it under this client id")
-                continue
-            fields[places[0]] += "".join("%20" + quote(scope, safe="") for scope in missing)
-            report.repaired("oauth", "scope", f"added {' '.join(missing)}", scopes, [*scopes, *missing])
-            scopes = [*scopes, *missing]
-    return f"{path}?{'&'.join(fields)}", report
+    """For a sign-in URL: the request target (path and query) to send, and a report if a rule applied."""
+    mended = mend_request(host, target, {}, b"", rules_at(host, target, providers), Grants())
+    return (mended.target, if_news(mended.step.report)) if mended else (target, None)

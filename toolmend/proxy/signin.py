@@ -1,27 +1,87 @@
 """Sign-ins, token exchanges and scope errors, as mitmproxy sees them."""
 
+from weakref import WeakKeyDictionary
+
 from mitmproxy import http
 
 from toolmend.mend.mender import Mender
-from toolmend.oauth.scopes import widen
+from toolmend.oauth.fields import read_body
+from toolmend.oauth.grants import Grants
+from toolmend.oauth.policy import rules_at
+from toolmend.oauth.remedy import with_remedy
+from toolmend.oauth.scopes import mend_request
+from toolmend.oauth.steps import PROTOCOL, SignIn, Step, if_news
+from toolmend.proxy.recording import REPORT_KEY
 from toolmend.report import Report
+from toolmend.rules.provider import Provider
 
 
 class SignIns:
-    """Gets every flow that is no LLM exchange. A report that it returns is published."""
+    """Gets every flow that is no LLM exchange. A report that it returns is published, and a flow has at most one."""
+
+    def __init__(self) -> None:
+        # What observe mode would have sent must never count as granted.
+        self._grants = {observing: Grants() for observing in (False, True)}
+        self._steps: WeakKeyDictionary[http.HTTPFlow, Step] = WeakKeyDictionary()
 
     def request(self, flow: http.HTTPFlow, mender: Mender, *, observing: bool) -> Report | None:
-        request = flow.request
-        if request.method != "GET" or "scope=" not in request.path:
+        request, host = flow.request, flow.request.pretty_host
+        found = rules_at(host, request.path, mender.providers)
+        if not found or request.method not in ("GET", "POST") or _was_mended(flow):
             return None
-        path, report = widen(request.pretty_host, request.path, mender.providers)
+        grants = self._grants[observing] if flow.live else Grants()
+        mended = mend_request(host, request.path, _headers(request), _body(request), found, grants)
+        # A saved token request cannot be judged: its code or token may have been redacted.
+        if not mended or not (flow.live or isinstance(mended.step, SignIn)):
+            return None
         if not observing:
-            request.path = path
-        return report
+            request.path = mended.target
+            _write(request, mended.body)
+        if flow.live and request.method == "POST":
+            self._steps[flow] = mended.step
+            return None
+        return if_news(mended.step.report)
 
     def wants_reply(self, flow: http.HTTPFlow) -> bool:
         """Whether the reply, whose headers have come, must be held whole for `response`."""
-        return False
+        if not flow.response or "event-stream" in flow.response.headers.get("content-type", ""):
+            return False
+        return flow in self._steps or flow.response.status_code == 403
 
     def response(self, flow: http.HTTPFlow, mender: Mender, *, observing: bool) -> Report | None:
-        return None
+        step, response = self._steps.pop(flow, None), flow.response
+        report = step.report if step else None
+        if response and not response.stream and not _was_mended(flow):
+            mended = None
+            if response.status_code == 403 and (provider := _provider_of(flow.request.pretty_host, mender)):
+                report = report or Report(provider.name, PROTOCOL)
+                mended = with_remedy(provider, _headers(response), _body(response), report)
+            elif step and flow.is_replay != "response":  # A recorded reply has been through here already.
+                fields = read_body(response.headers.get("content-type", ""), _body(response))
+                mended = step.reply(response.status_code, fields) if fields else None
+            if mended is not None and not observing:
+                _write(response, mended)
+        return report and if_news(report)
+
+
+def _was_mended(flow: http.HTTPFlow) -> bool:
+    return not flow.live and REPORT_KEY in flow.metadata
+
+
+def _provider_of(host: str, mender: Mender) -> Provider | None:
+    """By the host alone, even if a provider is forced: the scopes of other sites are not ours to explain."""
+    provider = mender.book.for_host(host)
+    return provider if provider.hosts and provider in mender.providers else None
+
+
+def _headers(message: http.Message) -> dict[str, str]:
+    return {name.lower(): value for name, value in message.headers.items()}
+
+
+def _body(message: http.Message) -> bytes:
+    return message.get_content(strict=False) or b""
+
+
+def _write(message: http.Message, body: bytes) -> None:
+    if body != _body(message):
+        message.content = body

@@ -1,0 +1,60 @@
+"""What the rules want of one client's scopes at one endpoint."""
+
+from collections.abc import Iterable, Sequence
+
+from toolmend.oauth.endpoints import is_among
+from toolmend.rules.provider import Provider
+from toolmend.rules.scopes import ScopeRule
+
+type Found = list[tuple[str, ScopeRule]]
+
+
+def rules_at(host: str, target: str, providers: Iterable[Provider]) -> Found:
+    """The rules that name this endpoint, each with its provider's name."""
+    return [
+        (provider.name, rule)
+        for provider in providers
+        for rule in provider.scopes
+        if is_among(host, target, (*rule.sign_in, *rule.token))
+    ]
+
+
+class Policy:
+    def __init__(self, found: Found, client: str) -> None:
+        self._found = [(provider, rule) for provider, rule in found if rule.is_for(client)]
+        self.rules = [rule for _, rule in self._found if not rule.spares(client)]
+
+    def provider(self, scopes: Sequence[str]) -> str:
+        """The name to report these scopes under."""
+        about = (name for name, rule in self._found if {rule.when_scope, *rule.gains} & {*scopes})
+        return next(about, self._found[0][0] if self._found else "")
+
+    def rewrite(self, scopes: Sequence[str]) -> list[str]:
+        return _rewrite(self.rules, scopes)
+
+    def rewrite_for_any_client(self, scopes: Sequence[str]) -> list[str]:
+        """As if no rule had `never_for_clients`."""
+        return _rewrite((rule for _, rule in self._found), scopes)
+
+    def needs(self, scopes: Sequence[str]) -> list[str]:
+        """The scopes that the rules put beside these or in their place, whether or not they are there already."""
+        gains = {scope for rule in self.rules if rule.when_scope in scopes for scope in rule.gains}
+        return [scope for scope in self.rewrite(scopes) if scope in gains]
+
+    def could_have_made(self, scopes: Sequence[str]) -> bool:
+        """Whether a rewrite can end in these scopes."""
+        return any(
+            {*rule.rewrite([rule.when_scope])} <= {*scopes} and not without(scopes, rule.rewrite(scopes))
+            for rule in self.rules
+        )
+
+
+def without(scopes: Iterable[str], others: Iterable[str]) -> list[str]:
+    unwanted = set(others)
+    return [scope for scope in scopes if scope not in unwanted]
+
+
+def _rewrite(rules: Iterable[ScopeRule], scopes: Sequence[str]) -> list[str]:
+    for rule in rules:
+        scopes = rule.rewrite(scopes)
+    return list(scopes)

@@ -1,0 +1,223 @@
+"""The steps of getting a token. Each is one request, which may be changed, and its reply."""
+
+import base64
+import hashlib
+from collections.abc import Sequence
+
+from toolmend.oauth.fields import Fields, claims
+from toolmend.oauth.grants import Change, Grants
+from toolmend.oauth.policy import Policy, without
+from toolmend.report import Report
+
+PROTOCOL = "oauth"
+
+_NOT_DONE = "{scopes} was not {verb}"
+_PUSHED = "urn:ietf:params:oauth:request_uri:"
+
+
+class Step:
+    """As it is, a step that asks for a token with scopes of its own, as client credentials do.
+
+    `request` and `reply` give the message anew, or None if it passes as it came. Only scopes ever enter `report`.
+    """
+
+    def __init__(self, fields: Fields, client: str, policy: Policy, grants: Grants) -> None:
+        self.report = Report(policy.provider(fields.scopes), PROTOCOL)
+        self._fields, self._client, self._policy, self._grants = fields, client, policy, grants
+        self._change: Change | None = None
+
+    def request(self) -> bytes | None:
+        asked = self._fields.scopes
+        sent = self._policy.rewrite(asked)
+        if (unspared := self._policy.rewrite_for_any_client(asked)) != sent:
+            self.report.warn(
+                f"{_difference(sent, unspared, _NOT_DONE)}: the provider refuses that under this client id"
+            )
+        return self._send(sent)
+
+    def reply(self, status: int, reply: Fields) -> bytes | None:
+        if status == 200 and reply.get("access_token"):
+            return self._token(reply)
+        if reply.get("error") == "invalid_scope" and self.report.repairs:
+            self.report.error(
+                "the server refused the changed scopes (invalid_scope): register them for this client,"
+                " or list the client under never_for_clients"
+            )
+        return None
+
+    def _send(self, sent: list[str]) -> bytes | None:
+        asked = self._fields.scopes
+        self._change = Change(asked, sent) if asked else None
+        if sent == asked:
+            return None
+        self.report.repaired(PROTOCOL, "scope", _difference(asked, sent), asked, sent)
+        return self._fields.with_scopes(sent)
+
+    def _token(self, reply: Fields) -> bytes | None:
+        if not (granted := reply.scopes):
+            return None  # That means "as requested".
+        asked = self._change.asked if self._change else granted
+        self.report.provider = self._policy.provider(asked)
+        if missing := without(self._policy.needs(asked), granted):
+            self.report.warn(f"the token lacks {_words(missing)}, so calls that need it will get a 403: sign in again")
+        if {*(shown := self._shown(granted))} == {*granted}:
+            return None
+        told = "the scopes it asked for" if shown else "no scopes"
+        summary = f"the client is told {told}; the token has {_words(granted)}"
+        self.report.repaired(PROTOCOL, "token reply", summary, granted, shown)
+        return reply.with_scopes(shown)
+
+    def _shown(self, granted: list[str]) -> list[str]:
+        """The grant with our own change undone. oauthlib raises on one that is wider or narrower than it asked for."""
+        if not (change := self._change):
+            return granted
+        added, removed = without(change.sent, change.asked), without(change.asked, change.sent)
+        return [*without(granted, added), *without(removed, granted)]
+
+
+class Untouched(Step):
+    """A request that we have no business with. The token in its reply is still checked."""
+
+    def request(self) -> bytes | None:
+        return None
+
+
+class Signed(Step):
+    """A request whose scopes lie under a signature: in an assertion, a request object or a signed body."""
+
+    def request(self) -> bytes | None:
+        jwt = self._fields.get("assertion") or self._fields.get("request") or self._fields.get("request_uri")
+        signed = claims(jwt)
+        asked = (signed and signed.scopes) or self._fields.scopes
+        self.report.provider = self._policy.provider(asked)
+        if (wanted := self._policy.rewrite(asked)) != asked:
+            self.report.warn(
+                f"{_difference(asked, wanted, _NOT_DONE)}: the request is signed; change the scopes in the program"
+            )
+        elif jwt and not (signed or asked) and self._policy.rules:
+            self.report.warn("a signed assertion passed untouched; its scopes could not be read")
+        return None
+
+
+class SignIn(Step):
+    """An authorization URL, a pushed request, a device-code request or an impersonation call."""
+
+    def request(self) -> bytes | None:
+        message = super().request()
+        if challenge := self._fields.get("code_challenge"):
+            self._open([challenge])
+        elif self._fields.get("response_type") or self._fields.get("redirect_uri"):
+            self._open(_link_without_pkce(self._client, self._fields))
+        return message
+
+    def reply(self, status: int, reply: Fields) -> bytes | None:
+        if device_code := reply.get("device_code"):
+            self._open([device_code])
+        return super().reply(status, reply)
+
+    def _open(self, link: list[str]) -> None:
+        change = self._change
+        if change and (change.sent != change.asked or self._policy.could_have_made(change.sent)):
+            self._grants.open_sign_in(link, None if self._fields.looks_appended else change)
+
+
+class Redemption(Step):
+    """An authorization code or a device code, exchanged for a token. It does not say what the sign-in asked for."""
+
+    def request(self) -> bytes | None:
+        change = next(filter(None, map(self._grants.sign_in, self._links())), None)
+        # Some libraries repeat the scopes here, which would narrow the token.
+        message = self._send(change.sent) if change and change.asked == self._fields.scopes else None
+        self._change = change
+        return message
+
+    def _token(self, reply: Fields) -> bytes | None:
+        for link in self._links():
+            self._grants.close_sign_in(link)
+        self._grants.keep_grant(reply.get("refresh_token"), reply.scopes or (self._change and self._change.sent))
+        return super()._token(reply)
+
+    def _shown(self, granted: list[str]) -> list[str]:
+        """If the sign-in is not known but may have been changed, only a reply without scopes suits every client."""
+        return [] if not self._change and self._policy.could_have_made(granted) else super()._shown(granted)
+
+    def _links(self) -> list[list[str]]:
+        if device_code := self._fields.get("device_code"):
+            return [[device_code]]
+        if not (verifier := self._fields.get("code_verifier")):
+            return [_link_without_pkce(self._client, self._fields)]
+        digest = hashlib.sha256(verifier.encode(errors="replace")).digest()
+        return [[base64.urlsafe_b64encode(digest).rstrip(b"=").decode()], [verifier]]
+
+
+class Refresh(Step):
+    """Clients that repeat the scopes they once asked for would lose the added ones here.
+
+    Asking for more than was granted is refused, and some clients then delete their saved login.
+    """
+
+    _for_whole_grant = False
+
+    def request(self) -> bytes | None:
+        asked = self._fields.scopes
+        wanted = self._policy.rewrite(asked)
+        if not (added := without(wanted, asked)):
+            return self._send(wanted)
+        kept = [each for each in asked if each in wanted]
+        if granted := self._grants.grant(self._fields.get("refresh_token")):
+            # A sign-in that missed the proxy still has the scopes that a rule would have replaced.
+            choice = [*asked, *added] if without(added, granted) else wanted
+            return self._send([each for each in choice if each in granted or each in kept])
+        if not all(rule.refresh_whole_grant for rule in self._policy.rules if rule.when_scope in asked):
+            return self._send(kept or asked)
+        self._change, self._for_whole_grant = Change(asked, wanted), True
+        summary = f"taken out of a refresh, so that the token keeps {_words(added)} if that was granted"
+        self.report.repaired(PROTOCOL, "scope", summary, asked, [])
+        return self._fields.with_scopes([])
+
+    def reply(self, status: int, reply: Fields) -> bytes | None:
+        if reply.get("error") == "invalid_scope":
+            self._grants.keep_grant(self._fields.get("refresh_token"), None)
+        return super().reply(status, reply)
+
+    def _token(self, reply: Fields) -> bytes | None:
+        old = self._fields.get("refresh_token")
+        shows_grant = self._for_whole_grant or not self._fields.scopes
+        granted = (shows_grant and reply.scopes) or self._grants.grant(old)
+        self._grants.keep_grant(reply.get("refresh_token") or old, granted)
+        if self._for_whole_grant and not reply.scopes:
+            self.report.warn("the reply to a refresh names no scopes, so it is unknown which the token has")
+        return super()._token(reply)
+
+    def _shown(self, granted: list[str]) -> list[str]:
+        shown = super()._shown(granted)
+        return [each for each in self._fields.scopes if each in shown] if self._for_whole_grant else shown
+
+
+def kind_of(fields: Fields, *, signed: bool) -> type[Step]:
+    """`signed` says whether a header's signature covers the message."""
+    if fields.get("request_uri").startswith(_PUSHED):
+        return Untouched  # Its scopes went ahead in the pushed request.
+    if signed or any(map(fields.get, ("assertion", "request", "request_uri"))):
+        return Signed
+    if fields.get("device_code"):
+        return Redemption
+    kinds = {"": SignIn, "client_credentials": Step, "authorization_code": Redemption, "refresh_token": Refresh}
+    return kinds.get(fields.get("grant_type"), Untouched)
+
+
+def if_news(report: Report) -> Report | None:
+    return report if report.repairs or report.warnings or report.errors else None
+
+
+def _link_without_pkce(client: str, fields: Fields) -> list[str]:
+    return [client, fields.get("redirect_uri")]
+
+
+def _difference(before: Sequence[str], after: Sequence[str], form: str = "{verb} {scopes}") -> str:
+    changes = {"added": without(after, before), "removed": without(before, after)}
+    return " and ".join(form.format(verb=verb, scopes=_words(scopes)) for verb, scopes in changes.items() if scopes)
+
+
+def _words(scopes: Sequence[str]) -> str:
+    return " ".join(scopes)
