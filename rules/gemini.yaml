@@ -44,6 +44,8 @@ oauth:
       - 32555940559.*  # gcloud auth login
       - 32555940559-*
       - 764086051850-*  # gcloud auth application-default login
+    remedy: For Google, that is a Desktop client of a project with the Generative Language API enabled
+      (https://ai.google.dev/gemini-api/docs/oauth), or a key in GEMINI_API_KEY.
 models:
   "gemini-[3-9]*": &third
     request:
@@ -52,3 +54,5 @@ models:
           - sign_calls  # Its Chat endpoint wants thought signatures too.
           - split_results_from_text  # Text beside results gives empty replies.
   "gemini-*-latest": *third
+  "gemma-[1-3]*":  # These are refused both tools and a system instruction.
+    request: {tools: prompt, prompt_role: user}

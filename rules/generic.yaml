@@ -2,7 +2,6 @@
 # For any host that no other file names, so it holds only what is safe anywhere.
 version: 1
 request:
-  prompt_dialect: hermes  # For tools: prompt. Most open models have seen it.
   history:
     - drop_empty_calls  # An empty tool_calls list is refused.
     - pair_results  # A result with a wrong id goes to the one call that it can answer.

@@ -28,7 +28,7 @@ class _Mender:
         self._elsewhere = history.starts_elsewhere
         self._turns = split_turns(history.items)
         self._reshaped = False
-        if self._elsewhere and self._repairs:
+        if self._elsewhere and self._repairs and not plan.rules.tools_by_prompt:
             self._restore_lifted_calls()
         self._pairing = Pairing(history, self._turns, guess="pair_results" in self._repairs)
 
@@ -44,7 +44,8 @@ class _Mender:
                 )
                 result.id_field.set(call.id)
         past_calls.mend_arguments(history, calls, self._plan)
-        past_calls.sign(history, [step for turn in self._turns for step in self._steps(turn)], self._plan)
+        if not self._plan.rules.tools_by_prompt:
+            past_calls.sign(history, [step for turn in self._turns for step in self._steps(turn)], self._plan)
         past_calls.mend_ids(history, calls, answers, self._plan)
         items: list[Item] = []
         for turn in self._turns:
@@ -125,6 +126,8 @@ class _Mender:
         return self._history.answer(call, NO_RESULT)
 
     def _kept(self, item: Item) -> list[Item]:
+        if self._plan.rules.tools_by_prompt:  # The prompt wraps every result, so that none can forge a call.
+            return [item]
         if not self._pairing.is_orphan(item) or (self._elsewhere and not is_our_id(item.id)):
             return [item]
         if "keep_orphans" not in self._repairs:

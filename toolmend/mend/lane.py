@@ -34,6 +34,9 @@ class ReplyRepairs:
     def forced(self) -> bool:
         return self.plan.rules.stream_arguments and len(self.plan.offer.allowed or ()) == 1
 
+    def restore_echo(self, response: Json) -> bool:
+        return False
+
     def lane(self, index: int = 0) -> "ChoiceLane":
         if index not in self.lanes:
             self.lanes[index] = ChoiceLane(self, index)

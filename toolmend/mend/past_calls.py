@@ -80,8 +80,9 @@ def sign(history: History, steps: list[list[Item]], plan: Plan) -> None:
 def mend_ids(history: History, calls: list[Item], answers: dict[Item, Item], plan: Plan) -> None:
     """Replace ids that are missing, repeated or foreign, alike in call and result. Only earlier calls play a part."""
     repairs, seen = plan.rules.history, set[str]()
-    pattern = re.compile(repairs.get("id_pattern", ".*"), re.DOTALL)
-    form = repairs.get("id_form") if history.chat_replies() else None
+    demands = {} if plan.rules.tools_by_prompt else repairs  # No id goes out in a prompt.
+    pattern = re.compile(demands.get("id_pattern", ".*"), re.DOTALL)
+    form = demands.get("id_form") if history.chat_replies() else None
     for index, call in enumerate(calls if history.needs_ids else ()):
         old = new = call.id
         rule = "unique_ids" if (not old or old in seen) and "unique_ids" in repairs else ""

@@ -7,7 +7,7 @@ from fnmatch import fnmatchcase
 from functools import cached_property
 from typing import Any
 
-from toolmend.rules.dialect import Dialect
+from toolmend.rules.dialect import Dialect, taught
 from toolmend.rules.scopes import ScopeRule, scope_rules
 
 
@@ -46,6 +46,7 @@ class Rules:
     limits: Limits
     tools_by_prompt: bool = False
     prompt_dialect: str = ""
+    prompt_role: str = "system"
 
     @property
     def mends_replies(self) -> bool:
@@ -103,6 +104,12 @@ class Provider:
             return listed
 
         chosen = {step.name for step in steps("response", "dialects")}
+        by_prompt, prompt_dialect = (
+            last("request", "tools", "native") == "prompt",
+            last("request", "prompt_dialect", ""),
+        )
+        if by_prompt:
+            chosen.add(taught(prompt_dialect, self.known).name)
         return Rules(
             provider=self.name,
             schemas=steps("request", "schemas"),
@@ -118,8 +125,9 @@ class Provider:
             mend_calls=last("response", "mend_calls", False),
             stream_arguments=last("response", "stream_arguments", False),
             limits=Limits(**{key: value for layer in layers for key, value in layer.get("limits", {}).items()}),
-            tools_by_prompt=last("request", "tools", "native") == "prompt",
-            prompt_dialect=last("request", "prompt_dialect", ""),
+            tools_by_prompt=by_prompt,
+            prompt_dialect=prompt_dialect,
+            prompt_role=last("request", "prompt_role", "system"),
         )
 
 

@@ -22,7 +22,7 @@ def model(document: Json, path: str) -> str:
     return in_path[1] if in_path else jsonio.string(document, "model")
 
 
-def _functions(body: Json) -> list[Json]:
+def functions(body: Json) -> list[Json]:
     declared = (
         each for tool in spelling.several(body, "tools") for each in spelling.several(tool, "functionDeclarations")
     )
@@ -39,12 +39,12 @@ def _declaration(function: Json) -> Declaration | None:
 
 
 def declarations(body: Json) -> Iterator[Declaration]:
-    return filter(None, map(_declaration, _functions(body)))
+    return filter(None, map(_declaration, functions(body)))
 
 
 def offer(body: Json) -> Offer:
     tools = tuple(
-        Tool(each["name"], found.schema if (found := _declaration(each)) else None) for each in _functions(body)
+        Tool(each["name"], found.schema if (found := _declaration(each)) else None) for each in functions(body)
     )
     calling = spelling.child(spelling.child(body, "toolConfig"), "functionCallingConfig")
     names = spelling.get(calling, "allowedFunctionNames")
@@ -129,3 +129,6 @@ def _part(part: Any, side: Side, message: Json, place: int) -> Item:
     if side == "user" and (response := spelling.child(part, "functionResponse")):
         return Item("result", side, part, message, place, jsonio.string(response, "name"), Field(response, "id"))
     return Item("text" if "text" in part else "other", side, part, message, place)
+
+
+_functions = functions

@@ -16,7 +16,7 @@ _CALLS = ("function_call", "custom_tool_call")
 _RESULTS = ("function_call_output", "custom_tool_call_output")
 
 
-def _declared(body: Json) -> Iterator[tuple[Json, str]]:
+def declared(body: Json) -> Iterator[tuple[Json, str]]:
     """Each tool with its namespace, from `tools` and from the input items that add some."""
     items = [
         each
@@ -36,14 +36,14 @@ def offer(body: Json) -> Offer:
         Tool(tool["name"], _ONE_STRING, namespace, freeform=True)
         if tool.get("type") == "custom"
         else Tool(tool["name"], tool.get("parameters"), namespace)
-        for tool, namespace in _declared(body)
+        for tool, namespace in declared(body)
     )
     wants_json = jsonio.string(jsonio.child(jsonio.child(body, "text"), "format"), "type").startswith("json")
     return Offer(tools, allowed(body.get("tool_choice")), body.get("parallel_tool_calls") is not False, wants_json)
 
 
 def declarations(body: Json) -> Iterator[Declaration]:
-    for tool, _ in _declared(body):
+    for tool, _ in declared(body):
         if isinstance(tool.get("parameters"), dict):
             yield Declaration(tool["name"], tool["parameters"], tool, "parameters")
 
@@ -116,3 +116,6 @@ def _kind(node: Any) -> str:
     if not isinstance(node, dict):
         return ""
     return jsonio.string(node, "type") or ("message" if "role" in node else "item_reference" if "id" in node else "")
+
+
+_declared = declared
