@@ -5,6 +5,7 @@ from pathlib import Path
 import click
 
 from toolmend.cli.options import BadInput, load_mender, rule_options
+from toolmend.mend.mender import Mender
 from toolmend.report import printable
 
 
@@ -13,20 +14,31 @@ from toolmend.report import printable
 @rule_options
 @click.option("--update", is_flag=True, help="Save today's results in place of those that differ.")
 def replay(paths: tuple[Path, ...], rules: Path | None, provider: str | None, update: bool) -> None:
-    """Mend saved flows again, offline. Exits with 0 if all are the same, 1 if any differs, 2 if one is unreadable."""
+    """Mend saved flows again, offline, and show what the provider and the client would now get.
+
+    Exits with 0 if all are the same, 1 if any differs, 2 if one is unreadable.
+    """
+    from toolmend.proxy.flowfiles import UnreadableFlows, flow_files
+
+    mender = load_mender(rules, provider)
+    try:
+        files = [file for path in paths for file in flow_files(path)]
+    except UnreadableFlows as error:
+        raise BadInput(printable(str(error))) from None
+    raise SystemExit(max(_replay_file(file, mender, update) for file in files))
+
+
+def _replay_file(file: Path, mender: Mender, update: bool) -> int:
     from toolmend.proxy import replay as saved
 
-    mender, differing = load_mender(rules, provider), False
-    for path in paths:
-        for file in (sorted(path.rglob("*.mitm")) if path.is_dir() else []) or [path]:
-            try:
-                results = saved.replay(file, mender, update=update)
-            except saved.UnreadableFlows as error:
-                raise BadInput(printable(str(error))) from None
-            for each in results:
-                verdict = (
-                    f"{' and '.join(each.differs)} {'updated' if update else 'changed'}" if each.differs else "same"
-                )
-                click.echo(printable(f"{file}: {each.url}: {verdict} ({each.repairs} repairs)"))
-                differing |= bool(each.differs)
-    raise SystemExit(int(differing and not update))
+    try:
+        results = saved.replay(file, mender, update=update)
+    except saved.UnreadableFlows as error:
+        BadInput(printable(str(error))).show()
+        return BadInput.exit_code
+    for each in results:
+        verdict = f"{' and '.join(each.differs)} {'updated' if update else 'changed'}" if each.differs else "same"
+        click.echo(printable(f"{file}: {each.url}: {verdict} ({each.repairs} repairs)"))
+        for line in each.diff:
+            click.secho(f"  {line}", fg={"-": "red", "+": "green"}.get(line.lstrip()[:1]))
+    return int(not update and any(each.differs for each in results))

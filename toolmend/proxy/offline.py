@@ -1,18 +1,131 @@
 """Answer from recordings, and never from the network."""
 
-from mitmproxy import http
+import logging
+from collections.abc import Iterable
+from dataclasses import replace
+from pathlib import Path
+from typing import Any
 
-from toolmend.proxy.settings import Settings
+from mitmproxy import ctx, http
+from mitmproxy.proxy.mode_specs import ReverseMode
+from mitmproxy.proxy.server_hooks import ServerConnectionHookData
+
+from toolmend import jsonio
+from toolmend.mend.mender import Mender
+from toolmend.proxy import local
+from toolmend.proxy.bodies import body_of
+from toolmend.proxy.flowfiles import UnreadableFlows, flow_files, read_flows
+from toolmend.proxy.matching import Library, as_asked
+from toolmend.proxy.recording import Recording
+from toolmend.proxy.replay import mender_for
+from toolmend.proxy.settings import Settings, SettingsError
+from toolmend.proxy.traffic import Traffic
+from toolmend.report import Report, printable
+
+logger = logging.getLogger(__name__)
+
+_OF_THE_OLD_CONNECTION = ("transfer-encoding", "content-encoding", "connection", "keep-alive", "alt-svc")
 
 
 class Offline:
-    """Serves `settings.replay_paths`."""
+    """Serves `toolmend_replay`, and takes over mitmproxy's `--server-replay`.
+
+    That would compare a request with the mended one, key and all, and give a mended reply to be mended again. Its
+    matching stays in use, with its options, on requests as the client sent them.
+    """
+
+    def __init__(self) -> None:
+        self.active = False
+        self._recorded: dict[http.HTTPFlow, tuple[http.HTTPFlow, Mender | None]] = {}
+        self._library = Library(())
+        self._for_playback: list[http.HTTPFlow] | None = None
 
     def configure(self, settings: Settings) -> None:
         """Raises SettingsError."""
+        played = [*map(Path, ctx.options.server_replay)] if "server_replay" in ctx.options else []
+        self.active, self._recorded = bool(settings.replay_paths or played), {}
+        try:
+            self._library = Library(self._read(settings.replay_paths or played, settings))
+        except UnreadableFlows as error:
+            raise SettingsError(str(error)) from None
+        self._for_playback = list(self._recorded) if played and not settings.replay_paths else None
 
-    def request(self, flow: http.HTTPFlow, settings: Settings) -> None:
-        """Before any other stage, for every live flow but /health and /metrics, when there are replay paths.
+    def server_connect(self, data: ServerConnectionHookData) -> None:
+        if self.active:
+            data.server.error = "toolmend answers from recordings, and opens no connection"
 
-        If it leaves a response on the flow, the request's other stages are skipped.
-        """
+    def request(self, flow: http.HTTPFlow, settings: Settings) -> Report | None:
+        """Answer a live flow. The report, if there is one, is to be published."""
+        playback = self._playback()
+        of_the_proxy = local.is_for_the_proxy(flow)
+        asked = as_asked(flow, of_the_proxy=of_the_proxy)
+        if settings.replay_paths:
+            any_host = of_the_proxy or isinstance(flow.client_conn.proxy_mode, ReverseMode)
+            found = self._library.find(asked.request, any_host=any_host)
+        else:
+            found = playback.next_flow(asked)
+        flow.is_replay = "response"
+        if not found:
+            self._refuse(flow, asked.request)
+            return None
+        recorded, own_rules = self._recorded[found]
+        return _answer(flow, recorded.copy(), own_rules or settings.rules.current(), settings.observing)
+
+    def _read(self, paths: Iterable[Path], settings: Settings) -> Iterable[http.HTTPFlow]:
+        for file in (file for path in paths for file in flow_files(path.expanduser())):
+            mender = mender_for(file, settings.rules.mender)
+            own_rules = mender if mender.book is not settings.rules.mender.book else None
+            for flow in read_flows(file):
+                if (flow.response or flow.error) and not flow.websocket:
+                    self._recorded[as_asked(flow)] = flow, own_rules
+        return self._recorded
+
+    def _playback(self) -> Any:
+        """mitmproxy's addon, which has loaded the files in its own way by now."""
+        playback = ctx.master.addons.get("serverplayback")
+        if playback:
+            playback.request = None
+            if self._for_playback is not None:
+                playback.load_flows(self._for_playback)
+                self._for_playback = None
+        return playback
+
+    def _refuse(self, flow: http.HTTPFlow, asked: http.Request) -> None:
+        what = f"{asked.method} {asked.path.partition('?')[0]}"
+        message = printable(f"toolmend has no recording of {what}: {self._library.why_not(asked)}")
+        logger.warning("%s", message)
+        extra = ctx.options.server_replay_extra
+        if extra == "kill" or ctx.options.server_replay_kill_extra:
+            flow.kill()
+        else:
+            # Clients do not retry a 404.
+            flow.response = _error(int(extra) if extra.isdigit() else 404, "not_recorded", message)
+
+
+def _answer(flow: http.HTTPFlow, saved: http.HTTPFlow, mender: Mender, observing: bool) -> Report | None:
+    """The live flow becomes the saved one, mended by today's rules, so it can be saved again."""
+    if not (response := saved.response) or response.raw_content is None:
+        cause = f"it failed: {saved.error.msg}" if saved.error else "its reply was streamed and not kept"
+        flow.response = _error(502, "no_recorded_reply", f"toolmend has this request on record, but {cause}")
+        return None
+    if (recording := Recording.of(saved)) and recording.ending == "abandoned":
+        replace(recording, ending="broken").save(saved)  # This client is still there, and must not take it for whole.
+    traffic = Traffic.begin(saved, mender, observing=observing) if saved.request.method == "POST" else None
+    if traffic:
+        traffic.end(saved)
+        traffic.record(flow)
+        saved.request.http_version = flow.request.http_version
+        flow.request = saved.request
+    body = body_of(response)
+    for name in _OF_THE_OLD_CONNECTION:
+        response.headers.pop(name, None)
+    response.content, response.http_version = body, "HTTP/1.1"
+    if ctx.options.server_replay_refresh:
+        response.refresh()
+    flow.response = response
+    return traffic.exchange.report if traffic else None
+
+
+def _error(status: int, code: str, message: str) -> http.Response:
+    body = {"type": "error", "error": {"message": message, "type": "invalid_request_error", "code": code}}
+    return http.Response.make(status, jsonio.dumps(body), {"content-type": "application/json"})

@@ -1,12 +1,16 @@
 """What a saved flow keeps beside the repaired traffic: the traffic as it was, so that it can be mended again."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, fields
+from typing import Any, Literal, get_args
 
 from mitmproxy import http
 
 REPORT_KEY = "toolmend"
 RECORDING_KEY = "toolmend_recording"
-VERSION = 1
+VERSION = 2
+
+# A reply is broken if the upstream gave up on it, and abandoned if the client or the proxy did.
+Outcome = Literal["whole", "broken", "abandoned"]
 
 
 class UnknownRecording(ValueError):
@@ -15,13 +19,21 @@ class UnknownRecording(ValueError):
 
 @dataclass(frozen=True)
 class Recording:
-    """Both bodies are decoded. `reply` holds the upstream's chunks, and is None if the saved body is the upstream's."""
+    """Both bodies are decoded. `reply` holds the upstream's chunks, and is None if the saved body is the upstream's.
+
+    `content_type` is the upstream's, and None if the saved one is. `gateway_path` is the path that the client asked
+    the gateway for. `provider` names the rules, if an option chose them and not the host.
+    """
 
     request: bytes
     reply: list[bytes] | None = None
+    content_type: str | None = None
+    ending: Outcome = "whole"
+    gateway_path: str = ""
+    provider: str = ""
 
     def save(self, flow: http.HTTPFlow) -> None:
-        flow.metadata[RECORDING_KEY] = {"version": VERSION, "request": self.request, "reply": self.reply}
+        flow.metadata[RECORDING_KEY] = {"version": VERSION, **vars(self)}
 
     @classmethod
     def of(cls, flow: http.HTTPFlow) -> "Recording | None":
@@ -29,6 +41,27 @@ class Recording:
         saved = flow.metadata.get(RECORDING_KEY)
         if saved is None:
             return None
-        if not isinstance(saved, dict) or saved.get("version") != VERSION:
-            raise UnknownRecording("the flow was saved by a later release of toolmend")
-        return cls(saved["request"], saved["reply"])
+        version = saved.get("version") if isinstance(saved, dict) else None
+        if isinstance(version, int) and version > VERSION:
+            raise UnknownRecording(
+                f"the flow was saved by a later release of toolmend (format {version}; this one reads up to {VERSION})"
+            )
+        if version == 1:
+            saved = vars(cls(b"", ending="abandoned" if flow.error else "whole")) | {"request": None} | saved
+        if version not in (1, VERSION) or not _is_sound(saved):
+            raise UnknownRecording(f"the flow's {RECORDING_KEY} is damaged")
+        return cls(**{each.name: saved[each.name] for each in fields(cls)})
+
+
+def _is_sound(saved: dict[str, Any]) -> bool:
+    match saved:
+        case {
+            "request": bytes(),
+            "reply": list() | None as reply,
+            "content_type": str() | None,
+            "ending": str(ending),
+            "gateway_path": str(),
+            "provider": str(),
+        }:
+            return ending in get_args(Outcome) and all(isinstance(chunk, bytes) for chunk in reply or ())
+    return False

@@ -1,60 +1,222 @@
-"""Take credentials out of a flow before it is saved."""
+"""Take credentials out of a flow: first wherever a name gives one away, then wherever its value turns up again."""
 
+import base64
+import copy
 import re
+from contextlib import suppress
+from dataclasses import replace
+from typing import Any
+from urllib.parse import quote, unquote_plus
 
 from mitmproxy import http
+
+from toolmend import jsonio
+from toolmend.proxy.bodies import body_of
+from toolmend.proxy.recording import Recording, UnknownRecording
+from toolmend.proxy.relay import Relay
+from toolmend.proxy.signin_pages import is_llm_request, signs_in
+from toolmend.proxy.signin_pages import is_token_exchange as is_token_exchange
 
 REDACTED = "REDACTED"
 
 _HEADER = re.compile(
-    r"authorization|cookie|api-?key|(?<![a-z])token(?!s)|secret|signature|subscription-key", re.IGNORECASE
+    r"authorization|cookie|api-?key|(?<![a-z])token(?!s)|secret|signature|password|dpop|auth\Z"
+    r"|(?<!websocket)(?<!idempotency)-key\Z",
+    re.IGNORECASE,
 )
-_NAMES = (
-    "key|api[_-]?key|(?:access|refresh|id|subject|actor)_?token|token|client_secret|code|code_verifier|device_code"
-    "|password|(?:client_)?assertion|x-amz-(?:signature|credential|security-token)"
+_URL_HEADERS = ("location", "content-location", "referer", "refresh")
+_AWS_SCHEME = "AWS4-HMAC-SHA256"
+
+# An LLM request may carry these for another service, such as an MCP server.
+_PASSED_ON = r"(?:x-)?api[_-]?key|authorization(?:_token)?"
+_SECRET_ANYWHERE = rf"{_PASSED_ON}|(?:access|refresh|id|subject|actor|session)_?token|client_?secret|password"
+_PARAMETER = re.compile(
+    rf"{_SECRET_ANYWHERE}|(?:subscription-)?key|token|(?:device_|user_)?code|code_verifier|id_token_hint|secret"
+    r"|(?:client_)?assertion|sig|x-(?:amz|goog)-(?:signature|credential|security-token)",
+    re.IGNORECASE,
 )
-_IN_QUERY = re.compile(rf"((?:^|[?&#])(?:{_NAMES})=)[^&#]*", re.IGNORECASE)
-_IN_JSON = re.compile(rf'("(?:{_NAMES})"\s*:\s*")(?:[^"\\]|\\.)*', re.IGNORECASE)
-_TOKEN_PATH = re.compile(r"(?:token|/device/code|:generateAccessToken|/revoke|tokeninfo)/?\Z", re.IGNORECASE)
+_HARMLESS_IN_A_SIGN_IN = re.compile(
+    r"scopes?|(?:grant|response|token)_type|client_id|redirect_uri|code_challenge_method|access_type|prompt|interval"
+    r"|expires_in|expireTime|lifetime|resource(?:_url)?|verification_ur[il]|error(?:_description)?|message|status"
+    r"|reason|issuer|\w+_endpoint|\w+_supported"
+)
+
+_PAIR = re.compile(r"(?:\A|(?<=[?&#]))([^=?&#]*)=([^&#]*)")
+_FORM = re.compile(r"(?:[\w.%\[\]-]{1,60}=[^&]*+(?:&|\Z))++")
+_IN_LLM_REQUEST, _IN_JSON = (
+    re.compile(rf'("(?:{names})"\s*:\s*")((?:[^"\\]++|\\.)*+)'.encode(), re.IGNORECASE)
+    for names in (_PASSED_ON, _SECRET_ANYWHERE)
+)
+_KEY_AS_SUBPROTOCOL = re.compile(r"(?<=api-key\.)[^,\s]+")
+
+# A stand-in such as "ollama" or "EMPTY", or a cookie such as "lang=en-US", is also an ordinary word.
+_SHORTEST_KEY, _SHORTEST_WORD = 8, 16
 
 
-def is_token_exchange(request: http.Request) -> bool:
-    return bool(_TOKEN_PATH.search(request.path.partition("?")[0]))
+def redacted_copy(flow: http.HTTPFlow, *, sign_in: bool = False) -> http.HTTPFlow:
+    """What may be saved or printed of a flow in any state. The flow itself stays as it is."""
+    safe = copy.copy(flow)
+    safe.request, safe.metadata = flow.request.copy(), dict(flow.metadata)
+    if flow.response:
+        safe.response = flow.response.copy()
+        if flow.response.raw_content is None and isinstance(flow.response.stream, Relay):
+            safe.response.raw_content = b"".join(flow.response.stream.sent)
+    redact_flow(safe, sign_in=sign_in)
+    return safe
+
+
+def redact_flow(flow: http.HTTPFlow, *, sign_in: bool = False) -> None:
+    """Only for a flow of which nothing more will be sent. `sign_in` says so where the request does not show it."""
+    redaction = _Redaction(flow.request, sign_in)
+    redaction.request(flow.request)
+    if flow.response:
+        redaction.message(flow.response)
+    redaction.attachments(flow)
+    for message in filter(None, (flow.request, flow.response)):
+        redaction.echoes(message)
+
+
+def redact_query(request: http.Request) -> None:
+    request.path = _Redaction(request).url(request.path)
+
+
+def redact_request(request: http.Request) -> None:
+    """Only for a request that has been sent."""
+    _Redaction(request).request(request)
+
+
+def redact_response(request: http.Request, response: http.Response) -> None:
+    """Only for a response that has been sent, which in the `response` hook means a streamed one."""
+    _Redaction(request).message(response)
 
 
 def may_hold_secrets(request: http.Request, response: http.Response) -> bool:
     return "set-cookie" in response.headers or "location" in response.headers or is_token_exchange(request)
 
 
-def redact_flow(flow: http.HTTPFlow) -> None:
-    """Only for a flow of which nothing more will be sent."""
-    redact_request(flow.request)
-    if flow.response:
-        redact_response(flow.request, flow.response)
+class _Redaction:
+    """Of a sign-in, only values that are known to be harmless stay. Elsewhere, those known to be secret go."""
+
+    def __init__(self, request: http.Request, sign_in: bool = False) -> None:
+        self._llm, self._sign_in = is_llm_request(request), sign_in or signs_in(request)
+        self._secrets: set[bytes] = set()
+
+    def url(self, url: str) -> str:
+        start = min((at for mark in "?#" if (at := url.find(mark)) >= 0), default=len(url))
+        return url[:start] + self._pairs(url[start:])
+
+    def request(self, request: http.Request) -> None:
+        request.path = self.url(request.path)
+        self.message(request)
+        if self._llm:
+            self._note_fields(body_of(request))
+
+    def message(self, message: http.Message) -> None:
+        for headers in filter(None, (message.headers, message.trailers)):
+            for name in list(headers):
+                headers.set_all(name, [self._header(name.lower(), value) for value in headers.get_all(name)])
+        if not self._llm and (body := body_of(message)):
+            _put(message, body, self._sign_in_body(body) if self._sign_in else self._other_body(body))
+
+    def attachments(self, flow: http.HTTPFlow) -> None:
+        """All that a flow holds beside its request and response. It is replaced, as a copy shares it."""
+        flow._backup = None
+        if "proxyauth" in flow.metadata:
+            flow.metadata["proxyauth"] = [REDACTED, REDACTED]
+        if socket := flow.websocket:
+            flow.websocket = replace(socket, messages=[*map(copy.copy, socket.messages)])
+            for each in flow.websocket.messages:
+                each.content = self._scrub(self._other_body(each.content))
+        with suppress(UnknownRecording):
+            if recording := Recording.of(flow):
+                self._note_fields(recording.request)
+                replace(recording, gateway_path=self.url(recording.gateway_path)).save(flow)
+        flow.metadata, flow.comment = self._scrub(flow.metadata), self._scrub(flow.comment)
+        if flow.error:
+            flow.error = replace(flow.error, msg=self._scrub(flow.error.msg))
+
+    def echoes(self, message: http.Message) -> None:
+        """A provider's error may quote the key, and so may a tool that printed the environment."""
+        if self._secrets:
+            message.headers.fields = tuple((name, self._scrub(value)) for name, value in message.headers.fields)
+            _put(message, body := body_of(message), self._scrub(body))
+            if isinstance(message, http.Request):
+                message.path = self._scrub(message.path)
+
+    def _header(self, name: str, value: str) -> str:
+        if name in _URL_HEADERS:
+            return self.url(value)
+        scheme, _, rest = value.partition(" ")
+        if not _HEADER.search(name) and (scheme.lower() != "bearer" or name.endswith("authenticate")):
+            return _KEY_AS_SUBPROTOCOL.sub(lambda key: self._hide(key[0]), value)
+        if "cookie" in name:
+            for cookie in value.split(";")[: 1 if name == "set-cookie" else None]:
+                self._hide(cookie.partition("=")[2], _SHORTEST_WORD)
+        elif scheme.lower() == "basic":
+            with suppress(ValueError):
+                self._hide(base64.b64decode(rest).decode().partition(":")[2])
+        self._hide(value.rpartition(" ")[2], _SHORTEST_WORD if "cookie" in name else _SHORTEST_KEY)
+        # A replay must still see that the request was signed.
+        return f"{scheme} {REDACTED}" if scheme == _AWS_SCHEME else REDACTED
+
+    def _pairs(self, text: str) -> str:
+        return _PAIR.sub(lambda pair: f"{pair[1]}={self._value(unquote_plus(pair[1]), pair[2])}", text)
+
+    def _value(self, name: str, value: str) -> str:
+        if _PARAMETER.fullmatch(name):
+            self._hide(unquote_plus(value))
+            return self._hide(value)
+        return REDACTED if self._sign_in and not _HARMLESS_IN_A_SIGN_IN.fullmatch(name) else value
+
+    def _sign_in_body(self, body: bytes) -> bytes:
+        with suppress(ValueError, RecursionError):
+            return jsonio.dumps(self._document("", jsonio.loads(body)))
+        text = body.decode("latin-1")
+        return self._pairs(text).encode("latin-1") if _FORM.fullmatch(text) else b""
+
+    def _document(self, name: str, value: Any) -> Any:
+        if isinstance(value, dict):
+            return {key: self._document(key, each) for key, each in value.items()}
+        if isinstance(value, list):
+            return [self._document(name, each) for each in value]
+        if value is None or isinstance(value, bool) or self._value(name, str(value)) != REDACTED:
+            return value
+        return REDACTED
+
+    def _other_body(self, body: bytes) -> bytes:
+        if _FORM.fullmatch(text := body.decode("latin-1")):
+            return self._pairs(text).encode("latin-1")
+        return _IN_JSON.sub(lambda field: field[1] + self._hide(field[2].decode("latin-1")).encode(), body)
+
+    def _note_fields(self, body: bytes) -> None:
+        for field in _IN_LLM_REQUEST.finditer(body):
+            self._hide(field[2].decode("latin-1").rpartition(" ")[2])
+
+    def _hide(self, secret: str, shortest: int = _SHORTEST_KEY) -> str:
+        """Remember a value, in the forms that it takes in a URL and in JSON as well."""
+        secret = secret.strip().strip('"')
+        if secret.isascii() and len(secret) >= (_SHORTEST_WORD if secret.isalpha() or secret.isdigit() else shortest):
+            self._secrets.update(each.encode() for each in (secret, quote(secret, safe=""), secret.replace("/", r"\/")))
+        return REDACTED
+
+    def _scrub(self, value: Any) -> Any:
+        if not self._secrets:
+            return value
+        if isinstance(value, bytes):
+            for secret in sorted(self._secrets, key=len, reverse=True):
+                value = value.replace(secret, REDACTED.encode())
+        elif isinstance(value, str):
+            return self._scrub(value.encode(errors="surrogatepass")).decode(errors="surrogatepass")
+        elif isinstance(value, dict):
+            return {key: self._scrub(each) for key, each in value.items()}
+        elif isinstance(value, list) and value and all(isinstance(each, bytes) for each in value):
+            # A secret may lie across two chunks, and their boundaries never change a result.
+            return value if (safe := self._scrub(whole := b"".join(value))) == whole else [safe]
+        elif isinstance(value, list | tuple):
+            return [*map(self._scrub, value)]
+        return value
 
 
-def redact_query(request: http.Request) -> None:
-    if "?" in request.path:
-        request.path = _IN_QUERY.sub(rf"\1{REDACTED}", request.path)
-
-
-def redact_request(request: http.Request) -> None:
-    """Only for a request that has been sent."""
-    redact_query(request)
-    _redact(request, is_token_exchange(request))
-
-
-def redact_response(request: http.Request, response: http.Response) -> None:
-    """Only for a response that has been sent, which in the `response` hook means a streamed one."""
-    _redact(response, is_token_exchange(request))
-
-
-def _redact(message: http.Message, body_too: bool) -> None:
-    for name in set(message.headers):
-        if _HEADER.search(name):
-            message.headers[name] = REDACTED
-        elif name.lower() in ("location", "referer"):
-            message.headers[name] = _IN_QUERY.sub(rf"\1{REDACTED}", message.headers[name])
-    if body_too and (body := message.get_content(strict=False)):
-        text = _IN_JSON.sub(rf"\1{REDACTED}", body.decode("latin-1"))
-        message.content = _IN_QUERY.sub(rf"\1{REDACTED}", text).encode("latin-1")
+def _put(message: http.Message, old: bytes, new: bytes) -> None:
+    if new != old:
+        message.content = new

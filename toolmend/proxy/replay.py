@@ -1,73 +1,97 @@
 """Mend saved flows again, offline, and compare the result with what was saved."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 
-from mitmproxy import exceptions, http, io
-from mitmproxy.flow import Flow
+from mitmproxy import http
 
 from toolmend.mend.mender import Mender
-from toolmend.proxy import redaction
-from toolmend.proxy.recording import REPORT_KEY
-from toolmend.proxy.traffic import Traffic
+from toolmend.mend.refusals import HINT_HEADER
+from toolmend.proxy.bodies import body_of
+from toolmend.proxy.differences import describe
+from toolmend.proxy.flowfiles import FlowFile
+from toolmend.proxy.flowfiles import UnreadableFlows as UnreadableFlows
+from toolmend.proxy.matching import without_our_ids
+from toolmend.proxy.recording import RECORDING_KEY, Recording
+from toolmend.proxy.redaction import REDACTED
+from toolmend.proxy.traffic import mend_again
+from toolmend.report import printable
+from toolmend.rules.source import RuleError
 
-
-class UnreadableFlows(Exception):
-    pass
+_RECEIVERS = {"request": "the provider", "reply": "the client"}
+_HEADERS_WE_SET = ("content-type", HINT_HEADER)
 
 
 @dataclass(frozen=True)
 class Replayed:
-    """`differs` names what came out otherwise than it was saved: the request, the reply, both or neither."""
+    """`differs` names what came out otherwise than it was saved: the request, the reply, both or neither.
+
+    `diff` says how, in printable lines.
+    """
 
     url: str
     differs: tuple[str, ...]
     repairs: int
+    diff: tuple[str, ...] = field(default=(), compare=False)
 
 
 def replay(file: Path, mender: Mender, *, update: bool = False) -> list[Replayed]:
     """One result for each LLM exchange in `file`. With `update`, the file then holds today's results."""
-    results = []
-    try:
-        with file.open("rb") as stream:
-            flows = list(io.FlowReader(stream).stream())
-        exchanges = [flow for flow in flows if isinstance(flow, http.HTTPFlow)]
-        for flow in exchanges:
-            before = _bodies(flow)
-            if flow.request.method == "POST" and (traffic := Traffic.begin(flow, mender, keep=True)):
-                traffic.end(flow)
-                report = traffic.exchange.report
-                flow.metadata[REPORT_KEY] = report.to_json()
-                differs = tuple(side for side, body in _bodies(flow).items() if body != before[side])
-                results.append(
-                    Replayed(
-                        flow.request.pretty_host + flow.request.path.partition("?")[0], differs, len(report.repairs)
-                    )
-                )
-        if not results:
-            raise UnreadableFlows(f"{file}: holds no LLM exchange")
-        if update and any(each.differs for each in results):
-            _save(file, flows, exchanges)
-    except OSError as error:
-        raise UnreadableFlows(f"{file}: {error.strerror}") from None
-    except (exceptions.FlowReadException, ValueError, TypeError, KeyError) as error:
-        raise UnreadableFlows(f"{file}: cannot be read as saved flows: {error}") from None
+    saved, mender = FlowFile.read(file), mender_for(file, mender)
+    recorded = sum(RECORDING_KEY in flow.metadata for flow in saved.flows)
+    results = [result for flow in saved.http_flows if (result := _replay(flow, mender))]
+    if not results:
+        raise UnreadableFlows(f"{file}: holds no LLM exchange")
+    if update and (recorded < len(results) or any(each.differs for each in results)):
+        try:
+            saved.save(mender.book.providers.values())
+        except OSError as error:
+            raise UnreadableFlows(f"{file}: cannot be updated: {error.strerror}") from None
     return results
 
 
-def _bodies(flow: http.HTTPFlow) -> dict[str, bytes | None]:
-    return {
-        "request": flow.request.get_content(strict=False),
-        "reply": flow.response.get_content(strict=False) if flow.response else None,
-    }
+def mender_for(file: Path, mender: Mender) -> Mender:
+    """One that remembers no other file's flows. A folder NAME.rules beside NAME.mitm holds that file's own rules."""
+    if not (folder := file.with_suffix(".rules")).is_dir():
+        import copy
+
+        from toolmend.mend.memory import Memory
+
+        mender = copy.copy(mender)
+        mender._memory = Memory()
+        return mender
+    try:
+        return Mender(folder, mender._forced or None)
+    except (RuleError, ValueError) as error:
+        raise UnreadableFlows(f"{file}: its rules cannot be used: {error}") from None
 
 
-def _save(file: Path, flows: list[Flow], exchanges: list[http.HTTPFlow]) -> None:
-    for each in exchanges:
-        redaction.redact_flow(each)
-    draft = file.with_name(file.name + ".new")
-    with draft.open("wb") as stream:
-        writer = io.FlowWriter(stream)
-        for flow in flows:
-            writer.add(flow)
-    draft.replace(file)
+def _replay(flow: http.HTTPFlow, mender: Mender) -> Replayed | None:
+    before = _sides(flow)
+    if not (report := mend_again(flow, mender)):
+        return None
+    changed = {side: lines for side, now in _sides(flow).items() if (lines := _diff(before[side], now))}
+    diff = [
+        line
+        for side, lines in changed.items()
+        for line in (f"what {_RECEIVERS[side]} gets (- saved, + now):", *(f"  {each}" for each in lines))
+    ]
+    if changed:
+        diff += (printable(f"warning: {warning}") for warning in report.warnings)
+    url = flow.request.pretty_host + flow.request.path.partition("?")[0]
+    return Replayed(url, tuple(changed), len(report.repairs), tuple(diff))
+
+
+def _sides(flow: http.HTTPFlow) -> dict[str, tuple[bytes, ...]]:
+    """The headers and the body of each side."""
+    headers = flow.response.headers if flow.response else http.Headers()
+    ours = "".join(f"{name}: {headers[name]}\n" for name in _HEADERS_WE_SET if name in headers)
+    request, reply = body_of(flow.request), body_of(flow.response)
+    if (recording := Recording.of(flow)) and REDACTED.encode() in recording.request:
+        # Our ids come from a hash of the request, which had a credential in it at the time.
+        request, reply = without_our_ids(request), without_our_ids(reply)
+    return {"request": (b"", request), "reply": (ours.encode(errors="replace"), reply)}
+
+
+def _diff(before: tuple[bytes, ...], after: tuple[bytes, ...]) -> list[str]:
+    return [line for old, new in zip(before, after, strict=True) if old != new for line in describe(old, new)]

@@ -1,56 +1,69 @@
-"""Keep credentials out of the flows that are saved or printed."""
+"""Keep credentials out of the flows that are saved or printed, and other people out of the files."""
 
+from contextlib import suppress
+from pathlib import Path
 from typing import Any
-from weakref import WeakSet
 
 from mitmproxy import http
 
-from toolmend.proxy import redaction
+from toolmend.proxy import writers
+from toolmend.proxy.redaction import redacted_copy
 from toolmend.proxy.relay import Relay
+from toolmend.proxy.settings import LiveRules
+from toolmend.proxy.signin_pages import SignInPages
+
+_LONGEST_HELD = 1 << 20
 
 
 class Saving:
     """`keeping` says whether anything will look at a flow's bodies once they have been sent."""
 
     def __init__(self) -> None:
-        self.saving = self.keeping = False
-        self._open: WeakSet[http.HTTPFlow] = WeakSet()
+        self.saving = self.keeping = self._others_edit = False
+        self._har = ""
+        self._rules: LiveRules | None = None
+        self._sign_in_pages = SignInPages()
 
     def configure(self, master: Any) -> None:
-        def is_set(name: str) -> bool:
-            return name in master.options and bool(getattr(master.options, name))
+        def option(name: str) -> Any:
+            return getattr(master.options, name) if name in master.options else None
 
-        self.saving = is_set("save_stream_file") or is_set("hardump")
-        self.keeping = self.saving or is_set("store_streamed_bodies") or master.addons.get("view") is not None
+        self._har = option("hardump") or ""
+        self.saving = bool(option("save_stream_file") or self._har)
+        self.keeping = self.saving or bool(option("store_streamed_bodies")) or master.addons.get("view") is not None
+        self._others_edit = bool(option("modify_body") or option("intercept") or (option("scripts") or ())[1:])
+        writers.guard(self._safe_copy)
+        if (saver := master.addons.get("save")) and saver.stream:
+            writers.make_private(saver.stream.fo)
+
+    def use_rules(self, rules: LiveRules) -> None:
+        """They name sign-in hosts."""
+        self._rules = rules
 
     def request(self, flow: http.HTTPFlow) -> None:
-        """First of all, for every flow."""
-        if self.saving:
-            self._open.add(flow)
+        pass
 
     def response_started(self, flow: http.HTTPFlow) -> None:
-        """For a flow that is no LLM exchange and whose reply no other stage wants."""
+        """For a flow that is no LLM exchange. mitmproxy would hold all of an endless reply, or of a download."""
         response = flow.response
-        if response and response.raw_content is None and not response.stream and response.status_code != 101:
-            # Other event streams must not be buffered. And a secret can be taken out only once it has been sent.
-            is_events = "event-stream" in response.headers.get("content-type", "")
-            if is_events or (self.saving and redaction.may_hold_secrets(flow.request, response)):
-                response.stream = Relay(None, keep=self.saving)
+        if not flow.live or not response or response.raw_content is not None or response.stream:
+            return
+        length, kind = response.headers.get("content-length", ""), response.headers.get("content-type", "")
+        is_long = response.status_code in (200, 206) and (not length.isdecimal() or int(length) > _LONGEST_HELD)
+        if "event-stream" in kind or "ndjson" in kind or (is_long and not self._others_edit):
+            response.stream = Relay(None, keep=True) if self.keeping else True
 
     def end(self, flow: http.HTTPFlow) -> None:
         """Last of all, for every flow, from the `response` or the `error` hook."""
-        response = flow.response
-        self._open.discard(flow)
-        if self.saving:
-            if response and isinstance(response.stream, Relay):
-                response.raw_content = b"".join(response.stream.sent)
-            redaction.redact_request(flow.request)
-            if response and (response.stream or not flow.live):
-                redaction.redact_response(flow.request, response)
-        elif not self.keeping:
-            redaction.redact_query(flow.request)  # mitmdump prints the URL next.
+        if self.keeping and flow.response and isinstance(flow.response.stream, Relay):
+            flow.response.raw_content = b"".join(flow.response.stream.sent)
 
     def done(self) -> None:
-        """Flows that are still open at shutdown get saved too."""
-        for flow in self._open:
-            redaction.redact_flow(flow)
+        """mitmproxy writes the HAR file next, and keeps the mode of one that is there."""
+        if self._har not in ("", "-") and not (file := Path(self._har).expanduser()).is_fifo():
+            with suppress(OSError), file.open("wb") as stream:
+                writers.make_private(stream)
+
+    def _safe_copy(self, flow: http.HTTPFlow) -> http.HTTPFlow:
+        providers = self._rules.mender.book.providers.values() if self._rules else ()
+        return redacted_copy(flow, sign_in=self._sign_in_pages.include(flow, providers))

@@ -1,0 +1,90 @@
+"""Find the recording of a request, although keys, ids and the spelling of JSON change from run to run."""
+
+import re
+from bisect import bisect
+from collections import defaultdict, deque
+from collections.abc import Iterable
+from contextlib import suppress
+from copy import copy
+from itertools import islice
+from os.path import commonprefix
+
+from mitmproxy import http
+
+from toolmend import jsonio
+from toolmend.jsondiff import changes
+from toolmend.proxy.bodies import body_of
+from toolmend.proxy.recording import Recording
+from toolmend.proxy.redaction import REDACTED, redacted_copy
+from toolmend.proxy.signin_pages import signs_in
+
+THE_PROXY = "toolmend"
+
+_OUR_ID = re.compile(rb'(?<=")tm[0-9A-Za-z]{7}(?=")')
+_MOST_PLACES = 3
+
+
+def without_our_ids(body: bytes) -> bytes:
+    return _OUR_ID.sub(b"tm", body)
+
+
+def as_asked(flow: http.HTTPFlow, *, of_the_proxy: bool = False) -> http.HTTPFlow:
+    """A copy whose request is the client's, in a form that is the same whenever the same thing is asked."""
+    asked, recording = copy(flow), Recording.of(flow)
+    asked.request, asked.response, asked.metadata = flow.request.copy(), None, {}
+    body = recording.request if recording else body_of(flow.request)
+    asked.request.headers.pop("content-encoding", None)
+    asked.request.content = body
+    if recording and recording.gateway_path:
+        asked.request.path, of_the_proxy = recording.gateway_path, True
+    request = asked.request = redacted_copy(asked).request
+    if of_the_proxy:
+        request.scheme, request.host, request.port = "http", THE_PROXY, 80
+    path, _, query = request.path.partition("?")
+    if signs_in(request):  # Nothing that tells two sign-ins apart is saved.
+        request.path, request.content = path, b""
+    else:
+        kept = "&".join(sorted(pair for pair in query.split("&") if not pair.endswith(f"={REDACTED}")))
+        request.path, request.content = f"{path}?{kept}" if kept else path, _canonical(body_of(request))
+    asked.response = flow.response
+    return asked
+
+
+def _canonical(body: bytes) -> bytes:
+    with suppress(ValueError, RecursionError):
+        return without_our_ids(jsonio.dumps(jsonio.loads(body), sort_keys=True))
+    return body
+
+
+class Library:
+    """Flows from `as_asked`. Several recordings of one request answer in turn, as a refusal and its retry did."""
+
+    def __init__(self, flows: Iterable[http.HTTPFlow]) -> None:
+        self._shelves: dict[tuple[str, str], dict[bytes, deque[http.HTTPFlow]]] = defaultdict(dict)
+        for flow in flows:
+            shelf = self._shelves[flow.request.method, flow.request.path]
+            shelf.setdefault(body_of(flow.request), deque()).append(flow)
+
+    def find(self, request: http.Request, *, any_host: bool) -> http.HTTPFlow | None:
+        queue = self._shelves.get((request.method, request.path), {}).get(body_of(request), deque())
+        for flow in queue:
+            if any_host or flow.request.pretty_host == request.pretty_host:
+                queue.remove(flow)
+                queue.append(flow)
+                return flow
+        return None
+
+    def why_not(self, request: http.Request) -> str:
+        """How a request that was not found differs from the nearest recording. It names places and no values."""
+        if not (shelf := self._shelves.get((request.method, request.path))):
+            return "none has this method, path and query"
+        body, bodies = body_of(request), sorted(shelf)
+        if body in shelf:
+            hosts = ", ".join(sorted({flow.request.pretty_host for flow in shelf[body]}))
+            return f"it was recorded for {hosts}, and is used up or does not match in host, port or headers"
+        at = bisect(bodies, body)
+        nearest = max(bodies[max(at - 1, 0) : at + 1], key=lambda each: len(commonprefix([each, body])))
+        with suppress(ValueError, RecursionError):
+            found = islice(changes(jsonio.loads(nearest), jsonio.loads(body)), _MOST_PLACES)
+            return f"the nearest one differs at {', '.join(path for path, _, _ in found)}"
+        return "those for this path have another body"

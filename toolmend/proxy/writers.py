@@ -1,0 +1,71 @@
+"""Stand between a flow and each of mitmproxy's ways to save or print it.
+
+A reply that is held whole has not been sent when the savers get it, and no hook runs when a flow is saved by hand.
+So a hook cannot redact either. The writers themselves are wrapped instead, and given a redacted copy.
+"""
+
+import os
+import stat
+from collections.abc import Callable
+from contextlib import suppress
+from copy import copy
+from typing import IO, Any
+
+import mitmproxy.io.io
+from mitmproxy import ctx, http
+from mitmproxy.addons.dumper import Dumper
+from mitmproxy.addons.savehar import SaveHar
+from mitmproxy.io import FilteredFlowWriter, FlowWriter
+
+from toolmend.jsonio import Json
+from toolmend.proxy import har
+from toolmend.proxy.redaction import redact_query
+
+PRIVATE = 0o600
+
+_ORIGINAL_ADD: dict[Any, Any] = {writer: writer.add for writer in (FlowWriter, FilteredFlowWriter)}
+_ORIGINAL_ENTRY, _ORIGINAL_ECHO = SaveHar.flow_entry, Dumper.echo_flow
+
+
+def guard(safe_copy: Callable[[http.HTTPFlow], http.HTTPFlow]) -> None:
+    """It holds until the process ends, since open flows are saved after every addon is done."""
+
+    def adding(original: Any) -> Any:
+        def add(writer: Any, flow: Any) -> None:
+            make_private(writer.fo)
+            original(writer, safe_copy(flow) if isinstance(flow, http.HTTPFlow) else flow)
+
+        return add
+
+    def flow_entry(saver: SaveHar, flow: http.HTTPFlow, servers_seen: Any) -> Json:
+        return har_entry(safe_copy(flow), servers_seen)
+
+    def echo_flow(dumper: Dumper, flow: http.HTTPFlow) -> None:
+        if ctx.options.flow_detail > 1:
+            flow = safe_copy(flow)
+        elif b"?" in flow.request.data.path:  # Only the URL is printed.
+            flow = copy(flow)
+            flow.request = flow.request.copy()
+            redact_query(flow.request)
+        _ORIGINAL_ECHO(dumper, flow)
+
+    for writer, original in _ORIGINAL_ADD.items():
+        writer.add = adding(original)
+    for owner, name, replacement in (
+        (SaveHar, "flow_entry", flow_entry),
+        (Dumper, "echo_flow", echo_flow),
+        (mitmproxy.io.io, "request_to_flow", har.flow_from),
+    ):
+        setattr(owner, name, replacement)
+
+
+def har_entry(flow: http.HTTPFlow, servers_seen: Any) -> Json:
+    return har.extended(_ORIGINAL_ENTRY(SaveHar(), flow, servers_seen), flow)
+
+
+def make_private(stream: IO[bytes]) -> None:
+    """Only a file that was just created or emptied: not a device, nor one that is appended to."""
+    with suppress(OSError):
+        status = os.fstat(stream.fileno())
+        if stat.S_ISREG(status.st_mode) and not status.st_size:
+            os.chmod(stream.name, PRIVATE)
