@@ -1,0 +1,150 @@
+"""Start each proxy in front of the stand-in model, talk to it, and read what it has used."""
+
+import json
+import os
+import socket
+import subprocess
+import sys
+import time
+from collections.abc import Iterator, Sequence
+from contextlib import AbstractContextManager, ExitStack, closing, contextmanager, suppress
+from dataclasses import dataclass
+from http.client import HTTPConnection, HTTPResponse
+from pathlib import Path
+
+import psutil
+
+from bench.peers import FORGE, LITELLM
+from bench.traffic import CALL, PATH, Scene, WrongAnswer
+from bench.upstream import Upstream
+from toolmend.proxy.launch import free_port
+
+TOOLMEND, BARE, PEERS = "toolmend", "bare mitmdump", ("LiteLLM", "forge")
+SECONDS_TO_WAIT = 180
+
+_ROOT = Path(__file__).parents[1]
+_KEY = "sk-only-for-this-benchmark"
+_LITELLM_SETTINGS = {
+    "LITELLM_LOCAL_MODEL_COST_MAP": "True",
+    "LITELLM_TELEMETRY": "False",
+    "LITELLM_LOG": "ERROR",
+}
+
+
+@dataclass(frozen=True)
+class Proxy:
+    name: str
+    port: int
+    process: psutil.Process
+
+    def cpu_seconds(self) -> float:
+        return sum(sum(each.cpu_times()[:2]) for each in self._processes())
+
+    def megabytes(self) -> float:
+        return sum(each.memory_info().rss for each in self._processes()) / 1e6
+
+    def connect(self) -> closing[HTTPConnection]:
+        return closing(HTTPConnection("127.0.0.1", self.port, timeout=SECONDS_TO_WAIT))
+
+    def send(self, connection: HTTPConnection, request: bytes) -> HTTPResponse:
+        headers = {"content-type": "application/json", "authorization": f"Bearer {_KEY}"}
+        if self.name == "forge":  # It serves one request on each connection, and fails on a list of types.
+            connection.close()
+            headers["connection"] = "close"
+            request = request.replace(b'["string","null"]', b'"string"')
+        connection.request("POST", PATH, request, headers)
+        return connection.getresponse()
+
+    def ask(self, request: bytes, times: int = 1) -> list[bytes]:
+        with self.connect() as connection:
+            return [self.send(connection, request).read() for _ in range(times)]
+
+    def check(self, scene: Scene, bodies: Sequence[bytes]) -> None:
+        try:
+            for body in set(bodies):
+                scene.check(body, lifts=self.name in (TOOLMEND, "forge"))
+        except WrongAnswer as error:
+            raise WrongAnswer(f"{self.name} gave {error}") from None
+
+    def _processes(self) -> list[psutil.Process]:
+        return [self.process, *self.process.children(recursive=True)]
+
+
+class Rig:
+    """`home` is the home folder of every proxy, so that none reads the user's settings."""
+
+    def __init__(self, upstream: Upstream, home: Path, *, peers: bool) -> None:
+        self.upstream, self._home = upstream, home
+        self.names = [TOOLMEND, BARE, *(PEERS if peers else ())]
+        self._running: list[Proxy] = []
+        self._stack = ExitStack()
+        self._warm = False
+
+    def running(self) -> list[Proxy]:
+        """All the proxies, which the sections that need no fresh ones share."""
+        if not self._running:
+            self._running = [self._stack.enter_context(self.started(name)) for name in self.names]
+        return self._running
+
+    def close(self) -> None:
+        self._stack.close()
+
+    def started(self, name: str) -> AbstractContextManager[Proxy]:
+        """A fresh process. Raises RuntimeError if it does not start."""
+        if not self._warm:  # The very first start writes bytecode and mitmproxy's certificate.
+            with self._process(TOOLMEND) as proxy:
+                proxy.check(CALL, proxy.ask(CALL.request()))
+            self._warm = True
+        return self._process(name)
+
+    @contextmanager
+    def _process(self, name: str) -> Iterator[Proxy]:
+        port = free_port()
+        log = self._home / f"{port}.log"
+        settings = {"PATH": os.environ["PATH"], "HOME": str(self._home), **_LITELLM_SETTINGS}
+        with log.open("wb") as output:
+            command = self._command(name, port)
+            child = subprocess.Popen(
+                command, stdin=subprocess.DEVNULL, stdout=output, stderr=output, env=settings, cwd=self._home
+            )
+        try:
+            deadline = time.monotonic() + SECONDS_TO_WAIT
+            while not _listens(port):
+                if child.poll() is not None or time.monotonic() > deadline:
+                    raise RuntimeError(f"{name} did not start: {log.read_text(errors='replace')[-1000:]}")
+                time.sleep(0.05)
+            yield Proxy(name, port, psutil.Process(child.pid))
+        finally:
+            child.terminate()
+            with suppress(subprocess.TimeoutExpired):
+                child.wait(10)
+            child.kill()
+            child.wait()
+
+    def _command(self, name: str, port: int) -> list[str]:
+        url, address = f"http://127.0.0.1:{self.upstream.port}", ["--host", "127.0.0.1", "--port", str(port)]
+        if name == "forge":
+            return [FORGE.program("python"), "-m", "forge.proxy", "--backend-url", url, "--backend", "openai", *address]
+        if name == "LiteLLM":
+            model = {"model": "openai/m", "api_base": f"{url}/v1", "api_key": _KEY}
+            settings = {
+                "model_list": [{"model_name": "m", "litellm_params": model}],
+                "litellm_settings": {"telemetry": False},
+                "general_settings": {"master_key": _KEY},
+            }
+            (file := self._home / "litellm.yaml").write_text(json.dumps(settings))
+            return [LITELLM.program("litellm"), "--config", str(file), *address]
+        script = _ROOT / ("addon.py" if name == TOOLMEND else "bench/bare.py")
+        mitmdump = [sys.executable, "-c", "from mitmproxy.tools.main import mitmdump; mitmdump()"]
+        return [*mitmdump, "-q", "-s", str(script), "--mode", f"reverse:{url}@127.0.0.1:{port}"]
+
+
+def in_turn[T](items: Sequence[T], round_number: int) -> list[T]:
+    """Each round starts with another, so that none always follows the same one."""
+    at = round_number % len(items)
+    return [*items[at:], *items[:at]]
+
+
+def _listens(port: int) -> bool:
+    with socket.socket() as probe:
+        return probe.connect_ex(("127.0.0.1", port)) == 0

@@ -1,0 +1,69 @@
+"""What a section is given and what it finds, and how that is written down."""
+
+import math
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from statistics import median, quantiles
+
+
+@dataclass(frozen=True)
+class Size:
+    rounds: int
+    requests: int
+    streams: int
+    first_tokens: int
+    flows: int
+    abandoned: int
+
+
+FULL = Size(rounds=7, requests=300, streams=8, first_tokens=60, flows=30_000, abandoned=500)
+QUICK = Size(rounds=2, requests=60, streams=2, first_tokens=5, flows=600, abandoned=20)
+
+
+@dataclass(frozen=True)
+class Row:
+    what: str
+    figure: str
+    target: str
+    holds: bool
+    spread: str = ""
+
+
+@dataclass(frozen=True)
+class Findings:
+    """`table` holds each proxy's own figures under a row of headings. `rows` set toolmend's against the targets."""
+
+    table: list[list[str]] = field(default_factory=list)
+    rows: list[Row] = field(default_factory=list)
+
+    def markdown(self) -> str:
+        verdicts = [
+            [row.what, row.target, row.figure, row.spread, "holds" if row.holds else "**missed**"] for row in self.rows
+        ]
+        if verdicts:
+            verdicts.insert(0, ["Measure", "Target", "Figure", "Spread", "Verdict"])
+        return "\n\n".join(_table(each) for each in (verdicts, self.table) if each)
+
+
+def at_most(what: str, samples: Sequence[float], limit: float, unit: str, digits: int = 2) -> Row:
+    """The median is judged. The spread is from the least sample to the greatest."""
+    middle = median(samples)
+    spread = f"{min(samples):.{digits}f} to {max(samples):.{digits}f}" if samples[1:] else ""
+    return Row(what, f"{middle:.{digits}f}{unit}", f"at most {limit:g}{unit}", middle <= limit, spread)
+
+
+def ratios(ours: Sequence[float], theirs: Sequence[float]) -> list[float]:
+    """Round by round, so that a slow spell of the machine falls on both."""
+    return [one / other if other else math.inf for one, other in zip(ours, theirs, strict=True)]
+
+
+def quartiles(samples: Sequence[float]) -> str:
+    low, _, high = quantiles(samples, method="inclusive")
+    return f"{low:.1f} to {high:.1f}"
+
+
+def _table(rows: list[list[str]]) -> str:
+    """A column with nothing in it is left out."""
+    columns = [column for column in zip(*rows, strict=True) if any(column[1:])]
+    head, *body = zip(*columns, strict=True)
+    return "\n".join(f"| {' | '.join(cells)} |" for cells in (head, ["---"] * len(head), *body))

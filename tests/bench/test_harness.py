@@ -1,0 +1,66 @@
+"""The harness runs and notices wrong answers. No figure is judged here."""
+
+import json
+import shutil
+
+import pytest
+from click.testing import CliRunner
+
+from bench import page
+from bench.__main__ import SECTIONS, THROUGH_PROXIES, main, run
+from bench.results import Findings, Size, at_most
+from bench.traffic import CALL, LARGE, SMALL, WrongAnswer
+
+
+def whole(**message):
+    return json.dumps({"choices": [{"message": message}]}).encode()
+
+
+def test_each_section_runs_through_real_proxies_and_fills_its_place(tmp_path, capsys):
+    file = shutil.copy(page.PAGE, tmp_path / "figures.md")
+    tiny = Size(rounds=1, requests=3, streams=1, first_tokens=2, flows=12, abandoned=2)
+    run(list(THROUGH_PROXIES), tiny, peers=False, file=file)
+    printed, written = capsys.readouterr().out, file.read_text()
+    for name in THROUGH_PROXIES:
+        tables = printed.partition(f"## {name}\n\n")[2].partition("\n\n## ")[0].partition("\n\nMeasured on")[0]
+        assert "| toolmend |" in tables and "| bare mitmdump |" in tables
+        assert f"<!-- bench {name} -->\n\n{tables}\n\nMeasured on" in written
+
+
+@pytest.mark.parametrize("section", SECTIONS)
+def test_filling_a_section_again_replaces_only_it(section):
+    text = page.PAGE.read_text()
+    assert page.filled(page.filled(text, section, "old"), section, "new") == page.filled(text, section, "new")
+    with pytest.raises(RuntimeError, match=f"no place for '{section}'"):
+        page.filled(text.replace(f"end of {section}", ""), section, "new")
+
+
+@pytest.mark.parametrize(
+    ("scene", "body"),
+    [
+        (SMALL, whole(content=SMALL.text[:-9])),
+        (SMALL, b'{"error": "no"}'),
+        (SMALL, b"<html>"),
+        (CALL, whole(content=CALL.text)),
+        (CALL, whole(tool_calls=[{"function": {"name": "note", "arguments": '{"text": "Buy"}'}}])),
+    ],
+)
+def test_a_wrong_answer_is_refused(scene, body):
+    with pytest.raises(WrongAnswer, match=scene.name):
+        scene.check(body, lifts=True)
+
+
+def test_the_median_decides_the_verdict():
+    rows = [at_most("near", [1.0, 1.2, 9.0], 1.3, "×"), at_most("far", [0.1, 1.4, 1.5], 1.3, "×")]
+    assert Findings(rows=rows).markdown().splitlines()[2:] == [
+        "| near | at most 1.3× | 1.20× | 1.00 to 9.00 | holds |",
+        "| far | at most 1.3× | 1.40× | 0.10 to 1.50 | **missed** |",
+    ]
+
+
+def test_the_large_request_is_as_large_as_its_name_says():
+    assert round(len(LARGE.request()), -4) == 460_000
+
+
+def test_quick_figures_are_never_written():
+    assert "not fit for --write" in CliRunner().invoke(main, ["--quick", "--write"]).output
