@@ -1,5 +1,6 @@
 """Google's own libraries, the shipped rules and a real proxy, against a server that enforces scopes."""
 
+import json
 import re
 import socket
 from urllib.parse import urlsplit
@@ -11,6 +12,7 @@ from click.testing import CliRunner
 from google import genai
 from google.auth.transport.requests import Request
 from google_auth_oauthlib.flow import Flow
+from mitmproxy.io import read_flows_from_paths
 
 from tests.support.authority import CLOUD, EMAIL, GEMINI_CLI, RETRIEVER, TOO_NARROW, Authority, answer
 from toolmend.cli.main import main
@@ -153,3 +155,18 @@ def test_the_sdks_show_the_remedy(proxy, upstream):
         ):
             with pytest.raises((genai.errors.ClientError, openai.PermissionDeniedError), match=re.escape(RETRIEVER)):
                 attempt()
+
+
+def test_another_proxy_takes_over_the_login_and_no_secret_is_written(proxy, start_proxy, authority, tmp_path):
+    saved, reports = tmp_path / "saved.mitm", tmp_path / "reports.jsonl"
+    other = start_proxy("-w", saved, "--set", f"toolmend_report={reports}", "--set", f"hardump={tmp_path / 'x.har'}")
+    assert works_and_still_does_after_refreshes(other, sign_in(proxy))
+    assert works_and_still_does_after_refreshes(other, sign_in(other))
+    start_proxy.stop()
+
+    places = [repair["place"] for line in reports.read_text().splitlines() for repair in json.loads(line)["repairs"]]
+    assert ({*places}, len(read_flows_from_paths([str(saved)]))) == ({"scope", "token reply"}, 15)
+    written = {file.name: file.read_text("latin-1") for file in tmp_path.iterdir()} | {"log": other.log + proxy.log}
+    assert (len(written), len(authority.secrets) > 20) == (4, True)
+    assert [name for name, text in written.items() if any(each in text for each in authority.secrets)] == []
+    assert [name for name, text in written.items() if "<input" in text] == []

@@ -1,6 +1,7 @@
 """`toolmend scopes`."""
 
 import re
+import sys
 from pathlib import Path
 
 import click
@@ -21,7 +22,7 @@ def scopes(url: str, rules: Path | None, provider: str | None) -> None:
     Put quotes around URL, or give - to read it from standard input. What was changed goes to standard error.
     """
     # A terminal may have wrapped the URL that was copied from it.
-    url = "".join(line.strip() for line in (click.get_text_stream("stdin").read() if url == "-" else url).splitlines())
+    url = "".join(line.strip() for line in (sys.stdin.read() if url == "-" else url).splitlines())
     located, hash_sign, fragment = url.partition("#")
     address, _, query = located.partition("?")
     if not query or not (parts := _ADDRESS.fullmatch(address)):

@@ -106,7 +106,8 @@ class SignIn(Step):
         message = super().request()
         if challenge := self._fields.get("code_challenge"):
             self._open([challenge])
-        elif self._fields.get("response_type") or self._fields.get("redirect_uri"):
+        elif message is not None or self._policy.could_have_made(self._fields.scopes):
+            # All of a client's sign-ins share this link, so one that no rule is about must not take it.
             self._open(_link_without_pkce(self._client, self._fields))
         return message
 
@@ -116,9 +117,7 @@ class SignIn(Step):
         return super().reply(status, reply)
 
     def _open(self, link: list[str]) -> None:
-        change = self._change
-        if change and (change.sent != change.asked or self._policy.could_have_made(change.sent)):
-            self._grants.open_sign_in(link, None if self._fields.looks_appended else change)
+        self._grants.open_sign_in(link, None if self._fields.looks_appended else self._change)
 
 
 class Redemption(Step):
@@ -134,7 +133,8 @@ class Redemption(Step):
     def _token(self, reply: Fields) -> bytes | None:
         for link in self._links():
             self._grants.close_sign_in(link)
-        self._grants.keep_grant(reply.get("refresh_token"), reply.scopes or (self._change and self._change.sent))
+        requested = self._change.sent if self._change else None
+        self._grants.keep_grant(reply.get("refresh_token"), reply.scopes or requested)
         return super()._token(reply)
 
     def _shown(self, granted: list[str]) -> list[str]:
