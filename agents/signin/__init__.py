@@ -1,0 +1,1 @@
+"""Sign-ins against oidc-provider, a real OAuth server."""
