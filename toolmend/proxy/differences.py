@@ -1,10 +1,9 @@
 """How two bodies differ, in lines for a person: by JSON path, or by what a reply says."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from difflib import unified_diff
 from itertools import islice
-from os.path import commonprefix
 
 from toolmend import jsonio
 from toolmend.jsondiff import ABSENT, changes
@@ -24,6 +23,12 @@ def describe(before: bytes, after: bytes) -> list[str]:
     return []
 
 
+def shared_start(one: Sequence[object], other: Sequence[object]) -> int:
+    """The number of items before the first that differs."""
+    differing = (at for at, (left, right) in enumerate(zip(one, other, strict=False)) if left != right)
+    return next(differing, min(len(one), len(other)))
+
+
 def _by_speech(before: bytes, after: bytes) -> Iterator[str]:
     return _compare(list(_speech(before)), list(_speech(after)))
 
@@ -37,7 +42,7 @@ def _by_path(before: bytes, after: bytes) -> Iterator[str]:
 
 def _by_line(before: bytes, after: bytes) -> Iterator[str]:
     old, new = ([ascii(line)[2:-1] for line in body.splitlines(keepends=True)] for body in (before, after))
-    same = len(commonprefix([old, new]))  # type: ignore[type-var]
+    same = shared_start(old, new)
     return _compare(old[same : same + _MOST_LINES * 10], new[same : same + _MOST_LINES * 10])
 
 
@@ -67,7 +72,7 @@ def _compare(old: list[str], new: list[str]) -> Iterator[str]:
 
 
 def _pair(old: str, new: str) -> Iterator[str]:
-    start = max(len(commonprefix([old, new])) - _CONTEXT, 0) if max(len(old), len(new)) > _WIDTH else 0
+    start = max(shared_start(old, new) - _CONTEXT, 0) if max(len(old), len(new)) > _WIDTH else 0
     return (f"{sign} {_window(text, start)}" for sign, text in (("-", old), ("+", new)) if text)
 
 

@@ -7,13 +7,13 @@ from collections.abc import Iterable
 from contextlib import suppress
 from copy import copy
 from itertools import islice
-from os.path import commonprefix
 
 from mitmproxy import http
 
 from toolmend import jsonio
 from toolmend.jsondiff import changes
 from toolmend.proxy.bodies import body_of
+from toolmend.proxy.differences import shared_start
 from toolmend.proxy.recording import Recording
 from toolmend.proxy.redaction import REDACTED, redacted_copy
 from toolmend.proxy.signin_pages import signs_in
@@ -83,7 +83,7 @@ class Library:
             hosts = ", ".join(sorted({flow.request.pretty_host for flow in shelf[body]}))
             return f"it was recorded for {hosts}, and is used up or does not match in host, port or headers"
         at = bisect(bodies, body)
-        nearest = max(bodies[max(at - 1, 0) : at + 1], key=lambda each: len(commonprefix([each, body])))
+        nearest = max(bodies[max(at - 1, 0) : at + 1], key=lambda each: shared_start(each, body))
         with suppress(ValueError, RecursionError):
             found = islice(changes(jsonio.loads(nearest), jsonio.loads(body)), _MOST_PLACES)
             return f"the nearest one differs at {', '.join(path for path, _, _ in found)}"
