@@ -62,8 +62,8 @@ class Step:
             self.report.warn(f"the token lacks {_words(missing)}, so calls that need it will get a 403: sign in again")
         if {*(shown := self._shown(granted))} == {*granted}:
             return None
-        told = "the scopes it asked for" if shown else "no scopes"
-        summary = f"the client is told {told}; the token has {_words(granted)}"
+        done = "undid the change" if shown else "left out the scopes"
+        summary = f"{done} for the client; the token has {_words(granted)}"
         self.report.repaired(PROTOCOL, "token reply", summary, granted, shown)
         return reply.with_scopes(shown)
 
