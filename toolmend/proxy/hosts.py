@@ -8,15 +8,16 @@ from mitmproxy.addonmanager import Loader
 from mitmproxy.proxy.context import Context
 from mitmproxy.proxy.mode_specs import ReverseMode
 
-from toolmend.proxy.summary import Summarised
+from toolmend.proxy.addon import Toolmend
+from toolmend.proxy.summary import Summary
 from toolmend.rules.book import RuleBook
 
 
 class Hosts:
     """Decides once for each TLS connection. Plain HTTP needs no decision: it is always mended."""
 
-    def __init__(self, toolmend: Summarised) -> None:
-        self._toolmend = toolmend
+    def __init__(self, toolmend: Toolmend, summary: Summary) -> None:
+        self._toolmend, self._summary = toolmend, summary
 
     def load(self, loader: Loader) -> None:
         loader.add_option("toolmend_host", Sequence[str], [], "Decrypt this host too; * stands for any text.")
@@ -34,14 +35,14 @@ class Hosts:
         globs = [*options.toolmend_host, *named_hosts(settings.rules.current().book)]
         if not any(fnmatchcase(name, glob) for glob in map(_plain, globs) for name in names):
             data.ignore_connection = True
-            self._toolmend.summary.undecrypted.add(names[0])
+            self._summary.undecrypted.add(names[0])
 
 
 def named_hosts(book: RuleBook) -> Iterator[str]:
     for provider in book.providers.values():
         yield from provider.hosts
         for rule in provider.scopes:
-            yield from (place.partition("/")[0] for place in rule.sign_in)
+            yield from (place.partition("/")[0] for place in (*rule.sign_in, *rule.token))
 
 
 def _plain(host: str) -> str:

@@ -19,10 +19,11 @@ from mitmproxy.proxy.server_hooks import ServerConnectionHookData
 from mitmproxy.utils.human import format_address
 
 from toolmend.proxy import environment
+from toolmend.proxy.addon import Toolmend
 from toolmend.proxy.hosts import Hosts
 from toolmend.proxy.onward import Onward
 from toolmend.proxy.outer import OuterProxies
-from toolmend.proxy.summary import Summarised, Summary
+from toolmend.proxy.summary import Summary
 
 
 class StartError(Exception):
@@ -41,9 +42,9 @@ def private_proxy(
         outer = OuterProxies(inherited)
     except ValueError as error:
         raise StartError(str(error)) from None
-    toolmend = Summarised()
-    watch = _Watch(toolmend.summary)
-    addons = [toolmend, Hosts(toolmend), *([Onward(outer)] if outer.by_scheme else []), watch]
+    toolmend, summary = Toolmend(), Summary()
+    watch = _Watch(summary)
+    addons = [toolmend, Hosts(toolmend, summary), *([Onward(outer)] if outer.by_scheme else []), watch]
     with TemporaryDirectory(prefix="toolmend-") as folder, _logging_to(watch, *filter(None, [log])):
         roots, bundle = Path(folder, "roots.pem"), Path(folder, "bundle.pem")
         roots.write_text(environment.trusted_roots(inherited))
@@ -53,7 +54,7 @@ def private_proxy(
         try:
             url = watch.started.result()
             bundle.write_text(roots.read_text() + environment.own_root())
-            yield environment.for_command(inherited, url, bundle), toolmend.summary
+            yield environment.for_command(inherited, url, bundle), summary
         finally:
             with suppress(RuntimeError):  # It has ended already.
                 ctx.master.shutdown()

@@ -3,10 +3,8 @@
 from collections import Counter
 from dataclasses import dataclass, field
 
-from mitmproxy import http
-
-from toolmend.proxy.addon import Toolmend
-from toolmend.report import Report, printable
+from toolmend.proxy.publishing import _tally
+from toolmend.report import printable
 
 MOST_KEPT = 1000
 MOST_SHOWN = 20
@@ -19,10 +17,10 @@ class Commonest:
         self._counts: Counter[str] = Counter()
         self._full = False
 
-    def add(self, name: str) -> None:
+    def add(self, name: str, times: int = 1) -> None:
         name = printable(name)
         if name in self._counts or len(self._counts) < MOST_KEPT:
-            self._counts[name] += 1
+            self._counts[name] += times
         else:
             self._full = True
 
@@ -35,39 +33,22 @@ class Commonest:
 
 @dataclass
 class Summary:
-    exchanges: int = 0
-    repairs: int = 0
-    errors: int = 0
-    rules: Commonest = field(default_factory=Commonest)
     problems: Commonest = field(default_factory=Commonest)
     undecrypted: Commonest = field(default_factory=Commonest)
 
-    def add(self, report: Report) -> None:
-        self.exchanges += 1
-        self.repairs += len(report.repairs)
-        self.errors += len(report.errors)
-        for repair in report.repairs:
-            self.rules.add(repair.rule)
-
     def lines(self) -> list[str]:
-        counts = {"exchange": self.exchanges, "repair": self.repairs, "error": self.errors}
+        total, rules = _tally.total(), Commonest()
+        for group in _tally.groups.values():
+            for rule, counts in group.rules.items():
+                rules.add(rule, counts.repairs)
+        head = f"{_some(total.exchanges, 'exchange')}, {_some(total.repairs, 'repair')}, {total.failed} with errors"
         return [
-            "toolmend: " + ", ".join(f"{count} {noun}{'s' * (count != 1)}" for noun, count in counts.items()),
-            *self.rules.lines("Repairs, by rule"),
+            f"toolmend: {head}{' (observed only: nothing was changed)' if total.observed else ''}",
+            *rules.lines("Repairs, by rule"),
             *self.problems.lines("Problems"),
             *self.undecrypted.lines("Connections passed undecrypted (name a host with --host to mend it)"),
         ]
 
 
-class Summarised(Toolmend):
-    """The addon, counting what it publishes."""
-
-    name = "toolmend"
-
-    def __init__(self) -> None:
-        super().__init__()
-        self.summary = Summary()
-
-    def publish(self, flow: http.HTTPFlow, report: Report) -> None:
-        self.summary.add(report)
-        super().publish(flow, report)
+def _some(count: int, noun: str) -> str:
+    return f"{count} {noun}{'' if count == 1 else 's'}"
