@@ -4,3 +4,6 @@ version: 1
 extends: generic
 request:
   tools: prompt
+models:
+  "gemma-2*":  # Its chat template refuses a system message.
+    request: {prompt_role: user}

@@ -11,7 +11,9 @@ from collections.abc import Iterable, Iterator
 from toolmend.rules.dialect import Dialect
 from toolmend.rules.template import Template
 
-_NOT_IN_A_WORD = re.compile(r"""[<>"'(){}\\\x00-\x1f]""")
+_NOT_IN_A_KEY = re.compile(r"""[<>"'\\\x00-\x1f]""")
+_NOT_IN_A_NAME = re.compile(r"[^\w./:-]")
+_LONGEST_NAME = 128
 
 
 class Escaper:
@@ -38,9 +40,9 @@ class Escaper:
         """A quoted string that JSON and Python both read as `text`."""
         return '"' + "".join(json.dumps(run, ensure_ascii=False)[1:-1] + code for run, code in self._runs(text)) + '"'
 
-    def word(self, text: str) -> str:
-        """A name or a key, which may stand inside a tag, quotes or brackets."""
-        return "".join(_NOT_IN_A_WORD.sub(lambda char: _code(char[0]), run) + code for run, code in self._runs(text))
+    def key(self, text: str) -> str:
+        """A parameter's name, which may stand inside a tag or quotes."""
+        return "".join(_NOT_IN_A_KEY.sub(lambda char: _code(char[0]), run) + code for run, code in self._runs(text))
 
     def _runs(self, text: str) -> Iterator[tuple[str, str]]:
         """Each harmless stretch, with the escape for the character after it."""
@@ -52,6 +54,12 @@ class Escaper:
 
     def _doubled(self, run: str) -> str:
         return self._ambiguous.sub(r"\g<0>\g<0>", run)
+
+
+def safe_name(name: str) -> str:
+    """A tool's name that every dialect's header can hold. Past a header that it broke, arguments would be prose."""
+    escaped = _NOT_IN_A_NAME.sub(lambda char: _code(char[0]), name)
+    return escaped if 0 < len(escaped) <= _LONGEST_NAME else _NOT_IN_A_NAME.sub("_", name[:_LONGEST_NAME]) or "_"
 
 
 def call_markers(known: Iterable[Dialect]) -> Iterator[tuple[Iterable[str], str]]:

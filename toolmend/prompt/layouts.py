@@ -18,7 +18,7 @@ from toolmend.wire.responses import request as responses
 # Text, or a block of the protocol that goes out as it came.
 type Piece = str | Json
 
-SYSTEM_ROLES = ("system", "developer")
+_MEDIA = ("image", "image_url", "input_image", "input_audio", "file", "input_file", "document")
 
 
 class Layout:
@@ -57,13 +57,16 @@ class Layout:
     def add_system(self, text: str) -> None:
         """Many chat templates take one system message only, so the text joins the client's own."""
         messages = self.body["messages"]
-        if not (messages and isinstance(messages[0], dict) and messages[0].get("role") in SYSTEM_ROLES):
+        if not (messages and is_system(messages[0])):
             messages.insert(0, {"role": "system"})
         messages[0]["content"] = self._appended(messages[0].get("content"), text)
 
     def take_system(self) -> list[Piece]:
-        """Remove the system text that stands outside the conversation."""
-        return self.pieces(self.body.pop(self.system_field, None))
+        """Remove the system text that stands before the conversation."""
+        pieces, messages = self.pieces(self.body.pop(self.system_field, None)), self.body.get("messages")
+        while isinstance(messages, list) and messages and is_system(messages[0]):
+            pieces += self.pieces(messages.pop(0).get("content"))
+        return pieces
 
     def said(self, item: Item) -> list[Piece]:
         return self.pieces(item.node.get("content") if item.node is item.message else [item.node])
@@ -85,12 +88,11 @@ class Layout:
         """One message in place of `sources`, with those of their fields that have nothing to do with tools."""
         message: Json = {"role": "assistant" if side == "model" else "user", "content": self.content(pieces)}
         for source in sources:
-            own = ("name",) if source.get("role") == "tool" else ()
-            for key in source.keys() - {"tool_calls", "tool_call_id", "tool_name", "images", *own}:
-                message.setdefault(key, source[key])
-        if images := [each for source in sources for each in source.get("images") or ()]:
-            message["images"] = images
-        return dict(sorted(message.items(), key=lambda field: (field[0] != "role", field[0])))
+            if source.get("role") != "tool":
+                message |= {key: source[key] for key in source if key not in (*message, "tool_calls", "images")}
+            if isinstance(images := source.get("images"), list):
+                message.setdefault("images", []).extend(images)
+        return message
 
     def pieces(self, content: Any) -> list[Piece]:
         if not isinstance(content, list):
@@ -127,7 +129,7 @@ class ResponsesLayout(Layout):
     _TOOL_ITEMS = ("additional_tools", "tool_search_call", "tool_search_output")
 
     def declarations(self) -> Iterator[tuple[Json, str]]:
-        return responses._declared(self.body)
+        return responses.declared(self.body)
 
     def other_tools(self) -> Iterator[str]:
         holders = [self.body, *self._tool_items()]
@@ -174,7 +176,7 @@ class GeminiLayout(Layout):
     tool_fields = ("tools", "toolConfig", "tool_config")
 
     def declarations(self) -> Iterator[tuple[Json, str]]:
-        return ((each, "") for each in gemini._functions(self.body))
+        return ((each, "") for each in gemini.functions(self.body))
 
     def other_tools(self) -> Iterator[str]:
         tools = spelling.several(self.body, "tools")
@@ -227,7 +229,9 @@ LAYOUTS: dict[str, type[Layout]] = {
     GEMINI.name: GeminiLayout,
 }
 
-_MEDIA = ("image", "image_url", "input_image", "input_audio", "file", "input_file", "document")
+
+def is_system(message: Any) -> bool:
+    return isinstance(message, dict) and message.get("role") in ("system", "developer")
 
 
 def _is_media(block: Any) -> bool:

@@ -18,7 +18,7 @@ RULE = "tools_by_prompt"
 
 def put_tools_in_prompt(protocol: WireProtocol, body: Json, offer: Offer, rules: Rules, report: Report) -> None:
     """Edit a request whose history is mended already, and report each change as a repair."""
-    key, no_system = protocol.history.key, getattr(rules, "prompt_role", "") == "user"
+    key, no_system = protocol.history.key, rules.prompt_role == "user"
     if not isinstance(body.get(key), list) and not (key == "input" and isinstance(body.get(key), str | None)):
         return  # The provider will name the fault.
     layout, writer = LAYOUTS[protocol.name](body), writer_for(rules.prompt_dialect, rules.known)

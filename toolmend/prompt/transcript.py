@@ -12,7 +12,7 @@ from toolmend import jsonio
 from toolmend.calls import LimitExceeded
 from toolmend.jsonio import Json
 from toolmend.prompt import wording
-from toolmend.prompt.layouts import SYSTEM_ROLES, Layout, Piece
+from toolmend.prompt.layouts import Layout, Piece, is_system
 from toolmend.prompt.writer import Writer
 from toolmend.scan.cursor import Unreadable
 from toolmend.scan.values import read_arguments
@@ -37,7 +37,7 @@ class Transcript:
             if opening and side != "user":
                 messages.append(self._layout.message("user", _joined(opening), []))
                 opening = []
-            system = sum(map(_is_system, sources)) if side else 0
+            system = sum(map(is_system, sources)) if side else 0
             if side and (opening or system or any(item.kind in ("call", "result") for item in stretch)):
                 pieces = self._model(stretch) if side == "model" else self._user(stretch)
                 messages.append(self._layout.message(side, _joined([*opening, *pieces]), sources))
@@ -51,7 +51,7 @@ class Transcript:
 
     def _speaker(self, item: Item) -> Side | None:
         """None for what cannot join a message, such as an item of reasoning."""
-        if _is_system(item.message):
+        if is_system(item.message):
             return "user" if self._no_system else None
         stands_alone = item.kind == "other" and item.node is item.message
         return None if stands_alone else item.side
@@ -100,7 +100,7 @@ class Transcript:
         content = _joined(self._layout.returned(self._history, result))
         safe = [escape.text(each) if isinstance(each, str) else each for each in content]
         notes = [
-            wording.result_of(escape.word(name)) if name else "",
+            wording.result_of(name) if name else "",
             wording.FAILED if self._layout.failed(result) else "",
             wording.ESCAPED if safe != content else "",
         ]
@@ -132,7 +132,3 @@ def _joined(pieces: Iterable[Piece], between: str = "\n") -> list[Piece]:
 
 def _name(call: Item) -> str:
     return ".".join(filter(None, (jsonio.string(call.node, "namespace"), call.name)))
-
-
-def _is_system(message: Any) -> bool:
-    return isinstance(message, dict) and message.get("role") in SYSTEM_ROLES

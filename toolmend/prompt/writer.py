@@ -7,7 +7,7 @@ from typing import Any
 
 from toolmend import jsonio
 from toolmend.jsonio import Json
-from toolmend.prompt.escaping import Escaper, call_markers, loosely, pair_markers
+from toolmend.prompt.escaping import Escaper, call_markers, loosely, pair_markers, safe_name
 from toolmend.rules.dialect import Dialect, taught
 from toolmend.rules.writing import PLACEHOLDER
 
@@ -42,6 +42,10 @@ class Writer:
             return "[" + ", ".join(self.literal(each, python=python) for each in value) + "]"
         return repr(value) if python and (value is None or isinstance(value, bool)) else jsonio.text(value)
 
+    def value(self, value: Any) -> str:
+        """A value as it stands between tags."""
+        return self._escape_value.text(value) if isinstance(value, str) else self.literal(value)
+
     def _call(self, name: str, arguments: Json, index: int) -> str:
         form = self._forms.call
         if self._forms.pair:
@@ -50,11 +54,10 @@ class Writer:
             written = {"keywords": ", ".join(self._keyword(key, value) for key, value in arguments.items())}
         else:
             written = {"json": self.literal(arguments)}
-        return _filled(form, name=self._escape_value.word(name), index=str(index), **written)
+        return _filled(form, name=safe_name(name), index=str(index), **written)
 
     def _pair(self, key: str, value: Any) -> str:
-        text = self._escape_value.text(value) if isinstance(value, str) else self.literal(value)
-        return _filled(self._forms.pair, key=self._escape_value.word(key), value=text)
+        return _filled(self._forms.pair, key=self._escape_value.key(key), value=self.value(value))
 
     def _keyword(self, key: str, value: Any) -> str:
         return f"{key if _KEYWORD.fullmatch(key) else self.literal(key)}={self.literal(value, python=True)}"
