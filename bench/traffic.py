@@ -82,7 +82,7 @@ def _read(body: bytes, streamed: bool) -> tuple[str, str, Any]:
 
 
 SMALL = Scene("small request", _PARAGRAPH)
-LARGE = Scene("460 KB request", _PARAGRAPH, many_tools=True, past_messages=180)
+LARGE = Scene("460 KB request", _PARAGRAPH, many_tools=True, past_messages=166)
 PROSE_STREAM = Scene("prose stream", _PARAGRAPH * 2, streams=True, many_tools=True)
 CALL_STREAM = Scene("call stream", _PARAGRAPH * 2, calls=True, streams=True, many_tools=True)
 SHORT_STREAM = Scene("short stream", _PARAGRAPH[:140], streams=True, many_tools=True)

@@ -24,6 +24,11 @@ MOST_MODELS = 100
 _tally = Tally(MOST_MODELS)
 
 
+def published() -> Tally:
+    """The counts of all that this process has published."""
+    return _tally
+
+
 class Publisher:
     def __init__(self) -> None:
         # A sign-in may be reported for its request and again for its reply, and a fault at any hook.

@@ -15,6 +15,7 @@ from toolmend.report import clipped, escaped
 from toolmend.wire.transcript import transcribe
 
 _MOST_CHANGES = 200
+_REPLY_PLACES = ("reply", "error", "token reply")
 _ENDINGS = {Ending.CUT: "cut off by a limit or a filter", Ending.BROKEN: "broken off"}
 
 
@@ -59,7 +60,7 @@ def register() -> None:
 
 
 def _repairs(report: Json, of_reply: bool) -> list[Json]:
-    return [each for each in report["repairs"] if each["place"].startswith("reply") == of_reply]
+    return [each for each in report["repairs"] if each["place"].startswith(_REPLY_PLACES) == of_reply]
 
 
 def _heading(report: Json, side: str, repaired: bool) -> str:
@@ -109,7 +110,7 @@ def _changes(before: bytes, after: bytes) -> Iterator[str]:
 
 def _field(key: str, value: Any) -> list[str]:
     text = value if isinstance(value, str) else jsonio.text(value)
-    lines = [escaped(line.expandtabs(4)) for line in text.split("\n")]
+    lines = [escaped(line.expandtabs(4)) for line in text.removesuffix("\n").split("\n")]
     return [f"{key}: |", *_indented(lines)] if lines[1:] else [f"{key}: {lines[0]}"]
 
 
