@@ -11,7 +11,7 @@ from toolmend.cli.replay import replay
 from toolmend.cli.report import report
 from toolmend.cli.run import run
 from toolmend.cli.scopes import scopes
-from toolmend.cli.serve import serve
+from toolmend.cli.serve import addon, serve
 from toolmend.cli.transparent import transparent
 from toolmend.mend.examples import failing_examples
 from toolmend.mend.mender import Mender
@@ -19,7 +19,7 @@ from toolmend.report import printable
 from toolmend.rules.source import RuleError
 
 
-@click.group(commands=[serve, run, transparent, replay, report, scopes])
+@click.group(commands=[serve, run, addon, transparent, replay, report, scopes])
 @click.version_option(package_name="toolmend")
 def main() -> None:
     """Make tool calling work between any LLM client and any model."""

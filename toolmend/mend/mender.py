@@ -1,5 +1,6 @@
 """Rules and memory together: the way in for the proxy and for programs."""
 
+from copy import copy
 from pathlib import Path
 from typing import Any
 from urllib.parse import urlsplit
@@ -20,7 +21,7 @@ class Mender:
     """
 
     def __init__(self, rules: Path | str | None = None, provider: str | None = None) -> None:
-        self._folder, self._forced = rules, provider
+        self._folder, self.forced = rules, provider or ""
         self._memory = Memory()
         self.book = self._load()
 
@@ -28,13 +29,27 @@ class Mender:
         """Read the rule files again. If that raises, the rules stay as they were."""
         self.book = self._load()
 
+    def anew(self) -> "Mender":
+        """The same rules, with nothing remembered."""
+        fresh = copy(self)
+        fresh._memory = Memory()
+        return fresh
+
+    @property
+    def _forced(self) -> str:
+        return self.forced
+
+    @property
+    def memory(self) -> Memory:
+        return self._memory
+
     @property
     def providers(self) -> list[Provider]:
         """Those whose rules can apply."""
-        return [self.book.provider(self._forced)] if self._forced else list(self.book.providers.values())
+        return [self.book.provider(self.forced)] if self.forced else list(self.book.providers.values())
 
     def provider_for(self, host: str) -> Provider:
-        return self.book.provider(self._forced) if self._forced else self.book.for_host(host)
+        return self.book.provider(self.forced) if self.forced else self.book.for_host(host)
 
     def exchange(self, url: str, body: bytes, *, signed: bool = False, provider: str = "") -> Exchange | None:
         """Mend a request to `url`, by the rules of its host or of `provider`. None means that it is no LLM request."""
@@ -42,16 +57,16 @@ class Mender:
         if not (protocol := protocol_for(parts.path)):
             return None
         host = parts.hostname or ""
-        chosen = self.book.provider(provider) if provider else self.provider_for(host)
+        chosen = self.book.provider(provider) if provider and not self.forced else self.provider_for(host)
         return Exchange(chosen, protocol, parts.path, body, host=host, memory=self._memory, frozen=signed)
 
     def text(self, text: str, tools: Any, *, model: str = "", cut_off: bool = False) -> MendedText:
         """Lift the calls in a reply's text. `tools` is a list of tools or a whole request, in any protocol's form."""
-        rules = self.book.provider(self._forced or FALLBACK).rules(model)
+        rules = self.book.provider(self.forced or FALLBACK).rules(model)
         return mend_text(text, offer_from(tools), rules, Ending.CUT if cut_off else Ending.NORMAL)
 
     def _load(self) -> RuleBook:
         book = load_rules(self._folder)
-        if self._forced:
-            book.provider(self._forced)
+        if self.forced:
+            book.provider(self.forced)
         return book

@@ -9,7 +9,7 @@ from toolmend.mend.lane import ReplyRepairs
 from toolmend.mend.plan import Plan
 from toolmend.report import cause_of
 from toolmend.wire.editor import Editor, Entry
-from toolmend.wire.framing import Document, Events, Frame, Framer, framer_for
+from toolmend.wire.framing import COMMENT, Document, Events, Frame, Framer, framer_for
 from toolmend.wire.protocol import WireProtocol
 
 # A streamed call is mostly envelope, so the frames that are held may be this many times larger than its limit.
@@ -34,6 +34,18 @@ class ReplyStream:
         """Whether an SSE comment may go out now, to keep a waiting client alive."""
         is_events = self._parts is not None and isinstance(self._parts[0], Events)
         return is_events and self._protocol.takes_comments and not (self._passing or self._ended)
+
+    @property
+    def holding(self) -> bool:
+        return bool(self._queue)
+
+    given_up = False
+
+    def keep_alive(self) -> bytes:
+        return COMMENT if self.takes_comment else b""
+
+    def break_off(self, cause: str) -> bytes:
+        return self.abort(cause) if self.holding else self.close()
 
     def feed(self, chunk: bytes) -> bytes:
         return self._process(chunk, last=False)

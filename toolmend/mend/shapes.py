@@ -10,19 +10,35 @@ from toolmend.report import Report
 class Stream(Protocol):
     """Takes a decoded body in any chunks. No method raises."""
 
-    @property
-    def takes_comment(self) -> bool: ...
-
     def feed(self, chunk: bytes) -> bytes: ...
 
     def close(self) -> bytes: ...
 
-    def abort(self, cause: str) -> bytes: ...
+    def abort(self, cause: str) -> bytes:
+        """End with the protocol's error."""
+
+    def keep_alive(self) -> bytes:
+        """What the client would accept and ignore at this point, if there is such a thing."""
+
+
+class LiveStream(Stream, Protocol):
+    @property
+    def holding(self) -> bool:
+        """Whether anything that has come is still to go out."""
+
+    @property
+    def given_up(self) -> bool:
+        """Whether it has been ended with an error."""
+
+    def break_off(self, cause: str) -> bytes:
+        """The upstream is gone: what is held, and then an error."""
 
 
 class Mending(Protocol):
     request: bytes
-    report: Report
+
+    @property
+    def report(self) -> Report: ...
 
     @property
     def mends_reply(self) -> bool: ...
@@ -31,6 +47,6 @@ class Mending(Protocol):
     def content_type(self) -> str:
         """That of the client's reply, if it is not the upstream's."""
 
-    def reply_stream(self, content_type: str = "") -> Stream | None: ...
+    def reply_stream(self, content_type: str = "") -> LiveStream | None: ...
 
     def mend_error(self, status: int, headers: Mapping[str, str], body: bytes) -> ErrorReply: ...

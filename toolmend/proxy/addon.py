@@ -1,14 +1,18 @@
 """The hooks."""
 
 import logging
-from collections.abc import Callable, Collection
+from collections.abc import Awaitable, Callable, Collection
 from functools import wraps
 from weakref import WeakKeyDictionary
 
 from mitmproxy import ctx, http
 from mitmproxy.addonmanager import Loader
+from mitmproxy.proxy.layer import NextLayer
+from mitmproxy.proxy.server_hooks import ServerConnectionHookData
 
+from toolmend.mend.shapes import Mending
 from toolmend.proxy import local
+from toolmend.proxy.gateway import Gateway
 from toolmend.proxy.offline import Offline
 from toolmend.proxy.publishing import Publisher
 from toolmend.proxy.recording import UnknownRecording
@@ -24,18 +28,18 @@ logger = logging.getLogger(__name__)
 _SECONDS_FOR_A_SLOW_MODEL = 3600
 
 
-def _guarded(
-    hook: Callable[["Toolmend", http.HTTPFlow, Settings], None],
-) -> Callable[["Toolmend", http.HTTPFlow], None]:
-    """A fault in a hook is logged, and the flow goes on."""
+def _guarded[R](
+    hook: Callable[["Toolmend", http.HTTPFlow, Settings], R],
+) -> Callable[["Toolmend", http.HTTPFlow], R | None]:
+    """A fault in a hook is logged, and the flow goes on. mitmproxy awaits what a hook returns, if it can be awaited."""
 
     @wraps(hook)
-    def guarded(self: "Toolmend", flow: http.HTTPFlow) -> None:
+    def guarded(self: "Toolmend", flow: http.HTTPFlow) -> R | None:
         try:
-            if self.settings:
-                hook(self, flow, self.settings)
+            return hook(self, flow, self.settings) if self.settings else None
         except Exception as error:
             self.publish(flow, Report(errors=[f"the flow passed unrepaired: {cause_of(error)}"]))
+            return None
 
     return guarded
 
@@ -45,6 +49,7 @@ class Toolmend:
         self.settings: Settings | None = None
         self._traffic: WeakKeyDictionary[http.HTTPFlow, Traffic] = WeakKeyDictionary()
         self._saving, self._sign_ins, self._publisher, self._offline = Saving(), SignIns(), Publisher(), Offline()
+        self._gateway = Gateway()
         self._told_of_bedrock = False
 
     def load(self, loader: Loader) -> None:
@@ -52,11 +57,15 @@ class Toolmend:
 
     def configure(self, updated: Collection[str]) -> None:
         self._saving.configure(ctx.master)
-        if self.settings and not {*OPTIONS, *LIST_OPTIONS, "stream_large_bodies"} & set(updated):
+        if self.settings and not {*OPTIONS, *LIST_OPTIONS, "stream_large_bodies", "server_replay"} & set(updated):
             return
         try:
-            self.settings = Settings.read(ctx.options)
-            self._offline.configure(self.settings)
+            settings = Settings.read(ctx.options)
+            if not self.settings or {"toolmend_rules", "toolmend_upstream"} & set(updated):
+                self._gateway.read_routes(settings)
+            self.settings = settings
+            self._saving.use_rules(settings.rules)
+            self._offline.configure(settings)
         except SettingsError as error:
             # At start-up, an error in the log makes mitmproxy exit with status 1.
             logger.error("toolmend: %s", printable(str(error)))
@@ -73,24 +82,35 @@ class Toolmend:
             }
         )
 
+    def next_layer(self, layer: NextLayer) -> None:
+        self._gateway.access.first_bytes(layer)
+
+    def server_connect(self, data: ServerConnectionHookData) -> None:
+        self._offline.server_connect(data)
+
+    def server_connected(self, data: ServerConnectionHookData) -> None:
+        self._gateway.access.connected(data.client, data.server)
+
+    def server_disconnected(self, data: ServerConnectionHookData) -> None:
+        self._gateway.access.disconnected(data.server)
+
     @_guarded
-    def request(self, flow: http.HTTPFlow, settings: Settings) -> None:
+    def request(self, flow: http.HTTPFlow, settings: Settings) -> Awaitable[None] | None:
         request = flow.request
-        self._saving.request(flow)
-        if flow.live and settings.replay_paths and not flow.response and not local.is_status_page(flow):
-            self._offline.request(flow, settings)
         if flow.live and (flow.response or flow.error):
-            return
-        if flow.live and local.is_for_the_proxy(flow):
-            flow.response = (
-                self._publisher.metrics() if local.asks_for_metrics(flow) else local.answer(request, settings)
-            )
+            return None
+        if flow.live and self._offline.active and not local.is_status_page(flow):
+            if report := self._offline.request(flow, settings):
+                self.publish(flow, report)
+        elif flow.live and (local.is_for_the_proxy(flow) or self._gateway.access.is_under_another_name(flow)):
+            return self._own_request(flow, settings)
         elif not (protocol := protocol_for(request.path)):
             self._other_request(flow, settings)
         elif request.method == "POST":
             self._begin(flow, settings)
         elif protocol.has_websocket and request.headers.get("upgrade", "").lower() == "websocket":
             self._websocket(flow, settings, protocol.name)
+        return None
 
     @_guarded
     def responseheaders(self, flow: http.HTTPFlow, settings: Settings) -> None:
@@ -116,6 +136,18 @@ class Toolmend:
         """Put the report in the flow, the log and the report file."""
         self._publisher.publish(flow, report, self.settings, keeping=self._saving.keeping)
 
+    def _own_request(self, flow: http.HTTPFlow, settings: Settings) -> Awaitable[None] | None:
+        def begin(crossing: Mending, path: str, original: bytes) -> None:
+            traffic = self._traffic[flow] = Traffic.through_gateway(crossing, path, original, keep=self._saving.keeping)
+            traffic.record(flow)
+
+        if flow.request.path.startswith("/v1"):
+            return self._gateway.request(flow, settings, begin)
+        flow.response = (
+            self._publisher.metrics() if local.asks_for_metrics(flow) else local.answer(flow.request, settings)
+        )
+        return None
+
     def _begin(self, flow: http.HTTPFlow, settings: Settings) -> None:
         try:
             traffic = Traffic.begin(
@@ -132,9 +164,12 @@ class Toolmend:
             if traffic := self._traffic.pop(flow, None):
                 traffic.end(flow)
                 self.publish(flow, traffic.exchange.report)
-            elif report := self._sign_ins.response(flow, settings.rules.mender, observing=settings.observing):
+            elif flow.is_replay != "response" and (
+                report := self._sign_ins.response(flow, settings.rules.mender, observing=settings.observing)
+            ):
                 self.publish(flow, report)
         finally:
+            self._gateway.end(flow)
             self._saving.end(flow)
 
     def _other_request(self, flow: http.HTTPFlow, settings: Settings) -> None:

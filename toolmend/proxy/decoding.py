@@ -1,4 +1,4 @@
-"""Decompress a body as it streams. Servers are asked not to compress, but some do."""
+"""Decompress a body as it streams, up to a limit. Servers are asked not to compress, but some do."""
 
 import sys
 import zlib
@@ -6,29 +6,59 @@ from collections.abc import Callable
 from typing import Any
 
 import brotli
+from mitmproxy import http
+
+from toolmend.calls import LimitExceeded
 
 if sys.version_info >= (3, 14):
     from compression import zstd
 else:
     from backports import zstd
 
-_DECOMPRESSORS: dict[str, Callable[[], Any]] = {
-    "gzip": lambda: zlib.decompressobj(47),
-    "x-gzip": lambda: zlib.decompressobj(47),
-    "deflate": lambda: zlib.decompressobj(47),
-    "zstd": zstd.ZstdDecompressor,
-}
+LARGEST_BURST = 16 << 20
+GREATEST_RATIO = 200
+
+type _Inflate = Callable[[bytes, int], bytes]  # It may stop once it has given that many bytes.
 
 
 def decoder_for(encoding: str) -> Callable[[bytes], bytes] | None:
-    """A function from each chunk to its plain bytes, or None for an unknown content encoding."""
-    encoding = encoding.strip().lower()
-    if encoding in ("", "identity"):
+    """A function from each chunk to its plain bytes, or None for an unknown content encoding.
+
+    The function raises LimitExceeded if a stream expands too far, and ValueError if it is damaged.
+    """
+    if _is_identity(encoding):
         return bytes
-    if encoding == "br":
-        process: Callable[[bytes], bytes] = brotli.Decompressor().process
-        return process
-    return _Members(_DECOMPRESSORS[encoding]) if encoding in _DECOMPRESSORS else None
+    inflate = _inflater(encoding)
+    return _Capped(inflate) if inflate else None
+
+
+def decoded(message: http.Message, limit: int) -> bytes:
+    """A whole body. Raises LimitExceeded if it is over `limit` bytes, and ValueError if it cannot be decompressed."""
+    body, encoding = message.raw_content or b"", message.headers.get("content-encoding", "")
+    if not _is_identity(encoding):
+        if not (inflate := _inflater(encoding)):
+            raise ValueError(f"its content encoding {encoding[:40]!r} is unknown")
+        body = _inflated(inflate, body, limit)
+    if len(body) > limit:
+        raise LimitExceeded(f"its body is larger than {limit} bytes")
+    return body
+
+
+class _Capped:
+    """Compressed bytes earn room for plain ones, and no more than a burst of it can be saved up."""
+
+    def __init__(self, inflate: _Inflate) -> None:
+        self._inflate, self._room = inflate, LARGEST_BURST
+
+    def __call__(self, chunk: bytes) -> bytes:
+        self._room = min(self._room + GREATEST_RATIO * len(chunk), LARGEST_BURST)
+        plain = _inflated(self._inflate, chunk, self._room)
+        self._room -= len(plain)
+        if self._room < 0:
+            raise LimitExceeded(
+                f"it expands more than {GREATEST_RATIO} times, or to over {LARGEST_BURST >> 20} MiB at once"
+            )
+        return plain
 
 
 class _Members:
@@ -37,11 +67,35 @@ class _Members:
     def __init__(self, start: Callable[[], Any]) -> None:
         self._start, self._current = start, start()
 
-    def __call__(self, chunk: bytes) -> bytes:
+    def __call__(self, chunk: bytes, most: int) -> bytes:
         parts = []
-        while chunk:
+        while chunk and most > 0:
             if self._current.eof:
                 self._current = self._start()
-            parts.append(self._current.decompress(chunk))
+            parts.append(self._current.decompress(chunk, most))
+            most -= len(parts[-1])
             chunk = self._current.unused_data if self._current.eof else b""
         return b"".join(parts)
+
+
+def _is_identity(encoding: str) -> bool:
+    return encoding.strip().lower() in ("", "identity")
+
+
+def _inflater(encoding: str) -> _Inflate | None:
+    match encoding.strip().lower():
+        case "gzip" | "x-gzip" | "deflate":
+            return _Members(lambda: zlib.decompressobj(47))
+        case "zstd":
+            return _Members(zstd.ZstdDecompressor)
+        case "br":
+            process = brotli.Decompressor().process
+            return lambda chunk, most: process(chunk, output_buffer_limit=most)
+    return None
+
+
+def _inflated(inflate: _Inflate, chunk: bytes, limit: int) -> bytes:
+    try:
+        return inflate(chunk, limit + 1)
+    except (zlib.error, brotli.error, zstd.ZstdError):
+        raise ValueError("its compressed data is damaged") from None

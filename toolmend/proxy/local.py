@@ -1,7 +1,5 @@
 """Requests that the proxy answers itself."""
 
-from importlib.metadata import PackageNotFoundError, version
-
 from mitmproxy import http
 from mitmproxy.proxy.mode_specs import RegularMode
 
@@ -28,7 +26,9 @@ def asks_for_metrics(flow: http.HTTPFlow) -> bool:
 
 def answer(request: http.Request, settings: Settings) -> http.Response:
     if request.path.partition("?")[0] != "/health" or request.method not in ("GET", "HEAD"):
-        return _error(404, "toolmend is a proxy: set HTTPS_PROXY to this address, or start it with --mode reverse:URL")
+        return _error(
+            404, "toolmend is a proxy and a gateway: use this address as HTTPS_PROXY, or its /v1 as a base URL"
+        )
     book = settings.rules.current().book
     health = {
         "status": "ok",
@@ -38,7 +38,7 @@ def answer(request: http.Request, settings: Settings) -> http.Response:
         "dialects": len(book.dialects),
         "rules_error": settings.rules.error or None,
     }
-    return _json(200, health)
+    return json_response(200, health)
 
 
 def decline_websocket() -> http.Response:
@@ -46,6 +46,8 @@ def decline_websocket() -> http.Response:
 
 
 def _version() -> str:
+    from importlib.metadata import PackageNotFoundError, version
+
     try:
         return version("toolmend")
     except PackageNotFoundError:
@@ -53,8 +55,8 @@ def _version() -> str:
 
 
 def _error(status: int, message: str) -> http.Response:
-    return _json(status, {"error": {"message": message, "type": "invalid_request_error"}})
+    return json_response(status, {"error": {"message": message, "type": "invalid_request_error"}})
 
 
-def _json(status: int, body: Json) -> http.Response:
+def json_response(status: int, body: Json) -> http.Response:
     return http.Response.make(status, jsonio.dumps(body), {"content-type": "application/json"})

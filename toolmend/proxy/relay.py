@@ -5,11 +5,13 @@ from collections.abc import Callable
 
 from mitmproxy import http
 
-from toolmend.mend.shapes import Mending, Stream
+from toolmend.mend.shapes import LiveStream, Mending
 from toolmend.proxy.decoding import decoder_for
+from toolmend.wire.framing import COMMENT
 
-KEEP_ALIVE = b": toolmend is holding a call\n\n"
+KEEP_ALIVE = COMMENT
 KEEP_ALIVE_SECONDS = 10.0
+STOPPED = "the upstream stopped before its reply was complete"
 
 
 class Relay:
@@ -17,7 +19,7 @@ class Relay:
 
     def __init__(
         self,
-        stream: Stream | None,
+        stream: LiveStream | None,
         decode: Callable[[bytes], bytes] = bytes,
         *,
         observing: bool = False,
@@ -26,7 +28,7 @@ class Relay:
     ) -> None:
         self._stream, self._decode, self._observing, self._keep = stream, decode, observing, keep
         self._clock, self._last_sent = clock, clock()
-        self._broken = False
+        self._broken = self.cut_short = False
         self.received: list[bytes] = []
         self.sent: list[bytes] = []
 
@@ -36,15 +38,10 @@ class Relay:
             out = chunk
         if self._keep and out:
             self.sent.append(out)
+        if not out and chunk and self._stream and self._clock() - self._last_sent > KEEP_ALIVE_SECONDS:
+            out = self._stream.keep_alive()
         if out:
             self._last_sent = self._clock()
-        elif (
-            chunk
-            and self._stream
-            and self._stream.takes_comment
-            and self._clock() - self._last_sent > KEEP_ALIVE_SECONDS
-        ):
-            out, self._last_sent = KEEP_ALIVE, self._clock()
         return [out] if out else []
 
     def break_off(self) -> None:
@@ -66,9 +63,14 @@ class Relay:
         return self._stream.feed(plain)
 
 
-def start_relay(flow: http.HTTPFlow, exchange: Mending, *, observing: bool, keep: bool) -> Relay:
-    """Stream the flow's response through the exchange, and fit its headers to a body that may change."""
+def start_relay(flow: http.HTTPFlow, exchange: Mending, *, observing: bool, keep: bool) -> Relay | None:
+    """Stream the flow's response through the exchange, and fit its headers to a body that may change.
+
+    None means that the reply is to be mended whole.
+    """
     assert flow.response
+    if exchange.content_type == "application/json":
+        return None  # Its status is known only once it has been translated.
     headers = flow.response.headers
     stream = exchange.reply_stream(headers.get("content-type", "")) if flow.response.status_code == 200 else None
     decode = decoder_for(encoding := headers.get("content-encoding", ""))
@@ -78,6 +80,8 @@ def start_relay(flow: http.HTTPFlow, exchange: Mending, *, observing: bool, keep
     if stream and not observing:
         headers.pop("content-length", None)
         headers.pop("content-encoding", None)
+        if exchange.content_type:
+            headers["content-type"] = exchange.content_type
     # A body that only the connection's close ends would make a broken upstream look like a clean end.
     if "content-length" not in headers and flow.request.http_version == "HTTP/1.1" and flow.response.status_code == 200:
         headers["transfer-encoding"] = "chunked"

@@ -1,4 +1,4 @@
-"""What `toolmend serve` hands to mitmdump: the same as addon.py, but inside the package, so that the wheel has it."""
+"""The same as addon.py, but inside the package, so that the wheel has it. `toolmend addon` prints its path."""
 
 from toolmend.proxy.addon import Toolmend
 

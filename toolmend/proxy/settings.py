@@ -1,8 +1,10 @@
 """The addon's options, and the rules that they lead to, kept up to date with the files."""
 
 import logging
+import math
 import time
 from collections.abc import Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -23,11 +25,13 @@ OPTIONS = {
     "toolmend_provider": "Use this provider's rules for all LLM traffic.",
     "toolmend_report": "Append the report of each exchange to this file, as JSON Lines.",
     "toolmend_mode": "'mend', or 'observe' to report and change nothing.",
+    "toolmend_stall": "Seconds that an upstream may be silent while part of its reply is held.",
 }
 LIST_OPTIONS = {
     "toolmend_upstream": "NAME=URL: the address that the gateway uses for this provider.",
     "toolmend_replay": "A file or folder of recordings to answer from. Nothing then reaches the network.",
 }
+STALL_SECONDS = 280.0  # Node and several agents give up after 300.
 _MODES = ("mend", "observe")
 _SHIPPED_CHECK_SECONDS = 1.0
 
@@ -78,6 +82,8 @@ class Settings:
     report_file: Path | None = None
     observing: bool = False
     replay_paths: tuple[Path, ...] = ()
+    upstreams: tuple[str, ...] = ()
+    stall_seconds: float = STALL_SECONDS
 
     @classmethod
     def read(cls, options: Any) -> "Settings":
@@ -96,8 +102,16 @@ class Settings:
                 report_file.touch(mode=0o600)
                 report_file.open("ab").close()
             rules = LiveRules(options.toolmend_rules, options.toolmend_provider)
-            return cls(rules, report_file, mode == "observe", tuple(map(Path, options.toolmend_replay)))
+            replay_paths, upstreams = tuple(map(Path, options.toolmend_replay)), tuple(options.toolmend_upstream)
+            return cls(rules, report_file, mode == "observe", replay_paths, upstreams, _stall(options.toolmend_stall))
         except OSError as error:
             raise SettingsError(f"cannot write to {error.filename}: {error.strerror}") from None
         except (RuleError, ValueError) as error:
             raise SettingsError(str(error)) from None
+
+
+def _stall(given: str) -> float:
+    with suppress(ValueError):
+        if 0 < (seconds := float(given or STALL_SECONDS)) < math.inf:
+            return seconds
+    raise SettingsError(f"toolmend_stall must be a number of seconds above 0, not '{given}'")

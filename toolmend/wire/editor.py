@@ -95,6 +95,9 @@ class Repairs(Protocol):
 
     def lane(self, index: int = 0) -> Lane: ...
 
+    def restore_echo(self, response: Json) -> bool:
+        """Put the client's own tools and tool choice where a reply repeats them. Returns whether any differed."""
+
 
 def _always() -> bool:
     return True

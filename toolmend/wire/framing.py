@@ -7,6 +7,8 @@ from typing import Any
 
 from toolmend import jsonio
 
+COMMENT = b": toolmend is holding a call\n\n"
+
 _BOM = b"\xef\xbb\xbf"
 
 

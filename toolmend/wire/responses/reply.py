@@ -50,6 +50,7 @@ class ResponsesEditor(Editor):
         data = frame.data
         kind = jsonio.string(data, "type")
         response = data if self.whole else jsonio.child(data, "response")
+        frame.changed |= self.repairs.restore_echo(response)
         self.repairs.reply_id = self.repairs.reply_id or jsonio.string(response, "id")
         status = jsonio.string(response, "status") if self.whole else kind.removeprefix("response.")
         if self._done or (self.whole and not isinstance(response.get("output"), list)):

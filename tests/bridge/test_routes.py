@@ -1,0 +1,51 @@
+import pytest
+
+from toolmend import Mender
+from toolmend.bridge.crossing import cross
+from toolmend.bridge.routes import Refused, Routes
+from toolmend.rules.book import load_rules
+
+
+def routes(folder, *addresses, **files):
+    for name, text in files.items():
+        (folder / f"{name}.yaml").write_text(f"version: 1\n{text}")
+    return Routes(load_rules(folder), addresses)
+
+
+def test_a_file_adds_to_the_upstream_of_its_own_name_only(tmp_path):
+    found = routes(tmp_path, gemini="extends: gemini\nupstream: {aliases: {fast: flash}}", mirror="extends: gemini")
+    upstream, model = found.find("fast")
+    assert (upstream.key_env, model, found.find("gemini/fast")[1]) == ("GEMINI_API_KEY", "flash", "flash")
+    mirror, _ = found.find("mirror/m")
+    assert (mirror.url, mirror.key_env) == ("", "")
+
+
+def test_a_named_provider_beats_a_pattern_and_the_default_hides_no_misspelt_one(tmp_path):
+    found = routes(
+        tmp_path, own='upstream: {url: "http://127.0.0.1:1", aliases: {"*-pro": a, openai/x: b}, default: c}'
+    )
+    names = ("Qwen/y-pro", "y-pro", "openai/x", "y", "")
+    assert [found.find(name)[1] for name in names] == ["y-pro", "a", "b", "c", "c"]
+    with pytest.raises(Refused, match="did you mean 'qwen'"):
+        found.find("qwn/y")
+
+
+def test_two_defaults_are_refused(tmp_path):
+    with pytest.raises(ValueError, match="a and b both give a default"):
+        routes(tmp_path, a="upstream: {default: x}", b="upstream: {default: y}")
+
+
+@pytest.mark.parametrize(
+    "url", ["localhost:8000", "ftp://h", "http://", "http://h:x", "http://me:hidden@h", "http://h?key=hidden"]
+)
+def test_a_wrong_address_is_refused_and_not_repeated(tmp_path, url):
+    with pytest.raises(ValueError, match="upstream of qwen must be") as raised:
+        routes(tmp_path, f"qwen={url}")
+    assert "hidden" not in str(raised.value)
+
+
+def test_a_models_name_cannot_steer_the_key_to_another_endpoint():
+    crossing = cross(Mender(), "/v1beta/models/gemini/..%2F..%2Ffiles%3Fx=:generateContent?key=k", b"{}")
+    assert (
+        crossing.url == "https://generativelanguage.googleapis.com/v1beta/models/..%2F..%2Ffiles%3Fx%3D:generateContent"
+    )

@@ -1,0 +1,33 @@
+import pytest
+from mitmproxy.test import tflow
+
+from toolmend.bridge.routes import Refused
+from toolmend.proxy.access import Access
+
+
+def flow_from(address):
+    flow = tflow.tflow()
+    flow.request.url, flow.client_conn.peername = "http://127.0.0.1:31337/v1/messages", address
+    return flow
+
+
+@pytest.fixture
+def access(monkeypatch):
+    monkeypatch.delenv("TOOLMEND_ACCESS_TOKEN", raising=False)
+    return Access()
+
+
+@pytest.mark.parametrize("host", ["127.0.0.1", "::1", "::ffff:127.0.0.1"])
+def test_a_client_on_loopback_is_let_in(access, host):
+    assert access.admit(flow_from((host, 5)), []) == []
+
+
+def test_a_client_elsewhere_is_not_even_by_way_of_the_proxy_itself(access):
+    outsider, second_hop = flow_from(("192.0.2.7", 5)), flow_from(("127.0.0.1", 6))
+    outsider.server_conn.sockname = second_hop.client_conn.peername
+    access.connected(outsider.client_conn, outsider.server_conn)
+    for flow in (outsider, second_hop):
+        with pytest.raises(Refused, match="only this machine"):
+            access.admit(flow, [])
+    access.disconnected(outsider.server_conn)
+    assert access.admit(second_hop, []) == []

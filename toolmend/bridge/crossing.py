@@ -1,0 +1,230 @@
+"""One exchange through the gateway: routed, translated if need be, and mended in the provider's protocol."""
+
+import re
+from collections.abc import Mapping
+from contextlib import suppress
+from urllib.parse import quote, unquote, urlsplit
+
+from toolmend import jsonio
+from toolmend.bridge.errors import Untranslatable, translate_error
+from toolmend.bridge.routes import Refused, Routes, Upstream
+from toolmend.bridge.translation import TranslatedReply, Translation
+from toolmend.jsonio import Json
+from toolmend.mend.mender import Mender
+from toolmend.mend.refusals import ErrorReply
+from toolmend.mend.shapes import LiveStream
+from toolmend.report import Report
+
+__all__ = ["Crossing", "Refused", "Request", "client_protocol", "cross"]
+
+_GEMINI = re.compile(r"/v1(?:alpha|beta)?/models/(.+):(generateContent|streamGenerateContent|countTokens)")
+_MAIN_PATHS = {"openai-chat": "/chat/completions", "anthropic": "/messages", "openai-responses": "/responses"}
+_SIDE_PATHS = {
+    "/messages/count_tokens": "anthropic",
+    "/responses/input_tokens": "openai-responses",
+    "/responses/compact": "openai-responses",
+}
+_CLIENTS = {path: name for name, path in _MAIN_PATHS.items()} | _SIDE_PATHS
+_KEPT_QUERY = ("alt=sse", "beta=true")  # Any other may hold the client's key.
+
+
+def client_protocol(target: str) -> str | None:
+    """The protocol that the gateway serves at this path."""
+    path = _path(target)
+    if _GEMINI.fullmatch(path):
+        return "gemini"
+    return _CLIENTS.get(path[3:]) if path.startswith("/v1/") else None
+
+
+class Request:
+    """A client's request with its route. Raises Refused."""
+
+    def __init__(self, routes: Routes, target: str, body: bytes) -> None:
+        if not (client := client_protocol(target)):
+            raise Refused(404, f"The gateway serves /v1/models, {', '.join(f'/v1{path}' for path in _CLIENTS)}.")
+        self.client, self.body, self.document = client, body, _document(body)
+        self._path = _path(target)
+        self._query = "&".join(each for each in target.partition("?")[2].split("&") if each in _KEPT_QUERY)
+        in_path = _GEMINI.fullmatch(self._path)
+        self._verb = in_path[2] if in_path else ""
+        self.upstream, self.model = routes.find(in_path[1] if in_path else jsonio.string(self.document, "model"))
+        self.protocol = client if client in self.upstream.protocols else self.upstream.protocols[0]
+
+    @property
+    def asks_for_an_estimate(self) -> bool:
+        return self._path == "/v1/messages/count_tokens" and self.protocol != self.client
+
+    def untranslated(self) -> tuple[str, bytes]:
+        """The path under the upstream's URL, and the body."""
+        query = f"?{self._query}" if self._query else ""
+        if self._verb:
+            return _gemini_path(self.model, self._verb) + query, self.body
+        return self._path[3:] + query, jsonio.dumps(self.document | {"model": self.model})
+
+    def translated(self, mender: Mender, report: Report) -> tuple[str, Translation]:
+        if self._path[3:] in _SIDE_PATHS or self._verb == "countTokens":
+            raise Refused(404, f"{self.upstream.provider} speaks {self.protocol}, which has no such endpoint.")
+        host = urlsplit(self.upstream.url).hostname or ""
+        try:
+            translation = Translation(
+                self.client, self.protocol, self.document, self.model, report, memory=mender.memory, host=host
+            )
+        except Untranslatable as error:
+            raise Refused(400, str(error)) from None
+        if self.protocol != "gemini":
+            return _MAIN_PATHS[self.protocol], translation
+        verb = "streamGenerateContent?alt=sse" if translation.streams else "generateContent"
+        return _gemini_path(self.model, verb), translation
+
+
+class Crossing:
+    """`request` goes to `url`. With `observing`, it is routed and translated, and its repairs are only reported."""
+
+    def __init__(self, mender: Mender, asked: Request, *, observing: bool = False) -> None:
+        self.upstream: Upstream = asked.upstream
+        self.client, self.protocol, self._observing = asked.client, asked.protocol, observing
+        self._notes = Report()
+        self._translation: Translation | None = None
+        self._reply: TranslatedReply | None = None
+        if self.upstream.provider not in mender.book.providers:
+            raise Refused(404, f"The rule file of {self.upstream.provider} is gone; put it back or restart toolmend.")
+        if self.protocol == self.client:
+            path, body = asked.untranslated()
+        else:
+            path, self._translation = asked.translated(mender, self._notes)
+            body = self._translation.request
+        self.url = self.upstream.url + path
+        exchange = mender.exchange(f"//{urlsplit(self.url).netloc}/v1{path}", body, provider=self.upstream.provider)
+        assert exchange
+        self._exchange = exchange
+        self.request = body if observing else self._exchange.request
+
+    @property
+    def report(self) -> Report:
+        """The exchange's, with what the translation has noted so far."""
+        report, notes = self._exchange.report, self._notes
+        report.errors += notes.errors
+        report.warnings += notes.warnings
+        report.repairs += notes.repairs
+        notes.errors, notes.warnings, notes.repairs = [], [], []
+        return report
+
+    @property
+    def mends_reply(self) -> bool:
+        return bool(self._translation) or self._exchange.mends_reply
+
+    @property
+    def content_type(self) -> str:
+        if not self._translation:
+            return ""
+        return "text/event-stream" if self._translation.streams else "application/json"
+
+    @property
+    def failed(self) -> bool:
+        """Whether a whole reply that came with status 200 turned out to be an error."""
+        return bool(self._translation and not self._translation.streams and self._reply and self._reply.failed)
+
+    def reply_stream(self, content_type: str = "") -> LiveStream | None:
+        mending: LiveStream | None = self._exchange.reply_stream(content_type)
+        if mending and self._observing:
+            mending = _Watching(mending)
+        if not self._translation:
+            return mending
+        self._reply = self._translation.reply(content_type)
+        return _Translating(mending, self._reply)
+
+    def mend_error(self, status: int, headers: Mapping[str, str], body: bytes) -> ErrorReply:
+        mended = self._exchange.mend_error(status, headers, body)
+        reply = ErrorReply(body) if self._observing else mended
+        if not self._translation and _is_error_object(reply.body):
+            return reply
+        shaped = translate_error(self.client, status, reply.body)
+        return ErrorReply(shaped, {**reply.headers, "content-type": "application/json"})
+
+
+def cross(mender: Mender, target: str, body: bytes) -> Crossing:
+    """For a request to the gateway's `target`, routed by the rule files alone. Raises Refused."""
+    return Crossing(mender, Request(Routes(mender.book), target, body))
+
+
+class _Watching:
+    """The repairs see the reply, for the report, and it goes on as it came."""
+
+    holding = given_up = False
+
+    def __init__(self, mending: LiveStream) -> None:
+        self._mending = mending
+
+    def keep_alive(self) -> bytes:
+        return b""
+
+    def feed(self, chunk: bytes) -> bytes:
+        self._mending.feed(chunk)
+        return chunk
+
+    def close(self) -> bytes:
+        self._mending.close()
+        return b""
+
+    def abort(self, cause: str) -> bytes:
+        self._mending.abort(cause)
+        return b""
+
+    break_off = abort
+
+
+class _Translating:
+    """The repairs, if there are any to look for, and then the translation."""
+
+    def __init__(self, mending: LiveStream | None, reply: TranslatedReply) -> None:
+        self._mending, self._reply = mending, reply
+
+    @property
+    def holding(self) -> bool:
+        return bool(self._mending and self._mending.holding)
+
+    @property
+    def given_up(self) -> bool:
+        return self._reply.failed
+
+    def keep_alive(self) -> bytes:
+        return self._reply.keep_alive()
+
+    def feed(self, chunk: bytes) -> bytes:
+        mended = self._mending.feed(chunk) if self._mending else chunk
+        return self._reply.feed(mended) if mended else b""
+
+    def close(self) -> bytes:
+        return self._reply.feed(self._mending.close() if self._mending else b"") + self._reply.close()
+
+    def abort(self, cause: str) -> bytes:
+        return self._reply.feed(self._mending.abort(cause) if self._mending else b"") + self._reply.abort(cause)
+
+    def break_off(self, cause: str) -> bytes:
+        return self._reply.feed(self._mending.break_off(cause) if self._mending else b"") + self._reply.abort(cause)
+
+
+def _path(target: str) -> str:
+    return unquote(target.partition("?")[0]).rstrip("/")
+
+
+def _gemini_path(model: str, verb: str) -> str:
+    """Quoting keeps a model's name from steering the key to another endpoint."""
+    return f"/models/{quote(model.removeprefix('models/'), safe='@', errors='replace')}:{verb}"
+
+
+def _document(body: bytes) -> Json:
+    try:
+        document = jsonio.loads(body)
+    except ValueError as error:
+        raise Refused(400, f"The request's body is not JSON: {error}") from None
+    if not isinstance(document, dict):
+        raise Refused(400, "The request's body is not a JSON object.")
+    return document
+
+
+def _is_error_object(body: bytes) -> bool:
+    with suppress(ValueError):
+        said = jsonio.loads(body)
+        return isinstance(said, dict) and bool(jsonio.child(said, "error"))
+    return False

@@ -1,0 +1,164 @@
+"""Requests to the proxy's own /v1: let in, addressed to their upstream, and given its key."""
+
+import logging
+from collections.abc import Awaitable, Callable, Iterator
+from contextlib import contextmanager
+from weakref import WeakKeyDictionary
+
+from mitmproxy import http
+
+from toolmend.bridge.crossing import Crossing, Request, client_protocol
+from toolmend.bridge.errors import error_body
+from toolmend.bridge.routes import Refused, Routes
+from toolmend.bridge.translation import count_tokens
+from toolmend.calls import LimitExceeded
+from toolmend.jsonio import Json
+from toolmend.proxy import local
+from toolmend.proxy.access import Access
+from toolmend.proxy.decoding import decoded
+from toolmend.proxy.keys import Key, Keys, presented
+from toolmend.proxy.settings import Settings, SettingsError
+from toolmend.report import cause_of, printable
+from toolmend.rules.provider import Limits
+
+logger = logging.getLogger(__name__)
+
+# Any other header may hold a credential of the client's.
+_ALWAYS_KEPT = ("user-agent", "http-referer", "x-title", "traceparent", "tracestate", "idempotency-key")
+_KEPT_UNTRANSLATED = ("accept", "anthropic-version", "anthropic-beta", "openai-beta")
+_REDACTED = "REDACTED"
+_SHORTEST_SECRET = 8
+
+type Begin = Callable[[Crossing, str, bytes], None]
+
+
+class Gateway:
+    def __init__(self) -> None:
+        self.access = Access()
+        self._keys = Keys()
+        self._routes: Routes | None = None
+        self._open: WeakKeyDictionary[http.HTTPFlow, tuple[Crossing, Key | None]] = WeakKeyDictionary()
+
+    def read_routes(self, settings: Settings) -> None:
+        """Not done when a rule file changes, so that an agent which edits one cannot redirect a key."""
+        try:
+            self._routes = Routes(settings.rules.mender.book, settings.upstreams)
+        except ValueError as error:
+            raise SettingsError(str(error)) from None
+
+    def request(self, flow: http.HTTPFlow, settings: Settings, begin: Begin) -> Awaitable[None] | None:
+        """Answer the flow, or address it and call `begin` with the client's path and body.
+
+        If a key command has to run first, that is done by what this returns.
+        """
+        request = flow.request
+        client = client_protocol(request.path) or ("anthropic" if "anthropic-version" in request.headers else "")
+        with _refusing(flow, client):
+            keys = self.access.admit(flow, presented(request, client))
+            if not (asked := self._read(flow)):
+                return None
+            upstream = asked.upstream
+            if not upstream.url:
+                name = upstream.provider
+                raise Refused(404, f"{name} has no address: set upstream.url in {name}.yaml, or --upstream {name}=URL.")
+            key = self._keys.at_hand(upstream, keys)
+            crossing = Crossing(settings.rules.current(), asked, observing=settings.observing)
+
+            def send(key: Key | None) -> None:
+                begin(crossing, request.path, asked.body)
+                self._address(flow, crossing, key)
+
+            async def send_with_token() -> None:
+                with _refusing(flow, client):
+                    send(await self._keys.from_command(upstream))
+
+            if not key and upstream.key_command:
+                return send_with_token()
+            send(key)
+        return None
+
+    def unreachable(self, flow: http.HTTPFlow) -> http.Response | None:
+        """What a client of the gateway gets when no reply came from the upstream."""
+        if flow not in self._open or not flow.error:
+            return None
+        crossing, _ = self._open[flow]
+        upstream = crossing.upstream
+        return _error(crossing.client, 502, f"No reply from {upstream.provider} at {upstream.url}: {flow.error.msg}")
+
+    def end(self, flow: http.HTTPFlow) -> None:
+        """Once the reply is mended. Neither the client nor whatever shows the flow may learn the key."""
+        if not self._open or flow not in self._open:
+            return
+        (crossing, key), response = self._open.pop(flow), flow.response
+        if response and crossing.failed:
+            response.status_code, response.reason = 502, "Bad Gateway"
+        if response and response.status_code == 401:
+            self._keys.forget(crossing.upstream)
+        if key:
+            flow.request.headers[key.header(crossing.protocol)[0]] = _REDACTED
+            secret = key.secret.encode()
+            is_error = response and response.status_code >= 400 and len(secret) >= _SHORTEST_SECRET
+            if response and is_error and secret in (body := response.raw_content or b""):
+                response.content = body.replace(secret, _REDACTED.encode())
+
+    def _read(self, flow: http.HTTPFlow) -> Request | None:
+        """None means that the flow has been answered here."""
+        request, routes = flow.request, self._routes
+        if not routes:
+            raise Refused(503, "The gateway's routes could not be read; the log says why.")
+        if request.method == "GET" and request.path.partition("?")[0].rstrip("/") == "/v1/models":
+            flow.response = local.json_response(200, _model_list(routes))
+        elif request.headers.get("upgrade", "").lower() == "websocket":
+            flow.response = local.decline_websocket()
+        elif request.method != "POST" and client_protocol(request.path):
+            raise Refused(405, "This endpoint takes POST requests.")
+        elif (asked := Request(routes, request.path, _body(request))).asks_for_an_estimate:
+            flow.response = local.json_response(200, {"input_tokens": count_tokens(asked.document)})
+        else:
+            return asked
+        return None
+
+    def _address(self, flow: http.HTTPFlow, crossing: Crossing, key: Key | None) -> None:
+        request, upstream = flow.request, crossing.upstream
+        kept = _ALWAYS_KEPT + (_KEPT_UNTRANSLATED if crossing.protocol == crossing.client else ())
+        headers = {"host": "", "content-type": "application/json", "accept-encoding": "identity"}
+        headers |= {"anthropic-version": "2023-06-01"} if crossing.protocol == "anthropic" else {}
+        headers |= {name: request.headers[name] for name in kept if name in request.headers}
+        headers |= {"x-goog-user-project": upstream.project} if upstream.project else {}
+        request.headers.clear()
+        request.headers.update(headers)
+        request.url, request.content = crossing.url, crossing.request
+        self._open[flow] = crossing, key
+        if key:
+            request.headers.update([key.header(crossing.protocol)])
+
+
+@contextmanager
+def _refusing(flow: http.HTTPFlow, client: str) -> Iterator[None]:
+    """There is no original to let through: the request was addressed to us."""
+    try:
+        yield
+    except Exception as error:
+        refusal = error if isinstance(error, Refused) else Refused(500, f"The gateway failed: {cause_of(error)}")
+        logger.warning("toolmend gateway: %s", printable(str(refusal)))
+        flow.response = _error(client, refusal.status, str(refusal))
+
+
+def _error(client: str, status: int, message: str) -> http.Response:
+    return http.Response.make(status, error_body(client, status, message), {"content-type": "application/json"})
+
+
+def _body(request: http.Request) -> bytes:
+    try:
+        return decoded(request, Limits().request_bytes)
+    except LimitExceeded as limit:
+        raise Refused(413, f"The request is refused: {limit}.") from None
+    except ValueError as error:
+        raise Refused(400, f"The request is refused: {error}.") from None
+
+
+def _model_list(routes: Routes) -> Json:
+    """One form that OpenAI's and Anthropic's clients both read."""
+    fixed = {"object": "model", "type": "model", "created": 0, "created_at": "1970-01-01T00:00:00Z"}
+    models = [{"id": name, "display_name": name, "owned_by": provider, **fixed} for name, provider in routes.names()]
+    return {"object": "list", "data": models, "has_more": False}
