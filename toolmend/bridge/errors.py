@@ -26,9 +26,13 @@ class Untranslatable(ValueError):
     """A request that cannot be carried to the upstream's protocol. The message tells the client why."""
 
 
+class Broken(Exception):
+    """A reply that cannot be ended as if all were well. The message quotes nothing that the model wrote."""
+
+
 @dataclass
 class Failure(Exception):
-    """An error apart from any protocol. It is raised to end a reply."""
+    """An error apart from any protocol. One that the upstream sends under status 200 is raised."""
 
     message: str
     status: int = 502

@@ -1,34 +1,78 @@
-"""One exchange between two protocols."""
+"""One exchange between two protocols: the request on its way to the upstream, and the reply on its way back."""
 
-from typing import Protocol
+import hashlib
+from collections.abc import Callable
 
+from toolmend import jsonio
+from toolmend.bridge.anthropic import request as anthropic
+from toolmend.bridge.anthropic.reply import AnthropicWriter
+from toolmend.bridge.anthropic.tokens import count_tokens
+from toolmend.bridge.chat import request as chat
+from toolmend.bridge.chat.reply import ChatReader, ChatWriter
 from toolmend.bridge.errors import Untranslatable
+from toolmend.bridge.events import Allowance, Reader, Writer
+from toolmend.bridge.gemini import request as gemini
+from toolmend.bridge.gemini.reply import GeminiReader
+from toolmend.bridge.losses import Losses
+from toolmend.bridge.pivot import Pivot
+from toolmend.bridge.reply import TranslatedReply
+from toolmend.bridge.responses import request as responses
+from toolmend.bridge.responses.reply import ResponsesWriter
+from toolmend.bridge.signatures import Signatures
 from toolmend.jsonio import Json
 from toolmend.mend.memory import Memory
-from toolmend.mend.shapes import Stream
 from toolmend.report import Report
+from toolmend.rules.provider import Limits
 
 __all__ = ["TranslatedReply", "Translation", "Untranslatable", "count_tokens"]
 
-
-class TranslatedReply(Stream, Protocol):
-    failed: bool
-
-    def keep_alive(self) -> bytes: ...
+_CLIENTS: dict[str, tuple[Callable[[Json, Pivot], None], type[Writer]]] = {
+    "anthropic": (anthropic.read, AnthropicWriter),
+    "openai-chat": (chat.read, ChatWriter),
+    "openai-responses": (responses.read, ResponsesWriter),
+}
+_UPSTREAMS: dict[str, tuple[Callable[[Pivot, str], Json], type[Reader]]] = {
+    "gemini": (gemini.write, GeminiReader),
+    "openai-chat": (chat.write, ChatReader),
+}
+# Calls are counted with their envelopes, so all that is held may be this many times the limit of one frame.
+_HELD_FACTOR = 8
 
 
 class Translation:
-    request: bytes
-    streams: bool
+    """Making one translates the request, or raises Untranslatable. `model` is the upstream's name for the model."""
 
     def __init__(
-        self, client: str, upstream: str, document: Json, model: str, report: Report, *, memory: Memory, host: str
+        self,
+        client: str,
+        upstream: str,
+        document: Json,
+        model: str,
+        report: Report,
+        *,
+        memory: Memory | None = None,
+        host: str = "",
+        held_bytes: int = Limits.held_bytes,
     ) -> None:
-        raise Untranslatable(f"toolmend cannot translate {client} to {upstream}.")
+        if client not in _CLIENTS or upstream not in _UPSTREAMS:
+            raise Untranslatable(
+                f"toolmend does not translate {client} to {upstream}. "
+                f"It translates from {', '.join(_CLIENTS)} to {' and '.join(_UPSTREAMS)}."
+            )
+        (read, self._writer), (write, self._reader) = _CLIENTS[client], _UPSTREAMS[upstream]
+        self.streams = document.get("stream") is True
+        self._document, self._held_bytes = document, held_bytes
+        self._pivot = Pivot(self.streams, Losses(report), Signatures(memory or Memory(), host))
+        try:
+            read(document, self._pivot)
+            if not self._pivot.messages and not self._pivot.system:
+                raise Untranslatable("The request has no message that can be translated.")
+            self.request = jsonio.dumps(write(self._pivot, model))
+        except RecursionError:
+            raise Untranslatable("The request is nested too deeply.") from None
 
     def reply(self, content_type: str) -> TranslatedReply:
-        raise NotImplementedError
-
-
-def count_tokens(document: Json) -> int:
-    raise NotImplementedError
+        """What turns the upstream's successful reply into the client's: events if `streams`, else one document."""
+        allowance = Allowance(_HELD_FACTOR * self._held_bytes)
+        reader, writer = self._reader(self._pivot, allowance), self._writer(self._document, self._pivot, allowance)
+        return TranslatedReply(reader, writer, content_type, hashlib.sha256(self.request).hexdigest(), self._held_bytes)

@@ -1,0 +1,105 @@
+"""Write a Messages reply."""
+
+from toolmend import jsonio
+from toolmend.bridge.events import Allowance, Outcome, Thought, ToolCall, Usage, Writer
+from toolmend.bridge.pivot import Pivot
+from toolmend.bridge.signatures import Seal
+from toolmend.jsonio import Json
+
+_REASONS = {"stop": "end_turn", "length": "max_tokens", "content_filter": "refusal"}
+
+
+class AnthropicWriter(Writer):
+    protocol = "anthropic"
+    keep_alive = b'event: ping\ndata: {"type":"ping"}\n\n'
+
+    def __init__(self, document: Json, pivot: Pivot, allowance: Allowance) -> None:
+        super().__init__(document, pivot, allowance)
+        self._blocks: list[Json] = []
+        self._open = self._key = ""  # The type of the open block, and its reasoning's name upstream.
+        self._pieces: list[str] = []
+        self._blank: list[str] = []
+
+    def begin(self, reply_id: str, created: int) -> None:
+        super().begin(reply_id, created)
+        self.send({"type": "message_start", "message": self._message({"stop_reason": None}, Usage())})
+
+    def text(self, text: str) -> None:
+        if self._open != "text":
+            self.keep(self._blank, text)
+            if text.isspace():  # The API refuses a blank block when the client sends it back.
+                return
+            self._start({"type": "text", "text": ""})
+            text, self._blank = "".join(self._blank), []
+        self._grow(text)
+
+    def thought(self, thought: Thought) -> None:
+        if self._open != "thinking":
+            self._start({"type": "thinking", "thinking": "", "signature": ""})
+            self._key = thought.key
+        if thought.text:
+            self._grow(thought.text)
+
+    def takes(self, call: ToolCall) -> bool:
+        return call.arguments is not None
+
+    def finish(self, outcome: Outcome) -> None:
+        for call in outcome.calls:
+            if call.signature and self.pivot.keeps_thoughts:
+                self.thought(Thought(""))
+            self._stop(call.signature)
+            self._start({"type": "tool_use", "id": call.id, "name": call.name, "input": {}})
+            self._delta({"type": "input_json_delta", "partial_json": call.written})
+            self._blocks[-1]["input"] = call.arguments
+        self._stop()
+        ending = {"stop_reason": _REASONS[outcome.reason or "stop"]}
+        if outcome.reason == "stop" and outcome.calls:
+            ending = {"stop_reason": "tool_use"}
+        elif outcome.stop_sequence and outcome.stop_sequence in self.pivot.settings.get("stop", ()):
+            ending = {"stop_reason": "stop_sequence", "stop_sequence": outcome.stop_sequence}
+        self.send({"type": "message_delta", "delta": {"stop_sequence": None, **ending}, "usage": _usage(outcome.usage)})
+        self.send({"type": "message_stop"})
+        if not self.pivot.streams:
+            self.out.append(jsonio.dumps(self._message(ending, outcome.usage)))
+
+    def _message(self, ending: Json, usage: Usage) -> Json:
+        head = {"id": f"msg_{self.id}", "type": "message", "role": "assistant", "model": self.model}
+        return {**head, "content": self._blocks, "stop_sequence": None, **ending, "usage": _usage(usage)}
+
+    def _start(self, block: Json) -> None:
+        self._stop()
+        self.allowance.spend(len(jsonio.dumps(block)))
+        self.send({"type": "content_block_start", "index": len(self._blocks), "content_block": block})
+        self._blocks.append(block)
+        self._open = block["type"]
+
+    def _grow(self, piece: str) -> None:
+        self._delta({"type": f"{self._open}_delta", self._open: piece})
+        if not self.pivot.streams:
+            self.keep(self._pieces, piece)
+
+    def _delta(self, delta: Json) -> None:
+        self.send({"type": "content_block_delta", "index": len(self._blocks) - 1, "delta": delta})
+
+    def _stop(self, signature: str = "") -> None:
+        """Close the open block. If it is reasoning, it carries the signature of the call that follows."""
+        if not self._open:
+            return
+        block = self._blocks[-1]
+        if self._pieces:
+            block[self._open], self._pieces = "".join(self._pieces), []
+        if self._open == "thinking":
+            block["signature"] = self.pivot.signatures.write(Seal(self._key, signature))
+            self._delta({"type": "signature_delta", "signature": block["signature"]})
+        self.send({"type": "content_block_stop", "index": len(self._blocks) - 1})
+        self._open = ""
+
+
+def _usage(usage: Usage) -> Json:
+    """Anthropic counts cached input apart from the rest."""
+    return {
+        "input_tokens": max(0, usage.input - usage.cached),
+        "cache_creation_input_tokens": 0,
+        "cache_read_input_tokens": usage.cached,
+        "output_tokens": usage.output,
+    }

@@ -1,0 +1,117 @@
+"""Read a Messages request."""
+
+from functools import partial
+
+from toolmend import jsonio
+from toolmend.bridge.errors import Untranslatable
+from toolmend.bridge.losses import Losses, listed, object_at, stored_elsewhere, text_at
+from toolmend.bridge.pivot import Pivot, parts_of, text
+from toolmend.jsonio import Json
+
+_SETTINGS = {name: name for name in ("max_tokens", "temperature", "top_p", "top_k")} | {"stop_sequences": "stop"}
+_READ = ("model", "stream", "system", "messages", "tools", "tool_choice", "thinking", "output_config", "output_format")
+_CHOICES = {"": "auto", "any": "required", "tool": "required"}
+_BILLING = "x-anthropic-billing-header:"
+
+
+def read(document: Json, pivot: Pivot) -> None:
+    losses = pivot.losses
+    losses.others(document, "", *_READ, *_SETTINGS)
+    pivot.copy_settings(document, _SETTINGS)
+    system = parts_of(document.get("system"), "system", partial(_parts, losses))
+    if system and (line := system[0].get("text", "")).startswith(_BILLING) and "\n" not in line.strip():
+        losses.add("Claude Code's billing line, which would spoil the upstream's prompt cache")
+        del system[0]
+    pivot.say("system", system)
+    for message in listed(document.get("messages"), "messages"):
+        losses.others(message, "messages", "role", "content")
+        content = message.get("content")
+        for block in [text(content)] if isinstance(content, str) else listed(content, "messages.content"):
+            _block(message.get("role"), block, pivot)
+    _tools(document, pivot)
+    _output(document, pivot)
+
+
+def _block(role: object, block: Json, pivot: Pivot) -> None:
+    losses = pivot.losses
+    match block.get("type"):
+        case "tool_use":
+            losses.others(block, "tool_use", "type", "id", "name", "input")
+            pivot.call(jsonio.string(block, "id"), text_at(block, "name", "tool_use"), block.get("input"))
+        case "tool_result":
+            losses.others(block, "tool_result", "type", "tool_use_id", "content", "is_error")
+            parts = parts_of(block.get("content"), "tool_result.content", partial(_parts, losses))
+            pivot.result(jsonio.string(block, "tool_use_id"), parts, failed=block.get("is_error") is True)
+        case "thinking":
+            pivot.think(jsonio.string(block, "thinking"), jsonio.string(block, "signature"))
+        case _:
+            pivot.say(role, _parts(losses, block))
+
+
+def _parts(losses: Losses, block: Json) -> list[Json]:
+    kind, source = jsonio.string(block, "type"), jsonio.child(block, "source")
+    inner = partial(parts_of, place=f"{kind}.content", read=partial(_parts, losses))
+    losses.others(block, kind, "type", "text", "source", "title", "context", "content", "tool_name")
+    heading = [text(each) for key in ("title", "source", "context") if (each := jsonio.string(block, key))]
+    match kind, source.get("type"):
+        case "text", _:
+            return [text(text_at(block, "text", kind))]
+        case "image", _:
+            return [{"type": "image_url", "image_url": {"url": _url(source)}}]
+        case "document", "text":
+            return [*heading, text(text_at(source, "data", "source"))]
+        case "document", "content":
+            return [*heading, *inner(source.get("content"))]
+        case "document", _:
+            return [*heading, {"type": "file", "file": {"filename": "document.pdf", "file_data": _url(source)}}]
+        case "search_result", _:
+            return [*heading, *inner(block.get("content"))]
+        case "tool_reference", _:
+            return [text(f"The tool {jsonio.string(block, 'tool_name')} is now available.")]
+    losses.add(f"a block of type {kind}")
+    return []
+
+
+def _url(source: Json) -> str:
+    if source.get("type") == "file":
+        raise stored_elsewhere("A file_id")
+    if source.get("type") == "url":
+        return text_at(source, "url", "source")
+    return f"data:{text_at(source, 'media_type', 'source')};base64,{text_at(source, 'data', 'source')}"
+
+
+def _tools(document: Json, pivot: Pivot) -> None:
+    tools = listed(document.get("tools"), "tools")
+    for tool in tools:
+        if tool.get("type") in (None, "custom"):
+            pivot.losses.others(tool, "tools", "type", "name", "description", "input_schema", "strict")
+            pivot.declare(text_at(tool, "name", "tools"), *map(tool.get, ("description", "input_schema", "strict")))
+        else:
+            pivot.losses.add(f"the built-in tool {tool['type']}")
+    choice = object_at(document, "tool_choice")
+    kind = jsonio.string(choice, "type")
+    names = [text_at(choice, "name", "tool_choice")] if kind == "tool" else []
+    pivot.choose(_CHOICES.get(kind, kind), names, offered=bool(tools))
+    pivot.parallel = choice.get("disable_parallel_tool_use") is not True
+
+
+def _output(document: Json, pivot: Pivot) -> None:
+    config, thinking = object_at(document, "output_config"), object_at(document, "thinking")
+    pivot.losses.others(config, "output_config", "effort", "format")
+    pivot.losses.others(thinking, "thinking", "type", "budget_tokens", "display")
+    if form := object_at(config, "format") or object_at(document, "output_format"):
+        if not isinstance(schema := form.get("schema"), dict):
+            raise Untranslatable("output_config.format.schema must be an object.")
+        pivot.settings["response_format"] = {"type": "json_schema", "json_schema": {"name": "output", "schema": schema}}
+    if thinking.get("type") == "disabled":
+        pivot.thinking_budget = 0
+        return
+    pivot.keeps_thoughts = bool(thinking)
+    pivot.shows_thoughts = bool(thinking) and thinking.get("display") != "omitted"
+    if isinstance(budget := thinking.get("budget_tokens"), int):
+        pivot.thinking_budget = budget
+    if (effort := jsonio.string(config, "effort")) in ("xhigh", "max"):
+        pivot.losses.add(f"the effort {effort}, which became high")
+        effort = "high"
+    if effort:
+        pivot.settings["reasoning_effort"] = effort

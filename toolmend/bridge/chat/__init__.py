@@ -1,0 +1,1 @@
+"""Chat Completions, as a client's protocol and as an upstream's."""

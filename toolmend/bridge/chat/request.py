@@ -1,0 +1,128 @@
+"""Read a Chat Completions request, and write one."""
+
+import re
+from functools import partial
+
+from toolmend import jsonio
+from toolmend.bridge.errors import Untranslatable
+from toolmend.bridge.losses import Losses, listed, object_at, stored_elsewhere, text_at
+from toolmend.bridge.pivot import BUDGETS, Pivot, attachments, is_text, joined, parts_of, text
+from toolmend.jsonio import Json
+from toolmend.wire.chat.request import allowed, signature_of
+
+_SAMPLING = ("temperature", "top_p", "top_k", "seed", "presence_penalty", "frequency_penalty", "stop")
+_SETTINGS = {name: name for name in (*_SAMPLING, "max_tokens", "reasoning_effort", "response_format")}
+_SETTINGS["max_completion_tokens"] = "max_tokens"
+_READ = ("model", "stream", "stream_options", "messages", "tools", "tool_choice", "parallel_tool_calls", "n")
+# OpenAI's reasoning models refuse max_tokens, and many other servers know no other name.
+_WANTS_MAX_COMPLETION_TOKENS = re.compile(r"gpt-[5-9]|o[1-9]")
+
+
+def read(document: Json, pivot: Pivot) -> None:
+    if document.get("n") not in (None, 1):
+        raise Untranslatable("n must be 1: only one choice is translated.")
+    if document.get("functions"):
+        raise Untranslatable("functions is not translated: declare them in tools.")
+    pivot.losses.others(document, "", *_READ, *_SETTINGS)
+    pivot.copy_settings(document, _SETTINGS)
+    pivot.shows_thoughts = document.get("reasoning_effort") not in (None, "none")
+    for message in listed(document.get("messages"), "messages"):
+        _read_message(message, pivot)
+    for function in map(_function, listed(document.get("tools"), "tools")):
+        pivot.declare(function["name"], *map(function.get, ("description", "parameters", "strict")))
+    choice, names = document.get("tool_choice") or "auto", None
+    if isinstance(choice, dict):
+        names = allowed(choice)
+        choice = jsonio.child(choice, "allowed_tools").get("mode") or ("required" if names else choice.get("type"))
+    pivot.choose("none" if names == frozenset() else choice, names or (), offered=False)
+    pivot.parallel = document.get("parallel_tool_calls") is not False
+
+
+def _read_message(message: Json, pivot: Pivot) -> None:
+    parts = parts_of(message.get("content"), "messages.content", partial(_parts, pivot.losses))
+    if message.get("role") == "tool":
+        pivot.result(jsonio.string(message, "tool_call_id"), parts)
+        return
+    pivot.losses.others(message, "messages", "role", "content", "tool_calls")
+    pivot.say(message.get("role"), parts)
+    for call in listed(message.get("tool_calls"), "messages.tool_calls"):
+        function = _function(call)
+        pivot.call(jsonio.string(call, "id"), function["name"], function.get("arguments"), signature_of(call))
+
+
+def _function(entry: Json) -> Json:
+    if entry.get("type") not in (None, "function"):
+        raise Untranslatable(f"Tools of type {jsonio.text(entry['type'])[:100]} are not translated; functions are.")
+    text_at(function := object_at(entry, "function"), "name", "function")
+    return function
+
+
+def _parts(losses: Losses, part: Json) -> list[Json]:
+    match kind := jsonio.string(part, "type"):
+        case "text" | "refusal":
+            losses.others(part, kind, "type", kind)
+            return [text(text_at(part, kind, kind))]
+        case "image_url" if isinstance(part.get(kind), str):
+            return [{"type": kind, kind: {"url": part[kind]}}]
+        case "image_url" | "file" | "input_audio":
+            if object_at(part, kind).get("file_id"):
+                raise stored_elsewhere("A file_id")
+            return [{"type": kind, kind: object_at(part, kind)}]
+    losses.add(f"a part of type {kind}")
+    return []
+
+
+def write(pivot: Pivot, model: str) -> Json:
+    body: Json = {"model": model, "messages": _messages(pivot), **pivot.settings}
+    if pivot.streams:
+        body |= {"stream": True, "stream_options": {"include_usage": True}}
+    if pivot.functions:
+        body["tools"] = [{"type": "function", "function": each} for each in pivot.functions]
+        if pivot.forced:
+            body["tool_choice"] = {"type": "function", "function": {"name": pivot.forced}}
+        elif pivot.choice != "auto":
+            body["tool_choice"] = pivot.choice
+        if not pivot.parallel:
+            body["parallel_tool_calls"] = False
+    if body.pop("top_k", None) is not None:
+        pivot.losses.add("top_k")
+    if "max_tokens" in body and _WANTS_MAX_COMPLETION_TOKENS.match(model):
+        body["max_completion_tokens"] = body.pop("max_tokens")
+    if budget := pivot.thinking_budget:
+        effort = next((each for each in ("low", "medium") if budget <= BUDGETS[each]), "high")
+        pivot.losses.add(f"the thinking budget, in place of the effort {body.setdefault('reasoning_effort', effort)}")
+    elif budget == 0:
+        pivot.losses.add("turning thinking off")
+    return body
+
+
+def _messages(pivot: Pivot) -> list[Json]:
+    messages = [{"role": "system", "content": pivot.system}] if pivot.system else []
+    waiting: list[Json] = []
+    for message in pivot.messages:
+        if message["role"] == "tool":
+            waiting += attachments(message)
+            messages.append(_result(message))
+            continue
+        if message["role"] == "user":
+            message = {**message, "content": waiting + message["content"]}
+        elif waiting:
+            messages.append({"role": "user", "content": waiting})
+        messages.append(message)
+        waiting = []
+    return [_plain(each) for each in messages + ([{"role": "user", "content": waiting}] if waiting else [])]
+
+
+def _result(message: Json) -> Json:
+    said = joined(message["content"])
+    if message["failed"] and "error" not in said[:40].lower():
+        said = f"Error: {said}"
+    return {"role": "tool", "tool_call_id": message["tool_call_id"], "content": [text(said)]}
+
+
+def _plain(message: Json) -> Json:
+    """Every server takes text as a string, and not all take a list."""
+    parts = message["content"]
+    if not all(map(is_text, parts)):
+        return message
+    return {**message, "content": None if not parts and "tool_calls" in message else joined(parts)}

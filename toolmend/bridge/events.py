@@ -1,0 +1,141 @@
+"""The words of a reply between two protocols, and the two ends that read and write them."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Iterator
+from contextlib import suppress
+from dataclasses import dataclass, field
+from functools import cached_property
+from typing import Any, ClassVar, Literal
+
+from toolmend import jsonio
+from toolmend.bridge.errors import Failure
+from toolmend.bridge.pivot import Pivot
+from toolmend.calls import LimitExceeded
+from toolmend.jsonio import Json
+
+type Reason = Literal["stop", "length", "content_filter"]
+
+
+@dataclass(frozen=True)
+class Text:
+    text: str
+
+
+@dataclass(frozen=True)
+class Thought:
+    """`key` is the name under which the upstream takes it back, if it does."""
+
+    text: str
+    key: str = ""
+
+
+@dataclass
+class ToolCall:
+    id: str
+    name: str
+    written: str
+    signature: str = ""
+
+    @cached_property
+    def arguments(self) -> Json | None:
+        """None if what was written is no JSON object."""
+        with suppress(ValueError):
+            if isinstance(value := jsonio.loads(self.written), dict):
+                return value
+        return None
+
+
+@dataclass(frozen=True)
+class Usage:
+    """`input` includes `cached`, and `output` includes `reasoning`."""
+
+    input: int = 0
+    output: int = 0
+    cached: int = 0
+    reasoning: int = 0
+
+
+@dataclass
+class Outcome:
+    """All that waits for the end of a reply. `reason` is None until the upstream has said that it ended."""
+
+    reason: Reason | None = None
+    calls: list[ToolCall] = field(default_factory=list)
+    usage: Usage = Usage()
+    stop_sequence: str | None = None
+
+
+class Allowance:
+    """The bytes that one reply may keep in memory."""
+
+    def __init__(self, size: int) -> None:
+        self._size = self._left = size
+
+    def spend(self, size: int) -> None:
+        self._left -= size
+        if self._left < 0:
+            raise LimitExceeded(f"limits.held_bytes: the translation holds more than {self._size} bytes of the reply")
+
+
+class Reader(ABC):
+    """Takes the objects of an upstream's reply, be it one or many. Its methods raise Broken and Failure."""
+
+    takes_only_own_ids: ClassVar[bool] = False
+
+    def __init__(self, pivot: Pivot, allowance: Allowance) -> None:
+        self.pivot, self.allowance, self.outcome = pivot, allowance, Outcome()
+
+    @abstractmethod
+    def read(self, data: Json) -> Iterator[Text | Thought]: ...
+
+    @abstractmethod
+    def end(self, *, whole: bool) -> Outcome:
+        """`whole` says that the reply is known to be complete, with or without a finish reason."""
+
+
+class Writer(ABC):
+    """Writes a client's reply into `out`: its events as they come, or its one document at the end."""
+
+    protocol: ClassVar[str]
+    keep_alive: ClassVar[bytes] = b": toolmend is waiting for the model\n\n"
+
+    def __init__(self, document: Json, pivot: Pivot, allowance: Allowance) -> None:
+        self.document, self.pivot, self.allowance = document, pivot, allowance
+        self.out: list[bytes] = []
+        self.id, self.created, self.model = "", 0, jsonio.string(document, "model")
+
+    def begin(self, reply_id: str, created: int) -> None:
+        self.id, self.created = reply_id, created
+
+    @abstractmethod
+    def text(self, text: str) -> None: ...
+
+    @abstractmethod
+    def thought(self, thought: Thought) -> None: ...
+
+    @abstractmethod
+    def takes(self, call: ToolCall) -> bool:
+        """Whether the protocol has a form for the call's arguments."""
+
+    @abstractmethod
+    def finish(self, outcome: Outcome) -> None: ...
+
+    def fail(self, failure: Failure) -> None:
+        """End a stream with an error."""
+        self.send(failure.shaped(self.protocol))
+
+    def send(self, data: Json) -> None:
+        """Write an event, named after its `type` if it has one."""
+        if self.pivot.streams:
+            name = b"event: %b\n" % data["type"].encode() if "type" in data else b""
+            self.out.append(b"%bdata: %b\n\n" % (name, jsonio.dumps(data)))
+
+    def keep(self, pieces: list[str], piece: str) -> None:
+        self.allowance.spend(len(piece))
+        pieces.append(piece)
+
+
+def count(holder: Json, key: str) -> int:
+    """The whole number under `key`, or 0."""
+    value: Any = holder.get(key)
+    return value if type(value) is int and value > 0 else 0

@@ -1,0 +1,168 @@
+"""The one path of every translated reply, streamed or whole on either side."""
+
+import re
+from collections.abc import Callable
+from contextlib import suppress
+from typing import Any
+
+from toolmend import jsonio
+from toolmend.bridge.errors import Broken, Failure, read_error
+from toolmend.bridge.events import Outcome, Reader, Text, ToolCall, Writer, count
+from toolmend.calls import LimitExceeded, make_id
+from toolmend.jsonio import Json
+from toolmend.report import cause_of
+from toolmend.wire.framing import Document, Frame, Framer, framer_for
+
+_PLAIN_ID = re.compile(r"[A-Za-z0-9_-]{1,64}")
+_ERROR_EVENT = re.compile(rb"^event: ?error\s", re.MULTILINE)
+
+
+class TranslatedReply:
+    """Feed it the upstream's body in any chunks, then close it. No method raises.
+
+    Text goes on at once. Calls wait for the end, so a client never acts on a reply that breaks off. `failed` says that
+    the client got an error: an event in a stream, else the whole body.
+    """
+
+    def __init__(self, reader: Reader, writer: Writer, content_type: str, seed: str, frame_bytes: int) -> None:
+        self._reader, self._writer, self._pivot = reader, writer, writer.pivot
+        self._content_type, self._seed, self._frame_bytes = content_type, seed, frame_bytes
+        self._report = self._pivot.losses.report
+        self._ids = set(self._pivot.call_ids)
+        self._start = b""
+        self._framer: Framer | None = None
+        self.failed = self._ended = False
+
+    @property
+    def takes_comment(self) -> bool:
+        return self._pivot.streams and not self._ended
+
+    def keep_alive(self) -> bytes:
+        """A frame that the client accepts and ignores, or nothing if there is none."""
+        return self._writer.keep_alive if self.takes_comment else b""
+
+    def feed(self, chunk: bytes) -> bytes:
+        return self._guarded(lambda: self._feed(chunk))
+
+    def close(self) -> bytes:
+        return self._guarded(self._close)
+
+    def abort(self, cause: str) -> bytes:
+        """End the reply with an error, because the rest of it cannot be read."""
+        return self._guarded(lambda: self._fail(cause))
+
+    def _guarded(self, step: Callable[[], None]) -> bytes:
+        try:
+            if not self._ended:
+                step()
+        except Failure as failure:  # The upstream's message may quote the traffic, so the report goes without it.
+            self._fail(f"the upstream sent an error ({failure.status})", failure)
+        except Broken as broken:
+            self._fail(str(broken))
+        except Exception as error:
+            self._fail(cause_of(error))
+        out = b"".join(self._writer.out)
+        self._writer.out.clear()
+        return out
+
+    def _feed(self, chunk: bytes) -> None:
+        if not self._framer:
+            chunk = self._start = (self._start + chunk).lstrip()
+            if not (framer := framer_for(chunk, self._content_type, lines=False)):
+                self._check_size(len(chunk))
+                return
+            self._framer, self._start = framer, b""
+        for frame in self._framer.feed(chunk):
+            self._read(frame)
+        if not self._ended:
+            self._check_size(len(self._framer.pending))
+
+    def _close(self) -> None:
+        for frame in self._framer.close() if self._framer else ():
+            self._read(frame)
+        if not self._ended:
+            self._finish(whole=isinstance(self._framer, Document))
+
+    def _check_size(self, size: int) -> None:
+        if size > self._frame_bytes:
+            raise LimitExceeded(f"limits.held_bytes: a frame is larger than {self._frame_bytes} bytes")
+
+    def _read(self, frame: Frame) -> None:
+        if self._ended:
+            return
+        self._check_size(len(frame.raw))
+        if frame.payload.strip() == b"[DONE]":
+            self._finish(whole=True)
+        elif (data := self._parse(frame)) is not None:
+            if data.get("error") or data.get("object") == "error":
+                raise read_error(data)
+            self._begin(data)
+            for piece in self._reader.read(data):
+                self._writer.text(piece.text) if isinstance(piece, Text) else self._writer.thought(piece)
+
+    def _parse(self, frame: Frame) -> Json | None:
+        """None for a frame that says nothing, such as a comment."""
+        # In an event stream, Gemini sends an error as bare JSON and llama.cpp as a field of its own.
+        bare = frame.raw.strip().removeprefix(b"error:").lstrip()
+        payload = frame.payload.strip() or (bare if bare.startswith(b"{") else b"")
+        data: Any = None
+        with suppress(ValueError):
+            data = jsonio.loads(payload) if payload else None
+        if _ERROR_EVENT.search(frame.head) or frame.raw.startswith(b"error:"):
+            raise read_error(data or payload.decode(errors="replace"))
+        if isinstance(data, dict):
+            return data
+        if isinstance(self._framer, Document) or payload.startswith((b"{", b"[")):
+            self._report.not_json("reply", payload, "not a JSON object")
+            raise Broken(f"the upstream sent {len(payload)} bytes that are not a JSON object")
+        if payload:
+            self._pivot.losses.add("an event of the reply that is not JSON")
+        return None
+
+    def _begin(self, data: Json) -> None:
+        if not self._writer.id:
+            self._writer.begin(make_id(self._seed, data.get("id"), data.get("responseId")), count(data, "created"))
+
+    def _finish(self, *, whole: bool) -> None:
+        outcome = self._reader.end(whole=whole)
+        if not outcome.reason:
+            raise Broken("the upstream's reply ended before it was complete")
+        outcome.calls = [call for call in outcome.calls if self._admit(call, outcome)]
+        for at, call in enumerate(outcome.calls):
+            self._identify(call, at)
+        self._writer.finish(outcome)
+        self._ended = True
+
+    def _admit(self, call: ToolCall, outcome: Outcome) -> bool:
+        place = f"reply: the call to {call.name[:64]}"
+        if outcome.reason == "stop" and not call.written.strip():
+            call.written = "{}"
+        if outcome.reason != "stop" and call.arguments is None:
+            self._report.error(f"{place} was cut off, and left out")
+            return False
+        if call.name and self._writer.takes(call):
+            return True
+        self._report.error(f"{place} has no form in the client's protocol, and became text")
+        self._writer.text(f"[Unreadable call to {call.name}: {call.written}]")
+        return False
+
+    def _identify(self, call: ToolCall, position: int) -> None:
+        """Give the call an id that every client takes and this conversation has not seen, and keep its signature."""
+        signatures = self._pivot.signatures
+        if _PLAIN_ID.fullmatch(call.id) and call.id not in self._ids:
+            if self._reader.takes_only_own_ids:
+                signatures.keep_issued(call.id, call.name)
+        else:
+            call.id = make_id(self._writer.id, position, call.name, call.written, call.signature)
+        self._ids.add(call.id)
+        if call.signature:
+            signatures.keep(call.id, call.name, call.written, call.signature)
+
+    def _fail(self, cause: str, failure: Failure | None = None) -> None:
+        failure = failure or Failure(f"toolmend: {cause}")
+        self._report.error(f"the reply ended with an error: {cause}")
+        self.failed = self._ended = True
+        if self._pivot.streams:
+            self._writer.fail(failure)
+        else:
+            self._writer.out[:] = [jsonio.dumps(failure.shaped(self._writer.protocol))]

@@ -1,0 +1,153 @@
+"""Write a Responses reply."""
+
+from functools import cached_property
+from itertools import count
+
+from toolmend import jsonio
+from toolmend.bridge.errors import Failure
+from toolmend.bridge.events import Allowance, Outcome, Thought, ToolCall, Usage, Writer
+from toolmend.bridge.pivot import Pivot
+from toolmend.bridge.responses.tools import Toolbox
+from toolmend.bridge.signatures import Seal
+from toolmend.calls import Call
+from toolmend.jsonio import Json
+from toolmend.wire.responses.items import call_item, item_events
+
+_ECHOED: Json = {
+    **dict.fromkeys(("instructions", "max_output_tokens", "metadata", "reasoning", "temperature", "text", "top_p")),
+    "parallel_tool_calls": True,
+    "tool_choice": "auto",
+    "tools": [],
+}
+_INCOMPLETE = {"length": "max_output_tokens", "content_filter": "content_filter"}
+# For each item that streams text: the list of its parts, and the stems of a part's events and of its text's.
+_STREAMED = {
+    "message": ("content", "content_part", "output_text"),
+    "reasoning": ("summary", "reasoning_summary_part", "reasoning_summary_text"),
+}
+
+
+class ResponsesWriter(Writer):
+    protocol = "openai-responses"
+
+    def __init__(self, document: Json, pivot: Pivot, allowance: Allowance) -> None:
+        super().__init__(document, pivot, allowance)
+        self._numbers = count()
+        self._items: list[Json] = []  # Those that are done.
+        self._open: Json = {}
+        self._key = ""  # The name of the open item's reasoning upstream.
+        self._pieces: list[str] = []
+
+    def begin(self, reply_id: str, created: int) -> None:
+        super().begin(reply_id, created)
+        for step in ("created", "in_progress"):
+            self._event(step, response=self._response("in_progress"))
+
+    def text(self, text: str) -> None:
+        if self._open.get("type") != "message":
+            self._start("msg", {"type": "message", "role": "assistant", "status": "in_progress", "content": []})
+        self._grow(text)
+
+    def thought(self, thought: Thought) -> None:
+        if self._open.get("type") != "reasoning":
+            self._start("rs", {"type": "reasoning", "summary": []})
+            self._key = thought.key
+        if thought.text:
+            self._grow(thought.text)
+
+    def takes(self, call: ToolCall) -> bool:
+        """A custom tool's input is the call's one string, under whatever key the model put it."""
+        values = (call.arguments or {}).values()
+        return not self._toolbox.tool(call.name).freeform or [type(each) for each in values] == [str]
+
+    def finish(self, outcome: Outcome) -> None:
+        for call in outcome.calls:
+            if call.signature and self.pivot.keeps_thoughts:
+                self.thought(Thought(""))
+            self._stop(signature=call.signature)
+            item = call_item(Call(self._toolbox.tool(call.name), call.arguments or {}, call.id))
+            item |= {"arguments": call.written} if "arguments" in item else {}
+            for event in item_events(item, len(self._items)):
+                self.send({**event, "sequence_number": next(self._numbers)})
+            self._items.append(item)
+        cut = _INCOMPLETE.get(outcome.reason or "")
+        self._stop(status := "incomplete" if cut else "completed")
+        response = self._response(status, usage=_usage(outcome.usage), incomplete_details=cut and {"reason": cut})
+        self._event(status, response=response)
+        if not self.pivot.streams:
+            self.out.append(jsonio.dumps(response))
+
+    def fail(self, failure: Failure) -> None:
+        """The SDKs raise on the first of the two events, and Codex reads the second."""
+        if not self.id:
+            self.begin("failed", 0)
+        code = "rate_limit_exceeded" if failure.status == 429 else failure.code or "server_error"
+        error = {"code": code, "message": failure.message}
+        number = next(self._numbers)
+        self.send({"type": "error", **error, "param": None, **failure.shaped(self.protocol), "sequence_number": number})
+        self._event("failed", response=self._response("failed", error=error))
+
+    @cached_property
+    def _toolbox(self) -> Toolbox:
+        return Toolbox(self.document)
+
+    def _response(self, status: str, **fields: object) -> Json:
+        head = {"id": f"resp_{self.id}", "object": "response", "created_at": self.created, "model": self.model}
+        echoed = {
+            key: default if self.document.get(key) is None else self.document[key] for key, default in _ECHOED.items()
+        }
+        ending = {"error": None, "incomplete_details": None, "usage": None, **fields}
+        return {**head, "status": status, "output": self._items, **echoed, "store": False, **ending}
+
+    def _event(self, step: str, **fields: object) -> None:
+        self.send({"type": f"response.{step}", **fields, "sequence_number": next(self._numbers)})
+
+    def _start(self, prefix: str, item: Json) -> None:
+        self._stop()
+        self._open = {"id": f"{prefix}_{self.id}{len(self._items)}", **item}
+        self.allowance.spend(len(jsonio.dumps(self._open)))
+        self._event("output_item.added", output_index=len(self._items), item=self._open)
+
+    def _grow(self, piece: str) -> None:
+        _, part_stem, text_stem = _STREAMED[self._open["type"]]
+        if not self._pieces:
+            self._inner_event(f"{part_stem}.added", part=self._part(""))
+        self.keep(self._pieces, piece)
+        self._inner_event(f"{text_stem}.delta", delta=piece)
+
+    def _stop(self, status: str = "completed", signature: str = "") -> None:
+        """Close the open item. If it is reasoning, it carries the signature of the call that follows."""
+        if not (item := self._open):
+            return
+        parts, part_stem, text_stem = _STREAMED[item["type"]]
+        if text := "".join(self._pieces):
+            item[parts] = [self._part(text)]
+            self._inner_event(f"{text_stem}.done", text=text)
+            self._inner_event(f"{part_stem}.done", part=item[parts][0])
+        if item["type"] == "reasoning":
+            item["encrypted_content"] = self.pivot.signatures.write(Seal(self._key, signature))
+        else:
+            item["status"] = status
+        self._event("output_item.done", output_index=len(self._items), item=item)
+        self._items.append(item)
+        self._open, self._pieces = {}, []
+
+    def _part(self, text: str) -> Json:
+        if self._open["type"] == "reasoning":
+            return {"type": "summary_text", "text": text}
+        return {"type": "output_text", "text": text, "annotations": []}
+
+    def _inner_event(self, step: str, **fields: object) -> None:
+        fields |= {f"{_STREAMED[self._open['type']][0]}_index": 0}
+        fields |= {"logprobs": []} if step.startswith("output_text") else {}
+        self._event(step, item_id=self._open["id"], output_index=len(self._items), **fields)
+
+
+def _usage(usage: Usage) -> Json:
+    return {
+        "input_tokens": usage.input,
+        "input_tokens_details": {"cached_tokens": usage.cached, "cache_write_tokens": 0},
+        "output_tokens": usage.output,
+        "output_tokens_details": {"reasoning_tokens": usage.reasoning},
+        "total_tokens": usage.input + usage.output,
+    }

@@ -1,0 +1,106 @@
+"""Read a Responses request."""
+
+from functools import partial
+from typing import Any
+
+from toolmend import jsonio
+from toolmend.bridge.errors import Untranslatable
+from toolmend.bridge.losses import Losses, listed, object_at, stored_elsewhere, text_at
+from toolmend.bridge.pivot import Pivot, parts_of, text
+from toolmend.bridge.responses.tools import ADDING_TOOLS, Toolbox
+from toolmend.jsonio import Json
+
+_SETTINGS = {"max_output_tokens": "max_tokens", "temperature": "temperature", "top_p": "top_p"}
+_READ = ("model", "stream", "instructions", "input", "tools", "tool_choice", "parallel_tool_calls")
+_OUTPUT = ("reasoning", "text", "include")
+_ENCRYPTED = "reasoning.encrypted_content"
+
+
+def read(document: Json, pivot: Pivot) -> None:
+    for key in ("previous_response_id", "conversation", "prompt"):
+        if document.get(key):
+            raise stored_elsewhere(key)
+    if document.get("background"):
+        raise Untranslatable("background needs a server that stores responses, and toolmend stores nothing.")
+    pivot.losses.others(document, "", *_READ, *_OUTPUT, *_SETTINGS)
+    pivot.copy_settings(document, _SETTINGS)
+    toolbox = Toolbox(document)
+    toolbox.declare(pivot)
+    _choose(document, toolbox, pivot)
+    pivot.say("system", parts_of(document.get("instructions"), "instructions", partial(_parts, pivot.losses)))
+    given = document.get("input")
+    for item in [{"role": "user", "content": given}] if isinstance(given, str) else listed(given, "input"):
+        _item(item, toolbox, pivot)
+    _output(document, pivot)
+
+
+def _item(item: Json, toolbox: Toolbox, pivot: Pivot) -> None:
+    kind = jsonio.string(item, "type") or ("message" if "role" in item else "item_reference")
+    call_id, read_part = jsonio.string(item, "call_id"), partial(_parts, pivot.losses)
+    match kind:
+        case "message":
+            pivot.losses.others(item, kind, "type", "id", "status", "role", "content")
+            pivot.say(item.get("role"), parts_of(item.get("content"), "message.content", read_part))
+        case "function_call":
+            pivot.call(call_id, toolbox.flat_name(item, kind), item.get("arguments"))
+        case "custom_tool_call":
+            pivot.call(call_id, toolbox.flat_name(item, kind), {"input": text_at(item, "input", kind)})
+        case "function_call_output" | "custom_tool_call_output":
+            pivot.result(call_id, parts_of(item.get("output"), f"{kind}.output", read_part))
+        case "reasoning":
+            parts = jsonio.objects(item.get("content")) or jsonio.objects(item.get("summary"))
+            thought = "\n\n".join(jsonio.string(each, "text") for each in parts)
+            pivot.think(thought, jsonio.string(item, "encrypted_content"))
+        case "item_reference" | "compaction":
+            raise stored_elsewhere(f"An input item of type {kind}")
+        case _ if kind not in ADDING_TOOLS:
+            pivot.losses.add(f"an input item of type {kind}")
+
+
+def _parts(losses: Losses, part: Json) -> list[Json]:
+    if part.get("file_id"):
+        raise stored_elsewhere("A file_id")
+    match kind := jsonio.string(part, "type"):
+        case "input_text" | "output_text" | "text":
+            losses.others(part, kind, "type", "text")
+            return [text(text_at(part, "text", kind))]
+        case "refusal":
+            return [text(text_at(part, "refusal", kind))]
+        case "input_image":
+            detail = {"detail": part["detail"]} if part.get("detail") in ("low", "high") else {}
+            return [{"type": "image_url", "image_url": {"url": text_at(part, "image_url", kind), **detail}}]
+        case "input_file":
+            source = jsonio.string(part, "file_url") or text_at(part, "file_data", kind)
+            name = jsonio.string(part, "filename") or "document.pdf"
+            return [{"type": "file", "file": {"filename": name, "file_data": source}}]
+        case "input_audio":
+            return [{"type": kind, kind: object_at(part, kind)}]
+    losses.add(f"a part of type {kind}")
+    return []
+
+
+def _choose(document: Json, toolbox: Toolbox, pivot: Pivot) -> None:
+    choice: Any = document.get("tool_choice") or "auto"
+    named: list[Json] = []
+    if isinstance(choice, dict) and choice.get("type") == "allowed_tools":
+        choice, named = choice.get("mode", "auto"), listed(choice.get("tools"), "tool_choice.tools")
+        named = [each for each in named if "name" in each]
+        choice = choice if named else "none"
+    elif isinstance(choice, dict) and "name" in choice:
+        choice, named = "required", [choice]
+    pivot.choose(choice, [toolbox.flat_name(each, "tool_choice") for each in named], offered=bool(toolbox))
+    pivot.parallel = document.get("parallel_tool_calls") is not False
+
+
+def _output(document: Json, pivot: Pivot) -> None:
+    reasoning, config = object_at(document, "reasoning"), object_at(document, "text")
+    pivot.losses.others(reasoning, "reasoning", "effort", "summary")
+    pivot.losses.others(config, "text", "format")
+    pivot.copy_settings(reasoning, {"effort": "reasoning_effort"})
+    included = document["include"] if isinstance(document.get("include"), list) else []
+    pivot.losses.others(dict.fromkeys(map(str, included), True), "include", _ENCRYPTED)
+    pivot.keeps_thoughts = bool(reasoning) or _ENCRYPTED in included
+    pivot.shows_thoughts = reasoning.get("summary") not in (None, "none")
+    form = dict(object_at(config, "format"))
+    if (kind := form.pop("type", "text")) != "text":
+        pivot.settings["response_format"] = {"type": kind} | ({"json_schema": form} if form else {})

@@ -1,0 +1,49 @@
+"""What an upstream wants back with its calls and reasoning, and where that waits until the next request."""
+
+from typing import Any, NamedTuple
+
+from toolmend.calls import is_our_id, make_id
+from toolmend.mend.memory import Memory
+
+REASONING = "reasoning_content"
+
+
+class Seal(NamedTuple):
+    """`key` is the name under which the upstream takes its reasoning back. `signature` is for the next call."""
+
+    key: str = REASONING
+    signature: str = ""
+
+
+class Signatures:
+    """A seal travels with the client, in a slot of its protocol. The cache serves clients that drop it."""
+
+    def __init__(self, memory: Memory, host: str) -> None:
+        self._memory, self._host = memory, host
+        self._mark = f"toolmend:{make_id(host)}:"
+
+    def write(self, seal: Seal) -> str:
+        return f"{self._mark}{seal.key}:{seal.signature}"
+
+    def read(self, written: str) -> Seal | None:
+        """None for what another provider or host wrote, which this one would refuse."""
+        key, _, signature = written.removeprefix(self._mark).partition(":")
+        return Seal(key, signature) if written.startswith(self._mark) and key in ("", "reasoning", REASONING) else None
+
+    def keep(self, call_id: str, name: str, arguments: Any, signature: str) -> None:
+        self._memory.keep_signature(self._host, call_id, name, _telling(call_id, arguments), signature)
+
+    def recall(self, call_id: str, name: str, arguments: Any) -> str:
+        return self._memory.signature(self._host, call_id, name, _telling(call_id, arguments)) or ""
+
+    def keep_issued(self, call_id: str, name: str) -> None:
+        """Note that the upstream made this id, and so takes it back."""
+        self._memory.keep_signature(self._host, call_id, name, ["issued"], call_id)
+
+    def was_issued(self, call_id: str, name: str) -> bool:
+        return bool(self._memory.signature(self._host, call_id, name, ["issued"]))
+
+
+def _telling(call_id: str, arguments: Any) -> Any:
+    """An id of ours names one call, even if the client has since filled in defaults. Others may recur."""
+    return None if is_our_id(call_id) else arguments
