@@ -178,8 +178,9 @@ def test_a_signal_ends_the_command_and_then_the_proxy(tmp_path):
         url = urlsplit(process.stdout.readline().strip())
         with socket.create_connection((url.hostname, url.port)):  # An open connection does not hold up the end.
             process.terminate()
-            said = process.communicate(timeout=PATIENCE)
-    assert (process.returncode, said) == (-signal.SIGTERM, ("", "toolmend: 0 exchanges, 0 repairs, 0 with errors\n"))
+            output, said = process.communicate(timeout=PATIENCE)
+    assert (process.returncode, output) == (-signal.SIGTERM, "")
+    assert said.startswith("toolmend: 0 exchanges, 0 repairs, 0 with errors\n  Expected some?")
     assert list(tmp_path.iterdir()) == []
 
 

@@ -37,9 +37,10 @@ def run(command: tuple[str, ...], log: IO[str] | None, **options: Any) -> None:
         raise CannotRun(command[0])  # Before an old recording is overwritten.
 
     from toolmend.cli.child import exit_as, run_child, signals_held
-    from toolmend.proxy.private import StartError, private_proxy
 
-    with signals_held() as mask:
+    with signals_held() as mask:  # First, since a thread that an import started would take the signals.
+        from toolmend.proxy.private import StartError, private_proxy
+
         try:
             with private_proxy(addon_settings(options), os.environ, _handler(log) if log else None) as (
                 environment,

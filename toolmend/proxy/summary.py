@@ -8,6 +8,7 @@ from toolmend.report import printable
 
 MOST_KEPT = 1000
 MOST_SHOWN = 20
+_NOTHING_SEEN = "  Expected some? Node before 22.21 ignores proxy variables, and so does Go for localhost."
 
 
 class Commonest:
@@ -44,6 +45,7 @@ class Summary:
         head = f"{_some(total.exchanges, 'exchange')}, {_some(total.repairs, 'repair')}, {total.failed} with errors"
         return [
             f"toolmend: {head}{' (observed only: nothing was changed)' if total.observed else ''}",
+            *([] if total.exchanges else [_NOTHING_SEEN]),
             *rules.lines("Repairs, by rule"),
             *self.problems.lines("Problems"),
             *self.undecrypted.lines("Connections passed undecrypted (name a host with --host to mend it)"),
