@@ -4,11 +4,12 @@ extends: generic
 match: {hosts: [generativelanguage.googleapis.com]}
 upstream: {url: "https://generativelanguage.googleapis.com/v1beta", protocol: gemini, key_env: GEMINI_API_KEY}
 request:
+  schema_field: parametersJsonSchema  # It loses far less than `parameters`, which the Chat endpoint still needs.
   schemas:  # `parameters` is a protobuf message that knows only part of JSON Schema.
-    - tidy
+    - tidy  # Each field has one kind of value.
     - inline_refs  # It has no $ref,
     - merge_all_of  # no allOf,
-    - object_root
+    - object_root  # no root but an object,
     - one_of_to_any_of  # no oneOf,
     - boolean_schemas  # no true or false for a schema,
     - const_to_enum  # no const,
@@ -20,16 +21,18 @@ request:
     - array_items  # An array without items is refused.
     - string_enums  # Only strings that are not empty may be listed.
     - prune_required  # required may name only properties of its own level.
-    - string_formats: [enum, date-time]
+    - string_formats: [enum, date-time]  # Any other is refused.
     - keep: [type, format, title, description, nullable, enum, items, minItems, maxItems, properties, required,
              minProperties, maxProperties, minimum, maximum, minLength, maxLength, pattern, example, anyOf,
-             propertyOrdering, default]
+             propertyOrdering, default]  # Any other key is an "Unknown name".
   json_schemas:  # `parametersJsonSchema` takes nearly all of it.
-    - tidy
-    - inline_refs  # Dangling references, loops and keywords beside $ref are refused.
-    - object_root
-    - prefix_items
-    - prune_required
+    - tidy  # It must be JSON Schema.
+    - plain_refs  # Dangling references, endless loops and keywords beside $ref are refused,
+    - object_root  # and so is any other root.
+    - prefix_items  # A list under items has been reported as refused,
+    - prune_required  # as has a required name that is no property.
+  strict: false  # A declaration has no such field.
+  tool_names: {longest: 64, punctuation: ".:-", letter_first: true}
   history:
     with: [open_with_user]  # A call may not open the conversation.
 response:

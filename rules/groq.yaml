@@ -5,4 +5,7 @@ match: {hosts: [api.groq.com]}
 upstream: {url: "https://api.groq.com/openai/v1", key_env: GROQ_API_KEY}
 request:
   schemas:
-    - tidy
+    - tidy  # The schema is checked against JSON Schema's own.
+    - prune_required  # "'required' present but 'properties' is missing",
+    - drop_empty_required  # even if it names nothing.
+  tool_names: {longest: 64, punctuation: "-"}

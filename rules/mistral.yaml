@@ -6,6 +6,7 @@ upstream: {url: "https://api.mistral.ai/v1", key_env: MISTRAL_API_KEY}
 request:
   schemas:
     - drop: [$id, $schema]  # They upset its grammar check.
+  tool_names: {longest: 64, punctuation: "-"}
   history:
     with:
       - id_pattern: "[a-zA-Z0-9]{9}"

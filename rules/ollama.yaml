@@ -3,3 +3,15 @@ version: 1
 extends: generic
 match: {hosts: [ollama.com]}
 upstream: {url: "http://127.0.0.1:11434/v1"}
+request:
+  schemas:  # It reads a schema into fixed structures.
+    - tidy  # A value of the wrong kind fails the request,
+    - boolean_schemas  # and true or false for a schema is one.
+    - inline_refs  # What they lack vanishes without a word: $ref,
+    - merge_all_of  # allOf,
+    - object_root  # a union at the root,
+    - one_of_to_any_of  # oneOf,
+    - const_to_enum  # const,
+    - merge_tuples  # tuples,
+    - keep: [type, description, enum, items, properties, required, anyOf,
+             title, $schema, additionalProperties]  # and all constraints. The last three do no harm.

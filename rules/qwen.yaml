@@ -6,3 +6,4 @@ upstream: {url: "https://dashscope-intl.aliyuncs.com/compatible-mode/v1", key_en
 request:
   schemas:
     - inline_refs  # A parameter behind $ref tends to come back as a JSON string.
+  tool_names: {longest: 64, punctuation: "-"}

@@ -7,3 +7,7 @@ request:
   schemas:
     - object_root  # A union at the root is refused, even beside a type.
     - describe: [pattern, format]  # Either gives "Invalid arguments passed to the model".
+    - enums_without: ["/"]  # So does a slash in a listed value.
+    - boolean_schemas  # "property schema 'false' is not supported",
+    - open_objects  # which it has also said of additionalProperties.
+  tool_names: {longest: 64, punctuation: "-"}

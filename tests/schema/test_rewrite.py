@@ -1,23 +1,14 @@
 import json
 
 import pytest
-from google.genai import types
-from hypothesis import given, settings
-from hypothesis import strategies as st
-from jsonschema import Draft202012Validator
 
 from tests.support.exchanges import exchange
 from tests.support.scanning import BOOK
+from tests.support.schemas import TEXT, WHOLE, obj
 from toolmend.rules.validate import SHIPPED
-from toolmend.schema.check import Checker
 from toolmend.schema.rewrite import PASSES, rewrite
 
 GOOGLE = "generativelanguage.googleapis.com"
-TEXT, WHOLE = {"type": "string"}, {"type": "integer"}
-
-
-def obj(required=(), /, **properties):
-    return {"type": "object", "properties": properties} | ({"required": list(required)} if required else {})
 
 
 def for_provider(name, schema):
@@ -63,7 +54,12 @@ def test_geminis_chat_endpoint_keeps_each_required_at_its_own_level():
         ({"type": "array"}, {"type": "array", "items": {}}),
         (
             {"prefixItems": [TEXT, WHOLE], "items": False},
-            {"type": "array", "maxItems": 2, "items": {"anyOf": [TEXT, WHOLE]}},
+            {
+                "type": "array",
+                "maxItems": 2,
+                "items": {"anyOf": [TEXT, WHOLE]},
+                "description": "(Items in order: string, integer)",
+            },
         ),
         ({"allOf": [obj(["a"], a=TEXT), obj(["b"], b=TEXT)]}, obj(["a", "b"], a=TEXT, b=TEXT)),
         (
@@ -81,7 +77,8 @@ def test_gemini_shapes(given, wanted):
 
 
 def test_a_loop_is_followed_once():
-    assert for_provider("qwen", obj(next={"$ref": "#"})) == obj(next=obj(next={"type": "object"}))
+    cut = {"type": "object", "description": "(Has the same form as a value that encloses it; keys: next)"}
+    assert for_provider("qwen", obj(next={"$ref": "#"})) == obj(next=obj(next=cut))
 
 
 @pytest.mark.parametrize("provider", ["gemini", "openai", "anthropic"])
@@ -108,88 +105,18 @@ def test_geminis_own_spelling_and_its_json_schema_field_need_no_repair():
 
 
 def test_a_schema_past_a_limit_passes_and_the_others_are_rewritten():
-    doubling = {str(at): obj(a={"$ref": f"#/$defs/{at + 1}"}, b={"$ref": f"#/$defs/{at + 1}"}) for at in range(30)}
     deep = TEXT
     for _ in range(70):
         deep = obj(a=deep)
-    schemas = [{"$ref": "#/$defs/0", "$defs": doubling}, deep, obj(a={"const": "x"})]
+    schemas = [deep, obj(a={"const": "x"})]
     begun = exchange(
         "openai-chat", GOOGLE, tools=[{"name": f"t{at}", "parameters": each} for at, each in enumerate(schemas)]
     )
-    assert [each["function"]["parameters"] for each in json.loads(begun.request)["tools"]][:2] == schemas[:2]
-    assert [each.place for each in begun.report.repairs] == ["the schema of t2"]
-    assert ["more than 20000" in begun.report.errors[0], "limits.depth" in begun.report.errors[1]] == [True, True]
+    assert json.loads(begun.request)["tools"][0]["function"]["parameters"] == deep
+    assert [each.place for each in begun.report.repairs] == ["the schema of t1"]
+    assert "limits.depth" in begun.report.errors[0]
 
 
 def test_the_published_schema_names_exactly_the_passes():
     published = json.loads((SHIPPED / "schema" / "provider.json").read_text())["$defs"]["pass"]
     assert {*published["then"]["enum"], *published["else"]["properties"]} == set(PASSES)
-
-
-names = st.sampled_from(["a", "type", "required", "properties", "enum", "$ref"])
-leaves = st.sampled_from(
-    [
-        (TEXT, "x"),
-        (True, 1),
-        ({}, None),
-        ({"const": 2}, 2),
-        ({"enum": ["a", "", None]}, ""),
-        ({"enum": ["a", 1]}, 1),
-        ({"type": ["string", "null"], "pattern": "^a"}, None),
-        ({"type": ["array", "integer", "string"], "exclusiveMinimum": 0, "format": "uri"}, 1),
-        ({"type": "array"}, [1]),
-        ({"$ref": "#/$defs/shared", "title": "T"}, {"id": 1}),
-    ]
-)
-
-
-def containers(inner):
-    """Pairs of a schema and a value that it accepts."""
-    several = st.lists(inner, min_size=1, max_size=3)
-    return st.one_of(
-        objects(inner),
-        inner.map(lambda each: ({"type": "array", "items": each[0], "uniqueItems": True}, [each[1]])),
-        several.map(lambda each: ({"type": "array", "items": [s for s, _ in each]}, [v for _, v in each])),
-        st.tuples(st.sampled_from(["anyOf", "oneOf"]), several).map(
-            lambda t: ({t[0]: [s for s, _ in t[1]], "description": "d"}, t[1][-1][1])
-        ),
-        inner.map(lambda each: ({"allOf": [each[0]]}, each[1])),
-    )
-
-
-def objects(inner):
-    return st.dictionaries(names, inner, max_size=3).map(
-        lambda each: (
-            obj(list(each), **{name: s for name, (s, _) in each.items()}) | {"additionalProperties": False},
-            {name: v for name, (_, v) in each.items()},
-        )
-    )
-
-
-def gemini_nodes(node):
-    yield node
-    for child in [
-        *node.get("properties", {}).values(),
-        *node.get("anyOf", []),
-        *([node["items"]] if "items" in node else []),
-    ]:
-        yield from gemini_nodes(child)
-
-
-@pytest.mark.parametrize("provider", ["gemini", "openai", "anthropic", "moonshot"])
-@settings(max_examples=100)
-@given(objects(st.recursive(leaves, containers, max_leaves=6)))
-def test_valid_arguments_stay_valid_and_a_second_pass_changes_nothing(provider, case):
-    schema, arguments = case[0] | {"$defs": {"shared": obj(["id"], id=WHOLE)}}, case[1]
-    out = for_provider(provider, schema)
-    assert Checker(out).faults(arguments) == []
-    assert (list(out["properties"]), out.get("required")) == (list(schema["properties"]), schema.get("required"))
-    assert for_provider(provider, out) == out
-    if provider == "anthropic":
-        Draft202012Validator.check_schema(out)
-    if provider == "gemini":
-        types.Schema.model_validate(out)
-        for node in gemini_nodes(out):
-            assert ("items" in node) == (node.get("type") == "array")
-            assert set(node.get("required", [])) <= set(node.get("properties", {}))
-            assert "enum" not in node or (node["type"] == "string" and all(node["enum"]))

@@ -7,7 +7,6 @@ from toolmend.mend.plan import Plan
 from toolmend.scan.blocks import Block
 from toolmend.scan.grammars.reading import Written
 from toolmend.scan.scanner import Refusal
-from toolmend.schema.coerce import typed_call
 
 
 def admit(plan: Plan, block: Block, earlier: int) -> list[Call]:
@@ -35,18 +34,18 @@ def _forbidden(plan: Plan, tool: Tool) -> str:
 
 
 def _typed(plan: Plan, block: Block, written: Written) -> Call:
-    tool = plan.names.resolve(written.name, block.name_suffixes)
-    if not tool:
+    shown = plan.names.resolve(written.name, block.name_suffixes)
+    if not shown:
         raise Refusal(f"the request declares no tool named {written.name[:64]!r}")
-    checker = plan.checker(tool)
-    call = typed_call(tool, written.arguments, checker, plan.rules.limits.depth)
+    call = plan.call(shown, written.arguments)
+    tool = call.tool
     if tool.freeform and [type(value) for value in call.arguments.values()] != [str]:
         raise Refusal(f"{tool.name} takes exactly one string")
     if not block.marked or block.doubtful:
         why = "some of its syntax is missing" if block.marked else "it has no marker"
         if call.conversions and not block.marked:
             raise Refusal(f"{why}, and {call.conversions[0].path} of {tool.name} has the wrong type")
-        if undeclared := checker.undeclared(call.arguments):
+        if undeclared := plan.checker(tool).undeclared(call.arguments):
             raise Refusal(f"{why}, and {tool.name} has no parameter {undeclared[0][:64]!r}")
         if call.faults:
             fault = call.faults[0]

@@ -5,15 +5,16 @@ from collections.abc import Mapping
 from toolmend import jsonio
 from toolmend.calls import LimitExceeded
 from toolmend.jsonio import Json
+from toolmend.mend.disguise import Disguise
 from toolmend.mend.history import mend_history
 from toolmend.mend.memory import Memory
 from toolmend.mend.plan import Plan
 from toolmend.mend.refusals import ErrorReply, mend_error
 from toolmend.mend.reply import ReplyStream
+from toolmend.mend.tools import mend_tools
 from toolmend.prompt import put_tools_in_prompt
-from toolmend.report import Report, cause_of, clipped
+from toolmend.report import Report, cause_of
 from toolmend.rules.provider import Provider
-from toolmend.schema.rewrite import rewrite
 from toolmend.wire.protocol import WireProtocol
 
 
@@ -45,12 +46,14 @@ class Exchange:
             if (document := self._parse(provider)) is not None:
                 self._mend(document, provider, path, host, memory or Memory(), frozen)
         except Exception as error:
-            self.report.repairs.clear()
+            self._withdraw()
             self.report.error(f"the request passed unrepaired: {cause_of(error)}")
 
     @property
     def mends_reply(self) -> bool:
-        return bool(self._plan and self._plan.offer.tools and self._plan.rules.mends_replies)
+        return bool(
+            self._plan and self._plan.offer.tools and (self._plan.rules.mends_replies or self._plan.disguise.originals)
+        )
 
     def reply_stream(self, content_type: str = "") -> ReplyStream | None:
         """What mends a successful reply, or None if there is nothing to look for in it."""
@@ -96,33 +99,25 @@ class Exchange:
         stored = protocol.stores_replies(body)
         self._plan = Plan(rules, protocol.offer(body), report, memory, host, self.request, results, stored)
         self._lines = protocol.lines(body)
-        if not rules.tools_by_prompt:
-            self._mend_schemas(body, self._plan)
+        if rules.mends_tools and not rules.tools_by_prompt:
+            mend_tools(protocol, body, history, self._plan)
         if history:
             mend_history(history, self._plan)
+        if history and self._plan.disguise:
+            self._plan.disguise.cover_history(protocol.history(body), report)  # Read anew, for the items added.
         if rules.tools_by_prompt:
             put_tools_in_prompt(protocol, body, self._plan.offer, rules, report)
         if report.repairs and frozen:
             report.warn(f"the request is signed, so {len(report.repairs)} repairs of it were not made")
-            report.repairs.clear()
+            self._withdraw()
         elif report.repairs:
-            self.request = jsonio.dumps(document)
+            self.request = self._plan.sent = jsonio.dumps(document)
 
-    def _mend_schemas(self, body: Json, plan: Plan) -> None:
-        rules = plan.rules
-        for each in self._protocol.declarations(body) if rules.schemas or rules.json_schemas else ():
-            place = f"the schema of {each.name}"
-            try:
-                result = rewrite(
-                    each.schema, rules.json_schemas if each.full_json_schema else rules.schemas, rules.limits.depth
-                )
-            except Exception as error:
-                self.report.error(f"{place} passed unrepaired: {cause_of(error)}")
-                continue
-            if result.changed_by:
-                before, after = (clipped(jsonio.text(schema)) for schema in (each.holder[each.key], result.schema))
-                each.holder[each.key] = result.schema
-                self.report.repaired("schemas", place, f"rewritten by {', '.join(result.changed_by)}", before, after)
+    def _withdraw(self) -> None:
+        """The request goes out as it came, so there is nothing to report of it, or to undo."""
+        self.report.repairs.clear()
+        if self._plan:
+            self._plan.disguise, self._plan.disguised = Disguise(), False
 
 
 def _check_size(body: bytes, limit: int) -> None:

@@ -24,18 +24,18 @@ class ReplyRepairs:
 
     @property
     def mends_calls(self) -> bool:
-        return self.plan.rules.mend_calls
+        return self.plan.rules.mend_calls or self.plan.disguised
 
     @property
     def holds_calls(self) -> bool:
-        return self.mends_calls and (self.whole or not self.plan.rules.stream_arguments)
+        return self.mends_calls and (self.whole or self.plan.disguised or not self.plan.rules.stream_arguments)
 
     @property
     def forced(self) -> bool:
         return self.plan.rules.stream_arguments and len(self.plan.offer.allowed or ()) == 1
 
     def restore_echo(self, response: Json) -> bool:
-        return False
+        return self.plan.disguise.restore_echo(response)
 
     def lane(self, index: int = 0) -> "ChoiceLane":
         if index not in self.lanes:

@@ -86,8 +86,9 @@ def mend_ids(history: History, calls: list[Item], answers: dict[Item, Item], pla
     for index, call in enumerate(calls if history.needs_ids else ()):
         old = new = call.id
         rule = "unique_ids" if (not old or old in seen) and "unique_ids" in repairs else ""
-        if form and (rule or not _has_form(old, form, call.name)):
-            rule, new = "id_form", form.replace("{name}", call.name).replace("{index}", str(index))
+        shown = plan.disguise.names.get(call.name, call.name)
+        if form and (rule or not _has_form(old, form, shown)):
+            rule, new = "id_form", form.replace("{name}", shown).replace("{index}", str(index))
         if not pattern.fullmatch(new):
             rule = "id_pattern"
         if rule and (not new or new in seen or not pattern.fullmatch(new)):

@@ -2,21 +2,21 @@
 
 import hashlib
 from collections.abc import Sequence
-from dataclasses import dataclass, field
-from functools import cached_property, lru_cache
+from dataclasses import dataclass, field, replace
+from functools import cached_property
 from typing import Any
 
-from toolmend import jsonio
 from toolmend.calls import Call, Offer, Tool
+from toolmend.jsonio import Json
+from toolmend.mend.disguise import Disguise
 from toolmend.mend.echoes import Echoes
 from toolmend.mend.memory import Memory
-from toolmend.report import Report
+from toolmend.report import MOST_NOTES, Report
 from toolmend.rules.provider import Rules
 from toolmend.scan.lexicon import Lexicon, lexicon_for
 from toolmend.scan.names import Names
-from toolmend.schema.check import Checker
-
-_LARGEST_CACHED = 64 << 10
+from toolmend.schema.check import Checker, checker_for
+from toolmend.schema.coerce import typed_call
 
 
 @dataclass(eq=False)
@@ -30,6 +30,8 @@ class Plan:
     results: Sequence[Any] = ()
     stored_upstream: bool = False
     disguised: bool = False  # The provider knows a tool by other names or types than the client does.
+    disguise: Disguise = field(default_factory=Disguise)
+    sent: bytes = b""  # The request as it went out, if it was changed.
     _checkers: dict[int, Checker] = field(default_factory=dict)
 
     @cached_property
@@ -38,7 +40,13 @@ class Plan:
 
     @cached_property
     def names(self) -> Names:
-        return Names(self.offer.tools, self.lexicon.name_prefixes, lambda tool: self.checker(tool).keys)
+        """The tools as the model knows them. `own` gives the client's for each."""
+        tools = [shown for shown, _ in self._pairs.values()] if self.disguised else self.offer.tools
+        return Names(tools, self.lexicon.name_prefixes, lambda tool: self.checker(tool).keys)
+
+    @cached_property
+    def _pairs(self) -> dict[int, tuple[Tool, Tool]]:
+        return {id(shown): (shown, own) for shown, own in self.disguise.shown(self.offer.tools)}
 
     @cached_property
     def echoes(self) -> Echoes:
@@ -50,23 +58,26 @@ class Plan:
 
     def checker(self, tool: Tool) -> Checker:
         if id(tool) not in self._checkers:
-            encoded = jsonio.dumps(tool.schema)
-            build = _cached_checker if len(encoded) <= _LARGEST_CACHED else _checker
-            self._checkers[id(tool)] = build(encoded, self.rules.limits.depth)
+            self._checkers[id(tool)] = checker_for(tool.schema, self.rules.limits.depth)
         return self._checkers[id(tool)]
+
+    def own(self, tool: Tool) -> Tool:
+        return self._pairs.get(id(tool), (tool, tool))[1] if self.disguised else tool
+
+    def call(self, shown: Tool, arguments: Json) -> Call:
+        """What the model wrote for a tool as it knows it, as a typed call to the client's own."""
+        own, depth = self.own(shown), self.rules.limits.depth
+        if own.schema is shown.schema:
+            return typed_call(own, arguments, self.checker(own), depth)
+        written = typed_call(shown, arguments, self.checker(shown), depth)
+        call = typed_call(own, self.disguise.undo(own, written.arguments), self.checker(own), depth)
+        return replace(call, conversions=written.conversions + call.conversions)
 
     def note(self, call: Call, place: str) -> list[str]:
         """Record a call's conversions and faults, and return a message for each fault."""
         where = {"place": place, "tool": call.tool.name}
-        for conversion in call.conversions:
+        for conversion in call.conversions[:MOST_NOTES]:
             self.report.detail("parameter_processing", **where, **vars(conversion))
         for fault in call.faults:
             self.report.detail("schema_validation", **where, path=fault.path, error=fault.message)
         return [f"{place}: {call.tool.name} at {fault.path}: {fault.message}" for fault in call.faults]
-
-
-def _checker(schema: bytes, depth: int) -> Checker:
-    return Checker(jsonio.loads(schema), depth)
-
-
-_cached_checker = lru_cache(maxsize=512)(_checker)

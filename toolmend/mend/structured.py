@@ -13,7 +13,6 @@ from toolmend.report import clipped
 from toolmend.scan.cursor import CUT_OFF, Unreadable
 from toolmend.scan.scanner import Refusal
 from toolmend.scan.values import read_arguments, read_values
-from toolmend.schema.coerce import typed_call
 from toolmend.schema.walk import deeper_than
 from toolmend.wire.editor import Carrier, Structured
 
@@ -27,7 +26,8 @@ class CallMender:
         self._plan, self._call, self._carrier, self._place = plan, call, carrier, place
         self._cut, self._frozen = cut, frozen
         self._name = call.name if isinstance(call.name, str) else ""
-        self._tool = plan.names.resolve(f"{call.namespace}.{self._name}" if call.namespace else self._name)
+        self._shown = plan.names.resolve(f"{call.namespace}.{self._name}" if call.namespace else self._name)
+        self._tool = self._shown and plan.own(self._shown)
         self._changes: list[str] = []
         self.made: list[tuple[str, Json]] = []
         self.valid = 0  # How many of those name a declared tool and fit its schema.
@@ -37,9 +37,13 @@ class CallMender:
         if not self._name:
             report.error(f"{self._place}: the call has no name")
             return [call]
+        if self._frozen and self._tool and self._plan.disguise.covers(self._tool):
+            raise LimitExceeded(f"a call to {self._tool.name} came in a form that cannot be changed back")
         try:
             typed = [self._typed(each) for each in self._from_name() or self._read()]
         except LimitExceeded as limit:
+            if self._tool and self._plan.disguise.covers(self._tool):
+                raise
             report.error(f"{self._place}: {limit}")
             return [call]
         except Unreadable as error:
@@ -79,7 +83,7 @@ class CallMender:
         with suppress(Refusal):
             _, calls = read_attempt(self._plan, self._name)
             if len(calls) == 1:
-                self._tool = calls[0].tool
+                self._tool = self._shown = calls[0].tool
                 self._changes.append("arguments taken out of the name")
                 return [calls[0].arguments]
         return []
@@ -125,13 +129,13 @@ class CallMender:
             raise LimitExceeded(f"limits.depth: the arguments are nested more than {depth} deep")
         if not tool or tool.freeform:
             return Call(tool or Tool(self._name), arguments)
-        checker = self._plan.checker(tool)
         if self._frozen:
-            return Call(tool, arguments, faults=tuple(checker.faults(arguments)))
-        call = typed_call(tool, self._unwrapped(tool, arguments), checker, depth)
+            return Call(tool, arguments, faults=tuple(self._plan.checker(tool).faults(arguments)))
+        shown = self._shown or tool
+        call = self._plan.call(shown, self._unwrapped(shown, arguments))
         self._changes += [f"{each.path} converted from {each.before} to {each.after}" for each in call.conversions[:10]]
         if not self._changes and call.arguments != arguments:
-            self._changes.append("keys unescaped")
+            self._changes.append("keys unescaped" if shown.schema is tool.schema else "arguments changed back")
         return call
 
     def _unwrapped(self, tool: Tool, arguments: Json) -> Json:

@@ -10,6 +10,8 @@ from typing import Any
 from toolmend.rules.dialect import Dialect, taught
 from toolmend.rules.scopes import ScopeRule, scope_rules
 
+_NO_TOOL_RULES = {"schemas": [], "strict": [], "schema_field": "as_sent", "tool_names": False}
+
 
 @dataclass(frozen=True)
 class Step:
@@ -17,6 +19,20 @@ class Step:
 
     name: str
     setting: Any = None
+
+
+@dataclass(frozen=True)
+class NameRule:
+    """The names that a provider takes: ASCII letters, digits and underscores, and the marks in `punctuation`."""
+
+    longest: int = 64
+    punctuation: str = ""
+    letter_first: bool = False
+
+    @cached_property
+    def pattern(self) -> re.Pattern[str]:
+        start = "(?=[A-Za-z_])" if self.letter_first else ""
+        return re.compile(rf"{start}[\w{re.escape(self.punctuation)}]{{1,{self.longest}}}", re.ASCII)
 
 
 @dataclass(frozen=True)
@@ -47,6 +63,15 @@ class Rules:
     tools_by_prompt: bool = False
     prompt_dialect: str = ""
     prompt_role: str = "system"
+    strict: tuple[Step, ...] = ()
+    has_strict_mode: bool = True
+    schema_field: str = "as_sent"
+    tool_names: NameRule | None = None
+
+    @property
+    def mends_tools(self) -> bool:
+        chooses = self.schema_field != "as_sent" or not self.has_strict_mode
+        return bool(self.schemas or self.json_schemas or self.strict or self.tool_names or chooses)
 
     @property
     def mends_replies(self) -> bool:
@@ -54,18 +79,19 @@ class Rules:
 
     @property
     def idle(self) -> bool:
-        return not (self.mends_replies or self.schemas or self.json_schemas or self.history)
+        return not (self.mends_replies or self.mends_tools or self.history)
 
 
 @dataclass(frozen=True, eq=False)
 class Provider:
-    """`layers` are the files of its `extends` chain, the base first."""
+    """`layers` are the files of its `extends` chain, the base first. `others` are those `tools_like` may name."""
 
     name: str
     hosts: tuple[str, ...]
     layers: tuple[dict[str, Any], ...]
     known: tuple[Dialect, ...]
     _built: dict[tuple[int, ...], Rules] = field(default_factory=dict)
+    others: Mapping[str, "Provider"] = field(default_factory=dict, repr=False)
 
     @cached_property
     def largest_request(self) -> int:
@@ -81,14 +107,26 @@ class Provider:
         return scope_rules(entries, self.hosts)
 
     def rules(self, model: str = "") -> Rules:
-        layers = []
+        layers = [(layer, self._borrowed(layer, model)) for layer in self._layers_for(model)]
+        key = tuple(id(each) for layer, borrowed in layers for each in (layer, *borrowed))
+        if key not in self._built:
+            self._built[key] = self._build(
+                [each for layer, borrowed in layers for each in (*_for_tools(borrowed), layer)]
+            )
+        return self._built[key]
+
+    def _layers_for(self, model: str) -> list[dict[str, Any]]:
+        layers, whole = [], model.lower()
+        names = (whole, whole.rpartition("/")[2])  # With or without a prefix such as google/.
         for layer in self.layers:
             layers.append(layer)
-            layers += [override for glob, override in layer.get("models", {}).items() if _names(glob, model)]
-        key = tuple(map(id, layers))
-        if key not in self._built:
-            self._built[key] = self._build(layers)
-        return self._built[key]
+            overrides = layer.get("models", {}).items()
+            layers += [each for glob, each in overrides if any(fnmatchcase(name, glob.lower()) for name in names)]
+        return layers
+
+    def _borrowed(self, layer: dict[str, Any], model: str) -> list[dict[str, Any]]:
+        other = self.others.get(layer.get("request", {}).get("tools_like", ""))
+        return other._layers_for(model) if other else []
 
     def _build(self, layers: list[dict[str, Any]]) -> Rules:
         def values(section: str, key: str) -> list[Any]:
@@ -100,16 +138,16 @@ class Provider:
         def steps(section: str, key: str) -> tuple[Step, ...]:
             listed: tuple[Step, ...] = ()
             for value in values(section, key):
-                listed = _edit(listed, [each.name for each in self.known] if value == "all" else value)
+                plain = [each.name for each in self.known] if value == "all" else [] if value is False else value
+                listed = _edit(listed, plain)
             return listed
 
         chosen = {step.name for step in steps("response", "dialects")}
-        by_prompt, prompt_dialect = (
-            last("request", "tools", "native") == "prompt",
-            last("request", "prompt_dialect", ""),
-        )
+        by_prompt = last("request", "tools", "native") == "prompt"
+        prompt_dialect = last("request", "prompt_dialect", "")
         if by_prompt:
             chosen.add(taught(prompt_dialect, self.known).name)
+        names = last("request", "tool_names", False)
         return Rules(
             provider=self.name,
             schemas=steps("request", "schemas"),
@@ -128,12 +166,19 @@ class Provider:
             tools_by_prompt=by_prompt,
             prompt_dialect=prompt_dialect,
             prompt_role=last("request", "prompt_role", "system"),
+            strict=steps("request", "strict"),
+            has_strict_mode=last("request", "strict", True) is not False,
+            schema_field=last("request", "schema_field", "as_sent"),
+            tool_names=None if names is False else NameRule(**names),
         )
 
 
-def _names(glob: str, model: str) -> bool:
-    """Whether `glob` matches the model's name, with or without a prefix such as `google/`."""
-    return any(fnmatchcase(name, glob.lower()) for name in (model.lower(), re.sub(".*/", "", model.lower())))
+def _for_tools(layers: list[dict[str, Any]]) -> list[dict[str, Any]]:
+    """Layers that replace the inherited rules for tools by those in `layers`."""
+    requests = [_NO_TOOL_RULES, *(layer.get("request", {}) for layer in layers)] if layers else []
+    return [
+        {"request": {key: each[key] for key in (*_NO_TOOL_RULES, "json_schemas") if key in each}} for each in requests
+    ]
 
 
 def _edit(inherited: tuple[Step, ...], value: list[Any] | dict[str, list[Any]]) -> tuple[Step, ...]:
@@ -148,4 +193,6 @@ def _step(entry: str | dict[str, Any]) -> Step:
     if isinstance(entry, str):
         return Step(entry)
     ((name, setting),) = entry.items()
+    if isinstance(setting, dict):
+        return Step(name, tuple(setting.items()))
     return Step(name, tuple(setting) if isinstance(setting, list) else setting)

@@ -1,32 +1,34 @@
 """Validate arguments against a client's schema, without fetching a reference or running its regular expressions."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from functools import cached_property
 from itertools import islice
-from typing import Any
-
-from jsonschema import Draft202012Validator, ValidationError, validators
-from referencing import Registry
+from typing import TYPE_CHECKING, Any
 
 from toolmend import jsonio
 from toolmend.calls import Fault
 from toolmend.jsonio import Json
-from toolmend.schema import keywords
-from toolmend.schema.nodes import is_number, listed, merged, type_of, types, without
+from toolmend.schema.cache import PARSED, SCHEMAS
+from toolmend.schema.keywords import prefix_items
+from toolmend.schema.nodes import listed, merged, without
+from toolmend.schema.quick import QuickCheck
 from toolmend.schema.refs import target
+from toolmend.schema.tidying import from_openapi, tidy
 from toolmend.schema.walk import UNIONS, deeper_than, downward
 
-_MOST_FAULTS = 10
+if TYPE_CHECKING:
+    from toolmend.schema.faults import FaultFinder
+
 _MOST_BRANCHES = 256
 _MOST_REFERENCES = 200_000
-_MOST_UNIQUE_ITEMS = 500
-_BOUNDS = ("minimum", "maximum", "exclusiveMinimum", "exclusiveMaximum")
-_SIZES = ("minLength", "maxLength", "minItems", "maxItems", "minProperties", "maxProperties")
-_STANDARD = Draft202012Validator.VALIDATORS
+_BRANCHING = frozenset(("$ref", "allOf", *UNIONS))
 
 
 class _Unchecked(Exception):
     pass
+
+
+_CANNOT_TELL = (_Unchecked, RecursionError, TypeError, AttributeError, ValueError, ArithmeticError)
 
 
 class Checker:
@@ -35,22 +37,30 @@ class Checker:
     def __init__(self, schema: Any, depth: int = 128) -> None:
         usable = isinstance(schema, dict) and not deeper_than(schema, depth)
         self.root: Json = downward(schema, _plain) if usable else {}
+        self._quick = QuickCheck(self._follow, lambda value, node: not self._finder.faults(value, node, 1))
         self._targets: dict[str, Any] = {}
         self._followed = 0
 
     def faults(self, value: Any, node: Any = None) -> list[Fault]:
+        if self.accepts(value, node):
+            return []
         self._followed = 0
         try:
-            errors = self._validator.descend(value, self.root if node is None else node)
-            return [_fault(error) for error in islice(errors, _MOST_FAULTS)]
-        except (_Unchecked, RecursionError, TypeError, AttributeError, ValueError, ArithmeticError):
+            return self._finder.faults(value, self.root if node is None else node)
+        except _CANNOT_TELL:
             return []
 
     def accepts(self, value: Any, node: Any = None) -> bool:
-        return not self.faults(value, node)
+        self._followed = 0
+        try:
+            return self._quick.fits(value, self.root if node is None else node)
+        except _CANNOT_TELL:
+            return True
 
     def branches(self, node: Any) -> list[Json]:
         """The plain alternatives of `node`, through references and unions."""
+        if isinstance(node, dict) and _BRANCHING.isdisjoint(node):
+            return [node]
         return list(islice(self._branches(node, (), iter(range(8 * _MOST_BRANCHES))), _MOST_BRANCHES))
 
     @cached_property
@@ -95,84 +105,27 @@ class Checker:
             self._targets[reference] = downward(found, _plain) if isinstance(found, dict) else found is not False
         return self._targets[reference]
 
-    def _follow(self, validator: Any, reference: Any, value: Any, schema: Any) -> Iterator[ValidationError]:
+    def _follow(self, reference: str) -> Any:
         self._followed += 1
         if self._followed > _MOST_REFERENCES:
             raise _Unchecked
-        if isinstance(reference, str):
-            yield from validator.descend(value, self._target(reference))
+        return self._target(reference)
 
     @cached_property
-    def _validator(self) -> Any:
-        build: Callable[..., Any] = validators.extend
-        kind = build(_Safe, {"$ref": self._follow}) if b'"$ref"' in jsonio.dumps(self.root) else _Safe
-        return kind({}, registry=Registry())
+    def _finder(self) -> "FaultFinder":
+        from toolmend.schema.faults import FaultFinder
+
+        return FaultFinder(self._follow, self._quick.fits)
 
 
-def _ignored(validator: Any, rule: Any, value: Any, schema: Any) -> None:
-    return None
-
-
-def _additional(validator: Any, rule: Any, value: Any, schema: Any) -> Any:
-    """Beside patterns that are not run, no key is known to be additional."""
-    return None if "patternProperties" in schema else _STANDARD["additionalProperties"](validator, rule, value, schema)
-
-
-def _unless_patterned(keyword: str) -> Callable[..., Any]:
-    """With its patterns ignored, a negation or a condition would refuse values that are right."""
-
-    def check(validator: Any, rule: Any, value: Any, schema: Any) -> Any:
-        encoded = jsonio.dumps(rule)
-        return (
-            None
-            if b'"pattern' in encoded or b'"$ref"' in encoded
-            else _STANDARD[keyword](validator, rule, value, schema)
-        )
-
-    return check
-
-
-def _unique(validator: Any, rule: Any, value: Any, schema: Any) -> Any:
-    short = isinstance(value, list) and len(value) <= _MOST_UNIQUE_ITEMS
-    return _STANDARD["uniqueItems"](validator, rule, value, schema) if short else None
-
-
-_Safe = validators.extend(  # type: ignore[no-untyped-call]
-    Draft202012Validator,
-    {
-        **dict.fromkeys(("pattern", "patternProperties", "$dynamicRef", "multipleOf"), _ignored),
-        **dict.fromkeys(("unevaluatedProperties", "unevaluatedItems"), _ignored),
-        "additionalProperties": _additional,
-        "oneOf": _STANDARD["anyOf"],
-        "not": _unless_patterned("not"),
-        "if": _unless_patterned("if"),
-        "uniqueItems": _unique,
-    },
-)
+def checker_for(schema: Any, depth: int) -> Checker:
+    """The same checker for the same schema, while the cache has it."""
+    encoded = jsonio.dumps(schema)
+    cached: Checker | None = SCHEMAS.get(key := (encoded, depth))
+    # Its tests take about as much room again as the schema.
+    return cached or SCHEMAS.put(key, Checker(jsonio.loads(encoded), depth), 2 * PARSED * len(encoded))
 
 
 def _plain(node: Json) -> Json:
     """Draft 2020-12 and nothing else: `$schema` would switch to a validator that runs patterns."""
-    node = keywords.prefix_items(keywords.tidy(without(node, "$schema")))
-    node = without(node, *(key for key in (*_BOUNDS, *_SIZES) if not is_number(node.get(key))))
-    if node.get("nullable") is True:
-        node |= {"type": [*types(node), "null"]} if types(node) else {}
-        node |= {
-            key: [*node[key], extra]
-            for key, extra in (("enum", None), ("anyOf", {"type": "null"}))
-            if listed(node, key)
-        }
-    return node
-
-
-def _fault(error: ValidationError) -> Fault:
-    steps = list(error.absolute_path)
-    if error.validator == "required":
-        message = error.message
-    elif error.validator == "type":
-        message = f"is {type_of(error.instance)}, but must be {jsonio.text(error.validator_value)}"
-    elif error.validator in UNIONS:
-        message = "fits none of the allowed forms"
-    else:
-        message = f"breaks {error.validator}: {jsonio.text(error.validator_value)[:100]}"
-    return Fault("$" + "".join(f"[{step}]" if isinstance(step, int) else f".{step}" for step in steps), message)
+    return from_openapi(prefix_items(tidy(without(node, "$schema"))))

@@ -1,5 +1,6 @@
 """Types come from the tool's schema. A value is converted only where the schema refuses it and nothing is lost."""
 
+import re
 from collections.abc import Iterator
 from typing import Any
 
@@ -12,6 +13,8 @@ from toolmend.schema.check import Checker
 from toolmend.schema.nodes import listed, type_of, types
 
 _WORDS = {"true": True, "false": False, "null": None, "none": None}
+_SHORT_INTEGER = re.compile(r"0|-?[1-9][0-9]{0,14}")
+_SCALARS = frozenset((str, int, float, bool, type(None)))
 _MOST_STEPS = 500_000
 
 
@@ -28,11 +31,12 @@ class _Coercion:
     def __init__(self, checker: Checker, depth: int) -> None:
         self._checker, self._depth = checker, depth
         self._steps = iter(range(_MOST_STEPS))
+        self._known: dict[int, tuple[list[Json], Any]] = {}
 
     def fit(self, value: Any, node: Any) -> Any:
         if not _holds_untyped(value) and self._checker.accepts(value, node):
             return value
-        branches = self._checker.branches(node) if next(self._steps, None) is not None else []
+        branches = self._branches(node) if next(self._steps, None) is not None else []
         closest: list[Any] = []
         for reading in self._readings(value, branches):
             for branch in branches:
@@ -44,13 +48,18 @@ class _Coercion:
                 closest = closest or [fitted]
         return closest[0] if closest else _as_written(value)
 
+    def _branches(self, node: Any) -> list[Json]:
+        if id(node) not in self._known:
+            self._known[id(node)] = self._checker.branches(node), node  # Kept alive, so that its id stays its own.
+        return self._known[id(node)][0]
+
     def _fit_members(self, value: Any, branch: Json) -> Any:
         if isinstance(value, list):
-            positions, rest = listed(branch, "prefixItems"), branch.get("items", {})
+            positions, rest = listed(branch, "prefixItems"), branch.get("items", True)
             return [self.fit(each, positions[at] if at < len(positions) else rest) for at, each in enumerate(value)]
         if not isinstance(value, dict):
             return value
-        properties, rest = jsonio.child(branch, "properties"), branch.get("additionalProperties", {})
+        properties, rest = jsonio.child(branch, "properties"), branch.get("additionalProperties", True)
         fitted = {}
         for key, each in value.items():
             plain = key.replace("\\_", "_")
@@ -88,6 +97,8 @@ class _Coercion:
         text = text.strip()
         if text.lower() in _WORDS:
             yield _WORDS[text.lower()]
+        elif _SHORT_INTEGER.fullmatch(text):
+            yield int(text)
         elif jsonio.NUMBER.fullmatch(text) or text.startswith(("[", "{", "(", '"')):
             try:
                 value = read_value(text, self._depth)
@@ -110,7 +121,9 @@ def _may_be(value: Any, branch: Json) -> bool:
 def _holds_untyped(value: Any) -> bool:
     if isinstance(value, dict):
         return any("\\_" in key or _holds_untyped(each) for key, each in value.items())
-    return any(map(_holds_untyped, value)) if isinstance(value, list) else isinstance(value, Untyped)
+    if isinstance(value, list):
+        return not _SCALARS.issuperset(map(type, value)) and any(map(_holds_untyped, value))
+    return isinstance(value, Untyped)
 
 
 def _as_written(value: Any) -> Any:

@@ -1,69 +1,36 @@
 """Passes over single keywords. Each takes one node and returns it, or a changed copy."""
 
 import math
-from collections.abc import Collection
+import re
+from collections.abc import Collection, Iterable
 from typing import Any
 
 from toolmend import jsonio
 from toolmend.jsonio import Json
 from toolmend.schema.nodes import (
+    CONSTRAINTS,
     TYPE_OF_KEYWORD,
+    allowed_values,
     described,
-    distinct,
     either,
     is_number,
     listed,
+    noted,
+    options,
     type_of,
     types,
     without,
 )
+from toolmend.schema.tidying import tidy as tidy
+from toolmend.schema.walk import UNIONS
 
-_TYPES = ("object", "array", "string", "integer", "number", "boolean", "null")
-_TYPE_SYNONYMS = {
-    "dict": "object",
-    "list": "array",
-    "str": "string",
-    "int": "integer",
-    "float": "number",
-    "bool": "boolean",
-}
-_MAY_BE_NULL = ("const", "default", "example")
 _BOUNDS = (("exclusiveMinimum", "minimum", 1), ("exclusiveMaximum", "maximum", -1))
-# Keywords that limit values or guide the model. When one must go, the description says it instead.
-_TELLING = frozenset(
-    {
-        *TYPE_OF_KEYWORD,
-        *("enum", "const", "format", "not", "contains", "patternProperties", "propertyNames"),
-        *("if", "then", "else", "dependentRequired", "dependentSchemas", "dependencies"),
-    }
-)
+_GUIDANCE = ("default", "example", "examples", "deprecated", "nullable")
+_FANCY_PATTERN = re.compile(r"\(\?<?[=!]|(?<!\\)(?:\\\\)*\\[1-9bBk]")
 
 
-def tidy(node: Json) -> Json:
-    """Repair what is no JSON Schema at all: null keywords, unknown types, and `required` or bounds as booleans."""
-    node = {key: value for key, value in node.items() if value is not None or key in _MAY_BE_NULL}
-    if "type" in node:
-        kinds = distinct(_TYPE_SYNONYMS.get(kind.lower(), kind.lower()) for kind in types(node))
-        if kinds and all(kind in _TYPES for kind in kinds):
-            node["type"] = kinds if isinstance(node["type"], list) else kinds[0]
-        else:
-            del node["type"]
-    for exclusive, inclusive, _ in _BOUNDS:
-        if isinstance(node.get(exclusive), bool) and node.pop(exclusive) and inclusive in node:
-            node[exclusive] = node.pop(inclusive)
-    if "required" in node and not isinstance(node["required"], list):
-        del node["required"]
-    if "properties" in node:
-        properties = {name: _as_schema(each) for name, each in jsonio.child(node, "properties").items()}
-        flagged = [name for name, each in properties.items() if isinstance(each, dict) and each.get("required") is True]
-        node["properties"] = properties
-        if flagged or "required" in node:
-            node["required"] = distinct([*listed(node, "required"), *flagged])
-    return node
-
-
-def _as_schema(value: Any) -> Any:
-    return value if isinstance(value, dict | bool) else {"type": value} if value in _TYPES else {}
+def root_type(root: Json) -> Json:
+    return {**root, "type": "object"} if "type" in root else {"type": "object", **root}
 
 
 def root_properties(root: Json) -> Json:
@@ -77,12 +44,22 @@ def boolean_schemas(node: Json) -> Json:
         node["properties"] = {
             name: {} if each is True else each for name, each in node["properties"].items() if each is not False
         }
-    for key in ("anyOf", "oneOf", "items", "prefixItems"):
-        if isinstance(node.get(key), list):
-            node[key] = [{} if each is True else each for each in node[key] if each is not False]
-    if node.get("items") is True or (node.get("items") is False and "prefixItems" not in node):
-        node["items"] = {}
-    return node
+    node |= {key: options(node, key) or [{}] for key in ("allOf", *UNIONS) if listed(node, key)}
+    for key in ("items", "prefixItems"):
+        if positions := listed(node, key):
+            node = _no_longer_than(node, positions.index(False)) if False in positions else node
+            node[key] = [{} if isinstance(each, bool) else each for each in positions]
+    return _items_as_object(node)
+
+
+def _items_as_object(node: Json) -> Json:
+    if node.get("items") is False:
+        node = _no_longer_than(node, len(listed(node, "prefixItems")))
+    return {**node, "items": {}} if isinstance(node.get("items"), bool) else node
+
+
+def _no_longer_than(node: Json, length: int) -> Json:
+    return node if is_number(node.get("maxItems")) and node["maxItems"] <= length else {**node, "maxItems": length}
 
 
 def const_to_enum(node: Json) -> Json:
@@ -118,40 +95,59 @@ def prefix_items(node: Json) -> Json:
 
 
 def merge_tuples(node: Json) -> Json:
-    """One schema for all items: any of the tuple's positions."""
+    """One schema for all items: any of the tuple's positions. The description keeps their order."""
     node = prefix_items(node)
     if "prefixItems" not in node:
         return node
-    positions = listed(node, "prefixItems")
-    if node.get("items") is False:
-        node = {"maxItems": len(positions), **node}
-    return {**without(node, "prefixItems"), "items": either(jsonio.objects([*positions, node.get("items")]))}
+    positions, node = options(node, "prefixItems"), _items_as_object(node)
+    closed = _no_longer_than(node, len(listed(node, "prefixItems"))) is node
+    rest = [] if closed else [node.get("items", {})]
+    items = either([*positions, *rest])
+    if positions and items != positions[0]:
+        node = noted(node, f"(Items in order: {', '.join(map(_in_brief, positions))})")
+    return {**without(node, "prefixItems"), "items": items}
+
+
+def _in_brief(node: Json) -> str:
+    return types(node)[0] if list(node) == ["type"] and len(types(node)) == 1 else jsonio.text(node)
 
 
 def array_items(node: Json) -> Json:
+    if "prefixItems" in node:
+        node = _items_as_object(node)
     return {**node, "items": {}} if "array" in types(node) and "items" not in node else node
+
+
+def open_objects(node: Json) -> Json:
+    return without(node, "additionalProperties") if node.get("additionalProperties") is False else node
 
 
 def infer_types(node: Json) -> Json:
     """Give a schema the type that its keywords imply, and take away those of a container that it is not."""
     if "anyOf" in node:
         return node
-    if "type" not in node:
-        kinds = {type_of(value) for value in listed(node, "enum")} - {"null"}
+    stated = "type" in node
+    if not stated:
+        kinds = {type_of(value) for value in allowed_values(node)} - {"null"}
         kinds = kinds or {TYPE_OF_KEYWORD[key] for key in node if key in TYPE_OF_KEYWORD}
         kind = "number" if kinds == {"integer", "number"} else next(iter(kinds)) if len(kinds) == 1 else None
-        kind = kind or ("object" if "properties" in node else "array" if "items" in node else None)
+        if not kind and not allowed_values(node):
+            kind = "object" if "properties" in node else "array" if "items" in node else None
         node = {"type": kind, **node} if kind else node
     misplaced = [key for key in ("properties", "required", "items") if TYPE_OF_KEYWORD[key] not in types(node)]
-    return without(node, *misplaced)
+    return without(node, *misplaced) if stated else described(node, *misplaced)
 
 
 def type_everything(node: Json) -> Json:
-    """Spell out "any value" for a provider that wants a type on every schema."""
+    """Spell out "any value" for a provider that wants a type on every schema. Arrays nest only two deep in it."""
     if "type" in node or "anyOf" in node:
         return node
-    options = [{"type": kind, **node} for kind in ("string", "number", "boolean", "object")]
-    return {"anyOf": [*options, {"type": "array", "items": {"anyOf": options}, **node}]}
+    others: list[Json] = [
+        {"type": "string", "nullable": True},
+        *({"type": kind} for kind in ("number", "boolean", "object")),
+    ]
+    inner = {"type": "array", "items": {"anyOf": others}}
+    return {"anyOf": [each | node for each in (*others, {"type": "array", "items": {"anyOf": [*others, inner]}})]}
 
 
 def string_enums(node: Json) -> Json:
@@ -170,30 +166,57 @@ def string_enums(node: Json) -> Json:
     return described(node, "enum")
 
 
+def scalar_enums(node: Json) -> Json:
+    nested = any(isinstance(value, dict | list) for value in allowed_values(node))
+    return described(node, "enum", "const") if nested else node
+
+
+def enums_without(node: Json, marks: Collection[str]) -> Json:
+    """Describe an enum that has one of `marks` in a value."""
+    strings = [value for value in listed(node, "enum") if isinstance(value, str)]
+    return described(node, "enum") if any(mark in value for value in strings for mark in marks) else node
+
+
 def prune_required(node: Json) -> Json:
     """Take names that are no property out of `required`, at their own level only."""
     names = listed(node, "required")
     unknown = [name for name in names if not isinstance(name, str) or name not in jsonio.child(node, "properties")]
-    if not unknown or not types(node):
+    if not unknown or not types(node) or "$ref" in node or any(listed(node, key) for key in ("allOf", *UNIONS)):
         return node
     node = described({**node, "required": unknown}, "required")
     return {**node, "required": kept} if (kept := [name for name in names if name not in unknown]) else node
+
+
+def drop_empty_required(node: Json) -> Json:
+    return without(node, "required") if node.get("required") == [] and not node.get("properties") else node
 
 
 def string_formats(node: Json, allowed: Collection[str]) -> Json:
     return described(node, "format") if "string" in types(node) and node.get("format") not in allowed else node
 
 
+def simple_patterns(node: Json) -> Json:
+    """Describe a pattern with a look-around, a back-reference or a word boundary."""
+    return described(node, "pattern") if _FANCY_PATTERN.search(jsonio.string(node, "pattern")) else node
+
+
+def describe_above(node: Json, limits: Iterable[tuple[str, int]]) -> Json:
+    return described(node, *(key for key, most in limits if is_number(node.get(key)) and node[key] > most))
+
+
 def keep(node: Json, allowed: Collection[str]) -> Json:
     refused = [key for key in node if key not in allowed]
-    telling = [key for key in refused if key in _TELLING and not _says_nothing(key, node[key])]
+    telling = [key for key in refused if (key in CONSTRAINTS or key in _GUIDANCE) and not _says_nothing(key, node[key])]
     return without(described(node, *telling), *refused)
 
 
 def _says_nothing(key: str, value: Any) -> bool:
-    if key == "additionalProperties":
+    """A model keeps to the declared properties without being told to."""
+    if key in ("additionalProperties", "unevaluatedProperties"):
         return isinstance(value, bool) or value == {}
-    return key == "propertyNames" and value == {"type": "string"}
+    if key in ("uniqueItems", "deprecated", "nullable"):
+        return value is False
+    return (key, value) in (("propertyNames", {"type": "string"}), ("default", None))
 
 
 def describe(node: Json, keys: Collection[str]) -> Json:

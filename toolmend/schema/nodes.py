@@ -14,23 +14,52 @@ TYPE_OF_KEYWORD = {
 }
 _TYPE_NAMES = {bool: "boolean", int: "integer", float: "number", str: "string", list: "array", dict: "object"}
 _TIGHTER = {
-    **dict.fromkeys(("minimum", "minLength", "minItems", "minProperties"), max),
-    **dict.fromkeys(("maximum", "maxLength", "maxItems", "maxProperties"), min),
+    **dict.fromkeys(("minimum", "exclusiveMinimum", "minLength", "minItems", "minProperties"), max),
+    **dict.fromkeys(("maximum", "exclusiveMaximum", "maxLength", "maxItems", "maxProperties"), min),
 }
+_CONDITION = ("if", "then", "else")
+_MOST_COMBINATIONS = 64
+# Keywords that limit values. When one must go, the description says it instead.
+CONSTRAINTS = frozenset(
+    {
+        *TYPE_OF_KEYWORD,
+        *_CONDITION,
+        *("enum", "const", "format", "not", "anyOf", "oneOf", "allOf", "contentEncoding", "contentMediaType"),
+        *("contains", "minContains", "maxContains", "additionalItems", "unevaluatedItems"),
+        *("patternProperties", "propertyNames", "unevaluatedProperties"),
+        *("dependentRequired", "dependentSchemas", "dependencies"),
+    }
+)
 
 
 def type_of(value: Any) -> str:
-    return next((name for kind, name in _TYPE_NAMES.items() if isinstance(value, kind)), "null")
+    exact = _TYPE_NAMES.get(type(value))
+    return exact or next((name for kind, name in _TYPE_NAMES.items() if isinstance(value, kind)), "null")
 
 
 def types(node: Json) -> list[str]:
     stated = node.get("type")
-    return [each for each in (stated if isinstance(stated, list) else [stated]) if isinstance(each, str)]
+    if isinstance(stated, list):
+        return [each for each in stated if isinstance(each, str)]
+    return [stated] if isinstance(stated, str) else []
+
+
+def has_type(node: Json, kind: str) -> bool:
+    return kind in types(node) or (kind == "integer" and "number" in types(node))
 
 
 def listed(node: Json, key: str) -> list[Any]:
     value = node.get(key)
     return value if isinstance(value, list) else []
+
+
+def options(node: Json, key: str) -> list[Json]:
+    """The branches under `key` that allow anything at all, each as an object."""
+    return jsonio.objects([{} if each is True else each for each in listed(node, key)])
+
+
+def allowed_values(node: Json) -> list[Any]:
+    return [node["const"]] if "const" in node else listed(node, "enum")
 
 
 def is_number(value: Any) -> bool:
@@ -46,8 +75,8 @@ def distinct(values: Iterable[Any]) -> list[Any]:
 
 
 def either(schemas: Iterable[Any]) -> Any:
-    options = distinct(schemas)
-    return options[0] if len(options) == 1 else {"anyOf": options} if options else {}
+    branches = distinct(schemas)
+    return branches[0] if len(branches) == 1 else {"anyOf": branches} if branches else {}
 
 
 def noted(node: Json, note: str) -> Json:
@@ -63,23 +92,38 @@ def described(node: Json, *keys: str) -> Json:
 
 
 def merged(base: Json, over: Json) -> Json:
-    """A schema that asks for what both do. Where they cannot be united, `over` wins."""
+    """A schema that asks for what both do. Where they cannot be united, `over` wins and the other is described."""
+    beaten = {key: base[key] for key in _CONDITION if key in base} if "if" in over else {}
+    base = without(base, *beaten) if beaten else base
     node = {**base, **over}
-    for key in base.keys() & over.keys():
-        ours, theirs = base[key], over[key]
-        if key == "properties" and isinstance(ours, dict) and isinstance(theirs, dict):
-            node[key] = {**ours, **{name: _both(ours.get(name), each) for name, each in theirs.items()}}
-        elif key == "items":
-            node[key] = _both(ours, theirs)
-        elif key in ("required", "allOf") and isinstance(ours, list) and isinstance(theirs, list):
-            node[key] = distinct([*ours, *theirs])
-        elif key in _TIGHTER and is_number(ours) and is_number(theirs):
-            node[key] = _TIGHTER[key](ours, theirs)
-    for key in ("anyOf", "oneOf"):
-        ours, theirs = jsonio.objects(base.get(key)), jsonio.objects(over.get(key))
-        if ours and theirs and ours != theirs and len(ours) * len(theirs) <= 64:
-            node[key] = [merged(one, other) for one in ours for other in theirs]
-    return node
+    for key, ours in base.items():
+        if key not in over or ours == over[key]:
+            continue
+        if (united := _united(key, base, over)) is not None:
+            node[key] = united
+        elif key in CONSTRAINTS and not isinstance(ours, bool):
+            beaten[key] = ours
+    return noted(node, described(beaten, *beaten)["description"]) if beaten else node
+
+
+def _united(key: str, base: Json, over: Json) -> Any:
+    ours, theirs = base[key], over[key]
+    if key == "properties" and isinstance(ours, dict) and isinstance(theirs, dict):
+        return {**ours, **{name: _both(ours.get(name), each) for name, each in theirs.items()}}
+    if key in ("items", "additionalProperties") and not (isinstance(ours, list) or isinstance(theirs, list)):
+        return _both(ours, theirs)
+    if key in ("required", "allOf") and isinstance(ours, list) and isinstance(theirs, list):
+        return distinct([*ours, *theirs])
+    if key in _TIGHTER and is_number(ours) and is_number(theirs):
+        return _TIGHTER[key](ours, theirs)
+    if key == "type":
+        common = distinct(
+            kind for kind in (*types(over), *types(base)) if has_type(base, kind) and has_type(over, kind)
+        )
+        return common[0] if len(common) == 1 else common or None
+    if key in ("anyOf", "oneOf") and 0 < len(options(base, key)) * len(options(over, key)) <= _MOST_COMBINATIONS:
+        return [merged(one, other) for one in options(base, key) for other in options(over, key)]
+    return None
 
 
 def _both(base: Any, over: Any) -> Any:

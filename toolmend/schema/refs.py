@@ -1,41 +1,149 @@
 """Local references. Nothing is ever fetched: a reference that leads elsewhere, or nowhere, allows any value."""
 
+import re
+from bisect import bisect_left
+from collections.abc import Callable, Iterator
+from functools import cache, partial
+from graphlib import CycleError, TopologicalSorter
 from typing import Any
 
-from referencing import Registry
-from referencing.exceptions import Unresolvable
-from referencing.jsonschema import DRAFT202012
-
 from toolmend import jsonio
-from toolmend.calls import LimitExceeded
 from toolmend.jsonio import Json
-from toolmend.schema.nodes import merged, without
-from toolmend.schema.walk import DEFINITIONS, map_children
+from toolmend.schema.nodes import listed, merged, noted, options, types, without
+from toolmend.schema.traces import Traces
+from toolmend.schema.walk import DEFINITIONS, SUBSCHEMAS, UNIONS, children, everywhere, map_children
 
 MOST_NODES = 20_000
+MOST_INLINED_BYTES = 256 << 10
+_MOST_NESTED_REFERENCES = 24
+_LONGEST_NOTE = 200
+_TO_A_DEFINITION = re.compile(r"#(?:/\$defs/[^/]+)?")
+_INSIDE = SUBSCHEMAS - {*DEFINITIONS}
 
 
-def target(root: Json, reference: str) -> Any:
+def lookup(root: Json, reference: str) -> Any:
+    """What a reference leads to, or None."""
+    # Most tools have no references, and start-up is quicker without this library.
+    from referencing import Registry
+    from referencing.exceptions import Unresolvable
+    from referencing.jsonschema import DRAFT202012
+
     try:
         return Registry().resolver_with_root(DRAFT202012.create_resource(root)).lookup(reference).contents
     except (Unresolvable, LookupError, TypeError, ValueError, AttributeError):
-        return {}
+        return None
 
 
-def inline_refs(root: Json) -> Json:
-    """Replace each reference by its target. A loop is followed once, and then cut with a bare type."""
-    budget = iter(range(MOST_NODES))
+def target(root: Json, reference: str) -> Any:
+    found = lookup(root, reference)
+    return {} if found is None else found
 
-    def expand(node: Json, entered: tuple[int, ...]) -> Json:
-        if next(budget, None) is None:
-            raise LimitExceeded(f"its references expand to more than {MOST_NODES} schemas")
-        reference = node.get("$ref")
-        rest = map_children(without(node, "$ref", *DEFINITIONS), lambda child: expand(child, entered))
-        found = target(root, reference) if isinstance(reference, str) else None
+
+def referring(root: Json) -> list[Json]:
+    return [node for node in everywhere(root) if isinstance(node.get("$ref"), str)]
+
+
+def dangling(root: Json) -> set[str]:
+    return {each for each in {node["$ref"] for node in referring(root)} if lookup(root, each) is None}
+
+
+def inline_refs(root: Json, traces: Traces | None = None) -> Json:
+    """Replace each reference by its target. A loop is followed once; what would be too large is cut at a depth."""
+    if not referring(root):
+        return root
+    find, budget = cache(partial(lookup, root)), max(MOST_INLINED_BYTES, 8 * len(jsonio.dumps(root)))
+    attempt = cache(lambda deepest: _Inlining(root, find, deepest, budget))
+    deepest = _MOST_NESTED_REFERENCES
+    if attempt(deepest).overflowed:
+        deepest = bisect_left(range(1, deepest), True, key=lambda each: attempt(each).overflowed)
+    if traces:
+        traces.warnings += attempt(deepest).warnings
+    return attempt(deepest).schema
+
+
+class _Inlining:
+    def __init__(self, root: Json, find: Callable[[str], Any], deepest: int, budget: int) -> None:
+        self._find, self._deepest, self._left = find, deepest, budget
+        self.warnings: dict[str, None] = {}
+        self.schema = self._expand(root, ())
+
+    @property
+    def overflowed(self) -> bool:
+        return self._left < 0
+
+    def _expand(self, node: Json, entered: tuple[int, ...]) -> Json:
+        if self.overflowed:
+            return {}
+        rest = map_children(without(node, "$ref", *DEFINITIONS), lambda child: self._expand(child, entered))
+        if not isinstance(reference := node.get("$ref"), str):
+            return rest
+        found, name = self._find(reference), repr(reference[:100])
+        if found is None:
+            self.warnings[f"the reference {name} leads to nothing in the schema, so any value is allowed there"] = None
         if not isinstance(found, dict):
             return rest
         if id(found) in entered:
-            return merged({"type": found.get("type", "object")}, rest)
-        return merged(without(expand(found, (*entered, id(found))), "$schema", "$id", "$anchor"), rest)
+            self.warnings[f"the reference {name} loops, and was followed once"] = None
+            return _outline(found, rest, "Has the same form as a value that encloses it")
+        if len(entered) >= self._deepest:
+            self.warnings[f"its references expand too far, and were followed only {self._deepest} deep"] = None
+            return _outline(found, rest, "Its form is left out for size")
+        inner = without(found, "$schema", "$id", "$anchor", *DEFINITIONS)
+        self._left -= len(jsonio.dumps(inner))
+        return merged(self._expand(inner, (*entered, id(found))), rest)
 
-    return expand(root, ()) if b'"$ref"' in jsonio.dumps(root) else root
+
+def _outline(found: Json, rest: Json, why: str) -> Json:
+    """What stands for a target that is not inlined: its type, and a note."""
+    names = ", ".join(jsonio.child(found, "properties"))[:_LONGEST_NOTE]
+    kind: Json = {key: found[key] for key in ("type", "nullable") if key in found}
+    return noted(merged(kind, rest), f"({why}; keys: {names})" if names else f"({why})")
+
+
+def plain_refs(root: Json, traces: Traces) -> Json:
+    """Inline references, unless each leads to a definition, with at most a description or default, and may end."""
+    plain = _lead_to_definitions(root, "description", "default") and not has_loop(root, _unavoidable)
+    return root if plain else inline_refs(root, traces)
+
+
+def bare_refs(root: Json, traces: Traces) -> Json:
+    """Inline references, unless each leads to a definition and is all that is said of its value."""
+    combined = (
+        branch
+        for node in everywhere(root)
+        for branch in children(node, ("allOf", *UNIONS) if "type" in node or "properties" in node else ("allOf",))
+    )
+    bare = _lead_to_definitions(root) and not any("$ref" in branch for branch in combined)
+    return root if bare else inline_refs(root, traces)
+
+
+def _lead_to_definitions(root: Json, *beside: str) -> bool:
+    return not dangling(root) and all(
+        _TO_A_DEFINITION.fullmatch(node["$ref"]) and not without(node, "$ref", *beside) for node in referring(root)
+    )
+
+
+def _inside(node: Json) -> Iterator[Json]:
+    return children(node, _INSIDE)
+
+
+def _unavoidable(node: Json) -> Iterator[Json]:
+    """The subschemas that a value cannot get past by being absent, null or empty."""
+    if "null" in types(node) or any("null" in types(each) for key in UNIONS for each in options(node, key)):
+        return
+    yield from children(node, ("allOf", *UNIONS, *(("items", "prefixItems") if node.get("minItems") else ())))
+    properties = jsonio.child(node, "properties")
+    yield from jsonio.objects([each for name, each in properties.items() if name in listed(node, "required")])
+
+
+def has_loop(root: Json, inside: Callable[[Json], Iterator[Json]] = _inside) -> bool:
+    """Whether references lead in a circle, through the subschemas that `inside` gives."""
+    find = cache(partial(lookup, root))
+    graph = {id(node): [*map(id, inside(node))] for node in everywhere(root)}
+    for node in referring(root):
+        graph[id(node)].append(id(find(node["$ref"])))
+    try:
+        TopologicalSorter(graph).prepare()
+    except CycleError:
+        return True
+    return False

@@ -2,30 +2,38 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
-from functools import lru_cache
+from functools import partial
 from typing import Any
 
 from toolmend import jsonio
 from toolmend.calls import LimitExceeded
 from toolmend.jsonio import Json
 from toolmend.rules.provider import Step
-from toolmend.schema import keywords, refs, unions
+from toolmend.schema import keywords, refs, renaming, strict, strings, tidying, unions
+from toolmend.schema.traces import Change, Traces
 from toolmend.schema.walk import deeper_than, downward, upward
 
 type Walk = Callable[[Json, Callable[[Json], Json]], Json]
-
-_LARGEST_CACHED = 64 << 10
 
 
 def _at_root(root: Json, change: Callable[[Json], Json]) -> Json:
     return change(root)
 
 
+def _traced(root: Json, change: Callable[[Json], Json]) -> Json:
+    """At the root too, for a pass that takes `traces`."""
+    return change(root)
+
+
 PASSES: dict[str, tuple[Walk, Callable[..., Json]]] = {
-    "tidy": (downward, keywords.tidy),
-    "inline_refs": (_at_root, refs.inline_refs),
+    "tidy": (downward, tidying.tidy),
+    "from_openapi": (downward, tidying.from_openapi),
+    "inline_refs": (_traced, refs.inline_refs),
+    "plain_refs": (_traced, refs.plain_refs),
+    "bare_refs": (_traced, refs.bare_refs),
     "merge_all_of": (upward, unions.merge_all_of),
-    "object_root": (_at_root, unions.object_root),
+    "object_root": (_traced, unions.object_root),
+    "root_type": (_at_root, keywords.root_type),
     "root_properties": (_at_root, keywords.root_properties),
     "boolean_schemas": (upward, keywords.boolean_schemas),
     "one_of_to_any_of": (upward, unions.one_of_to_any_of),
@@ -39,46 +47,80 @@ PASSES: dict[str, tuple[Walk, Callable[..., Json]]] = {
     "prefix_items": (upward, keywords.prefix_items),
     "merge_tuples": (upward, keywords.merge_tuples),
     "array_items": (upward, keywords.array_items),
+    "open_objects": (upward, keywords.open_objects),
     "string_enums": (upward, keywords.string_enums),
+    "scalar_enums": (upward, keywords.scalar_enums),
+    "enums_without": (upward, keywords.enums_without),
     "prune_required": (upward, keywords.prune_required),
+    "drop_empty_required": (upward, keywords.drop_empty_required),
     "string_formats": (upward, keywords.string_formats),
+    "simple_patterns": (upward, keywords.simple_patterns),
+    "describe_above": (upward, keywords.describe_above),
     "keep": (downward, keywords.keep),
     "describe": (downward, keywords.describe),
     "drop": (downward, keywords.drop),
+    "property_names": (_traced, renaming.property_names),
+    "enums_as_strings": (_traced, strings.enums_as_strings),
+    "objects_as_strings": (_traced, strings.objects_as_strings),
+    "no_loops": (_at_root, strict.no_loops),
+    "need_types": (_at_root, strict.need_types),
+    "close_objects": (_at_root, strict.close_objects),
+    "require_all": (_traced, strict.require_all),
+    "at_most": (_at_root, strict.at_most),
 }
+# A file adds passes at the end of those that it inherits, by when these would find nothing left to do.
+_FIRST = ("enums_as_strings", "objects_as_strings")
 
 
 @dataclass(frozen=True)
 class Rewritten:
-    """`schema` is shared between requests: read it, never change it."""
+    """`schema` may be shared between requests: read it, never change it."""
 
     schema: Json
     changed_by: tuple[str, ...]
+    warnings: tuple[str, ...] = ()
+    changes: tuple[Change, ...] = ()
+
+    def apply(self, arguments: Any) -> Any:
+        """Arguments for the client's schema, in the form that this one asks for."""
+        for change in self.changes:
+            arguments = change.apply(arguments)
+        return arguments
+
+    def undo(self, arguments: Any) -> Any:
+        for change in reversed(self.changes):
+            arguments = change.undo(arguments)
+        return arguments
 
 
 def rewrite(schema: Json, steps: tuple[Step, ...], depth: int = 128) -> Rewritten:
-    """Agents send the same tools on every turn, so results are cached. Raises LimitExceeded."""
-    encoded = jsonio.dumps(schema)
-    return (_cached if len(encoded) <= _LARGEST_CACHED else _rewrite)(encoded, steps, depth)
-
-
-def _rewrite(encoded: bytes, steps: tuple[Step, ...], depth: int) -> Rewritten:
-    schema, changed_by = jsonio.loads(encoded), []
+    """Raises LimitExceeded, and Unfit if the steps are for a strict mode that the schema cannot fit."""
     if deeper_than(schema, depth):
         raise LimitExceeded(f"limits.depth: it is nested more than {depth} deep")
+    schema, ordered = jsonio.loads(jsonio.dumps(schema)), sorted(steps, key=lambda step: step.name not in _FIRST)
+    if ordered and ordered[0].name in _FIRST:
+        ordered *= 2  # The other passes may untangle more for them.
+    try:
+        result = _run(schema, ordered)
+        if result.changed_by and refs.dangling(result.schema) - refs.dangling(schema):
+            result = _run(schema, [Step("inline_refs"), *ordered])  # A pass moved what a reference points at.
+    except RecursionError:
+        raise LimitExceeded("limits.depth: its references nest too deeply") from None
+    return result
+
+
+def _run(schema: Json, steps: list[Step]) -> Rewritten:
+    traces, changed_by = Traces(), []
     for step in steps:
         walk, change = PASSES[step.name]
-        try:
-            result = walk(schema, _bounded(change, () if step.setting is None else (step.setting,)))
-        except RecursionError:
-            raise LimitExceeded("limits.depth: its references nest too deeply") from None
+        change = partial(change, traces=traces) if walk is _traced else change
+        result = walk(schema, _bounded(change, () if step.setting is None else (step.setting,)))
         if result != schema:
             schema = result
             changed_by.append(step.name)
-    return Rewritten(schema, tuple(changed_by))
-
-
-_cached = lru_cache(maxsize=1024)(_rewrite)
+    return Rewritten(
+        schema, tuple(dict.fromkeys(changed_by)), tuple(dict.fromkeys(traces.warnings)), tuple(traces.changes)
+    )
 
 
 def _bounded(change: Callable[..., Json], settings: tuple[Any, ...]) -> Callable[[Json], Json]:

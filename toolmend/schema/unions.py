@@ -1,55 +1,113 @@
 """Passes over allOf, anyOf, oneOf and lists of types."""
 
+from functools import reduce
 from typing import Any
 
 from toolmend import jsonio
 from toolmend.jsonio import Json
-from toolmend.schema.nodes import TYPE_OF_KEYWORD, either, listed, merged, noted, type_of, types, without
-from toolmend.schema.refs import inline_refs
-from toolmend.schema.walk import UNIONS
+from toolmend.schema.keywords import root_type
+from toolmend.schema.nodes import (
+    CONSTRAINTS,
+    TYPE_OF_KEYWORD,
+    allowed_values,
+    described,
+    either,
+    listed,
+    merged,
+    noted,
+    options,
+    type_of,
+    types,
+    without,
+)
+from toolmend.schema.refs import inline_refs, lookup
+from toolmend.schema.traces import Traces
+from toolmend.schema.walk import UNIONS, everywhere, map_children
 
 _NOT_AT_THE_ROOT = ("enum", "const", "not")
+_COMBINING = (*UNIONS, "allOf")
+_UNITED = ("properties", "required", "additionalProperties")
+_MOST_BRANCHES = 100
 
 
 def merge_all_of(node: Json) -> Json:
     if "allOf" not in node:
         return node
-    base: Json = {}
-    for part in jsonio.objects(node["allOf"]):
-        base = merged(base, merge_all_of(part))
-    return merged(base, without(node, "allOf"))
+    parts = [*map(merge_all_of, options(node, "allOf")), without(node, "allOf")]
+    whole = reduce(merged, parts)
+    for part in parts:
+        whole = noted(whole, jsonio.string(part, "description"))
+    return whole
 
 
 def one_of_to_any_of(node: Json) -> Json:
     return merged(without(node, "oneOf"), {"anyOf": node["oneOf"]}) if "oneOf" in node else node
 
 
-def object_root(root: Json) -> Json:
+def object_root(root: Json, traces: Traces | None = None) -> Json:
     """Make the root a plain object. Of a union it keeps every property, and requires what all branches do."""
-    if any(key in root for key in (*UNIONS, "allOf", "$ref")):
-        root = _flatten(inline_refs(root))
-    root = without(root, *_NOT_AT_THE_ROOT)
-    return {**root, "type": "object"} if "type" in root else {"type": "object", **root}
+    if any(key in root for key in _COMBINING) or "$ref" in root:
+        root = _flatten(_with_branches_inlined(root, traces))
+    return root_type(described(root, *_NOT_AT_THE_ROOT))
+
+
+def _with_branches_inlined(root: Json, traces: Traces | None) -> Json:
+    """References below the root's own branches can stay, and with them any recursion."""
+    budget = iter(range(_MOST_BRANCHES))
+
+    def inlined(node: Json) -> Json:
+        found = lookup(root, str(node["$ref"])) if "$ref" in node and next(budget, None) is not None else None
+        node = map_children(node, inlined, _COMBINING)
+        return (
+            merged(inlined(without(found, "$id", "$anchor")), without(node, "$ref"))
+            if isinstance(found, dict)
+            else node
+        )
+
+    shallow = inlined(root)
+    return inline_refs(root, traces) if any("$ref" in node for node in everywhere(shallow, _COMBINING)) else shallow
 
 
 def _flatten(node: Json) -> Json:
     node = merge_all_of(node)
     for key in UNIONS:
-        branches = [_flatten(each) for each in jsonio.objects(node.get(key)) if types(each) != ["null"]]
+        branches = [_flatten(each) for each in options(node, key) if types(each) != ["null"]]
         node = without(node, key)
-        if not branches:
-            continue
-        options: dict[str, list[Any]] = {}
-        for branch in branches:
-            for name, schema in jsonio.child(branch, "properties").items():
-                options.setdefault(name, []).append(schema)
-        needs = [listed(branch, "required") for branch in branches]
-        common = [name for name in needs[0] if all(name in each for each in needs)]
-        united: Json = {"properties": {name: either(schemas) for name, schemas in options.items()}}
-        node = merged(united | ({"required": common} if common else {}), node)
-        if any(each != common for each in needs) and all(needs):
-            node = noted(node, "(Give one of: " + "; ".join(" and ".join(map(str, each)) for each in needs) + ")")
+        if len(branches) == 1:
+            node = merge_all_of({**node, "allOf": branches})
+        elif branches:
+            node = merged(_united(branches), node)
+            forms = [_form(branch) for branch in branches]
+            node = noted(node, f"(Give one of: {'; '.join(forms)})") if len(set(forms)) > 1 else node
     return node
+
+
+def _united(branches: list[Json]) -> Json:
+    schemas: dict[str, list[Any]] = {}
+    for branch in branches:
+        for name, schema in jsonio.child(branch, "properties").items():
+            schemas.setdefault(name, []).append(schema)
+    needs = [listed(branch, "required") for branch in branches]
+    common = [name for name in needs[0] if all(name in each for each in needs)]
+    united: Json = {"properties": {name: either(each) for name, each in schemas.items()}}
+    extras = [branch.get("additionalProperties", False) for branch in branches]
+    if extras := [each for each in extras if each is not False]:
+        united["additionalProperties"] = either(extras) if len(extras) == len(branches) else True
+    return united | ({"required": common} if common else {})
+
+
+def _form(branch: Json) -> str:
+    """What only this branch says: the keys that it needs or fixes, its description, and its other constraints."""
+    fixed = {
+        name: f"{name}={jsonio.text(allowed_values(each)[0])}"
+        for name, each in jsonio.child(branch, "properties").items()
+        if isinstance(each, dict) and len(allowed_values(each)) == 1
+    }
+    keys = dict.fromkeys([*fixed, *map(str, listed(branch, "required"))])
+    others = [key for key in branch if key in CONSTRAINTS and key not in _UNITED]
+    said = jsonio.string(described(branch, *others), "description")
+    needed = " and ".join(fixed.get(key, key) for key in keys) or "nothing in particular"
+    return f"{needed} ({said})" if said else needed
 
 
 def distribute_unions(node: Json) -> Json:
@@ -64,17 +122,17 @@ def bare_unions(node: Json) -> Json:
 
 
 def _push_down(node: Json, keys: list[str]) -> Json:
-    branches = jsonio.objects(node.get("anyOf"))
+    branches = options(node, "anyOf")
     if not branches or not keys:
         return node
     shared = {key: node[key] for key in keys}
     pushed = [merged(shared, branch) for branch in branches]
-    return {**without(node, *keys), "anyOf": [_only_for(each, types(each)) for each in pushed]}
+    return {**without(node, *keys), "anyOf": _possible([_only_for(each, types(each)) for each in pushed])}
 
 
 def split_types(node: Json) -> Json:
     """One type to a schema: null becomes `nullable`, and several become `anyOf`."""
-    branches = jsonio.objects(node.get("anyOf"))
+    branches = options(node, "anyOf")
     others = [each for each in branches if types(each) != ["null"]]
     if others and len(others) < len(branches):
         rest = {**without(node, "anyOf"), "nullable": True}
@@ -89,8 +147,12 @@ def split_types(node: Json) -> Json:
     if len(kinds) == 1:
         return {**node, "type": kinds[0]}
     typed = {key: value for key, value in node.items() if key in TYPE_OF_KEYWORD or key in ("enum", "format")}
-    options = [_only_for({"type": kind, **typed}, [kind]) for kind in kinds]
-    return {**without(node, "type", *typed), "anyOf": [each for each in options if each.get("enum") != []] or options}
+    by_type = [_only_for({"type": kind, **typed}, [kind]) for kind in kinds]
+    return {**without(node, "type", *typed), "anyOf": _possible(by_type)}
+
+
+def _possible(branches: list[Json]) -> list[Json]:
+    return [each for each in branches if each.get("enum") != []] or branches
 
 
 def _only_for(node: Json, kinds: list[str]) -> Json:

@@ -1,13 +1,13 @@
 """The one walker. It knows where subschemas sit, so names and data are never taken for keywords."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Container, Iterator
 from typing import Any
 
-from toolmend.jsonio import Json
+from toolmend.jsonio import Json, objects
 
 UNIONS = ("anyOf", "oneOf")
 DEFINITIONS = ("$defs", "definitions")
-_BY_NAME = ("properties", "patternProperties", "dependentSchemas", *DEFINITIONS)
+_BY_NAME = ("properties", "patternProperties", "dependentSchemas", "dependencies", *DEFINITIONS)
 _DIRECT = (
     *UNIONS,
     "allOf",
@@ -24,9 +24,30 @@ _DIRECT = (
     "then",
     "else",
 )
+_CONTAINERS = (dict, list)
+SUBSCHEMAS = frozenset((*_BY_NAME, *_DIRECT))
+# The subschemas that speak of the same value as their parent.
+IN_PLACE = frozenset((*UNIONS, "allOf", "not", "if", "then", "else", "dependentSchemas", "dependencies"))
 
 
-def map_children(node: Json, change: Callable[[Json], Any]) -> Json:
+def children(node: Json, under: Container[str] = SUBSCHEMAS) -> Iterator[Json]:
+    """The subschemas that are objects, under the keywords in `under`."""
+    for key, value in node.items():
+        if key in under:
+            if isinstance(value, dict):
+                value = list(value.values()) if key in _BY_NAME else [value]
+            yield from objects(value)
+
+
+def everywhere(node: Json, under: Container[str] = SUBSCHEMAS) -> list[Json]:
+    """`node` and all its subschemas."""
+    found = [node]
+    for each in found:
+        found += children(each, under)
+    return found
+
+
+def map_children(node: Json, change: Callable[[Json], Any], under: Container[str] = SUBSCHEMAS) -> Json:
     """A copy of `node` with `change` applied to each subschema that is an object."""
 
     def one(value: Any) -> Any:
@@ -34,6 +55,8 @@ def map_children(node: Json, change: Callable[[Json], Any]) -> Json:
 
     copy = dict(node)
     for key, value in node.items():
+        if key not in under:
+            continue
         if key in _BY_NAME and isinstance(value, dict):
             copy[key] = {name: one(each) for name, each in value.items()}
         elif key in _DIRECT:
@@ -53,11 +76,9 @@ def downward(node: Json, change: Callable[[Json], Json]) -> Json:
 
 def deeper_than(value: Any, depth: int) -> bool:
     """Whether any JSON value is nested more than `depth` deep."""
-    level = [value]
+    level = [value] if isinstance(value, _CONTAINERS) else []
     for _ in range(depth):
-        inner = (each for parent in level for each in (parent.values() if isinstance(parent, dict) else parent))
-        if not isinstance(level[0], dict | list) or not (
-            level := [each for each in inner if isinstance(each, dict | list)]
-        ):
+        inner = (parent.values() if isinstance(parent, dict) else parent for parent in level)
+        if not (level := [each for members in inner for each in members if isinstance(each, _CONTAINERS)]):
             return False
     return True

@@ -83,6 +83,10 @@ class History(ABC):
     def model_texts(self) -> Iterator[Field]:
         """The first text of each past reply."""
 
+    def tool_names(self, item: Item) -> list[Field]:
+        """The places where an item names a tool."""
+        return [Field(item.node, "name")] if item.kind == "result" or item.arguments else []
+
     def say(self, side: Side, text: str) -> Item:
         message = {"role": "assistant" if side == "model" else "user", "content": text}
         return Item("text", side, message, message)

@@ -5,7 +5,8 @@ import re
 from toolmend import jsonio
 from toolmend.jsonio import Json
 from toolmend.wire.anthropic.reply import AnthropicEditor
-from toolmend.wire.anthropic.request import AnthropicHistory, declarations, offer
+from toolmend.wire.anthropic.request import AnthropicHistory, declarations, offer, renamable
+from toolmend.wire.chat.request import chosen_tools
 from toolmend.wire.protocol import WireProtocol
 
 
@@ -22,4 +23,6 @@ ANTHROPIC = WireProtocol(
     AnthropicHistory,
     AnthropicEditor,
     model=_model,
+    functions=renamable,
+    chosen_tools=chosen_tools,
 )

@@ -34,6 +34,11 @@ def declarations(body: Json) -> Iterator[Declaration]:
             yield Declaration(jsonio.string(each, "name"), each["input_schema"], each, "input_schema")
 
 
+def renamable(body: Json) -> list[tuple[Json, str]]:
+    tools = jsonio.objects(body.get("tools"))
+    return [(each, "") for each in tools if "input_schema" in each and jsonio.string(each, "name")]
+
+
 class AnthropicHistory(BlockHistory):
     key = "messages"
     blocks_key = "content"
@@ -69,6 +74,12 @@ class AnthropicHistory(BlockHistory):
         for message in jsonio.objects(self.body[self.key]):
             if message.get("role") == "assistant":
                 yield from first_text(message)
+
+    def tool_names(self, item: Item) -> list[Field]:
+        if item.kind != "result":
+            return super().tool_names(item)
+        blocks = jsonio.objects(self.content(item))
+        return [Field(each, "tool_name") for each in blocks if each.get("type") == "tool_reference"]
 
     def block_of(self, item: Item) -> Any:
         return {"type": "text", "text": plain(item.node.get("content"))} if item.node is item.message else item.node

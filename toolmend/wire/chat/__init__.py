@@ -13,4 +13,6 @@ CHAT = WireProtocol(
     request.declarations,
     request.ChatHistory,
     ChatEditor,
+    functions=request.renamable,
+    chosen_tools=request.chosen_tools,
 )

@@ -32,8 +32,20 @@ def allowed(choice: Any) -> frozenset[str] | None:
         return frozenset() if choice == "none" else None
     if choice.get("type") in ("auto", "required", "any"):
         return None
+    return frozenset(jsonio.string(each, "name") for each in _named(choice)) - {""}
+
+
+def _named(choice: Json) -> list[Json]:
     named = jsonio.objects(jsonio.child(choice, "allowed_tools").get("tools") or choice.get("tools")) or [choice]
-    return frozenset(jsonio.string(jsonio.child(each, "function") or each, "name") for each in named) - {""}
+    return [jsonio.child(each, "function") or each for each in named]
+
+
+def chosen_tools(body: Json) -> list[Field]:
+    return [Field(each, "name") for each in _named(jsonio.child(body, "tool_choice"))]
+
+
+def renamable(body: Json) -> list[tuple[Json, str]]:
+    return [(each, "") for each in functions(body)]
 
 
 def declarations(body: Json) -> Iterator[Declaration]:
@@ -81,6 +93,11 @@ class ChatHistory(History):
         for item in self.items:
             if item.side == "model" and item.kind == "text":
                 yield from first_text(item.node)
+
+    def tool_names(self, item: Item) -> list[Field]:
+        if item.arguments:
+            return [Field(item.arguments.holder, "name")]
+        return [Field(item.node, "name"), Field(item.node, "tool_name")] if item.kind == "result" else []
 
     def chat_replies(self) -> list[Json]:
         return [item.node for item in self.items if item.side == "model" and item.kind == "text"]

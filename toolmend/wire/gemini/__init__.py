@@ -16,4 +16,7 @@ GEMINI = WireProtocol(
     model=request.model,
     body=request.unwrap,
     takes_comments=False,
+    functions=request.renamable,
+    chosen_tools=request.chosen_tools,
+    ask_for_whole_calls=request.ask_for_whole_calls,
 )

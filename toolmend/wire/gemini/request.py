@@ -32,9 +32,12 @@ def functions(body: Json) -> list[Json]:
 def _declaration(function: Json) -> Declaration | None:
     full = spelling.key(function, "parametersJsonSchema")
     if isinstance(function.get(full), dict):
-        return Declaration(function["name"], function[full], function, full, full_json_schema=True)
+        return Declaration(
+            function["name"], function[full], function, full, full_json_schema=True, other_key="parameters"
+        )
     if isinstance(function.get("parameters"), dict):
-        return Declaration(function["name"], spelling.as_json_schema(function["parameters"]), function, "parameters")
+        schema = spelling.as_json_schema(function["parameters"])
+        return Declaration(function["name"], schema, function, "parameters", other_key=full)
     return None
 
 
@@ -42,11 +45,28 @@ def declarations(body: Json) -> Iterator[Declaration]:
     return filter(None, map(_declaration, functions(body)))
 
 
+def renamable(body: Json) -> list[tuple[Json, str]]:
+    return [(each, "") for each in functions(body)]
+
+
+def _calling(body: Json) -> Json:
+    return spelling.child(spelling.child(body, "toolConfig"), "functionCallingConfig")
+
+
+def chosen_tools(body: Json) -> list[Field]:
+    return [Field(calling := _calling(body), spelling.key(calling, "allowedFunctionNames"))]
+
+
+def ask_for_whole_calls(body: Json) -> bool:
+    calling = _calling(body)
+    return bool(calling.pop(spelling.key(calling, "streamFunctionCallArguments"), False))
+
+
 def offer(body: Json) -> Offer:
     tools = tuple(
         Tool(each["name"], found.schema if (found := _declaration(each)) else None) for each in functions(body)
     )
-    calling = spelling.child(spelling.child(body, "toolConfig"), "functionCallingConfig")
+    calling = _calling(body)
     names = spelling.get(calling, "allowedFunctionNames")
     allowed = frozenset(map(str, names)) if isinstance(names, list) and names else None
     if jsonio.string(calling, "mode").upper() == "NONE":
@@ -92,6 +112,9 @@ class GeminiHistory(BlockHistory):
         for message in jsonio.objects(self.body[self.key]):
             if message.get("role") == "model":
                 yield from first_text(message, "parts")
+
+    def tool_names(self, item: Item) -> list[Field]:
+        return [Field(item.id_field.holder, "name")] if item.id_field else []
 
     def say(self, side: Side, text: str) -> Item:
         return self.read({"role": side, "parts": [{"text": text}]}, 0)[0]

@@ -20,6 +20,9 @@ _SCHEMA_KEYS = {
     "property_ordering": "propertyOrdering",
     "additional_properties": "additionalProperties",
 }
+# Protobuf writes a 64-bit integer as a string.
+_NUMBERS = frozenset(side + what for side in ("min", "max") for what in ("Items", "Length", "Properties", "imum"))
+_INTEGER = re.compile(r"-?[0-9]{1,19}")
 _DEEPEST = 128
 
 
@@ -61,6 +64,8 @@ def as_json_schema(node: Any, depth: int = 0) -> Any:
             schema[name] = as_json_schema(value, depth + 1)
         elif name == "type" and isinstance(value, str):
             schema[name] = value.lower()
+        elif name in _NUMBERS and isinstance(value, str) and _INTEGER.fullmatch(value):
+            schema[name] = int(value)
         elif name == "$ref" and isinstance(value, str):
             schema[name] = value.replace("#/defs/", "#/$defs/")
     return schema

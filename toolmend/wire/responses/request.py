@@ -43,9 +43,14 @@ def offer(body: Json) -> Offer:
 
 
 def declarations(body: Json) -> Iterator[Declaration]:
-    for tool, _ in declared(body):
+    for tool, namespace in declared(body):
         if isinstance(tool.get("parameters"), dict):
-            yield Declaration(tool["name"], tool["parameters"], tool, "parameters")
+            yield Declaration(tool["name"], tool["parameters"], tool, "parameters", namespace=namespace)
+
+
+def renamable(body: Json) -> list[tuple[Json, str]]:
+    """A custom tool's call streams past unheld, so its name could not be changed back."""
+    return [(tool, namespace) for tool, namespace in declared(body) if tool.get("type") != "custom"]
 
 
 class ResponsesHistory(History):

@@ -1,0 +1,95 @@
+"""How the provider knows the client's tools: under which names, and with which form of arguments."""
+
+from collections.abc import Iterable
+from contextlib import suppress
+from dataclasses import dataclass, field, replace
+from typing import Any
+
+from toolmend import jsonio
+from toolmend.calls import Tool
+from toolmend.jsonio import Json
+from toolmend.report import Report
+from toolmend.schema.rewrite import Rewritten
+from toolmend.wire.history import Field, History, Item
+from toolmend.wire.protocol import WireProtocol
+
+type Key = tuple[str, str]  # A tool's namespace, and the client's name for it.
+
+
+@dataclass
+class Disguise:
+    """`names` maps the client's names to the provider's. `originals` holds each field of a tool that was replaced."""
+
+    protocol: WireProtocol | None = None
+    names: dict[str, str] = field(default_factory=dict)
+    forms: dict[Key, Rewritten] = field(default_factory=dict)
+    originals: dict[Key, Json] = field(default_factory=dict)
+
+    def __bool__(self) -> bool:
+        return bool(self.names or self.forms)
+
+    def covers(self, tool: Tool) -> bool:
+        return (tool.name in self.names and not tool.freeform) or (tool.namespace, tool.name) in self.forms
+
+    def shown(self, tools: Iterable[Tool]) -> list[tuple[Tool, Tool]]:
+        """Each tool as the model knows it, beside the client's. A prompt may use the client's name, so that stays."""
+        pairs = []
+        for own in tools:
+            form = self.forms.get((own.namespace, own.name))
+            seen = replace(own, schema=form.schema) if form else own
+            pairs.append((seen, own))
+            if own.name in self.names and not own.freeform:
+                pairs.append((replace(seen, name=self.names[own.name]), own))
+        return pairs
+
+    def undo(self, tool: Tool, arguments: Json) -> Any:
+        form = self.forms.get((tool.namespace, tool.name))
+        return form.undo(arguments) if form else arguments
+
+    def cover_history(self, history: History, report: Report) -> None:
+        """Give past calls and results the form in which the model knows them."""
+        converted = sum(self._convert(history, item) for item in history.items if item.kind == "call" and self.forms)
+        renamed = sum(rename(each, self.names) for item in history.items for each in history.tool_names(item))
+        if converted:
+            report.repaired("schemas", history.key, f"the arguments of {converted} calls follow the rewritten schemas")
+        if renamed:
+            report.repaired("tool_names", history.key, f"{renamed} mentions of tools renamed")
+
+    def _convert(self, history: History, call: Item) -> bool:
+        form = self.forms.get((jsonio.string(call.node, "namespace"), call.name))
+        if not form or not call.arguments:
+            return False
+        arguments = call.arguments.get()
+        with suppress(ValueError, RecursionError):
+            arguments = jsonio.loads(arguments) if isinstance(arguments, str) else arguments
+            if isinstance(arguments, dict) and (converted := form.apply(arguments)) != arguments:
+                call.arguments.set(jsonio.text(converted) if history.arguments_as_text else converted)
+                return True
+        return False
+
+    def restore_echo(self, reply: Json) -> bool:
+        """Put the client's own tools and tool choice where a reply repeats them. Returns whether any differed."""
+        if not (self.originals and self.protocol):
+            return False
+        own = {new: old for old, new in self.names.items()}
+        changed = sum(rename(each, own) for each in self.protocol.chosen_tools(reply))
+        for function, namespace in self.protocol.functions(reply):
+            name: str = function["name"]
+            original = self.originals.get((namespace, own.get(name, name)), {})
+            if differing := {key: value for key, value in original.items() if function.get(key, value) != value}:
+                function |= differing
+                changed += 1
+        return bool(changed)
+
+
+def rename(place: Field, names: dict[str, str]) -> bool:
+    """Rename the tool, or the list of tools, that `place` names. Returns whether it differs."""
+
+    def new(name: Any) -> Any:
+        return names.get(name, name) if isinstance(name, str) else name
+
+    before = place.get()
+    after = [*map(new, before)] if isinstance(before, list) else new(before)
+    if after != before:
+        place.set(after)
+    return bool(after != before)

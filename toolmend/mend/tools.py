@@ -1,0 +1,125 @@
+"""Fit a request's tools to the provider: their schemas, their strict mode and their names."""
+
+from dataclasses import dataclass, replace
+
+from toolmend import jsonio
+from toolmend.jsonio import Json
+from toolmend.mend.disguise import Disguise, rename
+from toolmend.mend.plan import Plan
+from toolmend.report import cause_of, clipped
+from toolmend.rules.provider import NameRule, Rules, Step
+from toolmend.schema.cache import PARSED, SCHEMAS
+from toolmend.schema.renaming import new_names
+from toolmend.schema.rewrite import Rewritten, rewrite
+from toolmend.schema.traces import Unfit
+from toolmend.wire.history import History
+from toolmend.wire.protocol import Declaration, WireProtocol
+
+
+@dataclass(frozen=True)
+class _Fitted:
+    """What becomes of one schema. `moved` says that it goes into the protocol's other field."""
+
+    result: Rewritten | None = None
+    moved: bool = False
+    not_strict_because: str = ""
+    failure: str = ""
+    before: str = ""
+    after: str = ""
+
+
+def mend_tools(protocol: WireProtocol, body: Json, history: History | None, plan: Plan) -> None:
+    """Edit the declarations and the tool choice, and note in `plan.disguise` what must be undone."""
+    plan.disguise = Disguise(protocol)
+    for declaration in protocol.declarations(body):
+        _mend_schema(declaration, plan)
+    if plan.rules.tool_names:
+        _mend_names(protocol, body, history, plan.rules.tool_names, plan)
+    plan.disguised = any(map(plan.disguise.covers, plan.offer.tools)) if plan.disguise else False
+    if plan.disguised and protocol.ask_for_whole_calls(body):
+        plan.report.repaired("schemas", "the tool choice", "calls are asked for whole, as they must be changed back")
+
+
+def _mend_schema(declaration: Declaration, plan: Plan) -> None:
+    fitted, report, holder = _fitted(declaration, plan.rules), plan.report, declaration.holder
+    key, place = (declaration.namespace, declaration.name), f"the schema of {declaration.name}"
+    if not (result := fitted.result):
+        report.error(f"{place} passed unrepaired: {fitted.failure}")
+        return
+    for warning in result.warnings:
+        report.warn(f"{place}: {warning}")
+    if result.changed_by or fitted.moved:
+        plan.disguise.originals.setdefault(key, {})[declaration.key] = holder[declaration.key]
+        if fitted.moved:
+            del holder[declaration.key]
+        holder[declaration.other_key if fitted.moved else declaration.key] = result.schema
+        done = [f"moved to {declaration.other_key}"] * fitted.moved
+        done += [f"rewritten by {', '.join(result.changed_by)}"] if result.changed_by else []
+        report.repaired("schemas", place, " and ".join(done), fitted.before, fitted.after)
+    if result.changes:
+        plan.disguise.forms[key] = result
+    if fitted.not_strict_because:
+        plan.disguise.originals.setdefault(key, {})["strict"] = holder.pop("strict")
+        holder |= {"strict": False} if plan.rules.has_strict_mode else {}
+        report.repaired("strict", place, f"strict mode turned off: {fitted.not_strict_because}", True, False)
+        report.warn(f"{place}: strict mode is off, so the provider does not enforce it: {fitted.not_strict_because}")
+
+
+def _fitted(declaration: Declaration, rules: Rules) -> _Fitted:
+    encoded, strict = jsonio.dumps(declaration.schema), declaration.holder.get("strict") is True
+    key = (encoded, rules, strict, declaration.full_json_schema, bool(declaration.other_key))
+    fitted: _Fitted | None = SCHEMAS.get(key)
+    if fitted:
+        return fitted
+    try:
+        fitted = _fit(declaration, rules, strict)
+    except Exception as error:
+        fitted = _Fitted(failure=cause_of(error))
+    after = jsonio.text(fitted.result.schema) if fitted.result else ""
+    fitted = replace(fitted, before=clipped(encoded.decode()), after=clipped(after))
+    return SCHEMAS.put(key, fitted, PARSED * (len(encoded) + len(after)))
+
+
+def _fit(declaration: Declaration, rules: Rules, strict: bool) -> _Fitted:
+    schema, depth = declaration.schema, rules.limits.depth
+    steps, moved = _steps_for(declaration, rules)
+    if strict and not rules.has_strict_mode:
+        return _Fitted(rewrite(schema, steps, depth), moved, "the provider has none")
+    try:
+        return _Fitted(rewrite(schema, steps + rules.strict * strict, depth), moved)
+    except Unfit as reason:
+        if not strict:
+            return _Fitted(failure=str(reason))
+        return _Fitted(rewrite(schema, steps, depth), moved, str(reason))
+
+
+def _steps_for(declaration: Declaration, rules: Rules) -> tuple[tuple[Step, ...], bool]:
+    """The passes for a schema, and whether it moves to the other field. One that is accepted where it is stays."""
+    if declaration.full_json_schema:
+        moved = rules.schema_field == "parameters"
+        return rules.schemas if moved else rules.json_schemas, moved
+    may_move = declaration.other_key and rules.schema_field == "parametersJsonSchema"
+    if may_move and not _needs_nothing(declaration.schema, rules):
+        return (Step("from_openapi"), *rules.json_schemas), True
+    return rules.schemas, False
+
+
+def _needs_nothing(schema: Json, rules: Rules) -> bool:
+    """Pass by pass, so that no time goes into a rewrite that will not be used."""
+    return not any(rewrite(schema, (step,), rules.limits.depth).changed_by for step in rules.schemas)
+
+
+def _mend_names(protocol: WireProtocol, body: Json, history: History | None, rule: NameRule, plan: Plan) -> None:
+    functions, disguise = list(protocol.functions(body)), plan.disguise
+    declared = {tool.name for tool in plan.offer.tools}
+    names = new_names((function["name"] for function, _ in functions), rule, declared)
+    # A provider checks the names of past calls too, even to tools that are no longer declared.
+    past = {item.name for item in history.items if item.kind == "call" and item.arguments} if history else set()
+    disguise.names = names | new_names(past - declared - {""}, rule, (*declared, *names.values()))
+    for function, namespace in functions if names else ():
+        if (own := function["name"]) in names:
+            disguise.originals.setdefault((namespace, own), {})["name"] = own
+            function["name"] = names[own]
+            plan.report.repaired("tool_names", f"the tool {own}", f"renamed to {names[own]}", own, names[own])
+    if names and sum(rename(each, names) for each in protocol.chosen_tools(body)):
+        plan.report.repaired("tool_names", "the tool choice", "its tools renamed")

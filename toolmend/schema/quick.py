@@ -1,0 +1,145 @@
+"""Whether a value fits a plain schema. Each subschema becomes a few small tests, once, when it is first needed."""
+
+import operator
+from collections.abc import Callable, Iterator
+from itertools import islice
+from typing import Any
+
+from toolmend import jsonio
+from toolmend.jsonio import Json
+from toolmend.schema.nodes import is_number, listed, type_of, types
+from toolmend.schema.walk import UNIONS
+
+type Test = Callable[[Any], bool]
+
+_CLASSES = {"object": dict, "array": list, "string": str, "boolean": bool, "integer": int, "null": type(None)}
+_BOUNDS = {
+    "minimum": operator.ge,
+    "maximum": operator.le,
+    "exclusiveMinimum": operator.gt,
+    "exclusiveMaximum": operator.lt,
+}
+_SIZED: dict[str, Any] = {"Length": str, "Items": list, "Properties": dict}
+_RARE = frozenset(
+    (
+        "not",
+        "if",
+        "then",
+        "else",
+        "contains",
+        "minContains",
+        "maxContains",
+        "uniqueItems",
+        "propertyNames",
+        "dependentRequired",
+        "dependentSchemas",
+    )
+)
+_MOST_TESTS = 4096
+
+
+class QuickCheck:
+    """`follow` gives a reference's target. `slowly` checks a value against the keywords that have no test here."""
+
+    def __init__(self, follow: Callable[[str], Any], slowly: Callable[[Any, Json], bool]) -> None:
+        self._follow, self._slowly = follow, slowly
+        self._tests: dict[int, tuple[Test, Any]] = {}
+
+    def fits(self, value: Any, node: Any) -> bool:
+        return self._test(node)(value)
+
+    def _test(self, node: Any) -> Test:
+        if not node or not isinstance(node, dict):
+            return _never if node is False else _always
+        if id(node) not in self._tests:
+            if len(self._tests) >= _MOST_TESTS:
+                self._tests.clear()
+            self._tests[id(node)] = _all_of(list(self._parts(node))), node  # Kept alive, so that its id stays its own.
+        return self._tests[id(node)][0]
+
+    def _parts(self, node: Json) -> Iterator[Test]:
+        yield from _own_tests(node)
+        if "properties" in node or "required" in node or "additionalProperties" in node:
+            yield self._members(node)
+        if "items" in node or "prefixItems" in node:
+            yield self._items(node)
+        yield from map(self._test, listed(node, "allOf"))
+        yield from (_any_of([*map(self._test, node[key])]) for key in UNIONS if listed(node, key))
+        if isinstance(reference := node.get("$ref"), str):
+            yield lambda value: self.fits(value, self._follow(reference))
+        if rare := {key: rule for key, rule in node.items() if key in _RARE}:
+            yield lambda value: self._slowly(value, rare)
+
+    def _members(self, node: Json) -> Test:
+        required = set(listed(node, "required"))
+        named = {name: self._test(each) for name, each in jsonio.child(node, "properties").items()}
+        # Beside patterns that are not run, no key is known to be additional.
+        other = _always if "patternProperties" in node else self._test(node.get("additionalProperties"))
+        return lambda value: (
+            not isinstance(value, dict)
+            or (value.keys() >= required and all(named.get(key, other)(each) for key, each in value.items()))
+        )
+
+    def _items(self, node: Json) -> Test:
+        positions, rest = [*map(self._test, listed(node, "prefixItems"))], self._test(node.get("items"))
+        return lambda value: (
+            not isinstance(value, list)
+            or (all(map(operator.call, positions, value)) and all(map(rest, islice(value, len(positions), None))))
+        )
+
+
+def _own_tests(node: Json) -> Iterator[Test]:
+    if kinds := types(node):
+        yield _of_type({*kinds, *(("integer",) if "number" in kinds else ())})
+    if "enum" in node:
+        yield _among(listed(node, "enum"))
+    if "const" in node:
+        yield _among([node["const"]])
+    yield from (_bounded(compare, node[key]) for key, compare in _BOUNDS.items() if key in node)
+    for side, compare in (("min", operator.ge), ("max", operator.le)):
+        yield from (_sized(kind, compare, node[side + what]) for what, kind in _SIZED.items() if side + what in node)
+
+
+def _of_type(kinds: set[str]) -> Test:
+    classes, whole = {_CLASSES.get(kind, float) for kind in kinds}, "integer" in kinds
+    return lambda value: (
+        type(value) in classes or type_of(value) in kinds or (whole and isinstance(value, float) and value.is_integer())
+    )
+
+
+def _among(allowed: list[Any]) -> Test:
+    strings = {each for each in allowed if isinstance(each, str)}
+    return lambda value: value in strings if isinstance(value, str) else any(_same(value, each) for each in allowed)
+
+
+def _same(one: Any, other: Any) -> bool:
+    """In Python, unlike JSON, true equals 1."""
+    if one != other or isinstance(one, bool) != isinstance(other, bool):
+        return False
+    if isinstance(one, dict):
+        return all(_same(each, other[key]) for key, each in one.items())
+    return not isinstance(one, list) or all(map(_same, one, other))
+
+
+def _bounded(compare: Callable[[Any, Any], bool], bound: Any) -> Test:
+    return lambda value: not is_number(value) or compare(value, bound)
+
+
+def _sized(kind: Any, compare: Callable[[Any, Any], bool], bound: Any) -> Test:
+    return lambda value: not isinstance(value, kind) or compare(len(value), bound)
+
+
+def _all_of(tests: list[Test]) -> Test:
+    return tests[0] if len(tests) == 1 else lambda value: all(test(value) for test in tests)
+
+
+def _any_of(tests: list[Test]) -> Test:
+    return lambda value: any(test(value) for test in tests)
+
+
+def _always(value: Any) -> bool:
+    return True
+
+
+def _never(value: Any) -> bool:
+    return False
