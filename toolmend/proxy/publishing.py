@@ -36,7 +36,7 @@ class Publisher:
 
     def running(self) -> None:
         """Called once, when the proxy is up."""
-        if ctx.master.addons.get("view"):  # mitmweb or mitmproxy, and not mitmdump
+        if ctx.master.addons.get("view") is not None:  # mitmweb or mitmproxy, and not mitmdump
             from toolmend.proxy import view
 
             view.register()
