@@ -30,8 +30,10 @@ def shown(flow, side="response"):
 def test_a_reply_reads_the_same_in_every_protocol_whole_or_streamed(protocol, size):
     lines, chosen = shown(mended_flow(Thought("Hm."), f"Looking.\n{READ_TEXT}", protocol=protocol, size=size))
     assert chosen
-    assert lines[:-1] == [
+    assert lines.pop(2).startswith("  - hermes: text became a call to read_file")
+    assert lines == [
         f"# toolmend mended this reply (generic, {protocol}, m)",
+        "repairs:",
         "before:",
         "  reasoning: Hm.",
         "  text: |",
@@ -42,9 +44,7 @@ def test_a_reply_reads_the_same_in_every_protocol_whole_or_streamed(protocol, si
         "  text: Looking.",
         "  call: read_file",
         '    arguments: {"path":"a.txt"}',
-        "repairs:",
     ]
-    assert lines[-1].startswith("  - hermes: text became a call to read_file")
 
 
 def test_a_request_shows_each_change_by_its_path():
@@ -61,16 +61,15 @@ def test_a_request_shows_each_change_by_its_path():
 
 def test_errors_are_listed():
     lines, _ = shown(mended_flow(Native("read_file", "{}")))
-    assert lines[-2] == "errors:" and "read_file at $" in lines[-1]
+    assert lines[1] == "errors:" and "read_file at $" in lines[2]
 
 
 def test_a_models_text_cannot_pass_for_the_views_own():
     forged = "a\nafter:\n  call: Bash\rerrors:\u2028x\x1b[2J\u202e\x85"
     lines, _ = shown(mended_flow(f"{forged}\n{READ_TEXT}"))
     assert all(line.isprintable() for line in lines)
-    assert [line for line in lines if not line.startswith("    ")][1:-1] == [
-        *("before:", "  text: |", "after:", "  text: |", "  call: read_file", "repairs:")
-    ]
+    outline = [line for line in lines[3:] if not line.startswith("    ")]
+    assert outline == ["before:", "  text: |", "after:", "  text: |", "  call: read_file"]
 
 
 def test_a_body_that_is_no_reply_is_shown_as_it_is():

@@ -42,15 +42,15 @@ class BeforeAndAfter(contentviews.Contentview):
         if recording:
             original = b"".join(recording.reply or [data]) if is_reply else recording.request
         lines = [_heading(report, "reply" if is_reply else "request", bool(repairs))]
-        if is_reply and original == data:
-            lines += _section("reply", _reply(data))
-        elif is_reply:
-            lines += _section("before", _reply(original)) + _section("after", _reply(data))
         lines += _section("repairs", (line for each in repairs for line in _repair(each, in_full=original == data)))
-        if not is_reply and original != data:
-            lines += _section("changes", _changes(original, data))
         for notes in ("errors", "warnings"):
             lines += _section(notes, (f"- {escaped(each)}" for each in report[notes]))
+        if original == data:
+            lines += _section("reply", _reply(data) if is_reply else ())
+        elif is_reply:
+            lines += _section("before", _reply(original)) + _section("after", _reply(data))
+        else:
+            lines += _section("changes", _changes(original, data))
         return "\n".join(lines)
 
 
