@@ -4,8 +4,8 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from toolmend.scan.cursor import Unreadable
-from toolmend.scan.values import read_arguments, read_value
+from toolmend.scan.cursor import Cursor, Unreadable
+from toolmend.scan.values import ValueReader, read_arguments, read_value
 
 
 @pytest.mark.parametrize(
@@ -65,8 +65,9 @@ values = st.recursive(
 
 @given(values)
 def test_json_and_python_literals_come_back_exactly(value):
-    for written in (json.dumps(value), json.dumps(value, ensure_ascii=False, indent=1), repr(value)):
+    for written in (json.dumps(value), json.dumps(value, ensure_ascii=False, indent=1)):
         assert read_value(written) == value
+    assert ValueReader(Cursor(f"{value!r},"), python=True).value(0)[0] == value
 
 
 @given(st.dictionaries(st.text(), values), st.data())

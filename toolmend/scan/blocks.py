@@ -103,8 +103,10 @@ class BlockReader:
         return found
 
     def _may_start(self, at: int) -> bool:
-        text = self._cursor.text
-        if not (self._lexicon.wrappers.at(text, at) or self._lexicon.lone_bodies.at(text, at)):
+        lexicon, text = self._lexicon, self._cursor.text
+        if not (lexicon.wrappers.at(text, at) or lexicon.lone_bodies.at(text, at)):
+            return False
+        if not (lexicon.marked_starts.at(text, at) or self._cursor.names.may_stand_at(text, at)):
             return False
         return not (text[at].isalnum() and _INSIDE_WORD.search(self._cursor.behind(at)))
 

@@ -2,6 +2,7 @@
 
 import re
 from dataclasses import dataclass, field
+from functools import lru_cache
 
 from toolmend.rules.template import Template
 from toolmend.scan.names import Names
@@ -24,8 +25,15 @@ class NeedMore(Exception):
         self.safe, self.wake = safe, wake
 
 
+@lru_cache(maxsize=256)
 def any_of(characters: str) -> re.Pattern[str]:
     return re.compile(f"[{re.escape(characters)}]")
+
+
+@lru_cache(maxsize=256)
+def first_of(*templates: Template) -> re.Pattern[str]:
+    """Finds a character with which one of `templates` can start."""
+    return any_of("".join(head[0] for each in templates for head in each.heads) or "\0")
 
 
 class Unreadable(Exception):

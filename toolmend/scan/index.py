@@ -3,13 +3,14 @@
 import re
 from collections.abc import Callable, Iterable
 from functools import lru_cache
-from typing import Any
+from typing import Any, NamedTuple
 
 from toolmend.rules.template import NAME
 
+TRIGGER_LENGTH = 6
+
 _KEY_LENGTH = 4
 _MOST_KEYS = 4096
-_TRIGGER_LENGTH = 6
 _NAME = re.compile(NAME)
 
 
@@ -37,30 +38,61 @@ class Index[T]:
         return found
 
 
-class Gate:
-    """One expression for each first character, which matches where any of `starts` does or still may."""
+class Kind:
+    """What a start is, in the order in which they are tried. Not an Enum, whose members are slow to look up."""
 
-    def __init__(self, starts: list[tuple[tuple[str, ...], str]]) -> None:
+    MARKER = 1  # Fixed text that counts anywhere.
+    OTHER = 2
+    NAME = 3  # A tool's name that counts anywhere.
+    CLOSER = 4
+    QUOTE = 5
+
+
+class Start(NamedTuple):
+    """Something that matters in the middle of a text.
+
+    `source` matches where it starts, or still may. Every whole match holds one of `landmarks`, or else of `heads`.
+    """
+
+    kind: int
+    heads: tuple[str, ...]
+    source: str
+    landmarks: tuple[str, ...] = ()
+
+
+class Gate:
+    """One expression for each first character, with a group for each kind of start."""
+
+    def __init__(self, starts: list[Start]) -> None:
         self._starts = starts
         self._by_char: dict[str, re.Pattern[str]] = {}
 
+    def match(self, text: str, at: int) -> re.Match[str] | None:
+        """`lastindex` of the match is the kind of start."""
+        return (self._by_char.get(text[at]) or self._compile(text[at])).match(text, at)
+
     def opens(self, text: str, at: int) -> bool:
-        if (pattern := self._by_char.get(char := text[at])) is None:
-            sources = dict.fromkeys(source for heads, source in self._starts if _fits(heads, char))
-            pattern = self._by_char[char] = re.compile("|".join(sources) or "(?!)")
-        return pattern.match(text, at) is not None
+        return self.match(text, at) is not None
+
+    def _compile(self, char: str) -> re.Pattern[str]:
+        groups: list[dict[str, None]] = [{} for _ in range(Kind.QUOTE)]
+        for start in self._starts:
+            if _fits(start.heads, char):
+                groups[start.kind - 1][start.source] = None
+        self._by_char[char] = re.compile("|".join(f"({'|'.join(each) or '(?!)'})" for each in groups))
+        return self._by_char[char]
 
 
 class Trigger:
     """Finds the next position at which something other than prose starts, or may once more text has come."""
 
     def __init__(self, starts: frozenset[str], gate: Gate) -> None:
-        self._first_letters, self._gate = _first_letters(starts), gate
+        self.first_letters, self._gate = _first_letters(starts), gate
 
     def find(self, text: str, at: int) -> int:
         """The length of the text if there is none."""
-        while hit := self._first_letters.search(text, at):
-            if self._gate.opens(text, hit.start()):
+        while hit := self.first_letters.search(text, at):
+            if self._gate.match(text, hit.start()):
                 return hit.start()
             at = hit.start() + 1
         return len(text)
@@ -68,8 +100,13 @@ class Trigger:
 
 @lru_cache(maxsize=256)
 def _first_letters(starts: frozenset[str]) -> re.Pattern[str]:
+    return re.compile(first_letters_source(starts))
+
+
+def first_letters_source(starts: Iterable[str]) -> str:
+    """An expression for the first few characters of any of `starts` in any letter case, or as many as are there."""
     tree: dict[str, Any] = {}
-    for start in sorted((start[:_TRIGGER_LENGTH].lower() for start in starts), key=len, reverse=True):
+    for start in sorted((start[:TRIGGER_LENGTH].lower() for start in starts), key=len, reverse=True):
         node = tree
         for char in start:
             node = node.setdefault(char, {})
@@ -80,7 +117,7 @@ def _first_letters(starts: frozenset[str]) -> re.Pattern[str]:
         for char, node in tree.items()
         for first in {char, char.upper()}
     ]
-    return re.compile("|".join(branches) or "(?!)")
+    return "|".join(branches) or "(?!)"
 
 
 def _rest(node: dict[str, Any]) -> str:

@@ -5,7 +5,7 @@ it back leaves the text as it was. After that the text around it has gone out, a
 """
 
 import math
-from bisect import bisect_right
+from bisect import bisect_left, bisect_right
 from dataclasses import dataclass, field
 
 from toolmend.calls import Call
@@ -45,18 +45,18 @@ class Ledger:
         self.lifted: list[Cut] = []
         self.stripped: list[Cut] = []
         self.misses: list[Miss] = []
+        self.provisional: list[Cut] = []
         self._streaming = streaming
-        self._provisional: list[Cut] = []
         self._deadline: float = 0
 
     @property
     def held_from(self) -> float:
-        return self._provisional[0].start if self._provisional else math.inf
+        return self.provisional[0].start if self.provisional else math.inf
 
     def reach(self, position: int) -> None:
         """Note that the text up to `position` holds nothing that could take a span back."""
         if position > self._deadline and self._streaming:
-            self._provisional.clear()
+            self.provisional.clear()
             self._deadline = 0
 
     def hold_until(self, deadline: float) -> None:
@@ -65,7 +65,7 @@ class Ledger:
     def lift(self, cut: Cut) -> None:
         self.cuts.append(cut)
         self.lifted.append(cut)
-        self._provisional.append(cut)
+        self.provisional.append(cut)
 
     def strip(self, cut: Cut) -> None:
         self.cuts.append(cut)
@@ -75,14 +75,19 @@ class Ledger:
         if len(self.misses) < _MOST_MISSES:
             self.misses.append(Miss(start, end, dialect, reason))
 
+    def lifted_since(self, position: int) -> list[Cut]:
+        return self.lifted[_first_from(self.lifted, position) :]
+
     def take_back(self, taken: list[Cut], reason: str) -> str:
         """Make calls text again. Returns the text of those that can no longer stand in their place."""
+        if not taken:
+            return ""
         for cut in taken:
             self.miss(cut.start, cut.end, cut.rule, reason)
-        gone, in_place = set(taken), set(taken) & set(self._provisional)
-        self.lifted = [cut for cut in self.lifted if cut not in gone]
-        self.cuts = [cut for cut in self.cuts if cut not in in_place]
-        self._provisional = [cut for cut in self._provisional if cut not in in_place]
+        taken, since = list(taken), min(cut.start for cut in taken)
+        in_place = _remove(self.provisional, set(taken), since)
+        _remove(self.lifted, set(taken), since)
+        _remove(self.cuts, in_place, since)
         return "".join(cut.text for cut in taken if cut not in in_place and not cut.replacement)
 
     def edit(self, start: int, text: str) -> str:
@@ -99,3 +104,15 @@ class Ledger:
                 parts += [text[at - start : cut.start - start], cut.replacement]
             at = cut.end
         return "".join(parts) + text[at - start :]
+
+
+def _first_from(cuts: list[Cut], position: int) -> int:
+    return bisect_left(cuts, position, key=lambda cut: cut.start)
+
+
+def _remove(cuts: list[Cut], gone: set[Cut], since: int) -> set[Cut]:
+    """Returns those that were there. None starts before `since`, so only the end of the list is touched."""
+    first = _first_from(cuts, since)
+    tail = cuts[first:]
+    cuts[first:] = [cut for cut in tail if cut not in gone]
+    return gone.intersection(tail)

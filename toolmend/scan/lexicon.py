@@ -1,13 +1,16 @@
 """The markers of a set of dialects, arranged for the scanner."""
 
+import re
 from collections.abc import Iterable
 from dataclasses import dataclass
-from functools import lru_cache
+from functools import cached_property, lru_cache
 
 from toolmend.rules.dialect import Body, Dialect, Region
 from toolmend.rules.template import Template
 from toolmend.scan import grammars, quoting
-from toolmend.scan.index import Gate, Index, Trigger
+from toolmend.scan.index import TRIGGER_LENGTH, Gate, Index, Kind, Start, Trigger, first_letters_source
+
+_WORDS_IN_PIECES = 10  # An allowance for what placeholders add to the words of a pattern.
 
 
 @dataclass(frozen=True)
@@ -39,6 +42,9 @@ class Lexicon:
         )
         self.bodies = Index(bodies, grammars.heads)
         self.lone_bodies = Index(lone, lambda body: grammars.heads(body, alone=True))
+        heads = [each.open.heads for each in self.wrappers.items]
+        heads += [grammars.heads_besides_names(each) for each in self.lone_bodies.items]
+        self.marked_starts = Index(heads, lambda each: each)  # Where a block may start though no tool's name does.
         self.argument_keys = frozenset(key for body in bodies for key in body.argument_keys)
 
         tokens = (Template([quote]) for quote in dict.fromkeys(quote for body in bodies for quote in body.quotes))
@@ -51,33 +57,66 @@ class Lexicon:
         distinct = (each for each in closers if all(len(head) > 3 or head[0] == "<" for head in each.template.heads))
         self.closers = Index(distinct, lambda closer: closer.template.heads)
 
-        starts = self._starts() if on else []
-        self._heads, self._gate = frozenset(head for heads, _ in starts for head in heads), Gate(starts)
+        self._starts = [*self._markers(), *self._lone_starts(), *quoting.STARTS] if on else []
+        self._heads = frozenset(head for start in self._starts for head in start.heads)
+        self.gate = Gate(self._starts)
+        # A start that opens with a word holds a landmark, which at most `most_words` come before.
+        worded = [(start, [head for head in start.heads if _is_word(head)]) for start in self._starts]
+        self.landmarks = frozenset(each for start, heads in worded if heads for each in start.landmarks or heads)
+        headers = (pattern for body in self.lone_bodies.items for pattern in body.header.patterns)
+        self.most_words = max((len(pattern.split()) for pattern in headers), default=0) + _WORDS_IN_PIECES
+
+    @cached_property
+    def plain(self) -> re.Pattern[str]:
+        """Matches up to the next start that opens with punctuation. It passes inline code that can hold no call."""
+        marks = {head for each in self._starts if each.kind != Kind.QUOTE for head in each.heads if not _is_word(head)}
+        quotes = [each for each in self._starts if each.kind == Kind.QUOTE]
+        firsts = {head[0] for head in marks} | {head[0] for each in quotes for head in each.heads}
+        if not firsts:
+            return re.compile(r"(?s:.*)")
+        other = f"[^{re.escape(''.join(sorted(firsts)))}]*+"
+        harmless = f"{quoting.EMPTY_CODE}|(?!{'|'.join(each.source for each in quotes)})(?s:.)"
+        return re.compile(f"{other}(?:(?!{first_letters_source(marks)})(?:{harmless}){other})*+")
 
     def bodies_of(self, dialect: Dialect) -> list[Body]:
         return [*dialect.bodies, *(body for name in dialect.borrows for body in self.by_name[name].bodies)]
 
     def trigger(self, names: Iterable[str]) -> Trigger:
         # Only up to an underscore, which some models write with a backslash.
-        stems = {name[:6].partition("_")[0] or "_" for name in names if name} if "" in self._heads else set()
-        return Trigger(self._heads - {""} | stems, self._gate)
+        stems = {name[:TRIGGER_LENGTH].partition("_")[0] or "_" for name in names if name}
+        return Trigger(self._heads - {""} | stems if "" in self._heads else self._heads, self.gate)
 
-    def _starts(self) -> list[tuple[tuple[str, ...], str]]:
-        """The heads and the partial expression of all that matters in the middle of a text."""
-        templates = [each.open for each in self.entries if each.position != "whole-reply"]
-        templates += [each.close for each in self.entries if each.needs_closer]
+    def _markers(self) -> list[Start]:
+        templates = [each.open for each in self.entries if each.position == "anywhere"]
         templates += [each.open for each in self.reasoning.items if not each.at_start]
         templates += [each.open for each in self.unscanned.items]
         templates += [each.close for each in self.reasoning.items if each.opener_optional]
+        kinds = [(Kind.OTHER if each.uses("tool") else Kind.MARKER, each) for each in templates]
+        kinds += [(Kind.OTHER, each.open) for each in self.entries if each.position == "line-start"]
+        kinds += [(Kind.CLOSER, each.close) for each in self.entries if each.needs_closer]
+        return [Start(kind, each.heads, each.source(partial=True)) for kind, each in kinds]
+
+    def _lone_starts(self) -> list[Start]:
         bodies = [each for each in self.lone_bodies.items if each.alone != "whole-reply" or each.before_closer]
         return [
-            *quoting.STARTS,
-            *((each.heads, each.source(partial=True)) for each in templates),
-            *((grammars.heads(each, alone=True), grammars.start(each)) for each in bodies),
+            Start(_kind(each), grammars.heads(each, alone=True), grammars.start(each), grammars.landmarks(each))
+            for each in bodies
         ]
 
 
 lexicon_for = lru_cache(maxsize=64)(Lexicon)
+
+
+def _is_word(head: str) -> bool:
+    return not head or head[0].isalnum()
+
+
+def _kind(body: Body) -> int:
+    if body.alone != "anywhere" or not body.header:
+        return Kind.OTHER
+    if grammars.starts_with_name(body):
+        return Kind.NAME
+    return Kind.OTHER if body.markerless else Kind.MARKER
 
 
 def _region_heads(region: Region) -> tuple[str, ...]:

@@ -4,12 +4,15 @@ import re
 from bisect import bisect_left
 from collections.abc import Callable, Iterable
 from functools import cached_property
+from itertools import groupby
 
 from toolmend.calls import Tool
+from toolmend.rules.template import NAME
 
 # What servers leave on a name: a call's number, or special tokens and closing tags.
 _RESIDUE = re.compile(r"(?::\d+|(?:\s*(?:<\|\w+\|>\w*|</[\w:]+>))+)\Z")
 _LONGEST = 256
+_NAME = re.compile(NAME)
 
 
 class Names:
@@ -53,6 +56,21 @@ class Names:
                 return True
         return False
 
+    def begins(self, start: str) -> bool:
+        """A quick and partial test: whether a name or a prefix begins with `start`."""
+        ordered, start = self._ordered_starts, start.lower()
+        at = bisect_left(ordered, start)
+        return at < len(ordered) and ordered[at].startswith(start)
+
+    def may_stand_at(self, text: str, at: int) -> bool:
+        """A quick test that rules out most words: no name or prefix fits the one at `at`, however it goes on."""
+        if not (match := _NAME.match(text, at)):
+            return False
+        word = match[0].replace("\\", "").lower()
+        if match.end() == len(text) and self.begins(word):
+            return True
+        return word.startswith(self._starts_by_letter.get(word[:1], ()))
+
     def named_in(self, text: str) -> bool:
         text = text.lower()
         return any(spelling in text for spelling in self._by_spelling)
@@ -82,6 +100,14 @@ class Names:
     @cached_property
     def _sorted(self) -> list[str]:
         return sorted(self._by_spelling)
+
+    @cached_property
+    def _ordered_starts(self) -> list[str]:
+        return sorted(each.replace("\\", "").lower() for each in self.starts)
+
+    @cached_property
+    def _starts_by_letter(self) -> dict[str, tuple[str, ...]]:
+        return {letter: tuple(starts) for letter, starts in groupby(self._ordered_starts, lambda start: start[:1])}
 
 
 def _spellings(tool: Tool) -> tuple[str, ...]:

@@ -1,13 +1,15 @@
 """Text that is quoted and so holds no call: Markdown code and block quotes, and strings in data or source code."""
 
+import math
 import re
 from collections.abc import Iterable
-from dataclasses import dataclass
+from functools import lru_cache
+from typing import NamedTuple
 
 from toolmend.rules.dialect import Region
 from toolmend.rules.template import Template
-from toolmend.scan.cursor import Cursor, NeedMore, Unreadable
-from toolmend.scan.index import Trigger
+from toolmend.scan.cursor import Cursor, NeedMore, Unreadable, any_of, first_of
+from toolmend.scan.index import Kind, Start, Trigger
 from toolmend.scan.strings import read_string
 from toolmend.scan.values import ValueReader
 
@@ -23,18 +25,24 @@ _INDENTED = re.compile(r"\S\n\n(?: {4}|\t)\s*\Z")
 _ASSIGNED = re.compile(r"(?:= ?|\n[ \t]+return )\Z")
 _QUOTES = {'"': '"', "'": "'", "“": "”", "‘": "’", "«": "»", "「": "」"}
 
-STARTS: list[tuple[tuple[str, ...], str]] = [
-    (("`", "~~~"), "[`~]"),
-    ((">",), r"(?<=\s)>"),
-    (('"', "'"), r"""(?<=\w=)["']"""),
-    (_DATA.heads, _DATA.source(partial=True)),
+_LINE_BREAK = any_of("\n")
+_BRACKET = any_of("(<[{")  # Inline code without one holds no call, so it need not be noted.
+
+INLINE_CODE = re.compile(r"(?<!\\)`[^`\n]++`(?=[^`])")
+EMPTY_CODE = r"`(?<!\\`)[^`\n(<\[{]++`(?=[^`])"
+
+STARTS = [
+    Start(Kind.QUOTE, ("`", "~~~"), "[`~]"),
+    Start(Kind.QUOTE, (">",), r"(?<=\s)>"),
+    Start(Kind.QUOTE, ('"', "'"), r"""(?<=\w=)["']"""),
+    Start(Kind.QUOTE, _DATA.heads, _DATA.source(partial=True)),
 ]
 
 
-@dataclass(frozen=True)
-class Quoted:
+class Quoted(NamedTuple):
     """Scanning goes on at `resume`, or else after the first match of `until` from there. `what` names it for a report.
 
+    No match of `until` is near while `wake` finds nothing.
     `maybe` says that the rest of the text would have been inline code, had it gone on to the closing backtick.
     """
 
@@ -42,6 +50,25 @@ class Quoted:
     resume: int
     until: re.Pattern[str] | None = None
     maybe: bool = False
+    wake: re.Pattern[str] = _LINE_BREAK
+
+
+class Quotations:
+    """The quoted spans of a text, each with its start, its end and what it is."""
+
+    def __init__(self) -> None:
+        self.spans: list[tuple[int, float, str]] = []
+
+    def inline_code(self, start: int, text: str) -> None:
+        if _BRACKET.search(text):
+            self.spans.append((start, start + len(text), "inline code"))
+
+    def open(self, start: int, what: str) -> None:
+        self.spans.append((start, math.inf, what))
+
+    def close(self, end: int) -> None:
+        start, _, what = self.spans[-1]
+        self.spans[-1] = start, end, what
 
 
 def quoted_at(cursor: Cursor, at: int, trigger: Trigger) -> Quoted | None:
@@ -73,7 +100,9 @@ def rest_of_line(at: int) -> Quoted:
 def enclosed_at(cursor: Cursor, at: int, regions: Iterable[Region]) -> Quoted | None:
     for region in regions:
         if opener := cursor.match(region.open, at):
-            return Quoted("a tool's result or a string", opener.end(), region.close.finder())
+            return Quoted(
+                "a tool's result or a string", opener.end(), region.close.finder(), wake=first_of(region.close)
+            )
     return None
 
 
@@ -97,15 +126,23 @@ def _code(cursor: Cursor, at: int) -> Quoted:
         return Quoted("", after)
     if run[0] == "`" and len(run) < 3 and cursor.behind(at).endswith("\\"):
         return Quoted("", after)
-    # A short run opens inline code if its twin stands in the same paragraph; a long one, in the same line.
-    limit = r"\n" if len(run) >= 3 else r"\n[ \t\r]*\n|\n[ \t]*```"
-    twin = rf"(?<!`){run}(?!`)|" if run[0] == "`" else ""
-    found = re.compile(twin + limit).search(text, after)
+    found = _twin_or_limit(run).search(text, after)
     if not cursor.final and (not found or found.end() == len(text)):
         raise NeedMore
     if found and found[0] == run:
         return Quoted("inline code", found.end())
     if len(run) < 3:
         return Quoted("", after, maybe=not found)
-    closer = re.compile(rf"\n[ \t]{{0,24}}{run}{run[0]}{{0,{_LONGEST_RUN}}}+(?!\w)")
-    return Quoted("a code fence", after, closer)
+    return Quoted("a code fence", after, _fence_end(run), wake=any_of(run[0]))
+
+
+@lru_cache(maxsize=2 * _LONGEST_RUN)
+def _twin_or_limit(run: str) -> re.Pattern[str]:
+    """A short run opens inline code if its twin stands in the same paragraph; a long one, in the same line."""
+    limit = r"\n" if len(run) >= 3 else r"\n[ \t\r]*\n|\n[ \t]*```"
+    return re.compile(rf"`(?<!``){run[1:]}(?!`)|{limit}" if run[0] == "`" else limit)
+
+
+@lru_cache(maxsize=2 * _LONGEST_RUN)
+def _fence_end(run: str) -> re.Pattern[str]:
+    return re.compile(rf"\n[ \t]{{0,24}}{run}{run[0]}{{0,{_LONGEST_RUN}}}+(?!\w)")

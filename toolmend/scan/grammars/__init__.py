@@ -31,6 +31,25 @@ def start(body: Body) -> str:
         return json_call.start(body, marked=False).source(partial=True)
     if body.grammar == "python-call":
         return python_call.START.source(partial=True)
-    following = [body.pair, body.end] if body.pair else [Template(["{"])]
-    ahead = "|".join(each.source(partial=True) for each in following)
+    ahead = "|".join(each.source(partial=True) for each in _following(body))
     return rf"(?:{body.header.source(partial=True)})\s*+(?:{ahead})"
+
+
+def starts_with_name(body: Body) -> bool:
+    """Whether `body` always starts with a declared tool's name."""
+    return bool(body.header) and all(pattern.startswith("{tool}") for pattern in body.header.patterns)
+
+
+def heads_besides_names(body: Body) -> tuple[str, ...]:
+    """The heads of a lone `body`, but for one that surely stands for a declared name."""
+    by_name = starts_with_name(body) or not body.header
+    return tuple(head for head in heads(body, alone=True) if head or not by_name)
+
+
+def landmarks(body: Body) -> tuple[str, ...]:
+    """Texts of which one follows the name in `body`."""
+    return tuple(head for each in _following(body) for head in each.heads) if body.header else ("(",)
+
+
+def _following(body: Body) -> list[Template]:
+    return [body.pair, body.end] if body.pair else [Template(["{"])]
