@@ -10,7 +10,7 @@ from pathlib import Path
 from typing import Any, Literal
 
 from toolmend.calls import make_id
-from toolmend.rules.dialect import Dialect, build_dialect
+from toolmend.rules.dialect import Dialect, build_dialect, taught
 from toolmend.rules.provider import Provider
 from toolmend.rules.source import RuleError, Source, Steps, suggestion
 from toolmend.rules.validate import SHIPPED, validate
@@ -138,12 +138,22 @@ def _check_provider(source: Source, dialects: Mapping[str, Dialect]) -> None:
         if "/" in host or host.count(":") == 1 or host != host.strip():
             raise source.error(["match", "hosts", at], f"'{host}' must be a host name, with no scheme, port or path")
     for steps, layer in _layers(source):
+        _check_prompt(source, [*steps, "request"], layer.get("request", {}), dialects)
         for where, names in _lists([*steps, "response", "dialects"], layer.get("response", {}).get("dialects")):
             _check_names(source, where, names, dialects)
         for where, entries in _lists([*steps, "request", "history"], layer.get("request", {}).get("history")):
             for at, entry in enumerate(entries):
                 if isinstance(entry, dict) and "id_pattern" in entry:
                     _check_id_pattern(source, [*where, at], entry["id_pattern"])
+
+
+def _check_prompt(source: Source, steps: Steps, request: dict[str, Any], dialects: Mapping[str, Dialect]) -> None:
+    if "prompt_dialect" in request or request.get("tools") == "prompt":
+        try:
+            taught(request.get("prompt_dialect", ""), dialects.values())
+        except ValueError as error:
+            key = "prompt_dialect" if "prompt_dialect" in request else "tools"
+            raise source.error([*steps, key], str(error)) from None
 
 
 def _check_id_pattern(source: Source, steps: Steps, pattern: str) -> None:
