@@ -5,6 +5,7 @@ from dataclasses import dataclass, field
 
 from toolmend import jsonio
 from toolmend.calls import Ending
+from toolmend.jsonio import Json
 from toolmend.report import Report
 from toolmend.wire.editor import Carrier, Outcome, Structured
 from toolmend.wire.framing import Document, framer_for
@@ -103,3 +104,6 @@ class _Listener:
 
     def lane(self, index: int = 0) -> _Notes:
         return self.lanes.setdefault(index, _Notes())
+
+    def restore_echo(self, response: Json) -> bool:
+        return False
