@@ -80,7 +80,7 @@ def test_health_belongs_to_the_proxy_in_regular_mode_only(start_proxy, proxy, up
     upstream.answer = Answer(b'"upstream"')
     regular = start_proxy(regular=True)
     assert httpx.get(f"{regular.url}/health").json()["status"] == "ok"
-    assert "HTTPS_PROXY" in httpx.post(regular.url + CHAT).json()["error"]["message"]
+    assert "HTTPS_PROXY" in httpx.post(f"{regular.url}/api/chat").json()["error"]["message"]
     assert httpx.get(f"{upstream.url}/health", proxy=regular.url).json() == "upstream"
     assert httpx.get(f"{proxy.url}/health").json() == "upstream"
 

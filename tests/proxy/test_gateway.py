@@ -2,15 +2,17 @@
 
 import gzip
 import json
+import subprocess
 import sys
 import threading
 from contextlib import ExitStack
+from pathlib import Path
 
 import httpx
 import openai
 import pytest
 
-from tests.conftest import started
+from tests.conftest import ADDON, started
 from tests.support.replies import reply
 from tests.support.sdks import QUESTION, anthropic_client, chat_completion, gemini_client, openai_client
 from tests.support.tools import LS_TEXT
@@ -97,7 +99,8 @@ def test_one_protocol_on_both_sides_is_mended_and_not_translated(gateway, upstre
 
 def test_anthropic_and_gemini_clients_reach_their_own_providers(gateway, upstream):
     upstream.answer = Answer(b'{"input_tokens": 1234}')
-    counted = anthropic_client(gateway.url).beta.messages.count_tokens(model="anthropic/c", messages=QUESTION)
+    request = {"model": "anthropic/c", "messages": QUESTION, "extra_query": {"beta": "true"}}
+    counted = anthropic_client(gateway.url).beta.messages.count_tokens(**request)
     sent = upstream.requests[-1]
     assert (counted.input_tokens, sent.path, sent.headers["x-api-key"]) == (
         1234,
@@ -249,6 +252,9 @@ def test_an_access_token_is_asked_of_everyone_and_goes_no_further(start_proxy, p
     assert [each.headers["authorization"] for each in upstream.requests] == [f"Bearer {KEY}", "Bearer mine"]
 
 
-def test_a_wrong_upstream_stops_start_up(start_proxy):
-    with pytest.raises(RuntimeError, match="unknown provider 'qwn'; did you mean 'qwen'"):
-        start_proxy("--set", "toolmend_upstream=qwn=http://127.0.0.1:1")
+def test_a_wrong_upstream_stops_start_up(tmp_path):
+    wrong = ["--set", "toolmend_upstream=qwn=http://127.0.0.1:1", "--set", f"confdir={tmp_path}"]
+    command = [Path(sys.executable).with_name("mitmdump"), "-s", ADDON, "--no-server", *wrong]
+    ended = subprocess.run(command, capture_output=True, text=True, timeout=60)
+    assert ended.returncode == 1
+    assert "unknown provider 'qwn'; did you mean 'qwen'" in ended.stdout + ended.stderr

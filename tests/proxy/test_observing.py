@@ -66,8 +66,6 @@ def test_nothing_changes_in_any_protocol(observer, upstream, protocol, size):
 
 @pytest.mark.parametrize("name", ODD_ANSWERS)
 def test_nothing_changes_in_an_odd_answer(observer, upstream, name):
-    if name == "old":
-        pytest.xfail("the relay gives a body that only a close ends its chunks")
     upstream.answer = ODD_ANSWERS[name]
     assert_unseen(observer, upstream, PATHS["openai-chat"], needing_repair("openai-chat"), Host="llm.example")
 

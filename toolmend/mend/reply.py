@@ -14,10 +14,14 @@ from toolmend.wire.protocol import WireProtocol
 
 # A streamed call is mostly envelope, so the frames that are held may be this many times larger than its limit.
 _ENVELOPE_FACTOR = 8
+_ENDED_EARLY = "the upstream ended its reply before it was complete"
 
 
 class ReplyStream:
-    """Feed it the decoded body in any chunks, then close it. Neither call raises."""
+    """Feed it the decoded body in any chunks, then close it. No call raises.
+
+    `given_up` says that the reply has been ended with an error.
+    """
 
     def __init__(self, plan: Plan, protocol: WireProtocol, content_type: str = "", *, lines: bool = False) -> None:
         self._plan, self._protocol, self._content_type, self._lines = plan, protocol, content_type, lines
@@ -26,8 +30,8 @@ class ReplyStream:
         self._unread: deque[Frame] = deque()
         self._queue: deque[Entry] = deque()
         self._out: list[bytes] = []
-        self._held = 0
-        self._diverged = self._passing = self._ended = False
+        self._held, self._limit = 0, plan.rules.limits.held_bytes
+        self._diverged = self._passing = self._ended = self.given_up = False
 
     @property
     def takes_comment(self) -> bool:
@@ -37,86 +41,136 @@ class ReplyStream:
 
     @property
     def holding(self) -> bool:
-        return bool(self._queue)
-
-    given_up = False
+        """Whether anything that has come is still to go out."""
+        if not self._parts or self._passing or self._ended:
+            return False
+        return bool(self._queue) or self._parts[2].whole or self._holds_text()
 
     def keep_alive(self) -> bytes:
-        return COMMENT if self.takes_comment else b""
-
-    def break_off(self, cause: str) -> bytes:
-        return self.abort(cause) if self.holding else self.close()
+        """What the client would accept and ignore at this point, if there is such a thing."""
+        if not self._parts or self._passing or self._ended:
+            return b""
+        return COMMENT if self.takes_comment else self._parts[0].filler
 
     def feed(self, chunk: bytes) -> bytes:
-        return self._process(chunk, last=False)
-
-    def close(self) -> bytes:
-        out = self._process(b"", last=True)
-        self._ended = True
-        return out
-
-    def abort(self, cause: str) -> bytes:
-        """End the reply with its protocol's error, because the rest of it cannot be read."""
-        out = self.close()
-        self._plan.report.error(cause)
-        return out + self._error(cause) if self._parts and not isinstance(self._parts[0], Document) else out
-
-    def _process(self, chunk: bytes, *, last: bool) -> bytes:
         if self._passing or self._ended:
             return b"" if self._ended else chunk
         try:
-            if not self._parts:
-                chunk = self._start = self._start + chunk
-                if not self._begin(chunk):
-                    self._passing = last or len(chunk) > 1 << 16
-                    return chunk if self._passing else b""
-                self._start = b""
-            self._advance(chunk, last)
+            if self._parts or (chunk := self._begin(chunk)):
+                self._advance(chunk)
         except Exception as error:
             self._fail_open(cause_of(error))
+        return self._flush() if self._out else b""
+
+    def close(self) -> bytes:
+        """The body is over. If that is too early and leaves text held or a call half made, an error follows."""
+        return self._end("")
+
+    def abort(self, cause: str) -> bytes:
+        """End the reply with its protocol's error, because the rest of it cannot be read."""
+        return self._end(cause)
+
+    def break_off(self, cause: str) -> bytes:
+        """The upstream is gone: what is held, and then an error. With nothing held, the break speaks for itself."""
+        return self._end(cause if self.holding else "")
+
+    def _flush(self) -> bytes:
         out = b"".join(self._out)
         self._out.clear()
         return out
 
-    def _begin(self, start: bytes) -> bool:
-        if framer := framer_for(start, self._content_type, self._lines):
-            whole = isinstance(framer, Document)
-            repairs = ReplyRepairs(self._plan, whole=whole)
-            self._parts = framer, self._protocol.editor(repairs, framer, whole), repairs
-        return bool(framer)
+    def _begin(self, chunk: bytes) -> bytes:
+        """Choose the framer once the first bytes allow, and return those that it must read."""
+        start = self._start + chunk
+        self._start = start.lstrip()
+        # Servers send white space to keep a client waiting for a whole reply.
+        self._out.append(start[: len(start) - len(self._start)])
+        if not (framer := framer_for(self._start, self._content_type, self._lines)):
+            return b""
+        whole = isinstance(framer, Document)
+        repairs = ReplyRepairs(self._plan, whole=whole)
+        self._parts = framer, self._protocol.editor(repairs, framer, whole), repairs
+        start, self._start = self._start, b""
+        return start
 
-    def _advance(self, chunk: bytes, last: bool) -> None:
+    def _advance(self, chunk: bytes) -> None:
         assert self._parts
-        framer, editor, repairs = self._parts
-        limit = self._plan.rules.limits.held_bytes
-        self._unread += framer.close() if last else framer.feed(chunk)
-        while self._unread:
-            frame = self._unread[0]
+        framer = self._parts[0]
+        self._unread += framer.feed(chunk)
+        self._read()
+        if len(framer.pending) > self._limit:
+            raise LimitExceeded(f"limits.held_bytes: a frame is larger than {self._limit} bytes")
+
+    def _read(self) -> None:
+        assert self._parts
+        (framer, editor, repairs), unread, limit = self._parts, self._unread, self._limit
+        while unread:
+            frame = unread[0]
             if len(frame.raw) > limit:
                 raise LimitExceeded(f"limits.held_bytes: a frame is larger than {limit} bytes")
             self._queue.append(editor.read(frame) if self._parse(frame, repairs) else editor.read_other(frame))
-            self._unread.popleft()
+            unread.popleft()
             self._held += len(frame.raw)
             self._drain(framer)
             if self._held > _ENVELOPE_FACTOR * limit:
                 raise LimitExceeded(
                     f"limits.held_bytes: the frames held are over {_ENVELOPE_FACTOR} times {limit} bytes"
                 )
-        if len(framer.pending) > limit:
-            raise LimitExceeded(f"limits.held_bytes: a frame is larger than {limit} bytes")
-        if last:
+
+    def _end(self, cause: str) -> bytes:
+        if self._ended:
+            return b""
+        try:
+            if self._parts and not self._passing:
+                cause = self._conclude(cause)
+        except Exception as error:
+            self._fail_open(cause_of(error))
+        if cause and not self.given_up:
+            self._plan.report.error(cause)
+            self._give_up(cause)
+        self._ended = True
+        return self._start + self._flush()
+
+    def _conclude(self, cause: str) -> str:
+        """Release all that is held. Returns the cause of the error that must follow, if any."""
+        assert self._parts
+        framer, editor, repairs = self._parts
+        rest = framer.close()
+        # An event that was cut in two would run into the error after it.
+        torn = rest.pop() if rest and not repairs.whole and _is_torn(rest[-1]) else None
+        self._unread += rest
+        self._read()
+        held_text = self._holds_text()
+        try:
             owed = editor.end()
             self._drain(framer)
             if self._queue:
                 raise RuntimeError("frames are still held at the end")
-            self._out += map(framer.render, owed)
+        except Exception:
+            self._unread += [torn] if torn else []
+            raise
+        cause = cause or (_ENDED_EARLY if editor.half_call or (editor.unfinished and held_text) else "")
+        if rest and self._out and (owed or cause) and self._out[-1] is rest[-1].raw:
+            self._out.append(framer.gap)
+        self._out += map(framer.render, owed)
+        if torn:
+            self._parse(torn, repairs)
+            self._out += [] if cause else [torn.raw]
+        return cause
+
+    def _holds_text(self) -> bool:
+        assert self._parts
+        scanners = (lane.scanner for lane in self._parts[2].lanes.values() if not lane.finished)
+        return any(each.settled < each.length or each.ledger.lifted for each in scanners)
 
     def _parse(self, frame: Frame, repairs: ReplyRepairs) -> bool:
         payload = frame.payload
-        with suppress(ValueError):
+        try:
             if payload and isinstance(data := jsonio.loads(payload), dict):
                 frame.data = data
                 return True
+        except ValueError:
+            pass
         if payload.strip() not in (b"", b"[DONE]"):
             what = "the reply" if repairs.whole else "an event"
             self._plan.report.error(f"{what} is not a JSON object, and passed as it came ({len(payload)} bytes)")
@@ -136,32 +190,53 @@ class ReplyStream:
             queue.popleft()
 
     def _fail_open(self, cause: str) -> None:
-        """Release what is held and pass the rest, unless what went out already would make that a wrong reply."""
+        """Release what is held and pass the rest, unless the upstream's own reply would now be a wrong one."""
         report, self._passing = self._plan.report, True
-        if not self._parts:
-            report.error(f"the reply passed unrepaired: {cause}")
-            self._out.append(self._start)
-            return
-        framer, editor, repairs = self._parts
-        owes_calls = any(
-            lane.scanner.ledger.lifted and (self._queue or not lane.finished) for lane in repairs.lanes.values()
-        )
-        if self._diverged and (owes_calls or editor.renumbered):
-            report.error(f"the reply was ended with an error, as part of it had been rewritten: {cause}")
-            self._out.append(self._error(cause))
-            self._ended = True
+        if self._plan.disguised or (self._diverged and self._is_committed()):
+            report.error(f"the reply was ended with an error, as its original no longer suits the client: {cause}")
+            self._give_up(cause, even_whole=True)
         else:
             report.error(f"the {'rest of the ' * self._diverged}reply passed unrepaired: {cause}")
-            for frame in [*(entry.frame for entry in self._queue), *self._unread]:
-                frame.changed = False
-                self._out.append(framer.render(frame))
-            self._out.append(bytes(framer.pending))
-            if not self._diverged:
-                report.repairs = [each for each in report.repairs if not each.place.startswith("reply")]
+            self._release()
+        self._start = b""
         self._queue.clear()
         self._unread.clear()
 
-    def _error(self, cause: str) -> bytes:
+    def _is_committed(self) -> bool:
+        """Whether what went out makes sense only with more of our repairs."""
         assert self._parts
-        framer, editor, _ = self._parts
-        return framer.render(editor.error(f"toolmend: {cause}"))
+        _, editor, repairs = self._parts
+        lanes = repairs.lanes.values()
+        return editor.renumbered or any(
+            each.scanner.ledger.lifted and (self._queue or not each.finished) for each in lanes
+        )
+
+    def _release(self) -> None:
+        self._out.append(self._start)
+        for frame in [*(entry.frame for entry in self._queue), *self._unread]:
+            frame.changed = False
+            self._out.append(self._parts[0].render(frame) if self._parts else frame.raw)
+        if self._parts:
+            self._out.append(bytes(self._parts[0].pending))
+            self._parts[0].pending.clear()
+        if not self._diverged:
+            report = self._plan.report
+            report.repairs = [each for each in report.repairs if not each.place.startswith("reply")]
+
+    def _give_up(self, cause: str, *, even_whole: bool = False) -> None:
+        """A document that has gone out in part has no room for an error."""
+        self._ended = self.given_up = True
+        if self._parts and (even_whole or not self._parts[2].whole):
+            framer, editor, _ = self._parts
+            with suppress(Exception):  # The connection is broken off after it in any case.
+                self._out.append(framer.render(editor.error(f"toolmend: {cause}")) + framer.closer)
+
+
+def _is_torn(frame: Frame) -> bool:
+    """Whether the bytes after a stream's last complete frame are the start of another."""
+    if frame.raw.strip() in (b"", b"]") or frame.payload.strip() == b"[DONE]":
+        return False
+    try:
+        return not isinstance(jsonio.loads(frame.payload), dict)
+    except ValueError:
+        return True

@@ -1,6 +1,7 @@
 """The hooks."""
 
 import logging
+import math
 from collections.abc import Awaitable, Callable, Collection
 from functools import wraps
 from weakref import WeakKeyDictionary
@@ -11,7 +12,7 @@ from mitmproxy.proxy.layer import NextLayer
 from mitmproxy.proxy.server_hooks import ServerConnectionHookData
 
 from toolmend.mend.shapes import Mending
-from toolmend.proxy import local
+from toolmend.proxy import local, outlet
 from toolmend.proxy.gateway import Gateway
 from toolmend.proxy.offline import Offline
 from toolmend.proxy.publishing import Publisher
@@ -20,6 +21,7 @@ from toolmend.proxy.saving import Saving
 from toolmend.proxy.settings import LIST_OPTIONS, OPTIONS, Settings, SettingsError, declare
 from toolmend.proxy.signin import SignIns
 from toolmend.proxy.traffic import Traffic
+from toolmend.proxy.watch import Watch
 from toolmend.report import Report, cause_of, printable
 from toolmend.wire.protocols import is_bedrock, protocol_for
 
@@ -49,7 +51,7 @@ class Toolmend:
         self.settings: Settings | None = None
         self._traffic: WeakKeyDictionary[http.HTTPFlow, Traffic] = WeakKeyDictionary()
         self._saving, self._sign_ins, self._publisher, self._offline = Saving(), SignIns(), Publisher(), Offline()
-        self._gateway = Gateway()
+        self._gateway, self._watch = Gateway(), Watch()
         self._told_of_bedrock = False
 
     def load(self, loader: Loader) -> None:
@@ -116,6 +118,10 @@ class Toolmend:
     def responseheaders(self, flow: http.HTTPFlow, settings: Settings) -> None:
         if traffic := self._traffic.get(flow):
             traffic.response_started(flow)
+            if traffic.relay:
+                # mitmproxy drops a silent connection without a word, so we must come first.
+                patience = min(settings.stall_seconds, 0.8 * getattr(ctx.options, "tcp_timeout", math.inf))
+                self._watch.add(flow, traffic.relay, traffic.exchange.report, patience)
         elif not self._sign_ins.wants_reply(flow):
             self._saving.response_started(flow)
 
@@ -124,10 +130,19 @@ class Toolmend:
         self._end(flow, settings)
 
     @_guarded
-    def error(self, flow: http.HTTPFlow, settings: Settings) -> None:
+    def error(self, flow: http.HTTPFlow, settings: Settings) -> Awaitable[None] | None:
+        last_words, answer = b"", None
         if (traffic := self._traffic.get(flow)) and flow.error:
             traffic.exchange.report.error("the connection broke before the reply was complete")
+            if flow.live and not outlet.client_has_left(flow):
+                if traffic.relay:
+                    last_words = traffic.relay.upstream_stopped()
+                else:
+                    answer = self._gateway.unreachable(flow)
         self._end(flow, settings)
+        if answer:
+            return outlet.answer(flow, answer)
+        return outlet.last_words(flow, last_words) if last_words else None
 
     def done(self) -> None:
         self._saving.done()
@@ -160,6 +175,7 @@ class Toolmend:
             self._traffic[flow] = traffic
 
     def _end(self, flow: http.HTTPFlow, settings: Settings) -> None:
+        self._watch.discard(flow)
         try:
             if traffic := self._traffic.pop(flow, None):
                 traffic.end(flow)

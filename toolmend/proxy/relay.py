@@ -7,6 +7,7 @@ from mitmproxy import http
 
 from toolmend.mend.shapes import LiveStream, Mending
 from toolmend.proxy.decoding import decoder_for
+from toolmend.report import cause_of
 from toolmend.wire.framing import COMMENT
 
 KEEP_ALIVE = COMMENT
@@ -15,7 +16,10 @@ STOPPED = "the upstream stopped before its reply was complete"
 
 
 class Relay:
-    """With `keep`, `received` and `sent` collect the decoded body as it came and as it went on."""
+    """With `keep`, `received` and `sent` collect the decoded body as it came and as it went on.
+
+    `cut_short` says that the upstream stopped in mid-reply.
+    """
 
     def __init__(
         self,
@@ -27,40 +31,62 @@ class Relay:
         clock: Callable[[], float] = time.monotonic,
     ) -> None:
         self._stream, self._decode, self._observing, self._keep = stream, decode, observing, keep
-        self._clock, self._last_sent = clock, clock()
-        self._broken = self.cut_short = False
+        self._clock = clock
+        self.last_heard = self._last_sent = clock()
+        self._unreadable = self.cut_short = False
         self.received: list[bytes] = []
         self.sent: list[bytes] = []
 
     def __call__(self, chunk: bytes) -> list[bytes]:
-        out = self._mend(chunk) if self._stream else chunk
+        stream = self._stream
+        now = self.last_heard = self._clock()
+        out = self._mend(stream, chunk) if stream else chunk
         if self._observing:
             out = chunk
+        if out:
+            if self._keep:
+                self.sent.append(out)
+        elif not (now - self._last_sent > KEEP_ALIVE_SECONDS and chunk and stream and (out := stream.keep_alive())):
+            return []
+        self._last_sent = now
+        return [out]
+
+    @property
+    def holding(self) -> bool:
+        return bool(self._stream and not self._observing and self._stream.holding)
+
+    @property
+    def given_up(self) -> bool:
+        """Whether the client has had its error, so that the rest of the reply is of no use."""
+        return bool(self._stream and not self._observing and (self._unreadable or self._stream.given_up))
+
+    def upstream_stopped(self) -> bytes:
+        """What the client is still owed: the text that was held, and an error."""
+        self.cut_short = True
+        out = self._stream.break_off(STOPPED) if self._stream else b""
+        if self._observing:
+            return b""
         if self._keep and out:
             self.sent.append(out)
-        if not out and chunk and self._stream and self._clock() - self._last_sent > KEEP_ALIVE_SECONDS:
-            out = self._stream.keep_alive()
-        if out:
-            self._last_sent = self._clock()
-        return [out] if out else []
+        return out
 
     def break_off(self) -> None:
         """The connection is gone. Closing the stream completes its report."""
         if self._stream:
             self._stream.close()
 
-    def _mend(self, chunk: bytes) -> bytes:
-        assert self._stream
-        if not chunk or self._broken:
-            return self._stream.close()
+    def _mend(self, stream: LiveStream, chunk: bytes) -> bytes:
+        if not chunk or self._unreadable:
+            return stream.close()
         try:
             plain = self._decode(chunk)
-        except Exception as error:  # Each decompressor has errors of its own.
-            self._broken = True
-            return self._stream.abort(f"the reply could not be decompressed ({type(error).__name__})")
+        except Exception as error:
+            self._unreadable = True
+            cause = str(error) if isinstance(error, ValueError) else cause_of(error)
+            return stream.abort(f"the reply could not be decompressed: {cause}")
         if self._keep and plain:
             self.received.append(plain)
-        return self._stream.feed(plain)
+        return stream.feed(plain)
 
 
 def start_relay(flow: http.HTTPFlow, exchange: Mending, *, observing: bool, keep: bool) -> Relay | None:
@@ -74,7 +100,9 @@ def start_relay(flow: http.HTTPFlow, exchange: Mending, *, observing: bool, keep
     headers = flow.response.headers
     stream = exchange.reply_stream(headers.get("content-type", "")) if flow.response.status_code == 200 else None
     decode = decoder_for(encoding := headers.get("content-encoding", ""))
-    if stream and not decode:
+    if stream and not decode and exchange.content_type:
+        decode = _refuse  # The client could not read the upstream's protocol.
+    elif stream and not decode:
         exchange.report.error(f"the reply passed unrepaired: its content encoding {encoding[:40]!r} is unknown")
         stream = None
     if stream and not observing:
@@ -83,9 +111,14 @@ def start_relay(flow: http.HTTPFlow, exchange: Mending, *, observing: bool, keep
         if exchange.content_type:
             headers["content-type"] = exchange.content_type
     # A body that only the connection's close ends would make a broken upstream look like a clean end.
-    if "content-length" not in headers and flow.request.http_version == "HTTP/1.1" and flow.response.status_code == 200:
+    is_open_ended = "content-length" not in headers and flow.response.status_code == 200
+    if is_open_ended and not observing and flow.request.http_version == "HTTP/1.1":
         headers["transfer-encoding"] = "chunked"
         if flow.response.is_http10:  # It has no chunks, and strict clients know that.
             flow.response.http_version, headers["connection"] = "HTTP/1.1", "close"
     relay = flow.response.stream = Relay(stream, decode or bytes, observing=observing, keep=keep)
     return relay
+
+
+def _refuse(chunk: bytes) -> bytes:
+    raise ValueError("its content encoding is unknown")

@@ -7,7 +7,7 @@ from typing import Any, Protocol
 
 from toolmend.calls import Call, Ending
 from toolmend.jsonio import Json
-from toolmend.report import Report
+from toolmend.report import Report, clipped
 from toolmend.wire.framing import Frame, Framer
 
 
@@ -184,7 +184,12 @@ class Numbering:
 
 
 class Editor(ABC):
-    """Edits the frames of one reply. With `whole`, the reply is one document and not a stream."""
+    """Edits the frames of one reply. With `whole`, the reply is one document and not a stream.
+
+    After `end`, `unfinished` says that the body stopped before its end event, and `half_call` that it did so in a call.
+    """
+
+    unfinished = half_call = False
 
     def __init__(self, repairs: Repairs, framer: Framer, whole: bool) -> None:
         self.repairs, self.framer, self.whole = repairs, framer, whole
@@ -204,6 +209,13 @@ class Editor(ABC):
     @abstractmethod
     def error(self, message: str) -> Frame:
         """The frame that ends a stream with an error."""
+
+    def _broke_off_in(self, name: Any, arguments: Any, *, held: bool) -> None:
+        """Note a call that the body stopped in. One that is still held never goes out."""
+        self.half_call = True
+        if held:
+            before = {"name": clipped(str(name)), "arguments": clipped(str(arguments))}
+            self.repairs.report.repaired("mend_calls", "reply", "a call that broke off was withheld", before, [])
 
     @property
     def renumbered(self) -> bool:

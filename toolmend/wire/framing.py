@@ -25,7 +25,12 @@ class Frame:
 
 
 class Framer(ABC):
-    """`pending` holds the bytes of the frame that is not complete yet."""
+    """`pending` holds the bytes of the frame that is not complete yet.
+
+    `filler` is what a reader skips between frames, `gap` ends a frame that lacks its end, and `closer` ends the body.
+    """
+
+    filler = gap = closer = b""
 
     def __init__(self) -> None:
         self.pending = bytearray()
@@ -66,6 +71,8 @@ class Document(Framer):
 
 
 class Lines(Framer):
+    filler, gap = b" ", b"\n"  # An empty line makes Ollama's SDK fail.
+
     def new(self, data: Any, event: str = "") -> Frame:
         return Frame(tail=b"\n", data=data, changed=True)
 
@@ -76,15 +83,12 @@ class Lines(Framer):
 
 
 class Events(Framer):
+    filler = gap = b"\n\n"
     _BLANK_LINE = re.compile(rb"\n\n|\n\r\n|\r\r(?=[^\n])")
 
-    def __init__(self) -> None:
-        super().__init__()
-        self._newline = b"\n"
-
     def new(self, data: Any, event: str = "") -> Frame:
-        head = (b"event: " + event.encode() + self._newline if event else b"") + b"data: "
-        return Frame(head=head, tail=self._newline * 2, data=data, changed=True)
+        head = (b"event: " + event.encode() + b"\n" if event else b"") + b"data: "
+        return Frame(head=head, tail=b"\n\n", data=data, changed=True)
 
     def _next_end(self) -> int:
         if blank := self._BLANK_LINE.search(self.pending, self._searched):
@@ -105,6 +109,7 @@ class Events(Framer):
 class Array(Framer):
     """A frame is one element, with the bracket or comma before it as its head."""
 
+    filler, closer = b"\n", b"]"
     _STRUCTURE = re.compile(rb'["{}]')
     _IN_STRING = re.compile(rb'(?:[^"\\]++|\\.)*+', re.DOTALL)
 

@@ -64,7 +64,14 @@ class AnthropicEditor(Editor):
         return Entry(frame)
 
     def end(self) -> list[Frame]:
-        return [] if self._done or self.whole else self._append(self._finish(Ending.BROKEN))
+        if self._done or self.whole:
+            return []
+        self.unfinished = True
+        for block in self._blocks.values():
+            if block.is_call and not block.closed:
+                self._broke_off_in(block.start.get("name"), "".join(block.fragments), held=self.repairs.holds_calls)
+                block.replacement = [] if self.repairs.holds_calls else None
+        return self._append(self._finish(Ending.BROKEN))
 
     def error(self, message: str) -> Frame:
         return self._event("error", error={"type": "api_error", "message": message})

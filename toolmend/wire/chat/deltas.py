@@ -59,6 +59,21 @@ class Assembly:
             )
         return whole
 
+    def half_call(self) -> tuple[str, str] | None:
+        """The name and the arguments of the last call, if those are not complete."""
+        if not self._calls:
+            return None
+        name, arguments = self._calls[-1].name, "".join(self._calls[-1].fragments)
+        try:
+            jsonio.loads(arguments)
+        except ValueError:
+            return name, arguments
+        return None
+
+    def drop_last(self) -> None:
+        self._calls.pop()
+        self.quirks["a call that broke off"] = None
+
     def _call_for(self, index: Any, call_id: str, name: str, fragment: str) -> _Call:
         if not isinstance(index, int):
             self.quirks["no index"] = None

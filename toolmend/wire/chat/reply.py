@@ -78,6 +78,12 @@ class ChatEditor(Editor):
 
     def end(self) -> list[Frame]:
         self._finish_waiting([])
+        for choice in self._choices.values():
+            self.unfinished |= not choice.done
+            if not choice.done and (half := choice.assembly.half_call()):
+                self._broke_off_in(*half, held=self.repairs.holds_calls)
+                if self.repairs.holds_calls:
+                    choice.assembly.drop_last()
         return self._finish_rest(Ending.BROKEN)
 
     def error(self, message: str) -> Frame:

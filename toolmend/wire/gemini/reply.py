@@ -51,7 +51,7 @@ class GeminiEditor(Editor):
     def end(self) -> list[Frame]:
         frames = []
         for index in [index for index, finished in self._finished.items() if not finished]:
-            self._finished[index] = True
+            self._finished[index] = self.unfinished = True
             if parts := _owed(self.repairs.lane(index).finish(Ending.BROKEN)):
                 reply = {"candidates": [{"content": {"role": "model", "parts": parts}, "index": index}]}
                 frames.append(self.framer.new({"response": reply} if self._enveloped else reply))

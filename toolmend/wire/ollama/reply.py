@@ -39,7 +39,8 @@ class OllamaEditor(Editor):
     def end(self) -> list[Frame]:
         if self._done:
             return []
-        self._done, text = True, self._lane.finish(Ending.BROKEN).text
+        self._done = self.unfinished = True
+        text = self._lane.finish(Ending.BROKEN).text
         return [self._line({"content": text})] if text else []
 
     def error(self, message: str) -> Frame:

@@ -21,6 +21,8 @@ class _Item:
 
     kind: Any
     id: Any
+    name: Any = None
+    fragments: list[str] = field(default_factory=list)
     passage: Passage = field(default_factory=Passage)
     texts: dict[int, list[Slot]] = field(default_factory=dict)
     done: bool = False
@@ -62,7 +64,14 @@ class ResponsesEditor(Editor):
         return self._entry(frame, lambda: [frame])
 
     def end(self) -> list[Frame]:
-        return [] if self._done or self.whole else self._renumber(None, self._append(self._conclude(Ending.BROKEN)))
+        if self._done or self.whole:
+            return []
+        self.unfinished = True
+        for item in self._items.values():
+            if item.kind == "function_call" and not item.done:
+                self._broke_off_in(item.name, "".join(item.fragments), held=self.repairs.holds_calls)
+                item.replacement = [] if self.repairs.holds_calls else None
+        return self._renumber(None, self._append(self._conclude(Ending.BROKEN)))
 
     def error(self, message: str) -> Frame:
         event = {"type": "error", "code": "server_error", "message": message, "param": None}
@@ -83,6 +92,8 @@ class ResponsesEditor(Editor):
             slot = self._slot(item, at, data, "delta")
         elif kind in ("response.reasoning_text.delta", "response.reasoning_summary_text.delta"):
             self._lane.reasoning(jsonio.string(data, "delta"))
+        elif kind == "response.function_call_arguments.delta":
+            item.fragments.append(jsonio.string(data, "delta"))
         elif kind.startswith("response.refusal"):
             item.passage.visible = True
         elif kind == "response.output_item.done":
@@ -100,7 +111,7 @@ class ResponsesEditor(Editor):
 
     def _item(self, index: int, node: Json) -> _Item:
         if index not in self._items:
-            self._items[index] = _Item(node.get("type"), node.get("id"))
+            self._items[index] = _Item(node.get("type"), node.get("id"), node.get("name"))
             if node.get("type") != "message":
                 self._lane.pause()
         return self._items[index]
