@@ -65,5 +65,6 @@ def test_the_remedy(google):
 
 
 def test_every_key_is_documented():
-    keys = json.loads((SHIPPED / "schema" / "oauth.json").read_text())["items"]["properties"]
+    published = json.loads((SHIPPED / "schema" / "provider.json").read_text())
+    keys = published["properties"]["oauth"]["items"]["properties"]
     assert [key for key in keys if f"`{key}`" not in page("oauth.md")] == []
