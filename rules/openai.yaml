@@ -2,7 +2,7 @@
 version: 1
 extends: generic
 match: {hosts: [api.openai.com, "*.api.openai.com", chatgpt.com]}
-upstream: {url: "https://api.openai.com/v1", key_env: OPENAI_API_KEY}
+upstream: {url: "https://api.openai.com/v1", protocol: [openai-chat, openai-responses], key_env: OPENAI_API_KEY}
 request:
   schemas:
     - tidy  # The schema is checked against JSON Schema's own.
