@@ -111,7 +111,7 @@ def rows() -> list[tuple[str, str, str, bool]]:
     content = CODE_ON_EACH_LINE * 32
     calls = {
         "JSON": f'<tool_call>\n{{"name": "write_file", "arguments": {{"text": "{content}"}}}}\n</tool_call>',
-        "tags": f"<tool_call>\n<function=write_file>\n<parameter=text>\n{content}</parameter>\n</function>\n</tool_call>",
+        "tags": f"<tool_call><function=write_file><parameter=text>\n{content}</parameter></function></tool_call>",
     }
     for kind, text in calls.items():
         cost = least_seconds(partial(stream, plan, deltas := pieces(text), 1)) / len(deltas) * 1e6

@@ -111,13 +111,10 @@ def first_letters_source(starts: Iterable[str]) -> str:
         for char in start:
             node = node.setdefault(char, {})
         node.clear()
-    # Each branch opens with one fixed character, which lets the engine skip the rest of the text quickly.
-    branches = [
-        re.escape(first) + (r"(?<![A-Za-z0-9_].)" if char.isalnum() else "") + _rest(node)
-        for char, node in tree.items()
-        for first in {char, char.upper()}
-    ]
-    return "|".join(branches) or "(?!)"
+    branches = {char: [re.escape(each) + _rest(node) for each in {char, char.upper()}] for char, node in tree.items()}
+    marks = [each for char, cases in branches.items() if not char.isalnum() for each in cases]
+    words = [each for char, cases in branches.items() if char.isalnum() for each in cases]
+    return "|".join([*marks, f"(?<![A-Za-z0-9_])(?:{'|'.join(words)})"] if words else marks) or "(?!)"
 
 
 def _rest(node: dict[str, Any]) -> str:

@@ -60,9 +60,13 @@ class Lexicon:
         self._starts = [*self._markers(), *self._lone_starts(), *quoting.STARTS] if on else []
         self._heads = frozenset(head for start in self._starts for head in start.heads)
         self.gate = Gate(self._starts)
+        self.starts_at_names = any(each.kind == Kind.NAME for each in self._starts)
+        fixed = (head for each in self._starts if each.kind == Kind.MARKER for head in each.heads)
+        self.beginnings = frozenset(head[:end] for head in fixed for end in range(1, len(head) + 1))
         # A start that opens with a word holds a landmark, which at most `most_words` come before.
         worded = [(start, [head for head in start.heads if _is_word(head)]) for start in self._starts]
-        self.landmarks = frozenset(each for start, heads in worded if heads for each in start.landmarks or heads)
+        landmarks = (each for start, heads in worded if heads for each in start.landmarks or heads)
+        self.landmarks = frozenset("<" if "<" in each else each for each in landmarks)  # Each costs one search.
         headers = (pattern for body in self.lone_bodies.items for pattern in body.header.patterns)
         self.most_words = max((len(pattern.split()) for pattern in headers), default=0) + _WORDS_IN_PIECES
 

@@ -7,10 +7,11 @@ for, since any letter may begin one. So in a long text they are sought only in t
 import re
 from functools import cached_property
 
+from toolmend.scan.doubts import Doubts
 from toolmend.scan.index import TRIGGER_LENGTH, Kind, Trigger
 from toolmend.scan.lexicon import Lexicon
 from toolmend.scan.names import Names
-from toolmend.scan.quoting import INLINE_CODE, Quotations
+from toolmend.scan.quoting import Quotations
 
 SHORT = 200
 LOOK_CLOSER = -1
@@ -19,10 +20,11 @@ _OPEN_CODE = re.compile(rf"(?<!\\)`[^`\n]{{1,{SHORT}}}+`?\Z")
 
 
 class Prose:
-    """For one text. Inline code that it passes goes into `quotations`."""
+    """For one text. What it passes in quotes goes into `quotations`."""
 
-    def __init__(self, lexicon: Lexicon, names: Names, quotations: Quotations) -> None:
-        self._lexicon, self._gate, self._names, self._quotations = lexicon, lexicon.gate, names, quotations
+    def __init__(self, lexicon: Lexicon, names: Names, quotations: Quotations, doubts: Doubts) -> None:
+        self._lexicon, self._gate, self._names = lexicon, lexicon.gate, names
+        self._quotations, self._doubts = quotations, doubts
         self._text = ""
         self._landmarks: dict[str, int] = {}
         self._words_from = self._words_until = -1
@@ -39,25 +41,29 @@ class Prose:
         end = len(text)
         while True:
             if final or end - at > SHORT:
-                at = self._leap(text, at, final)
-            else:
-                at = hit.start() if (hit := self.trigger.first_letters.search(text, at)) else end
-            if at == end:
+                if (at := self._leap(text, at, final)) == end:
+                    return end, end
+            elif not (hit := self.trigger.first_letters.search(text, at)):
                 return end, end
-            if start := self._gate.match(text, at):
-                kind, undecided = start.lastindex, not final and start.end() == end and end - at <= SHORT
-                if kind == Kind.QUOTE and (code := INLINE_CODE.match(text, at)):
-                    self._quotations.inline_code(base + at, code[0])
-                    at = code.end()
-                    continue
-                if kind == Kind.QUOTE and not final and _OPEN_CODE.match(text, at):
+            elif self._may_grow(text[(at := hit.start()) :]) and text[at - 1] in " \n":
+                return at, at
+            if not (start := self._gate.match(text, at)):
+                at += 1
+            elif (kind := start.lastindex) == Kind.QUOTE or (kind == Kind.CLOSER and not self._doubts.broken):
+                if passed := self._quotations.pass_usual(text, at, base):
+                    at = passed
+                elif not final and _OPEN_CODE.match(text, at):
                     return at, self.trigger.find(text, at + 1)
-                if kind != Kind.NAME or self._names.may_stand_at(text, at):
-                    surely = undecided and (text[at - 1] in " \n" or not text[at].isalnum())
-                    if surely and (kind == Kind.MARKER or (kind == Kind.NAME and self._names.begins(text[at:]))):
-                        return at, at
+                else:
                     return at, LOOK_CLOSER
-            at += 1
+            elif kind == Kind.NAME and not self._names.may_stand_at(text, at):
+                at += 1
+            else:
+                return at, at if kind == Kind.MARKER and not final and _is_unfinished(start) else LOOK_CLOSER
+
+    def _may_grow(self, rest: str) -> bool:
+        """Whether `rest` is the beginning of a marker or a name that counts anywhere."""
+        return rest in self._lexicon.beginnings or (self._lexicon.starts_at_names and self._names.begins(rest))
 
     def _leap(self, text: str, at: int, final: bool) -> int:
         """The next position at which something may start."""
@@ -87,3 +93,8 @@ class Prose:
         if nearest < len(text) or not final:
             words = text[at:nearest].rsplit(None, self._lexicon.most_words)
             self._words_from = at + len(words[0]) if len(words) > self._lexicon.most_words else at
+
+
+def _is_unfinished(marker: re.Match[str]) -> bool:
+    text, at = marker.string, marker.start()
+    return marker.end() == len(text) <= at + SHORT and (text[at - 1] in " \n" or not text[at].isalnum())

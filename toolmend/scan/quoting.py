@@ -28,7 +28,9 @@ _QUOTES = {'"': '"', "'": "'", "“": "”", "‘": "’", "«": "»", "「": "�
 _LINE_BREAK = any_of("\n")
 _BRACKET = any_of("(<[{")  # Inline code without one holds no call, so it need not be noted.
 
-INLINE_CODE = re.compile(r"(?<!\\)`[^`\n]++`(?=[^`])")
+# The plainest forms of inline code, a fence and a block quote, complete. `quoted_at` reads them the same way.
+_USUAL = re.compile(r"(?<!\\)(`[^`\n]++`)(?=[^`])|(?<=\n)(?:```([^`\n]*+\n[^`]*+)(?<=\n)```|>([^\n]*+)(?<!>))(?=\n)")
+
 EMPTY_CODE = r"`(?<!\\`)[^`\n(<\[{]++`(?=[^`])"
 
 STARTS = [
@@ -58,6 +60,18 @@ class Quotations:
 
     def __init__(self) -> None:
         self.spans: list[tuple[int, float, str]] = []
+
+    def pass_usual(self, text: str, at: int, base: int) -> int:
+        """Note the quotation at `at` and return its end, if it is complete and of a usual form. Else 0."""
+        if not (match := _USUAL.match(text, at)):
+            return 0
+        if match.lastindex == 1:
+            self.inline_code(base + at, match[1])
+        elif match.lastindex == 2:
+            self.spans.append((base + match.start(2), base + match.end(2) - 1, "a code fence"))
+        else:
+            self.spans.append((base + at + 1, base + match.end(), "a block quote"))
+        return match.end()
 
     def inline_code(self, start: int, text: str) -> None:
         if _BRACKET.search(text):

@@ -80,7 +80,7 @@ class Scanner:
         self.stopped = ""
         self._brief, self._streaming = brief, streaming
         self._backlog, self._doubts, self._quotations = Backlog(), Doubts(), Quotations()
-        self._prose = Prose(brief.lexicon, brief.names, self._quotations)
+        self._prose = Prose(brief.lexicon, brief.names, self._quotations, self._doubts)
         self._place: _Place = _AT_START
         self._skimming = False  # In prose, with next to no backlog.
         self._clear = 0
