@@ -107,6 +107,7 @@ def _toolmend_proxies(
 ) -> Iterator[Callable[..., ReplayProxy]]:
     """Starting a proxy takes seconds, so tests that name the same recordings share one."""
     from toolmend.proxy import environment, launch
+    from toolmend.proxy.flowfiles import UnreadableFlows, read_flows
 
     @cache
     def start(*paths: Path) -> ReplayProxy:
@@ -118,8 +119,12 @@ def _toolmend_proxies(
         ]
         arguments = [part for name, value in settings if value for part in ("--set", f"{name}={value}")]
         try:
+            # mitmproxy listens for a moment before it gives up on a bad file, so those are looked for here.
+            _mender(pytestconfig)
+            for path in paths:
+                read_flows(path)
             url = running.enter_context(launch.background(arguments, folder / "log"))
-        except RuntimeError as error:
+        except (UnreadableFlows, RuntimeError) as error:
             raise _failure(str(error)) from None
         certificate = folder / "mitmproxy-ca-cert.pem"
         no_bypass = dict.fromkeys(environment.BYPASS_VARIABLES, "")

@@ -1,104 +1,238 @@
+"""Recording through a real mitmdump, and mitmproxy's own ways to replay."""
+
+import json
+import stat
 import subprocess
 import sys
 import threading
+import time
+from contextlib import ExitStack, suppress
+from dataclasses import dataclass
 from pathlib import Path
 
 import httpx
 import pytest
-from click.testing import CliRunner
-from mitmproxy.io import read_flows_from_paths
+from mitmproxy import io
+from mitmproxy.addons.proxyserver import Proxyserver
+from mitmproxy.addons.save import Save
+from mitmproxy.test import taddons
 
-from tests.proxy.test_addon import BROKEN, CHAT, ROOT
-from tests.support.exchanges import MENDER, body_of
+from tests.conftest import ADDON, reverse, started
+from tests.support.conversations import WRITE
+from tests.support.exchanges import MENDER, body_of, request_for
+from tests.support.recordings import CHAT, plain, recorded
 from tests.support.replies import reply
 from tests.support.tools import LS_TEXT
-from tests.support.upstream import Answer
-from toolmend.cli.main import main
-from toolmend.proxy.recording import Recording
+from tests.support.upstream import Answer, Upstream
+from toolmend.proxy.addon import Toolmend
+from toolmend.proxy.flowfiles import read_flows
+from toolmend.proxy.recording import RECORDING_KEY, Recording
 from toolmend.proxy.replay import replay
 
-SAVED = sorted((ROOT / "flows").glob("*.mitm"))
 SECRET = "hush-hush"
+CREDENTIALS = dict.fromkeys(("authorization", "x-api-key", "x-goog-api-key", "cookie"), SECRET)
+ANSWERS = {
+    "whole": reply("openai-chat", [f"Voilà. {LS_TEXT}"]),
+    "streamed": reply("openai-chat", [f"Voilà. {LS_TEXT}"], 5),
+    "refused": Answer(b'{"error": "Bad key: hush-hush"}', status=401, headers={"set-cookie": SECRET}),
+    "broken": Answer(reply("openai-chat", [f"Now. {LS_TEXT}"], 5).body[:6], "text/event-stream", complete=False),
+}
+MENDED = ["whole", "streamed"]
 
 
-def test_there_are_saved_flows():
-    assert SAVED
+def asking(text):
+    """Its call has no result, so the request is mended too."""
+    turns = [("user", text), ("calls", [("a", "Bash", {})])]
+    return json.dumps(request_for("openai-chat") | WRITE["openai-chat"](turns)).encode()
 
 
-@pytest.mark.parametrize("file", SAVED, ids=lambda file: file.stem)
-def test_a_saved_flow_comes_out_as_it_was_saved(file):
-    results = replay(file, MENDER)
-    assert [each.differs for each in results] == [()] * len(results)
-    assert all(each.repairs for each in results) != file.stem.endswith("untouched")
+def ask(url, name, key=SECRET):
+    """What arrives, even if the connection then breaks."""
+    body = b""
+    with (
+        httpx.stream("POST", f"{url}{CHAT}?key={key}", content=asking(name), headers=CREDENTIALS, timeout=60) as got,
+        suppress(httpx.TransportError),
+    ):
+        for chunk in got.iter_bytes():
+            body += chunk
+    return body
 
 
-def reread(file, folder):
-    command = [
-        Path(sys.executable).with_name("mitmdump"),
-        "-n",
-        "-r",
-        file,
-        "-s",
-        "addon.py",
-        "-w",
-        folder / "again.mitm",
-    ]
-    subprocess.run([*command, "--set", f"confdir={folder}"], cwd=ROOT, check=True, capture_output=True, timeout=60)
-    return read_flows_from_paths([str(folder / "again.mitm")])
+@dataclass
+class Session:
+    """`sent` and `got` hold what the upstream and the client saw, by the name of the answer."""
+
+    upstream: Upstream
+    folder: Path
+    sent: dict
+    got: dict
+    log: str = ""
 
 
-def test_recordings_hold_both_sides_and_no_secret_and_replay_alike(start_proxy, upstream, tmp_path):
-    own, plain = tmp_path / "own.mitm", tmp_path / "plain.mitm"
-    mending, bare = start_proxy("-w", own), start_proxy("-w", plain, script=None)
-    headers = dict.fromkeys(("authorization", "x-api-key", "x-goog-api-key", "cookie"), SECRET)
-    answers, live = [reply("openai-chat", [f"Now. {LS_TEXT}"], size) for size in (0, 5)], []
-    for upstream.answer in answers:
-        upstream.answer.headers["set-cookie"] = SECRET
-        response = httpx.post(f"{mending.url}{CHAT}?key={SECRET}", content=BROKEN, headers=headers)
-        assert (response.headers["set-cookie"], upstream.requests[-1].headers["authorization"]) == (SECRET, SECRET)
-        live.append((upstream.requests[-1].body, response.content))
-        httpx.post(bare.url + CHAT, content=BROKEN)
-    upstream.answer = Answer(b'{"access_token": "hush-hush", "scope": "a"}')
-    assert httpx.post(f"{mending.url}/token", data={"refresh_token": SECRET}).json()["access_token"] == SECRET
-    start_proxy.stop()
+@pytest.fixture(scope="module")
+def session(tmp_path_factory):
+    """Records own.mitm and own.har with the addon, and plain.mitm without it."""
+    folder, release = tmp_path_factory.mktemp("recorded"), threading.Event()
 
-    assert SECRET.encode() not in own.read_bytes()
-    saved = read_flows_from_paths([str(own)])[:2]
-    assert [(Recording.of(each).request, b"".join(Recording.of(each).reply)) for each in saved] == [
-        (BROKEN, body_of(each)) for each in answers
-    ]
-    for flows in (saved, reread(own, tmp_path)[:2], reread(plain, tmp_path)):
-        assert [(each.request.content, each.response.content) for each in flows] == live
-        assert all(
-            [repair["rule"] for repair in each.metadata["toolmend"]["repairs"]] == ["answer_calls", "hermes"]
-            for each in flows
+    def unfinished():
+        yield from ANSWERS["streamed"].body[:4]
+        release.wait(60)
+
+    def answer(request):
+        if request.path == "/token":
+            return Answer(b'{"access_token": "hush-hush", "scope": "a"}')
+        name = request.json["messages"][0]["content"]
+        return ANSWERS.get(name) or Answer(unfinished(), "text/event-stream", complete=False)
+
+    with Upstream() as upstream, ExitStack() as clients:
+        upstream.answer, made = answer, Session(upstream, folder, {}, {})
+        with ExitStack() as stack:
+            saving = ["-w", folder / "own.mitm", "--set", f"hardump={folder / 'own.har'}", "--flow-detail", "3"]
+            own = started(stack, tmp_path_factory.mktemp("own"), [*reverse(upstream), *saving])
+            bare = started(stack, folder, [*reverse(upstream), "-w", folder / "plain.mitm"], None)
+            for name in ANSWERS:
+                made.got[name] = ask(own.url, name)
+                made.sent[name] = upstream.requests[-1]
+            for name in MENDED:
+                ask(bare.url, name)
+            made.got["token"] = httpx.post(f"{own.url}/token", data={"refresh_token": SECRET}).content
+            waiting = httpx.stream("POST", own.url + CHAT, content=asking("open"), headers=CREDENTIALS)
+            chunks = clients.enter_context(waiting).iter_bytes()
+            made.got["open"] = next(chunks)
+        release.set()
+        made.log = own.log
+        yield made
+
+
+def mitmdump(folder, *arguments):
+    command = [Path(sys.executable).with_name("mitmdump"), "-n", "-s", ADDON, "--set", f"confdir={folder}"]
+    subprocess.run([*command, *arguments, "-w", folder / "again.mitm"], check=True, capture_output=True, timeout=120)
+    return folder / "again.mitm"
+
+
+def by_name(file):
+    recordings = ((flow, Recording.of(flow)) for flow in read_flows(file))
+    return {json.loads(kept.request)["messages"][0]["content"]: flow for flow, kept in recordings if kept}
+
+
+def test_live_traffic_keeps_its_secrets(session):
+    sent = session.sent["streamed"]
+    assert ({name: sent.headers[name] for name in CREDENTIALS}, sent.path) == (CREDENTIALS, f"{CHAT}?key={SECRET}")
+    assert session.got["refused"] == ANSWERS["refused"].body
+    assert json.loads(session.got["token"])["access_token"] == SECRET
+
+
+@pytest.mark.parametrize("name", ["own.mitm", "own.har"])
+def test_a_recording_is_private_and_holds_both_sides_and_no_secret(session, name):
+    file = session.folder / name
+    assert (stat.S_IMODE(file.stat().st_mode), SECRET.encode() in file.read_bytes()) == (0o600, False)
+    flows = by_name(file)
+    for name, answer in ANSWERS.items():
+        flow, kept = flows[name], Recording.of(flows[name])
+        original, got = (each.replace(SECRET.encode(), b"REDACTED") for each in (body_of(answer), session.got[name]))
+        assert (kept.request, b"".join(kept.reply)) == (asking(name), original)
+        assert (flow.request.content, flow.response.content) == (session.sent[name].body, got)
+    assert [each["rule"] for each in flows["streamed"].metadata["toolmend"]["repairs"]] == ["answer_calls", "hermes"]
+    assert {each.differs for each in replay(file, MENDER)} == {()}
+
+
+def test_what_mitmdump_prints_holds_no_secret(session):
+    assert ("authorization: REDACTED" in session.log, SECRET in session.log) == (True, False)
+
+
+def test_a_flow_that_is_open_at_shutdown_is_saved_as_far_as_it_got(session):
+    flow = by_name(session.folder / "own.mitm")["open"]
+    assert flow.response.content.startswith(session.got["open"])
+    assert (Recording.of(flow).ending, flow.request.headers["authorization"]) == ("abandoned", "REDACTED")
+
+
+@pytest.mark.parametrize(
+    ("name", "asked"), [("own.mitm", [*MENDED, "broken"]), ("own.har", MENDED), ("plain.mitm", MENDED)]
+)
+def test_reading_a_file_gives_the_live_result(session, name, asked, tmp_path):
+    flows, live = by_name(mitmdump(tmp_path, "-r", session.folder / name)), by_name(session.folder / "own.mitm")
+    for each in asked:
+        flow = flows[each]
+        assert (flow.request.content, flow.response.content) == (session.sent[each].body, session.got[each])
+        assert flow.metadata["toolmend"] == live[each].metadata["toolmend"]
+
+
+@pytest.mark.parametrize(("name", "asked"), [("own.mitm", [*MENDED, "broken"]), ("plain.mitm", MENDED)])
+def test_server_replay_gives_the_live_result_once_and_never_asks_the_upstream(session, name, asked, tmp_path):
+    upstream, before = session.upstream, len(session.upstream.requests)
+    with ExitStack() as stack:
+        proxy = started(
+            stack,
+            tmp_path,
+            [
+                *reverse(upstream),
+                "-S",
+                session.folder / name,
+                "--set",
+                "keepserving=true",
+                "--set",
+                "server_replay_ignore_port=true",
+            ],
         )
+        assert [ask(proxy.url, each, key="another") for each in asked] == [session.got[each] for each in asked]
+        assert b"is used up" in ask(proxy.url, "whole")
+        assert b"differs at $.messages[0].content" in ask(proxy.url, "new")
+    assert len(upstream.requests) == before
 
 
-def test_a_flow_that_is_open_at_shutdown_holds_no_secret(start_proxy, upstream, tmp_path):
+def test_client_replay_starts_from_the_original_request(session, tmp_path):
+    flow = by_name(session.folder / "own.mitm")["streamed"]
+    (file := tmp_path / "one.mitm").write_bytes(io.tnetstring.dumps(flow.get_state()))
+    options = ["--set", "toolmend_provider=passthrough", "--modify-headers", f"/~q/authorization/{SECRET}"]
+    again = mitmdump(tmp_path, "-C", file, *options)
+    arrived = session.upstream.requests[-1]
+    assert (arrived.body, arrived.headers["authorization"]) == (asking("streamed"), SECRET)
+    assert by_name(again)["streamed"].response.content == body_of(ANSWERS["streamed"])
+    assert SECRET.encode() not in again.read_bytes()
+
+
+def test_a_save_by_hand_is_redacted_and_the_flow_is_not(tmp_path):
+    flow, saver = recorded(plain(headers=CREDENTIALS)), Save()
+    with taddons.context(Proxyserver(), addon := Toolmend(), saver) as context:
+        context.configure(addon, toolmend_mode="mend")
+        saver.save([flow], str(file := tmp_path / "a.mitm"))
+    assert (SECRET.encode() in file.read_bytes(), stat.S_IMODE(file.stat().st_mode)) == (False, 0o600)
+    assert flow.request.headers["authorization"] == SECRET
+
+
+def test_files_of_later_periods_are_private_and_one_that_is_appended_to_keeps_its_mode(tmp_path):
+    (shared := tmp_path / "shared.mitm").write_bytes(io.tnetstring.dumps(plain().get_state()))
+    shared.chmod(0o640)
+    with taddons.context(Proxyserver(), addon := Toolmend(), saver := Save()) as context:
+        context.configure(addon, toolmend_mode="mend")
+        for path in (f"+{shared}", f"{tmp_path}/%f/a.mitm"):
+            context.configure(saver, save_stream_file=path)
+            time.sleep(0.001)
+            saver.response(plain())
+        saver.done()
+    written = [file for file in tmp_path.rglob("*.mitm") if file.stat().st_size]
+    assert {file.name: stat.S_IMODE(file.stat().st_mode) for file in written} == {"shared.mitm": 0o640, "a.mitm": 0o600}
+
+
+def test_nothing_is_retained_when_nobody_records():
+    flow = plain()
+    with taddons.context(Proxyserver(), addon := Toolmend()) as context:
+        context.configure(addon, toolmend_mode="mend")
+        addon.request(flow)
+        addon.response(flow)
+    assert (b"tool_calls" in flow.response.content, RECORDING_KEY in flow.metadata) == (True, False)
+
+
+def test_a_download_is_passed_on_before_it_ends(proxy, upstream):
     release = threading.Event()
 
     def body():
-        yield b": waiting\n\n"
-        release.wait(30)
+        yield b"first"
+        yield b"last" if release.wait(60) else b"late"
 
-    upstream.answer = Answer(body(), "text/event-stream", complete=False)
-    proxy = start_proxy("-w", tmp_path / "open.mitm")
-    with httpx.stream("POST", proxy.url + CHAT, content=BROKEN, headers={"authorization": SECRET}):
-        start_proxy.stop()
-    release.set()
-    (flow,) = read_flows_from_paths([str(tmp_path / "open.mitm")])
-    assert flow.request.headers["authorization"] == "REDACTED"
-
-
-def test_the_replay_command(tmp_path):
-    file = tmp_path / "copy.mitm"
-    file.write_bytes((ROOT / "flows" / "chat-hermes-stream.mitm").read_bytes())
-
-    def run(*arguments):
-        return CliRunner().invoke(main, ["replay", str(tmp_path), *arguments])
-
-    assert [run().exit_code, run("--provider", "passthrough").exit_code] == [0, 1]
-    assert [run("--provider", "passthrough", "--update").exit_code, run().exit_code] == [0, 1]
-    file.write_bytes(file.read_bytes()[:300])
-    assert (run().exit_code, "copy.mitm" in run().output) == (2, True)
+    upstream.answer = Answer(body(), "application/octet-stream")
+    with httpx.stream("GET", f"{proxy.url}/file", timeout=30) as response:
+        chunks = response.iter_bytes()
+        first = next(chunks)
+        release.set()
+        assert first + b"".join(chunks) == b"firstlast"

@@ -12,29 +12,29 @@ from mitmproxy import http
 
 from toolmend import jsonio
 from toolmend.jsondiff import changes
-from toolmend.proxy.bodies import body_of
+from toolmend.proxy.bodies import body_of, set_body
 from toolmend.proxy.differences import shared_start
+from toolmend.proxy.local import is_for_the_proxy
 from toolmend.proxy.recording import Recording
 from toolmend.proxy.redaction import REDACTED, redacted_copy
 from toolmend.proxy.signin_pages import signs_in
 
 THE_PROXY = "toolmend"
 
-_OUR_ID = re.compile(rb'(?<=")tm[0-9A-Za-z]{7}(?=")')
+_OUR_ID = re.compile(rb'([iI]d": ?"(?:[a-z]+[-_])?tm)[0-9A-Za-z]{7}(?![0-9A-Za-z])')
 _MOST_PLACES = 3
 
 
 def without_our_ids(body: bytes) -> bytes:
-    return _OUR_ID.sub(b"tm", body)
+    return _OUR_ID.sub(rb"\1", body)
 
 
-def as_asked(flow: http.HTTPFlow, *, of_the_proxy: bool = False) -> http.HTTPFlow:
+def as_asked(flow: http.HTTPFlow) -> http.HTTPFlow:
     """A copy whose request is the client's, in a form that is the same whenever the same thing is asked."""
     asked, recording = copy(flow), Recording.of(flow)
+    of_the_proxy = is_for_the_proxy(flow)
     asked.request, asked.response, asked.metadata = flow.request.copy(), None, {}
-    body = recording.request if recording else body_of(flow.request)
-    asked.request.headers.pop("content-encoding", None)
-    asked.request.content = body
+    set_body(asked.request, recording.request if recording else body_of(flow.request))
     if recording and recording.gateway_path:
         asked.request.path, of_the_proxy = recording.gateway_path, True
     request = asked.request = redacted_copy(asked).request

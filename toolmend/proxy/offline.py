@@ -2,7 +2,6 @@
 
 import logging
 from collections.abc import Iterable
-from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -10,13 +9,12 @@ from mitmproxy import ctx, http
 from mitmproxy.proxy.mode_specs import ReverseMode
 from mitmproxy.proxy.server_hooks import ServerConnectionHookData
 
-from toolmend import jsonio
+from toolmend.bridge.crossing import client_protocol
+from toolmend.bridge.errors import error_body
 from toolmend.mend.mender import Mender
-from toolmend.proxy import local
-from toolmend.proxy.bodies import body_of
 from toolmend.proxy.flowfiles import UnreadableFlows, flow_files, read_flows
-from toolmend.proxy.matching import Library, as_asked
-from toolmend.proxy.recording import Recording
+from toolmend.proxy.matching import THE_PROXY, Library, as_asked
+from toolmend.proxy.recording import UnknownRecording
 from toolmend.proxy.replay import mender_for
 from toolmend.proxy.settings import Settings, SettingsError
 from toolmend.proxy.traffic import Traffic
@@ -24,7 +22,7 @@ from toolmend.report import Report, printable
 
 logger = logging.getLogger(__name__)
 
-_OF_THE_OLD_CONNECTION = ("transfer-encoding", "content-encoding", "connection", "keep-alive", "alt-svc")
+_OF_THE_OLD_CONNECTION = ("transfer-encoding", "connection", "keep-alive", "alt-svc")
 
 
 class Offline:
@@ -49,6 +47,8 @@ class Offline:
         except UnreadableFlows as error:
             raise SettingsError(str(error)) from None
         self._for_playback = list(self._recorded) if played and not settings.replay_paths else None
+        if self.active and getattr(ctx.options, "connection_strategy", "lazy") != "lazy":
+            ctx.options.update(connection_strategy="lazy")  # A client may come before the `running` hook.
 
     def server_connect(self, data: ServerConnectionHookData) -> None:
         if self.active:
@@ -57,10 +57,9 @@ class Offline:
     def request(self, flow: http.HTTPFlow, settings: Settings) -> Report | None:
         """Answer a live flow. The report, if there is one, is to be published."""
         playback = self._playback()
-        of_the_proxy = local.is_for_the_proxy(flow)
-        asked = as_asked(flow, of_the_proxy=of_the_proxy)
+        asked = as_asked(flow)
         if settings.replay_paths:
-            any_host = of_the_proxy or isinstance(flow.client_conn.proxy_mode, ReverseMode)
+            any_host = asked.request.host == THE_PROXY or isinstance(flow.client_conn.proxy_mode, ReverseMode)
             found = self._library.find(asked.request, any_host=any_host)
         else:
             found = playback.next_flow(asked)
@@ -69,7 +68,11 @@ class Offline:
             self._refuse(flow, asked.request)
             return None
         recorded, own_rules = self._recorded[found]
-        return _answer(flow, recorded.copy(), own_rules or settings.rules.current(), settings.observing)
+        try:
+            return _answer(flow, recorded.copy(), own_rules or settings.rules.current(), settings.observing)
+        except UnknownRecording as error:
+            flow.response = _error(asked.request, 502, f"toolmend has this request on record, but {error}")
+            return None
 
     def _read(self, paths: Iterable[Path], settings: Settings) -> Iterable[http.HTTPFlow]:
         for file in (file for path in paths for file in flow_files(path.expanduser())):
@@ -92,40 +95,41 @@ class Offline:
 
     def _refuse(self, flow: http.HTTPFlow, asked: http.Request) -> None:
         what = f"{asked.method} {asked.path.partition('?')[0]}"
-        message = printable(f"toolmend has no recording of {what}: {self._library.why_not(asked)}")
-        logger.warning("%s", message)
         extra = ctx.options.server_replay_extra
+        status = int(extra) if extra.isdigit() else 404  # Clients do not retry a 404.
+        flow.response = _error(asked, status, f"toolmend has no recording of {what}: {self._library.why_not(asked)}")
+        if status == 204:
+            flow.response.content = b""
         if extra == "kill" or ctx.options.server_replay_kill_extra:
             flow.kill()
-        else:
-            # Clients do not retry a 404.
-            flow.response = _error(int(extra) if extra.isdigit() else 404, "not_recorded", message)
 
 
 def _answer(flow: http.HTTPFlow, saved: http.HTTPFlow, mender: Mender, observing: bool) -> Report | None:
     """The live flow becomes the saved one, mended by today's rules, so it can be saved again."""
     if not (response := saved.response) or response.raw_content is None:
         cause = f"it failed: {saved.error.msg}" if saved.error else "its reply was streamed and not kept"
-        flow.response = _error(502, "no_recorded_reply", f"toolmend has this request on record, but {cause}")
-        return None
-    if (recording := Recording.of(saved)) and recording.ending == "abandoned":
-        replace(recording, ending="broken").save(saved)  # This client is still there, and must not take it for whole.
+        raise UnknownRecording(cause)
     traffic = Traffic.begin(saved, mender, observing=observing) if saved.request.method == "POST" else None
     if traffic:
         traffic.end(saved)
         traffic.record(flow)
         saved.request.http_version = flow.request.http_version
         flow.request = saved.request
-    body = body_of(response)
     for name in _OF_THE_OLD_CONNECTION:
         response.headers.pop(name, None)
-    response.content, response.http_version = body, "HTTP/1.1"
+    unfinished = traffic.unfinished if traffic else bool(saved.error)
+    # A body that stops short of its length breaks off for the client, as it did when it was recorded.
+    response.headers["content-length"] = str(len(response.raw_content) + unfinished)
+    if unfinished and not flow.request.is_http2:
+        response.headers["connection"] = "close"
+    response.http_version = "HTTP/1.1"
     if ctx.options.server_replay_refresh:
         response.refresh()
     flow.response = response
     return traffic.exchange.report if traffic else None
 
 
-def _error(status: int, code: str, message: str) -> http.Response:
-    body = {"type": "error", "error": {"message": message, "type": "invalid_request_error", "code": code}}
-    return http.Response.make(status, jsonio.dumps(body), {"content-type": "application/json"})
+def _error(request: http.Request, status: int, message: str) -> http.Response:
+    logger.warning("%s", printable(message))
+    body = error_body(client_protocol(request.path) or "", status, message)
+    return http.Response.make(status, body, {"content-type": "application/json"})

@@ -14,19 +14,20 @@ Outcome = Literal["whole", "broken", "abandoned"]
 
 
 class UnknownRecording(ValueError):
-    pass
+    """A recording that cannot be mended again."""
 
 
 @dataclass(frozen=True)
 class Recording:
     """Both bodies are decoded. `reply` holds the upstream's chunks, and is None if the saved body is the upstream's.
 
-    `content_type` is the upstream's, and None if the saved one is. `gateway_path` is the path that the client asked
-    the gateway for. `provider` names the rules, if an option chose them and not the host.
+    `status` and `content_type` are the upstream's, and None if the saved ones are. `gateway_path` is the path that
+    the client asked the gateway for. `provider` names the rules, if an option chose them and not the host.
     """
 
     request: bytes
     reply: list[bytes] | None = None
+    status: int | None = None
     content_type: str | None = None
     ending: Outcome = "whole"
     gateway_path: str = ""
@@ -58,6 +59,7 @@ def _is_sound(saved: dict[str, Any]) -> bool:
         case {
             "request": bytes(),
             "reply": list() | None as reply,
+            "status": int() | None,
             "content_type": str() | None,
             "ending": str(ending),
             "gateway_path": str(),

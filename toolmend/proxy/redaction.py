@@ -3,15 +3,17 @@
 import base64
 import copy
 import re
+from collections.abc import Iterable
 from contextlib import suppress
 from dataclasses import replace
 from typing import Any
 from urllib.parse import quote, unquote_plus
+from weakref import WeakKeyDictionary
 
 from mitmproxy import http
 
 from toolmend import jsonio
-from toolmend.proxy.bodies import body_of
+from toolmend.proxy.bodies import body_of, set_body
 from toolmend.proxy.recording import Recording, UnknownRecording
 from toolmend.proxy.relay import Relay
 from toolmend.proxy.signin_pages import is_llm_request, signs_in
@@ -52,28 +54,34 @@ _KEY_AS_SUBPROTOCOL = re.compile(r"(?<=api-key\.)[^,\s]+")
 # A stand-in such as "ollama" or "EMPTY", or a cookie such as "lang=en-US", is also an ordinary word.
 _SHORTEST_KEY, _SHORTEST_WORD = 8, 16
 
+_no_longer_shown: WeakKeyDictionary[http.HTTPFlow, set[bytes]] = WeakKeyDictionary()
+
 
 def redacted_copy(flow: http.HTTPFlow, *, sign_in: bool = False) -> http.HTTPFlow:
-    """What may be saved or printed of a flow in any state. The flow itself stays as it is."""
+    """What may be saved or printed of a flow in any state. The flow itself stays as it is.
+
+    `sign_in` says that it belongs to one, where its request does not show that.
+    """
     safe = copy.copy(flow)
     safe.request, safe.metadata = flow.request.copy(), dict(flow.metadata)
     if flow.response:
         safe.response = flow.response.copy()
         if flow.response.raw_content is None and isinstance(flow.response.stream, Relay):
             safe.response.raw_content = b"".join(flow.response.stream.sent)
-    redact_flow(safe, sign_in=sign_in)
+    _Redaction(flow.request, sign_in, _no_longer_shown.get(flow, ())).flow(safe)
     return safe
 
 
-def redact_flow(flow: http.HTTPFlow, *, sign_in: bool = False) -> None:
-    """Only for a flow of which nothing more will be sent. `sign_in` says so where the request does not show it."""
-    redaction = _Redaction(flow.request, sign_in)
-    redaction.request(flow.request)
-    if flow.response:
-        redaction.message(flow.response)
-    redaction.attachments(flow)
-    for message in filter(None, (flow.request, flow.response)):
-        redaction.echoes(message)
+def redact_originals(flow: http.HTTPFlow) -> None:
+    """Clean the metadata now, and remember the request's credentials for later copies, since they will be gone."""
+    redaction = _Redaction(flow.request)
+    redaction.request(flow.request.copy())
+    flow.metadata, _no_longer_shown[flow] = redaction.scrub(flow.metadata), redaction.secrets
+
+
+def redact_flow(flow: http.HTTPFlow) -> None:
+    """Only for a flow of which nothing more will be sent."""
+    _Redaction(flow.request).flow(flow)
 
 
 def redact_query(request: http.Request) -> None:
@@ -97,9 +105,17 @@ def may_hold_secrets(request: http.Request, response: http.Response) -> bool:
 class _Redaction:
     """Of a sign-in, only values that are known to be harmless stay. Elsewhere, those known to be secret go."""
 
-    def __init__(self, request: http.Request, sign_in: bool = False) -> None:
+    def __init__(self, request: http.Request, sign_in: bool = False, secrets: Iterable[bytes] = ()) -> None:
         self._llm, self._sign_in = is_llm_request(request), sign_in or signs_in(request)
-        self._secrets: set[bytes] = set()
+        self.secrets = set(secrets)
+
+    def flow(self, flow: http.HTTPFlow) -> None:
+        self.request(flow.request)
+        if flow.response:
+            self.message(flow.response)
+        self._attachments(flow)
+        for message in filter(None, (flow.request, flow.response)):
+            self._echoes(message)
 
     def url(self, url: str) -> str:
         start = min((at for mark in "?#" if (at := url.find(mark)) >= 0), default=len(url))
@@ -118,7 +134,7 @@ class _Redaction:
         if not self._llm and (body := body_of(message)):
             _put(message, body, self._sign_in_body(body) if self._sign_in else self._other_body(body))
 
-    def attachments(self, flow: http.HTTPFlow) -> None:
+    def _attachments(self, flow: http.HTTPFlow) -> None:
         """All that a flow holds beside its request and response. It is replaced, as a copy shares it."""
         flow._backup = None
         if "proxyauth" in flow.metadata:
@@ -126,22 +142,22 @@ class _Redaction:
         if socket := flow.websocket:
             flow.websocket = replace(socket, messages=[*map(copy.copy, socket.messages)])
             for each in flow.websocket.messages:
-                each.content = self._scrub(self._other_body(each.content))
+                each.content = self.scrub(self._other_body(each.content))
         with suppress(UnknownRecording):
             if recording := Recording.of(flow):
                 self._note_fields(recording.request)
                 replace(recording, gateway_path=self.url(recording.gateway_path)).save(flow)
-        flow.metadata, flow.comment = self._scrub(flow.metadata), self._scrub(flow.comment)
+        flow.metadata, flow.comment = self.scrub(flow.metadata), self.scrub(flow.comment)
         if flow.error:
-            flow.error = replace(flow.error, msg=self._scrub(flow.error.msg))
+            flow.error = replace(flow.error, msg=self.scrub(flow.error.msg))
 
-    def echoes(self, message: http.Message) -> None:
+    def _echoes(self, message: http.Message) -> None:
         """A provider's error may quote the key, and so may a tool that printed the environment."""
-        if self._secrets:
-            message.headers.fields = tuple((name, self._scrub(value)) for name, value in message.headers.fields)
-            _put(message, body := body_of(message), self._scrub(body))
+        if self.secrets:
+            message.headers.fields = tuple((name, self.scrub(value)) for name, value in message.headers.fields)
+            _put(message, body := body_of(message), self.scrub(body))
             if isinstance(message, http.Request):
-                message.path = self._scrub(message.path)
+                message.path = self.scrub(message.path)
 
     def _header(self, name: str, value: str) -> str:
         if name in _URL_HEADERS:
@@ -196,27 +212,27 @@ class _Redaction:
         """Remember a value, in the forms that it takes in a URL and in JSON as well."""
         secret = secret.strip().strip('"')
         if secret.isascii() and len(secret) >= (_SHORTEST_WORD if secret.isalpha() or secret.isdigit() else shortest):
-            self._secrets.update(each.encode() for each in (secret, quote(secret, safe=""), secret.replace("/", r"\/")))
+            self.secrets.update(each.encode() for each in (secret, quote(secret, safe=""), secret.replace("/", r"\/")))
         return REDACTED
 
-    def _scrub(self, value: Any) -> Any:
-        if not self._secrets:
+    def scrub(self, value: Any) -> Any:
+        if not self.secrets:
             return value
         if isinstance(value, bytes):
-            for secret in sorted(self._secrets, key=len, reverse=True):
+            for secret in sorted(self.secrets, key=len, reverse=True):
                 value = value.replace(secret, REDACTED.encode())
         elif isinstance(value, str):
-            return self._scrub(value.encode(errors="surrogatepass")).decode(errors="surrogatepass")
+            return self.scrub(value.encode(errors="surrogatepass")).decode(errors="surrogatepass")
         elif isinstance(value, dict):
-            return {key: self._scrub(each) for key, each in value.items()}
+            return {key: self.scrub(each) for key, each in value.items()}
         elif isinstance(value, list) and value and all(isinstance(each, bytes) for each in value):
             # A secret may lie across two chunks, and their boundaries never change a result.
-            return value if (safe := self._scrub(whole := b"".join(value))) == whole else [safe]
+            return value if (safe := self.scrub(whole := b"".join(value))) == whole else [safe]
         elif isinstance(value, list | tuple):
-            return [*map(self._scrub, value)]
+            return [*map(self.scrub, value)]
         return value
 
 
 def _put(message: http.Message, old: bytes, new: bytes) -> None:
     if new != old:
-        message.content = new
+        set_body(message, new)

@@ -12,7 +12,7 @@ from toolmend.proxy.differences import describe
 from toolmend.proxy.flowfiles import FlowFile
 from toolmend.proxy.flowfiles import UnreadableFlows as UnreadableFlows
 from toolmend.proxy.matching import without_our_ids
-from toolmend.proxy.recording import RECORDING_KEY, Recording
+from toolmend.proxy.recording import RECORDING_KEY, Recording, UnknownRecording
 from toolmend.proxy.redaction import REDACTED
 from toolmend.proxy.traffic import mend_again
 from toolmend.report import printable
@@ -39,7 +39,10 @@ def replay(file: Path, mender: Mender, *, update: bool = False) -> list[Replayed
     """One result for each LLM exchange in `file`. With `update`, the file then holds today's results."""
     saved, mender = FlowFile.read(file), mender_for(file, mender)
     recorded = sum(RECORDING_KEY in flow.metadata for flow in saved.flows)
-    results = [result for flow in saved.http_flows if (result := _replay(flow, mender))]
+    try:
+        results = [result for flow in saved.http_flows if (result := _replay(flow, mender))]
+    except UnknownRecording as error:
+        raise UnreadableFlows(f"{file}: {error}") from None
     if not results:
         raise UnreadableFlows(f"{file}: holds no LLM exchange")
     if update and (recorded < len(results) or any(each.differs for each in results)):
@@ -53,15 +56,9 @@ def replay(file: Path, mender: Mender, *, update: bool = False) -> list[Replayed
 def mender_for(file: Path, mender: Mender) -> Mender:
     """One that remembers no other file's flows. A folder NAME.rules beside NAME.mitm holds that file's own rules."""
     if not (folder := file.with_suffix(".rules")).is_dir():
-        import copy
-
-        from toolmend.mend.memory import Memory
-
-        mender = copy.copy(mender)
-        mender._memory = Memory()
-        return mender
+        return mender.anew()
     try:
-        return Mender(folder, mender._forced or None)
+        return Mender(folder, mender.forced or None)
     except (RuleError, ValueError) as error:
         raise UnreadableFlows(f"{file}: its rules cannot be used: {error}") from None
 
@@ -86,6 +83,7 @@ def _sides(flow: http.HTTPFlow) -> dict[str, tuple[bytes, ...]]:
     """The headers and the body of each side."""
     headers = flow.response.headers if flow.response else http.Headers()
     ours = "".join(f"{name}: {headers[name]}\n" for name in _HEADERS_WE_SET if name in headers)
+    ours += f"status {flow.response.status_code}\n" if flow.response else ""
     request, reply = body_of(flow.request), body_of(flow.response)
     if (recording := Recording.of(flow)) and REDACTED.encode() in recording.request:
         # Our ids come from a hash of the request, which had a credential in it at the time.

@@ -40,9 +40,6 @@ class Saving:
         """They name sign-in hosts."""
         self._rules = rules
 
-    def request(self, flow: http.HTTPFlow) -> None:
-        pass
-
     def response_started(self, flow: http.HTTPFlow) -> None:
         """For a flow that is no LLM exchange. mitmproxy would hold all of an endless reply, or of a download."""
         response = flow.response
@@ -52,6 +49,8 @@ class Saving:
         is_long = response.status_code in (200, 206) and (not length.isdecimal() or int(length) > _LONGEST_HELD)
         if "event-stream" in kind or "ndjson" in kind or (is_long and not self._others_edit):
             response.stream = Relay(None, keep=True) if self.keeping else True
+            if not length and response.is_http2 and flow.request.is_http11 and flow.request.method != "HEAD":
+                response.headers["transfer-encoding"] = "chunked"  # Else a break would look like the end.
 
     def end(self, flow: http.HTTPFlow) -> None:
         """Last of all, for every flow, from the `response` or the `error` hook."""

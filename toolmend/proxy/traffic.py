@@ -1,27 +1,39 @@
 """One LLM exchange as mitmproxy sees it: live, replayed by a client or a server, or read from a file."""
 
+from copy import copy
 from dataclasses import replace
 
 from mitmproxy import http
 
+from toolmend.bridge.crossing import Crossing, Refused, cross
+from toolmend.calls import LimitExceeded
 from toolmend.mend.mender import Mender
 from toolmend.mend.refusals import HINT_HEADER
 from toolmend.mend.shapes import Mending
-from toolmend.proxy.bodies import body_of
+from toolmend.proxy.bodies import LARGEST_DECODED, set_body
+from toolmend.proxy.decoding import decoded
+from toolmend.proxy.local import is_for_the_proxy
 from toolmend.proxy.marking import mark
-from toolmend.proxy.recording import REPORT_KEY, Recording
-from toolmend.proxy.relay import Relay, start_relay
+from toolmend.proxy.recording import REPORT_KEY, Outcome, Recording, UnknownRecording
+from toolmend.proxy.redaction import redact_originals
+from toolmend.proxy.relay import STOPPED, Relay, start_relay
 from toolmend.report import Report
+
+CONNECTION_BROKE = "the connection broke before the reply was complete"
 
 
 class Traffic:
-    """With `keep`, the flow holds both the repaired bodies and the original ones, from its request on."""
+    """With `keep`, the flow holds both the repaired bodies and the original ones, from its request on.
+
+    `unfinished` says that a saved reply stops short, and that nothing in it tells the client so.
+    """
 
     def __init__(
         self, exchange: Mending, original: bytes, saved: Recording | None, observing: bool, keep: bool
     ) -> None:
         self.exchange = exchange
         self.relay: Relay | None = None
+        self.unfinished = False
         self._observing, self._keep = observing, keep
         self._recording = saved or Recording(original)
 
@@ -29,25 +41,35 @@ class Traffic:
     def begin(
         cls, flow: http.HTTPFlow, mender: Mender, *, observing: bool = False, keep: bool = False
     ) -> "Traffic | None":
-        """Mend the flow's request. A flow that was mended before starts again from its original."""
+        """Mend the flow's request. A flow that was mended before starts again from its original.
+
+        Raises UnknownRecording if it cannot.
+        """
         request, saved = flow.request, Recording.of(flow)
+        if not flow.live and not saved and is_for_the_proxy(flow):
+            return None  # The proxy answered it, and no model did.
         headers = {name.lower(): value for name, value in request.headers.fields}
-        current = body_of(request) if b"content-encoding" in headers else request.raw_content or b""
         path, host = request.path, request.pretty_host
+        url, current = f"//[{host}]{path}" if ":" in host else f"//{host}{path}", request.raw_content or b""
+        try:
+            if b"content-encoding" in headers:
+                current = decoded(request, mender.provider_for(host).largest_request)
+        except (LimitExceeded, ValueError) as error:
+            if not (unread := mender.exchange(url, b"{}")):
+                return None
+            unread.report.error(f"the request passed unrepaired: {error}")
+            return cls(unread, b"", None, observing, False)
         # AWS Signature Version 4 covers the body and some headers.
         signed = headers.get(b"authorization", b"").startswith(b"AWS4-") or "x-amz-signature=" in path.lower()
-        recording = saved or Recording(current, provider=_forced(mender))
-        provider = recording.provider if not _forced(mender) and recording.provider in mender.book.providers else ""
-        url = f"//[{host}]{path}" if ":" in host else f"//{host}{path}"
-        if not (exchange := mender.exchange(url, recording.request, signed=signed, provider=provider)):
+        exchange = _as_before(saved, mender, url, signed) if saved else mender.exchange(url, current, signed=signed)
+        if not exchange:
             return None
-        if recording.provider and recording.provider not in mender.book.providers:
-            exchange.report.warn(f"it was recorded with the rules of '{recording.provider}', which are not loaded")
         if not observing and not signed:
             if exchange.request != current:
                 request.content = exchange.request
             if exchange.mends_reply and headers.get(b"accept-encoding") != b"identity":
                 request.headers["accept-encoding"] = "identity"
+        recording = saved or Recording(current, provider=mender.forced)
         if saved and not flow.response:
             recording = Recording(saved.request, gateway_path=saved.gateway_path, provider=saved.provider)
         traffic = cls(exchange, recording.request, recording, observing, keep or saved is not None)
@@ -57,7 +79,9 @@ class Traffic:
     @classmethod
     def through_gateway(cls, crossing: Mending, path: str, original: bytes, *, keep: bool) -> "Traffic":
         """For a flow that the gateway has addressed to its upstream. `path` and `original` are the client's."""
-        return cls(crossing, original, Recording(original, gateway_path=path), False, keep)
+        rules = crossing.report.provider
+        forced = rules if isinstance(crossing, Crossing) and rules != crossing.upstream.provider else ""
+        return cls(crossing, original, Recording(original, gateway_path=path, provider=forced), False, keep)
 
     def record(self, flow: http.HTTPFlow) -> None:
         """Put the originals so far in the flow, which may be saved at any moment."""
@@ -69,51 +93,74 @@ class Traffic:
         response = flow.response
         if response.raw_content is not None or not flow.live:
             return  # It comes from a file, and mitmproxy does not stream those.
-        content_type = response.headers.get("content-type", "")
-        if response.status_code >= 400 or ("json" in content_type and "content-length" in response.headers):
+        status, content_type = response.status_code, response.headers.get("content-type", "")
+        if status >= 400 or ("json" in content_type and "content-length" in response.headers):
             return  # An error or a document is mended whole.
         self.relay = start_relay(flow, self.exchange, observing=self._observing, keep=self._keep)
-        if self._keep:
-            chunks = self.relay.received if self.exchange.mends_reply and response.status_code == 200 else None
+        if self.relay and self._keep:
+            chunks = self.relay.received if self.exchange.mends_reply and status == 200 else None
             self._recording = replace(self._recording, reply=chunks, content_type=content_type, ending="abandoned")
             self.record(flow)
 
     def end(self, flow: http.HTTPFlow) -> None:
-        if self.relay:
-            self.relay.break_off()
+        if flow.error and CONNECTION_BROKE not in self.exchange.report.errors:
+            self.exchange.report.error(CONNECTION_BROKE)
+        if relay := self.relay:
+            relay.break_off()
             if self._keep and flow.response:
-                flow.response.raw_content = b"".join(self.relay.sent)
-                ending = "abandoned" if flow.error else "whole"
-                self._recording = replace(self._recording, reply=self.relay.received or None, ending=ending)
+                flow.response.raw_content = b"".join(relay.sent)
+                ending: Outcome = "broken" if relay.cut_short else "abandoned" if flow.error else "whole"
+                self._recording = replace(self._recording, reply=relay.received or None, ending=ending)
         elif flow.response and flow.response.raw_content is not None:
             self._mend_stored(flow.response)
         self.record(flow)
+        if self._keep and self._recording.gateway_path:
+            redact_originals(flow)  # The gateway is about to take its key off the flow.
 
     def _mend_stored(self, response: http.Response) -> None:
-        recording, current, headers = self._recording, body_of(response), response.headers
+        recording, current = self._recording, response.raw_content or b""
+        ours = {name.lower(): value for name, value in response.headers.items()}
+        try:
+            if "content-encoding" in ours:
+                current = decoded(response, LARGEST_DECODED)
+        except (LimitExceeded, ValueError) as error:
+            self.exchange.report.error(f"the reply passed unrepaired: {error}")
+            return
+        status, upstream = recording.status or response.status_code, dict(ours)
         chunks = [current] if recording.reply is None else recording.reply
-        labelled = headers.get("content-type", "")
-        content_type = labelled if recording.content_type is None else recording.content_type
+        if recording.reply is not None:
+            upstream.pop(HINT_HEADER, None)
+        if recording.content_type is not None:
+            upstream["content-type"] = recording.content_type
         if self._keep:
-            self._recording = replace(recording, reply=chunks, content_type=content_type)
-        wanted = {"content-type": content_type}
-        if response.status_code >= 400:
-            upstream = {name.lower(): value for name, value in headers.items()} | wanted
-            if recording.reply is not None and upstream.pop(HINT_HEADER, None) and not self._observing:
-                del headers[HINT_HEADER]
-            error = self.exchange.mend_error(response.status_code, upstream, b"".join(chunks))
-            body, wanted = error.body, {**wanted, **error.headers}
-        elif response.status_code == 200 and (stream := self.exchange.reply_stream(content_type)):
-            body, last = b"".join(map(stream.feed, chunks)), stream.close()
-            body += last if recording.ending == "whole" else b""
-            wanted["content-type"] = self.exchange.content_type or content_type
-        else:
-            body = b"".join(chunks)
-        if not self._observing:
-            if wanted != {"content-type": labelled}:
-                headers.update(wanted)
-            if body != current:
-                response.content = body
+            self._recording = replace(recording, reply=chunks, status=status, content_type=upstream.get("content-type"))
+        body, added = self._mend(status, upstream, chunks)
+        if self._observing:
+            return
+        if (headers := upstream | added) != ours:
+            response.headers.pop(HINT_HEADER, None)
+            response.headers.update(
+                {name: headers[name] for name in ("content-type", HINT_HEADER, *added) if name in headers}
+            )
+        if isinstance(self.exchange, Crossing):
+            response.status_code = 502 if self.exchange.failed else status
+        if body != current:
+            set_body(response, body)
+
+    def _mend(self, status: int, headers: dict[str, str], chunks: list[bytes]) -> tuple[bytes, dict[str, str]]:
+        """The client's body, and the headers that it needs."""
+        exchange, ending = self.exchange, self._recording.ending
+        self.unfinished = ending != "whole"
+        if status >= 400:
+            error = exchange.mend_error(status, headers, b"".join(chunks))
+            return error.body, dict(error.headers)
+        if status != 200 or not (stream := exchange.reply_stream(headers.get("content-type", ""))):
+            return b"".join(chunks), {}
+        body = b"".join(map(stream.feed, chunks))
+        last = stream.break_off(STOPPED) if ending == "broken" else stream.close()
+        if last and ending != "abandoned":
+            body, self.unfinished = body + last, False
+        return body, {"content-type": exchange.content_type} if exchange.content_type else {}
 
 
 def mend_again(flow: http.HTTPFlow, mender: Mender) -> Report | None:
@@ -127,5 +174,20 @@ def mend_again(flow: http.HTTPFlow, mender: Mender) -> Report | None:
     return report
 
 
-def _forced(mender: Mender) -> str:
-    return mender._forced or ""
+def _as_before(saved: Recording, mender: Mender, url: str, signed: bool) -> Mending | None:
+    """By the way that the request came, and with the provider that was chosen then unless one is chosen now."""
+    is_loaded = saved.provider in mender.book.providers
+    if is_loaded and not mender.forced:
+        mender = copy(mender)
+        mender.forced = saved.provider
+    exchange: Mending | None
+    if not saved.gateway_path:
+        exchange = mender.exchange(url, saved.request, signed=signed)
+    else:
+        try:
+            exchange = cross(mender, saved.gateway_path, saved.request)
+        except (Refused, ValueError) as error:
+            raise UnknownRecording(f"the gateway no longer takes its request: {error}") from None
+    if exchange and saved.provider and not is_loaded:
+        exchange.report.warn(f"it was recorded with the rules of '{saved.provider}', which are not loaded")
+    return exchange

@@ -1,0 +1,72 @@
+"""Flows through the gateway are saved without its key, and replay with their translation."""
+
+import json
+from contextlib import ExitStack
+
+import httpx
+import pytest
+
+from tests.conftest import started
+from tests.support.conversations import WRITE
+from tests.support.exchanges import MENDER, request_for
+from tests.support.recordings import SECRET, saved
+from tests.support.replies import reply
+from tests.support.tools import LS_TEXT
+from tests.support.upstream import Answer, Upstream
+from toolmend.proxy.flowfiles import UnreadableFlows, read_flows
+from toolmend.proxy.recording import RECORDING_KEY
+from toolmend.proxy.replay import replay
+
+ANSWERS = {
+    "streamed": reply("openai-chat", [f"Now. {LS_TEXT}"], 5),
+    "whole": reply("openai-chat", [LS_TEXT]),
+    "quotes the key": Answer(f"<p>Bad key {SECRET}</p>".encode(), "text/html", 401),
+    "fails with status 200": Answer(b'{"error": {"message": "Overloaded."}}'),
+    f"holds the key {SECRET}": reply("openai-chat", [LS_TEXT]),
+}
+
+
+def ask(url, text, model="qwen/m"):
+    body = request_for("anthropic", model=model) | WRITE["anthropic"]([("user", text)]) | {"stream": text == "streamed"}
+    got = httpx.post(f"{url}/v1/messages", json=body | {"max_tokens": 9}, timeout=60)
+    return got.status_code, got.headers["content-type"], got.content
+
+
+def ask_all(url):
+    asked = {text: ask(url, text) for text in ANSWERS}
+    return asked | {"no route": ask(url, "Go.", "nobody/m"), "models": httpx.get(f"{url}/v1/models").content}
+
+
+@pytest.fixture(scope="module")
+def recording(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("gateway")
+    with Upstream() as upstream, pytest.MonkeyPatch.context() as patch, ExitStack() as stack:
+        upstream.answer = lambda request: ANSWERS[request.json["messages"][-1]["content"]]
+        patch.setenv("DASHSCOPE_API_KEY", SECRET)
+        proxy = started(stack, folder, ["--set", f"toolmend_upstream=qwen={upstream.url}/v1", "-w", folder / "a.mitm"])
+        live = ask_all(proxy.url)
+        assert upstream.requests[-1].headers["authorization"] == f"Bearer {SECRET}"
+    assert [live[text][0] for text in ANSWERS] == [200, 200, 401, 502, 200]
+    return folder / "a.mitm", live
+
+
+def test_they_hold_no_key_and_come_out_as_they_were_saved(recording):
+    file, _ = recording
+    assert SECRET.encode() not in file.read_bytes()
+    assert [each.diff for each in replay(file, MENDER)] == [()] * len(ANSWERS)
+
+
+def test_they_answer_with_no_key_and_no_upstream(recording, start_proxy):
+    file, live = recording
+    again = ask_all(start_proxy("--set", f"toolmend_replay={file}", regular=True).url)
+    unchanged = [text for text in live if SECRET not in text]
+    assert [again[text] for text in unchanged] == [live[text] for text in unchanged]
+
+
+def test_a_route_that_is_gone_is_named(recording, tmp_path):
+    flow = read_flows(recording[0])[0]
+    flow.metadata[RECORDING_KEY]["request"] = json.dumps({"model": "gone/m"}).encode()
+    with pytest.raises(
+        UnreadableFlows, match=r"a\.mitm: the gateway no longer takes its request: No route .* 'gone/m'"
+    ):
+        replay(saved(tmp_path / "a.mitm", flow), MENDER)
