@@ -36,10 +36,6 @@ class Mender:
         return fresh
 
     @property
-    def _forced(self) -> str:
-        return self.forced
-
-    @property
     def memory(self) -> Memory:
         return self._memory
 

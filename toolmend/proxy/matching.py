@@ -21,7 +21,7 @@ from toolmend.proxy.signin_pages import signs_in
 
 THE_PROXY = "toolmend"
 
-_OUR_ID = re.compile(rb'([iI]d": ?"(?:[a-z]+[-_])?tm)[0-9A-Za-z]{7}(?![0-9A-Za-z])')
+_OUR_ID = re.compile(rb'([iI]d": ?"(?:[a-z]+[-_])?tm)[0-9A-Za-z]{7}(?=\d*")')
 _MOST_PLACES = 3
 
 
