@@ -64,7 +64,8 @@ class FlowFile:
         flows: list[Flow] = []
         try:
             archive = json.loads(data) if is_har else None
-            for flow in map(har.flow_from, archive["log"]["entries"]) if is_har else FlowReader(BytesIO(data)).stream():
+            read = FlowReader(BytesIO(data)).stream() if archive is None else map(har.flow_from, _entries(archive))
+            for flow in read:
                 if isinstance(flow, http.HTTPFlow):
                     Recording.of(flow)
                 flows.append(flow)
@@ -79,7 +80,7 @@ class FlowFile:
         pages, providers = SignInPages(), list(providers)
         safe = {flow: redacted_copy(flow, sign_in=pages.include(flow, providers)) for flow in self.http_flows}
         if self.archive:
-            for entry, flow in zip(self.archive["log"]["entries"], safe.values(), strict=True):
+            for entry, flow in zip(_entries(self.archive), safe.values(), strict=True):
                 written = har_entry(flow, set())
                 entry.update({key: written[key] for key in ("request", "response", har.EXTENSION) if key in written})
             data = json.dumps(self.archive, indent=4).encode()
@@ -87,6 +88,10 @@ class FlowFile:
             flows = (safe[flow] if isinstance(flow, http.HTTPFlow) else flow for flow in self.flows)
             data = b"".join(tnetstring.dumps(flow.get_state()) for flow in flows)
         _replace(self.path.resolve(), data)
+
+
+def _entries(archive: Json) -> list[Json]:
+    return list(archive["log"]["entries"])
 
 
 def _fault(error: Exception, number: int, is_har: bool) -> str:

@@ -2,6 +2,7 @@
 
 import base64
 from collections.abc import Callable
+from typing import Any
 
 from mitmproxy import http
 from mitmproxy.flow import Error
@@ -36,7 +37,7 @@ def flow_from(entry: Json) -> http.HTTPFlow:
     return flow
 
 
-def _convert_bodies[A, B](recording: Json, convert: Callable[[A], B]) -> Json:
+def _convert_bodies(recording: Json, convert: Callable[[Any], bytes | str]) -> Json:
     reply = recording["reply"]
     return recording | {"request": convert(recording["request"]), "reply": reply and [*map(convert, reply)]}
 
