@@ -1,3 +1,5 @@
+import json
+
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
@@ -7,6 +9,7 @@ from tests.support.replies import Native, reply
 from tests.support.reports import as_first_released, report_of
 from tests.support.tools import READ_TEXT
 from toolmend.calls import LimitExceeded
+from toolmend.proxy.relay import STOPPED
 from toolmend.report import Report, cause_of
 from toolmend.tally import OTHER, Counts, Tally, failures_in
 
@@ -55,6 +58,12 @@ def broken_off():
     return begun.report
 
 
+def refused(status, message, headers):
+    begun = exchange("openai-chat")
+    begun.mend_error(status, headers, json.dumps({"error": {"message": message}}).encode())
+    return begun.report
+
+
 def raised(error):
     try:
         raise error
@@ -71,9 +80,17 @@ def raised(error):
         ("unknown_tool", lambda: report_of(Native("nothing", "{}"))),
         ("not_lifted", lambda: report_of(READ_TEXT.replace("read_file", "nothing"))),
         ("unreadable_body", lambda: MENDER.exchange("//h/v1/chat/completions", b"{").report),
+        ("refused", lambda: refused(400, "m does not support tools", {})),
+        ("refused", lambda: refused(400, "Invalid schema for function 'read_file': 'oneOf' is not permitted", {})),
+        ("oauth", lambda: refused(403, "No.", {"www-authenticate": 'Bearer error="insufficient_scope"'})),
         ("broken_off", broken_off),
         ("limit", lambda: raised(LimitExceeded("limits.depth: too deep"))),
         ("fault", lambda: raised(KeyError())),
+        ("declaration", lambda: Report(warnings=["the schema of x: strict mode is off"])),
+        ("not_translated", lambda: Report(warnings=["not translated: top_k"])),
+        ("broken_off", lambda: Report(errors=[STOPPED])),
+        ("broken_off", lambda: Report(errors=["toolmend_stall: the upstream was silent for 3 seconds"])),
+        ("history", lambda: Report(errors=["messages[2]: the result answers no call"])),
         ("oauth", lambda: Report("p", "oauth", warnings=["the token lacks a scope"])),
         ("other", lambda: Report(errors=["the provider did something at last: it refused"])),
     ],

@@ -13,12 +13,16 @@ OTHER = "other"
 _KINDS = {
     "fault": re.compile(r"a fault in toolmend"),
     "limit": re.compile(r"\blimits\.\w+: "),
+    "refused": re.compile(r"^the provider (refused|says) "),
+    "oauth": re.compile(r"^403: the token lacks "),
+    "declaration": re.compile(r"^the schema of "),
+    "not_translated": re.compile(r"^not translated: "),
     "not_lifted": re.compile(r": not lifted\b"),
     "unreadable_arguments": re.compile(r": the arguments of .* could not be read: "),
     "schema": re.compile(r"^[^:]*: \S+ at [^:]*: "),
     "unknown_tool": re.compile(r"declares no tool named|the call has no name"),
     "history": re.compile(r"has no result|answers no call"),
-    "broken_off": re.compile(r"\bbroke\b"),
+    "broken_off": re.compile(r"\bbroke\b|the upstream (stopped|was silent) "),
     "unreadable_body": re.compile(r"not (a )?JSON|could not be decompressed|content encoding"),
 }
 _PLACE = re.compile(r"^(reply( \d+)?(, [^:]*)?|\w+\[\d+\][^:]*): ")
