@@ -42,7 +42,8 @@ class BeforeAndAfter(contentviews.Contentview):
         if recording:
             original = b"".join(recording.reply or [data]) if is_reply else recording.request
         lines = [_heading(report, "reply" if is_reply else "request", bool(repairs))]
-        lines += _section("repairs", (line for each in repairs for line in _repair(each, in_full=original == data)))
+        in_full = original == data or "observed" in report
+        lines += _section("repairs", (line for each in repairs for line in _repair(each, in_full=in_full)))
         for notes in ("errors", "warnings"):
             lines += _section(notes, (f"- {escaped(each)}" for each in report[notes]))
         if original == data:
@@ -86,7 +87,7 @@ def _reply(body: bytes) -> Iterator[str]:
 
 
 def _repair(repair: Json, *, in_full: bool) -> Iterator[str]:
-    """Its own record of before and after is shown where the two bodies are not at hand."""
+    """Its own record of before and after is shown where the bodies do not show the change."""
     yield escaped(f"- {repair['rule']}: {repair['summary']} ({repair['place']})")
     for key in ("before", "after") if in_full else ():
         if repair[key] is not None:
