@@ -104,3 +104,10 @@ def test_explain_names_a_bad_tools_file(tmp_path, content, message):
         (tmp_path / "tools.json").write_bytes(content)
     ended = run("explain", "--tools", tmp_path / "tools.json", input="x")
     assert (ended.exit_code, message in ended.output, "tools.json" in ended.output) == (2, True, True)
+
+
+@pytest.mark.parametrize("group", [[], ["transparent"]])
+def test_no_commands_summary_is_cut_short(group):
+    listed = CliRunner().invoke(main, [*group, "-h"], terminal_width=78).output.partition("Commands:\n")[2].splitlines()
+    assert len(listed) == len((main.commands["transparent"] if group else main).commands)
+    assert [line for line in listed if line.endswith("...")] == []

@@ -224,7 +224,7 @@ def test_print_takes_names_and_ports():
         (["--user", "no such user"], "there is no user 'no such user'"),
         (["--user", "99999999999"], "there is no user"),
         (["--gateway", 'my "lan"'], "is not the name of a network interface"),
-        (["--user", "0", "--dport", "0"], "not in the range"),
+        (["--user", "0", "--dport", "0"], "'0' is not a port"),
     ],
 )
 def test_mistakes_are_named(arguments, message):

@@ -32,7 +32,7 @@ def run_child(command: Sequence[str], environment: Mapping[str, str], mask: Iter
     """Give the exit status, or minus the signal that ended it. Raises OSError if it cannot be started."""
     for early in signal.sigpending() & _PASSED_ON:
         if signal.getsignal(early) != signal.SIG_IGN:
-            return -early
+            return -int(early)
     # Python ignores these two, and a program would inherit that.
     child = os.posix_spawnp(
         command[0], list(command), environment, setsigmask=mask, setsigdef=[signal.SIGPIPE, signal.SIGXFSZ]

@@ -18,8 +18,19 @@ from toolmend.mend.mender import Mender
 from toolmend.report import printable
 from toolmend.rules.source import RuleError
 
+_ORDER = ("demo", "run", "serve", "transparent", "addon", "report", "replay", "explain", "check", "scopes")
 
-@click.group(commands=[serve, run, addon, transparent, replay, report, scopes])
+
+class _InOrderOfUse(click.Group):
+    def list_commands(self, ctx: click.Context) -> list[str]:
+        return list(dict.fromkeys([*_ORDER, *self.commands]))
+
+
+@click.group(
+    cls=_InOrderOfUse,
+    commands=[serve, run, addon, transparent, replay, report, scopes],
+    context_settings={"help_option_names": ["-h", "--help"]},
+)
 @click.version_option(package_name="toolmend")
 def main() -> None:
     """Make tool calling work between any LLM client and any model."""
@@ -27,7 +38,10 @@ def main() -> None:
 
 @main.command()
 def demo() -> None:
-    """Show the repairs on a stand-in model behind the real proxy. Needs no key and no network."""
+    """Show the repairs on a stand-in model.
+
+    It runs behind the real proxy, and needs no key and no network.
+    """
     from toolmend.cli.demo import run_demo
 
     run_demo()
@@ -36,7 +50,10 @@ def demo() -> None:
 @main.command()
 @click.argument("folder", required=False, type=FOLDER)
 def check(folder: Path | None) -> None:
-    """Validate the rule files in FOLDER with the shipped ones, and run every dialect's examples."""
+    """Validate rule files, and run the dialects' examples.
+
+    The files in FOLDER are checked together with the shipped ones. Exits with 1 on a mistake.
+    """
     try:
         book = Mender(folder).book
         errors = failing_examples(book)
@@ -54,14 +71,14 @@ def check(folder: Path | None) -> None:
 @click.argument("file", type=click.File("rb"), default="-")
 @click.option("--tools", metavar="FILE", help="JSON with the declared tools: a list of them, or a whole request.")
 @rule_options
-@click.option("--model", default="", help="The model's name, for rules that depend on it.")
+@click.option("--model", default="", metavar="NAME", help="The model's name, for rules that depend on it.")
 @click.option("--cut-off", is_flag=True, help="The reply was stopped by its token limit.")
 def explain(
     file: IO[bytes], tools: str | None, rules: Path | None, provider: str | None, model: str, cut_off: bool
 ) -> None:
-    """Show which spans of a reply's text become calls, by which rule, and why others do not.
+    """Show why a reply's text does or does not become a call.
 
-    The text comes from FILE or standard input.
+    The text comes from FILE or standard input. Each span is listed with its rule and the verdict.
     """
     try:
         lines = explain_reply(load_mender(rules, provider), file.read(), tools, model=model, cut_off=cut_off)

@@ -19,7 +19,7 @@ class BadInput(click.ClickException):
 
 def rule_options[F: Callable[..., Any]](command: F) -> F:
     command = click.option("--provider", metavar="NAME", help="Use this provider's rules, whatever the host.")(command)
-    return click.option("--rules", type=FOLDER, help="A folder of your own rule files.")(command)
+    return click.option("--rules", type=FOLDER, metavar="DIR", help="A folder of your own rule files.")(command)
 
 
 def load_mender(rules: Path | None, provider: str | None) -> Mender:

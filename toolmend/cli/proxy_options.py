@@ -35,16 +35,28 @@ def host_glob(text: str) -> str:
 
 
 def proxy_options[F: Callable[..., Any]](command: F) -> F:
+    option = click.option
     options = [
-        click.option("--host", type=host_glob, metavar="HOST", multiple=True, help="Decrypt this host too, or '*'."),
-        click.option("--observe", "mode", flag_value="observe", help="Report, and change nothing."),
-        click.option("--record", type=_FILE, help="Save the flows to this file, without credentials."),
-        click.option("--report", type=_FILE, help="Append each exchange's report to this file, as JSON Lines."),
-        click.option("--upstream", metavar="NAME=URL", multiple=True, help="The gateway's address for this provider."),
-        click.option("--replay", metavar="PATH", multiple=True, help="Answer from these recordings, offline."),
+        option(
+            "--host",
+            type=host_glob,
+            metavar="HOST",
+            multiple=True,
+            help="Decrypt this host too; * stands for any text. Repeatable.",
+        ),
+        option("--observe", "mode", flag_value="observe", help="Report what would be mended, and change nothing."),
+        option("--record", type=_FILE, help="Save the flows to this file, without credentials."),
+        option("--report", type=_FILE, help="Append each exchange's report to this file, as JSON Lines."),
+        option("--replay", metavar="PATH", multiple=True, help="Answer from these recordings, offline. Repeatable."),
+        option(
+            "--upstream",
+            metavar="NAME=URL",
+            multiple=True,
+            help="Where the gateway sends this provider's models. Repeatable.",
+        ),
     ]
-    for option in reversed(options):
-        command = option(command)
+    for each in reversed(options):
+        command = each(command)
     return rule_options(command)
 
 

@@ -9,7 +9,7 @@ from toolmend.mend.mender import Mender
 from toolmend.report import printable
 
 
-@click.command()
+@click.command(short_help="Mend saved flows again, and show what would change.")
 @click.argument("paths", nargs=-1, required=True, type=click.Path(exists=True, path_type=Path))
 @rule_options
 @click.option("--update", is_flag=True, help="Save today's results in place of those that differ.")

@@ -25,13 +25,13 @@ _FIELDS = {"provider": str, "protocol": str, "errors": list, "warnings": list, "
 @click.command()
 @click.argument("paths", nargs=-1, required=True, type=click.Path(exists=True, path_type=Path))
 @click.option("--json", "as_json", is_flag=True, help="Print JSON in place of tables.")
-@click.option("--failures", default=10, show_default=True, type=click.IntRange(0), help="How many failures to list.")
+@click.option("--failures", default=10, type=click.IntRange(0), metavar="N", help="List N failures in place of 10.")
 @rule_options
 def report(paths: tuple[Path, ...], as_json: bool, failures: int, rules: Path | None, provider: str | None) -> None:
-    """Summarise flow files, HAR files, report files or folders of them, by provider, model and rule.
+    """Summarise traffic by provider, model and rule.
 
-    A flow that was saved without a report is run through the rules to get one. Damaged input is named and left out,
-    and the exit status is then 2.
+    PATHS are flow files, HAR files, report files or folders of them. A flow that was saved without a report is run
+    through the rules to get one. Damaged input is named and left out, and the exit status is then 2.
     """
     summary, reader = Summary(), _Reader(cache(lambda: load_mender(rules, provider)))
     for path in paths:

@@ -1,6 +1,5 @@
 """`toolmend run`."""
 
-import errno
 import logging
 import os
 import shutil
@@ -15,11 +14,17 @@ from toolmend.report import printable
 
 
 class CannotRun(click.ClickException):
-    """With the statuses that shells give."""
+    exit_code = 126  # As in a shell.
 
-    def __init__(self, program: str, cause: str | None = None) -> None:
-        super().__init__(printable(f"{program}: {cause or 'command not found'}"))
-        self.exit_code = 126 if cause else 127
+    def __init__(self, program: str, cause: str | None) -> None:
+        super().__init__(printable(f"{program}: {cause}"))
+
+
+class NotFound(CannotRun):
+    exit_code = 127
+
+    def __init__(self, program: str) -> None:
+        super().__init__(program, "command not found")
 
 
 @click.command(context_settings={"allow_interspersed_args": False})
@@ -27,29 +32,35 @@ class CannotRun(click.ClickException):
 @click.option("--log", type=click.File("a", lazy=False), metavar="FILE", help="Append the proxy's log to this file.")
 @click.argument("command", nargs=-1, required=True, type=click.UNPROCESSED)
 def run(command: tuple[str, ...], log: IO[str] | None, **options: Any) -> None:
-    """Run COMMAND through a private proxy, as in: toolmend run -- python agent.py
+    """Run a program through a private proxy.
 
-    It decrypts only the hosts that a rule or --host names, and changes no trust store. The exit status is COMMAND's.
+    Only the hosts that a rule or --host names are decrypted, and no trust store is changed. Signals are passed on, the
+    exit status is COMMAND's, and a summary goes to standard error.
+
+    \b
+    Examples:
+      toolmend run -- python agent.py
+      toolmend run --host llm.example --record loop.mitm -- node agent.js
     """
     if os.name != "posix":
         raise BadInput("toolmend run needs Linux, macOS or WSL; use toolmend serve")
     if not os.path.exists(command[0]) and not shutil.which(command[0], os.F_OK):
-        raise CannotRun(command[0])  # Before an old recording is overwritten.
+        raise NotFound(command[0])  # Before an old recording is overwritten.
 
     from toolmend.cli.child import exit_as, run_child, signals_held
 
     with signals_held() as mask:  # First, since a thread that an import started would take the signals.
         from toolmend.proxy.private import StartError, private_proxy
 
+        proxy = private_proxy(addon_settings(options), os.environ, _handler(log) if log else None)
         try:
-            with private_proxy(addon_settings(options), os.environ, _handler(log) if log else None) as (
-                environment,
-                summary,
-            ):
+            with proxy as (environment, summary):
                 try:
                     status = run_child(command, environment, mask)
+                except FileNotFoundError:
+                    raise NotFound(command[0]) from None
                 except OSError as error:
-                    raise CannotRun(command[0], None if error.errno == errno.ENOENT else error.strerror) from None
+                    raise CannotRun(command[0], error.strerror) from None
         except StartError as error:
             raise BadInput(printable(str(error))) from None
         with suppress(OSError):  # The terminal may be gone.

@@ -17,9 +17,10 @@ _ADDRESS = re.compile(r"https?://(?P<host>[^/]+?)(?::\d+)?(?P<path>/.*)?", re.IG
 @click.argument("url")
 @rule_options
 def scopes(url: str, rules: Path | None, provider: str | None) -> None:
-    """Print a sign-in URL with the scopes that the rules want, for a browser that does not use the proxy.
+    """Print a sign-in URL with the scopes that the rules want.
 
-    Put quotes around URL, or give - to read it from standard input. What was changed goes to standard error.
+    It is for a browser that does not use the proxy. Put quotes around URL, or give - to read it from standard input.
+    What was changed goes to standard error.
     """
     # A terminal may have wrapped the URL that was copied from it.
     url = "".join(line.strip() for line in (sys.stdin.read() if url == "-" else url).splitlines())

@@ -1,6 +1,7 @@
 """`toolmend serve` and `toolmend addon`."""
 
 import socket
+from contextlib import suppress
 from ipaddress import IPv4Address, IPv6Address, ip_address
 from typing import Any
 
@@ -8,19 +9,33 @@ import click
 
 from toolmend.cli.proxy_options import addon_settings, proxy_options
 from toolmend.proxy import launch
+from toolmend.report import printable
 
-PORT = click.IntRange(1, 65535)
 DEFAULT_PORT = 31337
 
 
+def port_number(text: str) -> int:
+    with suppress(ValueError):
+        if 0 < (number := int(text)) < 2**16:
+            return number
+    raise ValueError(f"'{printable(text)}' is not a port, which is a number from 1 to 65535")
+
+
+PORT: dict[str, Any] = {"type": port_number, "metavar": "PORT", "show_default": True}
+
+
 @click.command()
-@click.option("--port", default=DEFAULT_PORT, show_default=True, type=PORT)
+@click.option("--port", default=DEFAULT_PORT, help="The port to listen on.", **PORT)
 @proxy_options
 @click.option("--transparent", is_flag=True, help="Take the connections that `toolmend transparent` redirects.")
 @click.option(
-    "--listen", type=ip_address, metavar="ADDRESS", multiple=True, help="With --transparent: not loopback, but this."
+    "--listen",
+    type=ip_address,
+    metavar="ADDRESS",
+    multiple=True,
+    help="With --transparent, listen on this address in place of loopback. Repeatable.",
 )
-@click.argument("mitmdump_arguments", nargs=-1, type=click.UNPROCESSED)
+@click.argument("mitmdump_arguments", nargs=-1, type=click.UNPROCESSED, metavar="[-- MITMDUMP_ARGUMENTS...]")
 def serve(
     port: int,
     transparent: bool,
@@ -28,9 +43,13 @@ def serve(
     mitmdump_arguments: tuple[str, ...],
     **options: Any,
 ) -> None:
-    """Run the proxy on 127.0.0.1. It decrypts only the hosts that a rule or --host names.
+    """Run the proxy and the gateway on 127.0.0.1.
 
-    Arguments after -- go to mitmdump, as in: toolmend serve -- --mode reverse:http://localhost:8000
+    Use its address as HTTPS_PROXY, or its /v1 as a base URL. Only the hosts that a rule or --host names are decrypted.
+
+    \b
+    Arguments after -- go to mitmdump:
+      toolmend serve -- --mode reverse:http://localhost:8000
     """
     if listen and not transparent:
         raise click.UsageError("--listen needs --transparent")
@@ -45,7 +64,12 @@ def serve(
 
 @click.command()
 def addon() -> None:
-    """Print the addon's path, as in: mitmdump -s "$(toolmend addon)"."""
+    """Print the addon's path, for mitmdump -s.
+
+    \b
+    Example:
+      mitmweb -s "$(toolmend addon)" --listen-host 127.0.0.1
+    """
     click.echo(launch.SCRIPT)
 
 

@@ -38,12 +38,16 @@ def interface(text: str) -> str:
 
 def _rule_options[F: Callable[..., Any]](command: F) -> F:
     options = [
-        click.option("--user", type=user_id, metavar="USER", multiple=True, help="Redirect this user's programs."),
+        click.option("--user", type=user_id, metavar="USER", multiple=True, help="Redirect this user, by name or id."),
         click.option(
-            "--gateway", type=interface, metavar="INTERFACE", multiple=True, help="Redirect the machines behind this."
+            "--gateway",
+            type=interface,
+            metavar="INTERFACE",
+            multiple=True,
+            help="Redirect the machines behind this interface.",
         ),
-        click.option("--dport", type=PORT, multiple=True, default=[80, 443], show_default=True, help="Servers' ports."),
-        click.option("--port", type=PORT, default=DEFAULT_PORT, show_default=True, help="The proxy's port."),
+        click.option("--dport", multiple=True, default=[80, 443], help="The servers' port.", **PORT),
+        click.option("--port", default=DEFAULT_PORT, help="The proxy's port.", **PORT),
     ]
     for option in reversed(options):
         command = option(command)
@@ -52,20 +56,34 @@ def _rule_options[F: Callable[..., Any]](command: F) -> F:
 
 @click.group()
 def transparent() -> None:
-    """Redirect programs that know nothing of proxies to `toolmend serve --transparent`, with nftables."""
+    """Redirect programs that ignore proxy settings.
+
+    nftables sends their connections to `toolmend serve --transparent`, which must run as another user than they do.
+
+    \b
+    Example, as root:
+      toolmend transparent apply --user agent
+      toolmend transparent remove
+    """
 
 
 @transparent.command("print")
 @_rule_options
 def print_rules(**options: Any) -> None:
-    """Print the rules, as a script for `nft -f`."""
+    """Print the rules, as a script for `nft -f`.
+
+    --user, --gateway and --dport are repeatable.
+    """
     click.echo(_ruleset(**options), nl=False)
 
 
 @transparent.command()
 @_rule_options
 def apply(**options: Any) -> None:
-    """Put the rules in force, in place of any applied before. Needs root."""
+    """Put the rules in force, in place of any applied before.
+
+    Needs root. --user, --gateway and --dport are repeatable.
+    """
     script = _ruleset(**options)
     if missing := set(options["gateway"]) - {name for _, name in socket.if_nameindex()}:
         raise BadInput(f"there is no network interface '{min(missing)}'")
@@ -75,7 +93,10 @@ def apply(**options: Any) -> None:
 
 @transparent.command()
 def remove() -> None:
-    """Remove the rules, if there are any. Needs root."""
+    """Remove the rules, if there are any.
+
+    Needs root.
+    """
     _nft(nftables.REMOVAL)
     click.echo(f"The table {nftables.TABLE} is gone.")
 

@@ -36,7 +36,8 @@ class Onward:
         if proxy and proxy.scheme == request.scheme == "http" and not request.is_http2:
             self._divert(flow, proxy)
             proxy = None
-        if (via := proxy and (proxy.scheme, proxy.address)) != flow.server_conn.via:
+        via = (proxy.scheme, proxy.address) if proxy else None
+        if via != flow.server_conn.via:
             flow.server_conn = Server(address=flow.server_conn.address, via=via)
 
     def http_connect_upstream(self, flow: http.HTTPFlow) -> None:
