@@ -12,6 +12,8 @@ from toolmend.scan.lexicon import lexicon_for
 from toolmend.scan.scanner import Brief, Refusal, Scanner
 
 _MOST_QUOTED_TEXT = 8000
+# Each quotation is searched for every tool's name.
+_MOST_SEARCHED_TEXT, _LEAST_SEARCHED = 32_000, 100
 
 
 def reply_scanner(plan: Plan, *, streaming: bool) -> Scanner:
@@ -33,9 +35,7 @@ def calls_in(plan: Plan, text: str, *, markerless: bool) -> list[Cut]:
 
 def note_quoted_calls(plan: Plan, scanner: Scanner, text: str) -> None:
     """Add the calls that stand in code, quotes and reasoning to the near misses, as far as a small budget goes."""
-    budget = _MOST_QUOTED_TEXT
-    if not (scanner.quoted or scanner.reasoning) or not plan.names.named_in(text):
-        return
+    budget, unsearched = _MOST_QUOTED_TEXT, _MOST_SEARCHED_TEXT
     for start, end, what in [*scanner.quoted, *((*each, "reasoning") for each in scanner.reasoning)]:
         inner = text[start : int(min(end, len(text)))]
         if what == "a code fence":
@@ -43,7 +43,11 @@ def note_quoted_calls(plan: Plan, scanner: Scanner, text: str) -> None:
             start += len(label + newline)
         elif what == "inline code":
             start, inner = start + len(inner) - len(inner.lstrip("`")), inner.strip("`")
-        if len(inner) <= budget and plan.names.named_in(inner):
+        if len(inner) > budget:
+            continue
+        if (unsearched := unsearched - max(len(inner), _LEAST_SEARCHED)) < 0:
+            break
+        if plan.names.named_in(inner):
             budget -= len(inner)
             for cut in calls_in(plan, inner, markerless=True):
                 scanner.ledger.miss(start + cut.start, start + cut.end, cut.rule, f"it stands in {what}")

@@ -16,6 +16,7 @@ class Backlog:
 
     def __init__(self) -> None:
         self.text, self.base, self.at = "\n", -1, 1
+        self.clear = 0  # In the reply: no undecided call starts before this.
         self.later: list[str] = []
         self.wake: re.Pattern[str] | None = None
         self.flowing = False  # Until the wake, new text is known to hold no call.

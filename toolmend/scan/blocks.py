@@ -63,6 +63,7 @@ class Block:
     closed: bool = True
     sealed: bool = True
     left_open: tuple[Wrapper, ...] = ()
+    only_whole: bool = False  # It has no marker, and its form counts only as the whole reply.
 
 
 @dataclass(frozen=True)
@@ -136,62 +137,53 @@ class BlockReader:
         return at
 
     def _block(self, at: int, stack: list[Wrapper], first: bool) -> Block | Failure | None:
-        cursor = self._cursor
+        """The first body at `at`, and those that belong to it: the rest of a fence, or of a whole reply."""
         found = self._body(at, stack, first)
         if not isinstance(found, tuple):
             return found
         body, reading = found
         marked = any(each.marks for each in stack) or not body.markerless
-        whole = not stack[0].marks if stack else body.alone == "whole-reply"
         block = Block(self._attribute(body, stack), [], [], body.name_suffixes, marked)
-        while True:
-            lone = not stack and body.before_closer
-            if self._close(block, at, reading, stack) and lone:
-                block.marked, whole = True, False
-            fence = next((each for each in stack if each.fence is not None), None)
-            if block.following == len(cursor.text):
-                break
-            if not fence:
-                # A whole reply may be several bodies in a row.
-                found = self._body(at := block.following, [], first) if whole and first else None
-                if not isinstance(found, tuple) or found[0] is not body:
-                    break
-                reading = found[1]
-                continue
+        block.only_whole = not stack[0].marks if stack else body.alone == "whole-reply"
+        self._close(block, at, body, reading, stack)
+        while self._goes_on(block) and _fence_in(stack) is not None:
             # All that a fence holds must be calls, or it is code.
             at = self._open(block.following, stack, first)
             if not isinstance(found := self._body(at, stack, first), tuple):
                 return found or self._failure(stack, block.dialect.name, Unreadable(at, "the fence holds more"), False)
             body, reading = found
-        if whole:
-            block.closed = False
-            if not first or block.following < len(cursor.text):
-                block.objection = block.objection or "with no marker, this form counts only as the whole reply"
-        if block.dialect.name not in self._lexicon.on or not (block.marked or self._lexicon.markerless):
-            block.objection = "the dialect is switched off for this exchange"
+            self._close(block, at, body, reading, stack)
+        while self._goes_on(block) and block.only_whole and first:
+            # A whole reply may be several bodies of one kind in a row.
+            found = self._body(block.following, [], first)
+            if not isinstance(found, tuple) or found[0] is not body:
+                break
+            self._close(block, block.following, body, found[1], stack)
+        block.objection = self._objection(block, first)
+        block.closed &= not block.only_whole
         block.left_open = tuple(each for each in stack if each.needs_closer)
         return block
 
+    def _goes_on(self, block: Block) -> bool:
+        return block.following < len(self._cursor.text)
+
+    def _objection(self, block: Block, first: bool) -> str:
+        if block.dialect.name not in self._lexicon.on or not (block.marked or self._lexicon.markerless):
+            return "the dialect is switched off for this exchange"
+        if block.only_whole and not block.objection and (not first or self._goes_on(block)):
+            return "with no marker, this form counts only as the whole reply"
+        return block.objection
+
     def _body(self, at: int, stack: list[Wrapper], first: bool) -> tuple[Body, Reading] | Failure | None:
-        lexicon, text = self._lexicon, self._cursor.text
+        """The body at `at`. One with no objection wins, then one that is well formed, then the furthest failure."""
+        lexicon = self._lexicon
         own = [body for each in reversed(stack) for dialect in each.dialects for body in lexicon.bodies_of(dialect)]
         marked = any(each.marks for each in stack)
         closers = tuple(closer for each in stack for closer in each.closers)
         openers = tuple(dialect.open for each in stack for dialect in each.dialects)
-        if marked:
-            others = lexicon.bodies.at(text, at) if all(each.other_bodies for each in stack[-1].dialects) else []
-            bodies = list(dict.fromkeys([*own, *others]))
-        elif stack:
-            bodies = own + [body for body in lexicon.lone_bodies.at(text, at) if not body.markerless]
-        else:
-            bodies = [
-                body
-                for body in lexicon.lone_bodies.at(text, at)
-                if body.before_closer or self._allows(body.alone, at, first)
-            ]
         failure: tuple[Body, Unreadable] | None = None
         refused: tuple[Body, Reading] | None = None
-        for body in bodies:
+        for body in dict.fromkeys([*own, *self._others(at, stack, first)]):
             # Pairs with no end marker of their own rely on their dialect's closer, even if its opener was lost.
             lost = (lexicon.by_name[body.dialect].close,) if body.pair and not body.end else ()
             try:
@@ -209,28 +201,39 @@ class BlockReader:
             return refused
         return self._failure(stack, self._attribute(failure[0], stack).name, failure[1], True)
 
-    def _close(self, block: Block, start: int, reading: Reading, stack: list[Wrapper]) -> bool:
-        """Add a body and the closers after it to `block`. Returns whether one of those marks a call."""
-        cursor = self._cursor
+    def _others(self, at: int, stack: list[Wrapper], first: bool) -> list[Body]:
+        """The bodies that may stand at `at`, besides those of the open wrappers' own dialects."""
+        lexicon, text = self._lexicon, self._cursor.text
+        if any(each.marks for each in stack):
+            return lexicon.bodies.at(text, at) if all(each.other_bodies for each in stack[-1].dialects) else []
+        lone = lexicon.lone_bodies.at(text, at)
+        if stack:
+            return [body for body in lone if not body.markerless]
+        return [body for body in lone if body.before_closer or self._allows(body.alone, at, first)]
+
+    def _close(self, block: Block, start: int, body: Body, reading: Reading, stack: list[Wrapper]) -> None:
+        """Add a body and the closers after it to `block`."""
+        cursor, lost_its_opener = self._cursor, not stack and body.before_closer
         block.calls += reading.calls
         block.bodies.append(cursor.text[start : reading.end])
         block.objection = block.objection or reading.objection
         block.doubtful |= reading.doubtful
-        block.end, marks = reading.end, False
+        block.end = reading.end
         wanted = reading.ended is False or (bool(stack) and stack[-1].needs_closer)
         for _ in range(_MOST_CLOSERS):
             at = cursor.skip_space(block.end)
             closer = self._closer(at, stack) or self._closer(cursor.skip_space(cursor.span(_STRAY, at)), stack)
             if not closer:
                 break
-            block.end, marks = closer[0], marks or closer[1]
+            block.end, marks = closer
+            if marks and lost_its_opener:
+                block.marked, block.only_whole = True, False
         ended = block.end > reading.end
         if cursor.skip_space(past := cursor.span(_LEFT_OVER, block.end)) == len(cursor.text):
             block.end = past
         block.following = cursor.skip_space(block.end)
-        block.closed = (ended or not wanted) and not reading.doubtful and all(each.fence is None for each in stack)
+        block.closed = (ended or not wanted) and not reading.doubtful and _fence_in(stack) is None
         block.sealed = ended or not wanted or bool(reading.ended)
-        return marks
 
     def _closer(self, at: int, stack: list[Wrapper]) -> tuple[int, bool] | None:
         """The end of the closer at `at`, which pops its wrapper if that is open, and whether it marks a call."""
@@ -256,8 +259,12 @@ class BlockReader:
 
     @staticmethod
     def _failure(stack: list[Wrapper], dialect: str, error: Unreadable, in_call: bool) -> Failure:
-        fence = next((each.fence for each in stack if each.fence is not None), None)
+        fence = _fence_in(stack)
         if fence is not None and error.reason != CUT_OFF:
             return Failure(dialect, fence, error.reason, fence=True)
         broken = tuple(each for each in stack if in_call and each.needs_closer)
         return Failure(dialect, error.at, error.reason, broken=broken, in_string=error.in_string and not broken)
+
+
+def _fence_in(stack: list[Wrapper]) -> int | None:
+    return next((each.fence for each in stack if each.fence is not None), None)

@@ -49,14 +49,16 @@ class Unreadable(Exception):
 
 @dataclass
 class Cursor:
-    """`final` says that no more text will come."""
+    """`final` says that no more text will come. `furthest` follows how far the grammars have read."""
 
     text: str
     final: bool = True
     names: Names = field(default_factory=Names)
     depth: int = 128
+    furthest: int = 0
 
     def ran_out(self, safe: int = 0, wake: re.Pattern[str] | None = None) -> Exception:
+        self.furthest = len(self.text)
         return Unreadable(len(self.text), CUT_OFF) if self.final else NeedMore(safe, wake)
 
     def peek(self, at: int) -> str:
@@ -72,8 +74,9 @@ class Cursor:
         return at
 
     def span(self, pattern: re.Pattern[str], at: int) -> int:
-        match = pattern.match(self.text, at)
-        return match.end() if match else at
+        if (match := pattern.match(self.text, at)) and (at := match.end()) > self.furthest:
+            self.furthest = at
+        return at
 
     def has(self, literal: str, at: int) -> bool:
         if self.text.startswith(literal, at):

@@ -63,8 +63,9 @@ class Start(NamedTuple):
 class Gate:
     """One expression for each first character, with a group for each kind of start."""
 
-    def __init__(self, starts: list[Start]) -> None:
-        self._starts = starts
+    def __init__(self, starts: Iterable[Start | tuple[tuple[str, ...], str]]) -> None:
+        """Heads and a source with no kind are of the kind OTHER."""
+        self._starts = [each if isinstance(each, Start) else Start(Kind.OTHER, *each) for each in starts]
         self._by_char: dict[str, re.Pattern[str]] = {}
 
     def match(self, text: str, at: int) -> re.Match[str] | None:
@@ -92,7 +93,7 @@ class Trigger:
     def find(self, text: str, at: int) -> int:
         """The length of the text if there is none."""
         while hit := self.first_letters.search(text, at):
-            if self._gate.match(text, hit.start()):
+            if self._gate.opens(text, hit.start()):
                 return hit.start()
             at = hit.start() + 1
         return len(text)

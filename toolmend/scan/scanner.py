@@ -1,109 +1,69 @@
 """The incremental scanner. Feed it a reply's text in any pieces: its ledger comes out the same.
 
-Prose is passed over once. At a marker, the grammars read on as far as the text goes; if that is not far enough they
-are run again later, when the backlog says so.
+This file says when to read and how much may go out; `judge.py` says what the text means. Prose is passed over once.
+At a marker, the grammars read on as far as the text goes; if that is not far enough they are run again later, when
+the backlog says so.
 """
 
-import math
-from collections.abc import Callable
-from dataclasses import dataclass
-from typing import NamedTuple
-
-from toolmend.calls import Call, LimitExceeded
-from toolmend.rules.dialect import Region
-from toolmend.rules.provider import Limits
-from toolmend.scan import invented, reasoning
+from toolmend.calls import LimitExceeded
 from toolmend.scan.backlog import Backlog
-from toolmend.scan.blocks import Block, BlockReader, Failure
-from toolmend.scan.cursor import LOOKBEHIND, Cursor, NeedMore
-from toolmend.scan.doubts import Doubts
-from toolmend.scan.index import Kind
-from toolmend.scan.ledger import Cut, Ledger
-from toolmend.scan.lexicon import Lexicon
-from toolmend.scan.names import Names
-from toolmend.scan.prose import LOOK_CLOSER, SHORT, Prose
-from toolmend.scan.quoting import Quotations, Quoted, enclosed_at, quoted_at, rest_of_line
+from toolmend.scan.brief import Brief, Refusal
+from toolmend.scan.cursor import Cursor, NeedMore
+from toolmend.scan.effort import Effort
+from toolmend.scan.judge import Judge
+from toolmend.scan.ledger import Ledger
+from toolmend.scan.prose import LOOK_CLOSER, SHORT
 
-_MOST_FAILURES = 5000
-
-
-class Refusal(Exception):
-    """Why a well-formed block must stay text."""
-
-
-@dataclass(frozen=True)
-class Brief:
-    """What to look for. `admit` turns a block into calls, given how many came before, or raises Refusal."""
-
-    lexicon: Lexicon
-    names: Names
-    admit: Callable[[Block, int], list[Call]]
-    limits: Limits
-    result_keys: tuple[str, ...] = ()
-    draft_window: int = 0
-
-
-class _Plain(NamedTuple):
-    """`first` says that nothing but reasoning has come yet."""
-
-    first: bool
-
-
-class _AfterBlock(NamedTuple):
-    """`cut` is the block's span, if it was lifted."""
-
-    block: Block
-    cut: Cut | None
-
-
-class _InReasoning(NamedTuple):
-    region: Region
-    then: _Plain
-
-
-type _Place = _Plain | _AfterBlock | _InReasoning | Quoted
-
-_AT_START, _IN_PROSE = _Plain(first=True), _Plain(first=False)
+__all__ = ["Brief", "Refusal", "Scanner"]
 
 
 class Scanner:
     """All positions that it gives out count characters from the start of the text.
 
-    With `streaming` off, nothing is read before `flush`.
+    With `streaming` off, nothing is read before `flush`. `stopped` names the limit past which the rest is not read.
     """
 
     def __init__(self, brief: Brief, *, streaming: bool = True) -> None:
         self.ledger = Ledger(streaming)
         self.length = 0
-        self.reasoning: list[tuple[int, float]] = []
-        self.reasoned = False
         self.stopped = ""
         self._brief, self._streaming = brief, streaming
-        self._backlog, self._doubts, self._quotations = Backlog(), Doubts(), Quotations()
-        self._prose = Prose(brief.lexicon, brief.names, self._quotations, self._doubts)
-        self._place: _Place = _AT_START
+        self._backlog, self._effort = Backlog(), Effort(brief.limits.held_bytes)
+        self._judge = Judge(brief, self._backlog, self.ledger, self._effort)
+        self._skim = self._judge.prose.skim
         self._skimming = False  # In prose, with next to no backlog.
-        self._clear = 0
-        self._failures = 0
-        self._prose_seen = False
 
     @property
     def settled(self) -> int:
         """The text before this position is final, as the ledger edits it."""
         held = self.ledger.provisional
-        return min(self._clear, held[0].start) if held else self._clear
+        return min(self._backlog.clear, held[0].start) if held else self._backlog.clear
 
     @property
     def quoted(self) -> list[tuple[int, float, str]]:
         """The start, end and kind of each quotation that may hold something like a call."""
-        return self._quotations.spans
+        return self._judge.quotations.spans
+
+    @property
+    def reasoning(self) -> list[tuple[int, float]]:
+        """The start and end of each stretch of reasoning in the text."""
+        return self._judge.reasoning
+
+    @property
+    def reasoned(self) -> bool:
+        """Whether the model has done its reasoning. Set it if that came apart from the text."""
+        return self._judge.reasoned
+
+    @reasoned.setter
+    def reasoned(self, value: bool) -> None:
+        self._judge.reasoned = value
 
     def feed(self, text: str) -> None:
         self.length += len(text)
         backlog = self._backlog
         if self._skimming:
             backlog.text += text
-            backlog.at, clear = self._prose.skim(backlog.text, backlog.at, backlog.base, False)
+            backlog.at, clear = self._skim(backlog.text, backlog.at, backlog.base, False)
             if clear != LOOK_CLOSER:
                 self._release(backlog.base + clear)
                 if backlog.at > SHORT:
@@ -126,224 +86,34 @@ class Scanner:
 
     def hole(self) -> None:
         """Note that some text was lost here, so that no call is read across it."""
-        self._doubts.holes.append(self.length)
+        self._judge.doubts.holes.append(self.length)
 
     def _release(self, position: int) -> None:
-        if position > self._clear:
-            self._clear = position
+        if position > self._backlog.clear:
+            self._backlog.clear = position
         if self.ledger.provisional:
-            self.ledger.reach(self._clear)
+            self.ledger.reach(self._backlog.clear)
 
     def _run(self, final: bool) -> None:
         backlog, self._skimming = self._backlog, False
         text = backlog.gather()
-        cursor = Cursor(text, final, self._brief.names, self._brief.limits.depth)
         try:
-            try:
-                while backlog.at < len(text) or (final and isinstance(self._place, _AfterBlock)):
-                    self._step(cursor)
-                self._release(backlog.base + len(text))
-            except NeedMore as more:
-                self._check_size(len(text) - backlog.at)
-                backlog.wake, backlog.flowing = more.wake, bool(more.wake) and more.safe == len(text)
-                self._release(backlog.base + max(backlog.at, more.safe))
+            self._release(backlog.base + self._read(Cursor(text, final, self._brief.names, self._brief.limits.depth)))
         except LimitExceeded as limit:
-            self.stopped, self._backlog = str(limit), Backlog()
+            self.stopped, backlog.text = str(limit), ""
             self._release(self.length)
             return
         short = not backlog.wake and len(text) - backlog.at <= SHORT
-        self._skimming = self._streaming and self._place is _IN_PROSE and short
+        self._skimming = self._streaming and short and self._judge.in_prose
         backlog.forget()
 
-    def _check_size(self, size: int) -> None:
-        if size > (limit := self._brief.limits.held_bytes):
-            raise LimitExceeded(f"limits.held_bytes: what may be a call is longer than {limit} characters")
-
-    def _step(self, cursor: Cursor) -> None:
-        """Move on by one decision. Nothing changes before the last chance of NeedMore has passed."""
-        place = self._place
-        self.ledger.reach(self._backlog.base + self._backlog.at)
-        if place is _IN_PROSE:
-            self._in_prose(cursor)
-        elif isinstance(place, Quoted):
-            self._in_quote(cursor, place)
-        elif isinstance(place, _InReasoning):
-            self._in_reasoning(cursor, place)
-        else:
-            try:
-                if isinstance(place, _AfterBlock):
-                    self._after_block(cursor, *place)
-                else:
-                    self._at_start(cursor)
-            except NeedMore as more:
-                raise NeedMore(wake=more.wake) from None
-
-    def _move(self, at: int, place: _Place) -> None:
-        self._backlog.at, self._place = at, place
-        self._prose_seen |= place is _IN_PROSE
-
-    def _at_start(self, cursor: Cursor) -> None:
-        at = cursor.skip_space(self._backlog.at)
-        reader = BlockReader(self._brief.lexicon, cursor)
-        rest = invented.leading_results(cursor, at, self._brief.result_keys)
-        found = reader.read(rest, first=True) if rest < len(cursor.text) else None
-        is_call = isinstance(found, Block) and not found.objection
-        if rest > at and (is_call or not invented.is_data(cursor, rest)):
-            self.ledger.strip(self._cut(cursor, self._backlog.at, rest, "fake_results"))
-            self._move(rest, _AT_START)
-        elif rest == at and found:
-            self._settle(cursor, at, found)
-        elif not self._reasoning_at(cursor, at, _AT_START):
-            self._move(at, _IN_PROSE)
-
-    def _after_block(self, cursor: Cursor, block: Block, cut: Cut | None) -> None:
-        """Look at what stands straight after a block: its result, another block, or prose."""
-        lexicon, base, since = self._brief.lexicon, self._backlog.base, self._backlog.at
-        at = cursor.skip_space(since)
-        if cut and (end := invented.marked_result(cursor, at, lexicon.results)):
-            cut.results.append(cursor.text[at:end])
-            self._extend(cursor, cut, end)
-            return
-        if at == len(cursor.text):
-            if cut:
-                self._extend(cursor, cut, at)
-                self.ledger.hold_until(base + at if cut.closed else math.inf)
-            self._backlog.at, self._place = at, _IN_PROSE
-            return
-        found = BlockReader(lexicon, cursor).read(at, inside=block.left_open)
-        if cut:
-            self._doubts.turn_over |= bool(cursor.match(block.dialect.ends_turn, at))
-            if isinstance(found, Block) or (found and found.broken):
-                cut.closed = not self._doubts.maybe_code
-            if not found and not block.sealed and "\n" not in cursor.text[since:at]:
-                self.ledger.take_back([cut], "its closer is missing, and the line goes on")
-            else:
-                window = self._brief.draft_window if self._prose_seen and not self.reasoned else 0
-                self.ledger.hold_until(base + at + window if cut.closed else math.inf)
-        if found:
-            self._settle(cursor, at, found, joined=cut is not None)
-        else:
-            self._move(at, _IN_PROSE)
-
-    def _in_prose(self, cursor: Cursor) -> None:
-        backlog, lexicon = self._backlog, self._brief.lexicon
-        at, clear = self._prose.skim(cursor.text, backlog.at, backlog.base, cursor.final)
-        backlog.at = at
-        if at == len(cursor.text):
-            return
-        if clear != LOOK_CLOSER:
-            raise NeedMore(clear)
-        self.ledger.reach(backlog.base + at)
-        start = lexicon.gate.match(cursor.text, at)
-        is_markup = not start or start.lastindex not in (Kind.CLOSER, Kind.QUOTE)
+    def _read(self, cursor: Cursor) -> int:
+        """Returns how much of the cursor's text can hold no call that is still undecided."""
+        backlog, end = self._backlog, len(cursor.text)
         try:
-            self._doubts.pass_closer(cursor, at)
-            if is_markup and self._reasoning_at(cursor, at, _IN_PROSE):
-                return
-            found = BlockReader(lexicon, cursor).read(at) if is_markup else None
+            self._judge.read(cursor)
         except NeedMore as more:
-            raise NeedMore(wake=more.wake) from None
-        if found:
-            self._settle(cursor, at, found)
-        else:
-            enclosed = enclosed_at(cursor, at, lexicon.unscanned.at(cursor.text, at)) if is_markup else None
-            self._skip(cursor, at, enclosed or quoted_at(cursor, at, self._prose.trigger) or Quoted("", at + 1))
-
-    def _skip(self, cursor: Cursor, at: int, quoted: Quoted) -> None:
-        base = self._backlog.base
-        if quoted.until:
-            self._quotations.open(base + quoted.resume, quoted.what)
-        elif quoted.what:
-            self._quotations.inline_code(base + at, cursor.text[at : quoted.resume])
-        self._doubts.maybe_code |= quoted.maybe
-        self._backlog.at, self._place = quoted.resume, quoted if quoted.until else _IN_PROSE
-
-    def _in_quote(self, cursor: Cursor, quoted: Quoted) -> None:
-        backlog, text = self._backlog, cursor.text
-        end = quoted.until.search(text, backlog.at) if quoted.until else None
-        if end and (cursor.final or end.end() < len(text)):
-            self._quotations.close(backlog.base + end.start())
-            backlog.at, self._place = end.end(), _IN_PROSE
-        elif cursor.final:
-            backlog.at = len(text)
-        else:
-            backlog.at = max(backlog.at, len(text) - LOOKBEHIND)
-            raise NeedMore(len(text), None if quoted.wake.search(text, backlog.at) else quoted.wake)
-
-    def _settle(self, cursor: Cursor, at: int, found: Block | Failure, *, joined: bool = True) -> None:
-        """Record what was found at `at`. With `joined`, a call takes the blank text before it along."""
-        if isinstance(found, Failure):
-            self._fail(cursor, at, found)
-            return
-        self._check_size(found.end - at)
-        base, cut = self._backlog.base, None
-        try:
-            if reason := self._doubts.against(found, cursor, at, base=base, sent=self._clear):
-                raise Refusal(reason)
-            calls = self._brief.admit(found, len(self.ledger.lifted))
-        except Refusal as refusal:
-            self.ledger.miss(base + at, base + found.end, found.dialect.name, str(refusal))
-            self._prose_seen = True
-        else:
-            cut = self._cut(cursor, self._backlog.at if joined else at, found.end, found.dialect.name)
-            cut.calls, cut.closed = calls, found.closed and not self._doubts.maybe_code
-            # Where only some of a block's calls are admitted, its text stays, so that the others are not lost.
-            cut.replacement = cut.text if len(calls) < len(found.calls) else ""
-            self.ledger.lift(cut)
-            self.ledger.hold_until(base + found.following)
-        self._move(found.end, _AfterBlock(found, cut))
-
-    def _fail(self, cursor: Cursor, at: int, failure: Failure) -> None:
-        self._check_size(failure.at - at)
-        quoted = rest_of_line(failure.at) if failure.in_string else None
-        if failure.fence:
-            quoted = quoted_at(cursor, failure.at, self._prose.trigger)
-        if self._failures == _MOST_FAILURES:
-            raise LimitExceeded(f"more than {_MOST_FAILURES} spans started like a call and were none")
-        self._failures += 1
-        base, resume = self._backlog.base, max(failure.at, at + 1)
-        self.ledger.miss(base + at, base + resume, failure.dialect, failure.reason)
-        self._doubts.broken = failure.broken or self._doubts.broken
-        self._move(resume, _IN_PROSE)
-        if quoted:
-            self._skip(cursor, failure.at, quoted)
-
-    def _cut(self, cursor: Cursor, start: int, end: int, rule: str) -> Cut:
-        return Cut(self._backlog.base + start, self._backlog.base + end, cursor.text[start:end], rule)
-
-    def _extend(self, cursor: Cursor, cut: Cut, end: int) -> None:
-        cut.text += cursor.text[self._backlog.at : end]
-        cut.end, self._backlog.at = self._backlog.base + end, end
-        self.ledger.hold_until(cut.end)
-
-    def _reasoning_at(self, cursor: Cursor, at: int, place: _Plain) -> bool:
-        """Enter the reasoning that opens at `at`, or leave the one that ends there with no opener."""
-        for region in self._brief.lexicon.reasoning.at(cursor.text, at):
-            if (place.first or not region.at_start) and (opener := cursor.match(region.open, at)):
-                self.reasoning.append((self._backlog.base + opener.end(), math.inf))
-                self._move(opener.end(), _InReasoning(region, place))
-                return True
-            if region.opener_optional and (closer := cursor.match(region.close, at)):
-                self._take_back_drafts(cursor, at, closer.end())
-                return True
-        return False
-
-    def _take_back_drafts(self, cursor: Cursor, at: int, end: int) -> None:
-        since = int(self.reasoning[-1][1]) if self.reasoning else 0
-        drafts = self.ledger.lifted_since(since)
-        if drafts and (late := self.ledger.take_back(drafts, "it is a draft in the model's reasoning")):
-            restored = self._cut(cursor, at, end, "drafts")
-            restored.replacement = late + restored.text
-            self.ledger.cuts.append(restored)
-        self.reasoning.append((since, self._backlog.base + at))
-        self.reasoned, self._doubts.broken, self._doubts.turn_over = True, (), False
-        self._move(end, _AT_START)
-
-    def _in_reasoning(self, cursor: Cursor, place: _InReasoning) -> None:
-        backlog = self._backlog
-        backlog.at, resume = reasoning.end_of(place.region, cursor, backlog.at)
-        if resume is not None:
-            self.reasoning[-1] = (self.reasoning[-1][0], backlog.base + backlog.at)
-            backlog.at, self._place, self.reasoned = resume, place.then, True
-        elif not cursor.final:
-            raise reasoning.waiting(place.region, cursor, backlog.at)
+            self._effort.hold(end - backlog.at)
+            backlog.wake, backlog.flowing = more.wake, bool(more.wake) and more.safe == end
+            return max(backlog.at, more.safe)
+        return end

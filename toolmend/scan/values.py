@@ -3,6 +3,7 @@
 It repairs syntax between values only. It never alters what is inside a string, and never completes a value.
 """
 
+import json
 import re
 from collections.abc import Callable
 from dataclasses import dataclass
@@ -23,6 +24,11 @@ _BARE_STRING = re.compile(r"[^,{}\[\]]*")
 _NUMBER = re.compile(r"[+-]?(?:(?:0|[1-9](?:_?[0-9])*)(?:\.[0-9]*)?|\.[0-9]+)(?:[eE][+-]?[0-9]+)?")
 _WORDS = {"true": True, "True": True, "false": False, "False": False, "null": None, "None": None}
 _LONGEST_NUMBER = 4000
+# Items that strict JSON reads exactly as we do, each with its comma. A long list of them is read in one go.
+_PLAIN_ITEMS = re.compile(
+    r"""(?:[ \t\r\n]*+(?:-?(?:0|[1-9][0-9]{0,6})\.[0-9]{1,7}|-?(?:0|[1-9][0-9]{0,17})"""
+    r"""|"[^"\\\0-\x1f]*+"|true|false|null),)*+"""
+)
 
 
 @dataclass(frozen=True)
@@ -104,6 +110,9 @@ class ValueReader:
         self._enter(depth)
         items: list[Any] = []
         while True:
+            if not self._bare_strings and (end := self._cursor.span(_PLAIN_ITEMS, at)) > at:
+                items += json.loads(f"[{self._text[at : end - 1]}]")
+                at = end
             at, char = self.token(at)
             if char == closer:
                 return items, at + 1

@@ -65,6 +65,7 @@ class ValueFinder:
                     return plausible
             if inner:
                 inner.pop()
+        cursor.furthest = len(cursor.text)
         return last_resort if last_resort and cursor.final else self._unclosed(start, at)
 
     def _past_cdata(self, at: int) -> int:
