@@ -113,6 +113,7 @@ HISTORIES: dict[str, Callable[[list[str]], list[Any]]] = {
     "wrong ids": lambda ids: [message for each in ids for message in _turn([each], ["other"])],
     "one id throughout": lambda ids: _turn(["same"], ["same"]) * len(ids),
     "one turn, results reversed": lambda ids: _turn(ids, ids[::-1]),
+    "one turn, wrong ids": lambda ids: _turn(ids, [f"other_{each}" for each in ids]),
     "one turn, no results": lambda ids: _turn(ids, []),
     "results without calls": lambda ids: _turn([], ids),
 }

@@ -12,6 +12,11 @@ NUMBER = re.compile(r"-?(?:0|[1-9][0-9]*)(?:\.[0-9]+)?(?:[eE][+-]?[0-9]+)?")
 
 _DIGITS_TO_ZERO = bytes.maketrans(b"123456789.", b"0" * 10)
 _TOO_LONG_FOR_A_DOUBLE = b"0" * 17
+_SAMPLED_FROM = 4096
+_STRIDE = 4
+_NO_DIGIT = re.compile(rb"[^0-9.]")
+_ENDS_A_NUMBER = re.compile(rb"(?:[eE][+-]?[0-9]++)?[ \t\r\n]*+(?:[,\]}]|\Z)")
+_MOST_SUSPECTS = 512
 
 
 class Number(float):
@@ -33,7 +38,7 @@ def decimal(literal: str) -> float:
 def loads(data: bytes | str) -> Any:
     """Parse strict JSON. Raises ValueError."""
     raw = data.encode(errors="surrogatepass") if isinstance(data, str) else data
-    if _TOO_LONG_FOR_A_DOUBLE not in raw.translate(_DIGITS_TO_ZERO):
+    if not may_round(raw):
         try:
             return orjson.loads(raw)
         except orjson.JSONDecodeError:
@@ -42,6 +47,30 @@ def loads(data: bytes | str) -> Any:
         return json.loads(data, parse_float=decimal, parse_constant=_refuse)
     except RecursionError:
         raise ValueError("nested too deeply") from None
+
+
+def skim(data: bytes | str) -> Any:
+    """`loads` at the least cost: where `may_round`, a long number may come out as the nearest float."""
+    try:
+        return orjson.loads(data)
+    except orjson.JSONDecodeError:
+        return loads(data)
+
+
+def may_round(data: bytes) -> bool:
+    """Whether JSON text may hold a number with more digits than a float keeps."""
+    if len(data) < _SAMPLED_FROM:
+        return _TOO_LONG_FOR_A_DOUBLE in data.translate(_DIGITS_TO_ZERO)
+    # A long run of digits shows in every fourth byte too. Most such runs are in strings: times, ids and rows of dots.
+    sample, sign, end = data[::_STRIDE].translate(_DIGITS_TO_ZERO), _TOO_LONG_FOR_A_DOUBLE[1::_STRIDE], 0
+    for _ in range(_MOST_SUSPECTS):
+        if (found := sample.find(sign, -(-end // _STRIDE))) < 0:
+            return False
+        start = found * _STRIDE
+        end = after.start() if (after := _NO_DIGIT.search(data, start)) else len(data)
+        if end - start + _STRIDE > len(_TOO_LONG_FOR_A_DOUBLE) and _ENDS_A_NUMBER.match(data, end):
+            return True
+    return True
 
 
 def dumps(value: Any, *, sort_keys: bool = False) -> bytes:

@@ -2,6 +2,7 @@
 
 import json
 import re
+from unittest.mock import patch
 
 import pytest
 from hypothesis import given, settings
@@ -267,3 +268,30 @@ def test_any_history_comes_out_whole_valid_and_stable(protocol, host, conversati
     assert again.report.repairs == []
     earlier = outline(mend(len(conversation) - 1))
     assert items[: len(earlier)] == earlier
+
+
+whole_rounds = st.lists(
+    st.tuples(
+        st.lists(st.sampled_from([ASK, ("model", "So."), result("z")]), max_size=2),
+        st.lists(st.sampled_from(["a", "b", "x.y", "", None]), max_size=3),
+        st.sampled_from(["read_file", "read_file", "read_file", "Bash"]),
+    ),
+    max_size=3,
+)
+
+
+@pytest.mark.parametrize("host", ["llm.example", "api.mistral.ai", GOOGLE])
+@pytest.mark.parametrize("protocol", WRITE)
+@settings(max_examples=40)
+@given(whole_rounds, st.booleans())
+def test_the_short_cut_for_a_history_in_shape_changes_no_outcome(protocol, host, conversation, apart):
+    turns = []
+    for before, made, name in conversation:
+        turns += [*before, *([calls(*made)] if made else []), *(result(each, name=name) for each in made)]
+    ((key, messages),) = WRITE[protocol](turns).items()
+    if apart:  # A message for each turn, where the protocol would join them.
+        messages = [message for turn in turns for message in WRITE[protocol]([turn])[key]]
+    quick = exchange(protocol, host, model="gemini-3-pro", **{key: messages})
+    with patch("toolmend.mend.history.plain_answers", return_value=None):
+        thorough = exchange(protocol, host, model="gemini-3-pro", **{key: messages})
+    assert (quick.request, quick.report) == (thorough.request, thorough.report)

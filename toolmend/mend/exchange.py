@@ -1,6 +1,7 @@
 """One request and its reply."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
+from typing import Any
 
 from toolmend import jsonio
 from toolmend.calls import LimitExceeded
@@ -43,8 +44,15 @@ class Exchange:
         self._plan: Plan | None = None
         self._lines = False
         try:
-            if (document := self._parse(provider)) is not None:
-                self._mend(document, provider, path, host, memory or Memory(), frozen)
+            document = self._mended(jsonio.skim, path, host, memory or Memory())
+            if self.report.repairs and frozen:
+                self.report.warn(f"the request is signed, so {len(self.report.repairs)} repairs of it were not made")
+                self._withdraw()
+            elif self.report.repairs and self._plan:
+                if jsonio.may_round(body):  # Only a body that is written anew needs every digit.
+                    self.report = Report(provider.name, protocol.name)
+                    document = self._mended(jsonio.loads, path, host, self._plan.memory)
+                self.request = self._plan.sent = jsonio.dumps(document) if self.report.repairs else body
         except Exception as error:
             self._withdraw()
             self.report.error(f"the request passed unrepaired: {cause_of(error)}")
@@ -74,10 +82,15 @@ class Exchange:
             self.report.error(f"the error reply passed as it came: {cause_of(error)}")
             return ErrorReply(body)
 
-    def _parse(self, provider: Provider) -> Json | None:
-        _check_size(self.request, provider.largest_request)
+    def _mended(self, parse: Callable[[bytes], Any], path: str, host: str, memory: Memory) -> Json | None:
+        if (document := self._parse(parse)) is not None:
+            self._mend(document, path, host, memory)
+        return document
+
+    def _parse(self, parse: Callable[[bytes], Any]) -> Json | None:
+        _check_size(self.request, self._provider.largest_request)
         try:
-            document = jsonio.loads(self.request)
+            document = parse(self.request)
             if isinstance(document, dict):
                 return document
             cause = "not a JSON object"
@@ -87,17 +100,15 @@ class Exchange:
         self.report.not_json("request", self.request, cause)
         return None
 
-    def _mend(self, document: Json, provider: Provider, path: str, host: str, memory: Memory, frozen: bool) -> None:
+    def _mend(self, document: Json, path: str, host: str, memory: Memory) -> None:
         protocol, report = self._protocol, self.report
         model = protocol.model(document, path)
-        rules, body, report.model = provider.rules(model), protocol.body(document), model[:200]
+        rules, body, report.model = self._provider.rules(model), protocol.body(document), model[:200]
         if rules.idle or not protocol.recognises(body):
             return
         _check_size(self.request, rules.limits.request_bytes)
-        history = protocol.history(body) if isinstance(body.get(protocol.history.key), list) else None
-        results = [history.content(item) for item in history.items if item.kind == "result"] if history else []
-        stored = protocol.stores_replies(body)
-        self._plan = Plan(rules, protocol.offer(body), report, memory, host, self.request, results, stored)
+        history, offer, stored = protocol.history_in(body), protocol.offer(body), protocol.stores_replies(body)
+        self._plan = Plan(rules, offer, report, memory, host, self.request, stored_upstream=stored, protocol=protocol)
         self._lines = protocol.lines(body)
         if rules.mends_tools and not rules.tools_by_prompt:
             mend_tools(protocol, body, history, self._plan)
@@ -107,11 +118,6 @@ class Exchange:
             self._plan.disguise.cover_history(protocol.history(body), report)  # Read anew, for the items added.
         if rules.tools_by_prompt:
             put_tools_in_prompt(protocol, body, self._plan.offer, rules, report)
-        if report.repairs and frozen:
-            report.warn(f"the request is signed, so {len(report.repairs)} repairs of it were not made")
-            self._withdraw()
-        elif report.repairs:
-            self.request = self._plan.sent = jsonio.dumps(document)
 
     def _withdraw(self) -> None:
         """The request goes out as it came, so there is nothing to report of it, or to undo."""

@@ -80,9 +80,8 @@ class _Sent:
         self._plan, self._protocol = plan, PROTOCOLS[plan.report.protocol]
         self._body: Json = self._protocol.body(jsonio.loads(plan.sent or plan.request))
         self._own = {new: old for old, new in plan.disguise.names.items()}
-        has_history = isinstance(self._body.get(self._protocol.history.key), list)
-        items = self._protocol.history(self._body).items if has_history else []
-        self.past = [item for item in items if item.kind in ("call", "result")]
+        history = self._protocol.history_in(self._body)
+        self.past = [item for item in history.items if item.kind in ("call", "result")] if history else []
         self.section = "schemas"
 
     def in_history(self, message: str) -> list[str]:

@@ -1,10 +1,12 @@
 """Mend the shape of a conversation: every call answered, every result after its call, and no content lost."""
 
-from itertools import groupby
+from collections.abc import Container, Iterable, Iterator
+from itertools import groupby, pairwise, takewhile
+from operator import attrgetter
 
 from toolmend.calls import is_our_id
 from toolmend.mend import past_calls
-from toolmend.mend.pairing import Pairing, Turn, split_turns
+from toolmend.mend.pairing import Pairing, Turn, plain_answers, split_turns
 from toolmend.mend.plan import Plan
 from toolmend.wire.history import History, Item
 
@@ -18,8 +20,36 @@ def mend_history(history: History, plan: Plan) -> None:
     past_calls.mend_replies(history, plan)
     if plan.rules.history and (count := history.forget_stored_ids()):
         plan.report.repaired("lifted_calls", history.key, f"{count} item ids removed that the provider never stored")
-    if any(item.kind in ("call", "result") for item in history.items):
+    if not history.uses_tools:
+        return
+    answers = plain_answers(history)
+    if answers is None or _wants_more_turns(history.items, plan.rules.history):
         _Mender(history, plan).run()
+    else:
+        _mend_values(history, list(answers), answers, _runs_of_calls(history.items), plan)
+
+
+def _wants_more_turns(items: list[Item], repairs: Container[str]) -> bool:
+    """Whether a repair may put a turn into a history that is otherwise in shape."""
+    if "open_with_user" in repairs and not any(map(_is_said, takewhile(lambda item: item.kind != "call", items))):
+        return True
+    return ("reply_after_results" in repairs or "split_results_from_text" in repairs) and any(
+        before.kind == "result" and item.side == "user" and item.kind != "result" for before, item in pairwise(items)
+    )
+
+
+def _runs_of_calls(items: list[Item]) -> Iterator[list[Item]]:
+    yield from (list(run) for kind, run in groupby(items, attrgetter("kind")) if kind == "call")
+
+
+def _mend_values(
+    history: History, calls: list[Item], answers: dict[Item, Item], steps: Iterable[list[Item]], plan: Plan
+) -> None:
+    plan.report.tool_call_count, plan.report.responded_tool_call_count = len(calls), len(answers)
+    past_calls.mend_arguments(history, calls, plan)
+    if not plan.rules.tools_by_prompt:
+        past_calls.sign(history, steps, plan)
+    past_calls.mend_ids(history, calls, answers, plan)
 
 
 class _Mender:
@@ -35,7 +65,6 @@ class _Mender:
     def run(self) -> None:
         history, report, answers = self._history, self._plan.report, self._pairing.answers
         calls = [call for turn in self._turns for call in turn.calls]
-        report.tool_call_count, report.responded_tool_call_count = len(calls), len(answers)
         for call in self._pairing.guessed:
             result = answers[call]
             if call.id and result.id_field:
@@ -43,10 +72,7 @@ class _Mender:
                     "pair_results", self._place(result), f"paired with the call to {call.name}", result.id, call.id
                 )
                 result.id_field.set(call.id)
-        past_calls.mend_arguments(history, calls, self._plan)
-        if not self._plan.rules.tools_by_prompt:
-            past_calls.sign(history, [step for turn in self._turns for step in self._steps(turn)], self._plan)
-        past_calls.mend_ids(history, calls, answers, self._plan)
+        _mend_values(history, calls, answers, (step for turn in self._turns for step in self._steps(turn)), self._plan)
         items: list[Item] = []
         for turn in self._turns:
             if (
@@ -92,7 +118,7 @@ class _Mender:
             results = [
                 each
                 for call in calls
-                if (each := missing.get(call) or answers.get(call)) and (call in missing or each in found)
+                if (each := missing.get(call) or answers.get(call)) and (call in missing or (ordered and each in here))
             ]
             if len(results) > len(found):
                 self._history.gather(step, results)

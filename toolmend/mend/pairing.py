@@ -4,10 +4,11 @@ A result is looked for only between its call and the model's next turn. What is 
 decided as the conversation grows, which prompt caches and signed thinking depend on.
 """
 
-from collections import defaultdict, deque
+from collections import Counter, defaultdict, deque
 from dataclasses import dataclass, field
+from itertools import product
 
-from toolmend.wire.history import History, Item
+from toolmend.wire.history import BlockHistory, History, Item
 
 
 @dataclass
@@ -33,6 +34,35 @@ def split_turns(items: list[Item]) -> list[Turn]:
             turns.append(Turn())
         (turns[-1].model if item.side == "model" else turns[-1].user).append(item)
     return turns
+
+
+def plain_answers(history: History) -> dict[Item, Item] | None:
+    """A short cut for the usual history, where the results come straight after their calls, in the same order.
+
+    Returns what `Pairing` would find, or None for a history of any other shape.
+    """
+    answers: dict[Item, Item] = {}
+    waiting: deque[Item] = deque()
+    in_blocks, last = isinstance(history, BlockHistory), None
+    for item in history.items:
+        continues = last is not None and item.side == last.side
+        is_split = in_blocks and continues and last is not None and item.message is not last.message
+        if is_split and (item.side == "model" or item.kind == "result"):
+            return None
+        if item.kind == "result":
+            if not waiting or not _is_answer(item, waiting[0], history.needs_ids):
+                return None
+            answers[waiting.popleft()] = item
+        elif waiting and not (continues and item.kind == "call"):
+            return None
+        elif item.kind == "call":
+            waiting.append(item)
+        last = item
+    return None if waiting else answers
+
+
+def _is_answer(result: Item, call: Item, needs_ids: bool) -> bool:
+    return (given := result.id) == call.id and bool(given or (not needs_ids and _may_answer(result, call)))
 
 
 class Pairing:
@@ -70,24 +100,33 @@ class Pairing:
 
     def _by_position(self, turn: Turn, needs_ids: bool) -> None:
         """Without ids, results come in the order of their calls."""
-        calls = [call for call in turn.calls if call not in self.answers]
+        # By the name that a result gives, if any, and whether the call must have no id.
+        waiting: dict[tuple[str, bool], deque[Item]] = defaultdict(deque)
+        for call in turn.calls:
+            for key in product({"", call.name.lower()}, {False, not call.id}) if call not in self.answers else ():
+                waiting[key].append(call)
         for result in filter(self.is_orphan, turn.results):
-            for call in calls:
-                without_ids = not (call.id or result.id) if needs_ids else not (call.id and result.id)
-                if without_ids and _may_answer(result, call):
-                    self._pair(call, result)
-                    calls.remove(call)
-                    break
+            if needs_ids and result.id:
+                continue
+            calls = waiting[result.name.lower(), needs_ids or bool(result.id)]
+            while calls and calls[0] in self.answers:
+                calls.popleft()
+            if calls:
+                self._pair(calls.popleft(), result)
 
     def _by_elimination(self, turn: Turn, known: set[str]) -> None:
         """A result with a wrong id belongs to a call if neither has any other choice."""
-        calls = [call for call in turn.calls if call not in self.answers]
         results = [result for result in turn.results if self.is_orphan(result) and result.id not in known]
+        claims = Counter(result.name.lower() for result in results)
+        by_name: dict[str, list[Item]] = defaultdict(list)
+        for call in turn.calls if results else ():
+            for name in {"", call.name.lower()} if call not in self.answers else ():
+                by_name[name].append(call)
         for result in results:
-            candidates = [call for call in calls if _may_answer(result, call)]
-            if len(candidates) == 1 and sum(_may_answer(each, candidates[0]) for each in results) == 1:
-                self._pair(candidates[0], result)
-                self.guessed.append(candidates[0])
+            calls = by_name[result.name.lower()]
+            if len(calls) == 1 and sum(claims[name] for name in {"", calls[0].name.lower()}) == 1:
+                self._pair(calls[0], result)
+                self.guessed.append(calls[0])
 
 
 def _may_answer(result: Item, call: Item) -> bool:

@@ -1,6 +1,7 @@
 """Repairs of a history that change values in place: arguments, ids, signatures and past replies."""
 
 import re
+from collections.abc import Iterable
 from contextlib import suppress
 from typing import Any
 
@@ -58,15 +59,20 @@ def mend_arguments(history: History, calls: list[Item], plan: Plan) -> None:
 def _is_right(arguments: Any, history: History) -> bool:
     if not history.arguments_as_text:
         return isinstance(arguments, dict) or (arguments is None and not history.needs_ids)
-    with suppress(ValueError):
-        return isinstance(arguments, str) and isinstance(jsonio.loads(arguments), dict)
-    return False
+    try:
+        return isinstance(arguments, str) and isinstance(jsonio.skim(arguments), dict)
+    except ValueError:
+        return False
 
 
-def sign(history: History, steps: list[list[Item]], plan: Plan) -> None:
+def sign(history: History, steps: Iterable[list[Item]], plan: Plan) -> None:
     """The first call of each step needs a thought signature: its own if that is remembered, else the stand-in."""
     repairs = plan.rules.history
-    rule = "sign_calls" if "sign_calls" in repairs or history.chat_replies() else "sign_parts"
+    rule = (
+        "sign_calls"
+        if "sign_calls" in repairs or ("sign_parts" in repairs and history.chat_replies())
+        else "sign_parts"
+    )
     for step in steps if rule in repairs else ():
         call = next((item for item in step if item.kind == "call"), None)
         if not call or history.is_signed(call) or not (field := history.signature(call)):
@@ -82,8 +88,10 @@ def mend_ids(history: History, calls: list[Item], answers: dict[Item, Item], pla
     repairs, seen = plan.rules.history, set[str]()
     demands = {} if plan.rules.tools_by_prompt else repairs  # No id goes out in a prompt.
     pattern = re.compile(demands.get("id_pattern", ".*"), re.DOTALL)
-    form = demands.get("id_form") if history.chat_replies() else None
-    for index, call in enumerate(calls if history.needs_ids else ()):
+    form = demands["id_form"] if "id_form" in demands and history.chat_replies() else None
+    if not history.needs_ids or not (form or _has_bad_id(calls, pattern)):
+        return
+    for index, call in enumerate(calls):
         old = new = call.id
         rule = "unique_ids" if (not old or old in seen) and "unique_ids" in repairs else ""
         shown = plan.disguise.names.get(call.name, call.name)
@@ -101,6 +109,11 @@ def mend_ids(history: History, calls: list[Item], answers: dict[Item, Item], pla
             plan.report.repaired(
                 rule, f"{history.key}[{call.place}]", f"the call to {call.name} got the id {new}", old, new
             )
+
+
+def _has_bad_id(calls: list[Item], pattern: re.Pattern[str]) -> bool:
+    ids = {call.id for call in calls}
+    return len(ids) < len(calls) or "" in ids or not all(map(pattern.fullmatch, ids))
 
 
 def _has_form(call_id: str, form: str, name: str) -> bool:

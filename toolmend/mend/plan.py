@@ -1,11 +1,13 @@
 """What the reply side needs to know of the request: the client's own tools, its choice, and what its tools returned."""
 
 import hashlib
+import re
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Any
 
+from toolmend import jsonio
 from toolmend.calls import Call, Offer, Tool
 from toolmend.jsonio import Json
 from toolmend.mend.disguise import Disguise
@@ -17,10 +19,16 @@ from toolmend.scan.lexicon import Lexicon, lexicon_for
 from toolmend.scan.names import Names
 from toolmend.schema.check import Checker, checker_for
 from toolmend.schema.coerce import typed_call
+from toolmend.wire.protocol import WireProtocol
+
+# How an integer past 64 bits is written once it has become a float.
+_ROUNDED = re.compile(rb"e\+?[0-9]{2,3}[,\]}]")
 
 
 @dataclass(eq=False)
 class Plan:
+    """With a `protocol`, what only a reply with calls needs is read from `request` when one comes."""
+
     rules: Rules
     offer: Offer
     report: Report = field(default_factory=Report)
@@ -32,6 +40,7 @@ class Plan:
     disguised: bool = False  # The provider knows a tool by other names or types than the client does.
     disguise: Disguise = field(default_factory=Disguise)
     sent: bytes = b""  # The request as it went out, if it was changed.
+    protocol: WireProtocol | None = None
     _checkers: dict[int, Checker] = field(default_factory=dict)
 
     @cached_property
@@ -50,7 +59,9 @@ class Plan:
 
     @cached_property
     def echoes(self) -> Echoes:
-        return Echoes(self.results)
+        if not self.protocol or not (history := self.protocol.history_in(self._reread(self.protocol))):
+            return Echoes(self.results)
+        return Echoes(history.content(item) for item in history.items if item.kind == "result")
 
     @cached_property
     def digest(self) -> bytes:
@@ -58,8 +69,22 @@ class Plan:
 
     def checker(self, tool: Tool) -> Checker:
         if id(tool) not in self._checkers:
-            self._checkers[id(tool)] = checker_for(tool.schema, self.rules.limits.depth)
+            self._checkers[id(tool)] = checker_for(self._exact_schema(tool), self.rules.limits.depth)
         return self._checkers[id(tool)]
+
+    def _exact_schema(self, tool: Tool) -> Any:
+        """A request that needed no repair was only skimmed."""
+        if self.protocol and not self.sent and _ROUNDED.search(jsonio.dumps(tool.schema)):
+            return self._exact_schemas.get(id(tool), tool.schema)
+        return tool.schema
+
+    @cached_property
+    def _exact_schemas(self) -> dict[int, Any]:
+        exact = self.protocol.offer(self._reread(self.protocol)).tools if self.protocol else ()
+        return {id(skimmed): tool.schema for skimmed, tool in zip(self.offer.tools, exact, strict=False)}
+
+    def _reread(self, protocol: WireProtocol) -> Json:
+        return protocol.body(jsonio.loads(self.request))
 
     def own(self, tool: Tool) -> Tool:
         return self._pairs.get(id(tool), (tool, tool))[1] if self.disguised else tool

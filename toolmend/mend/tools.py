@@ -3,12 +3,12 @@
 from dataclasses import dataclass, replace
 
 from toolmend import jsonio
+from toolmend.cache import PARSED, SCHEMAS
 from toolmend.jsonio import Json
 from toolmend.mend.disguise import Disguise, rename
 from toolmend.mend.plan import Plan
 from toolmend.report import cause_of, clipped
 from toolmend.rules.provider import NameRule, Rules, Step
-from toolmend.schema.cache import PARSED, SCHEMAS
 from toolmend.schema.renaming import new_names
 from toolmend.schema.rewrite import Rewritten, rewrite
 from toolmend.schema.traces import Unfit
@@ -28,6 +28,9 @@ class _Fitted:
     after: str = ""
 
 
+_AS_IT_IS = _Fitted()
+
+
 def mend_tools(protocol: WireProtocol, body: Json, history: History | None, plan: Plan) -> None:
     """Edit the declarations and the tool choice, and note in `plan.disguise` what must be undone."""
     plan.disguise = Disguise(protocol)
@@ -41,7 +44,9 @@ def mend_tools(protocol: WireProtocol, body: Json, history: History | None, plan
 
 
 def _mend_schema(declaration: Declaration, plan: Plan) -> None:
-    fitted, report, holder = _fitted(declaration, plan.rules), plan.report, declaration.holder
+    if (fitted := _fitted(declaration, plan.rules)) is _AS_IT_IS:
+        return
+    report, holder = plan.report, declaration.holder
     key, place = (declaration.namespace, declaration.name), f"the schema of {declaration.name}"
     if not (result := fitted.result):
         report.error(f"{place} passed unrepaired: {fitted.failure}")
@@ -75,7 +80,10 @@ def _fitted(declaration: Declaration, rules: Rules) -> _Fitted:
         fitted = _fit(declaration, rules, strict)
     except Exception as error:
         fitted = _Fitted(failure=cause_of(error))
-    after = jsonio.text(fitted.result.schema) if fitted.result else ""
+    result = fitted.result
+    if result and not (result.changed_by or result.warnings or fitted.moved or fitted.not_strict_because):
+        return SCHEMAS.put(key, _AS_IT_IS, len(encoded))
+    after = jsonio.text(result.schema) if result else ""
     fitted = replace(fitted, before=clipped(encoded.decode()), after=clipped(after))
     return SCHEMAS.put(key, fitted, PARSED * (len(encoded) + len(after)))
 
@@ -114,7 +122,8 @@ def _mend_names(protocol: WireProtocol, body: Json, history: History | None, rul
     declared = {tool.name for tool in plan.offer.tools}
     names = new_names((function["name"] for function, _ in functions), rule, declared)
     # A provider checks the names of past calls too, even to tools that are no longer declared.
-    past = {item.name for item in history.items if item.kind == "call" and item.arguments} if history else set()
+    items = history.items if history and history.uses_tools else ()
+    past = {item.name for item in items if item.arguments}
     disguise.names = names | new_names(past - declared - {""}, rule, (*declared, *names.values()))
     for function, namespace in functions if names else ():
         if (own := function["name"]) in names:

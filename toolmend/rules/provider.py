@@ -7,10 +7,15 @@ from fnmatch import fnmatchcase
 from functools import cached_property
 from typing import Any
 
+from toolmend.cache import Cache
 from toolmend.rules.dialect import Dialect, taught
 from toolmend.rules.scopes import ScopeRule, scope_rules
 
-_NO_TOOL_RULES = {"schemas": [], "strict": [], "schema_field": "as_sent", "tool_names": False}
+_MODEL_BYTES = 64 << 10
+# A layer that takes back every inherited rule for tools.
+_NO_TOOLS: dict[str, dict[str, Any]] = {
+    "request": {"schemas": [], "json_schemas": None, "strict": [], "schema_field": "as_sent", "tool_names": False}
+}
 
 
 @dataclass(frozen=True)
@@ -68,16 +73,16 @@ class Rules:
     schema_field: str = "as_sent"
     tool_names: NameRule | None = None
 
-    @property
+    @cached_property
     def mends_tools(self) -> bool:
         chooses = self.schema_field != "as_sent" or not self.has_strict_mode
         return bool(self.schemas or self.json_schemas or self.strict or self.tool_names or chooses)
 
-    @property
+    @cached_property
     def mends_replies(self) -> bool:
         return bool(self.tools_by_prompt or self.dialects or self.fake_result_keys or self.mend_calls)
 
-    @property
+    @cached_property
     def idle(self) -> bool:
         return not (self.mends_replies or self.mends_tools or self.history)
 
@@ -92,6 +97,7 @@ class Provider:
     known: tuple[Dialect, ...]
     _built: dict[tuple[int, ...], Rules] = field(default_factory=dict)
     others: Mapping[str, "Provider"] = field(default_factory=dict, repr=False)
+    _by_model: Cache = field(default_factory=lambda: Cache(_MODEL_BYTES), init=False, repr=False)
 
     @cached_property
     def largest_request(self) -> int:
@@ -107,6 +113,10 @@ class Provider:
         return scope_rules(entries, self.hosts)
 
     def rules(self, model: str = "") -> Rules:
+        known: Rules | None = self._by_model.get(model)
+        return known or self._by_model.put(model, self._rules_for(model), len(model))
+
+    def _rules_for(self, model: str) -> Rules:
         layers = [(layer, self._borrowed(layer, model)) for layer in self._layers_for(model)]
         key = tuple(id(each) for layer, borrowed in layers for each in (layer, *borrowed))
         if key not in self._built:
@@ -124,9 +134,16 @@ class Provider:
             layers += [each for glob, each in overrides if any(fnmatchcase(name, glob.lower()) for name in names)]
         return layers
 
-    def _borrowed(self, layer: dict[str, Any], model: str) -> list[dict[str, Any]]:
+    def _borrowed(self, layer: dict[str, Any], model: str, asked: tuple[str, ...] = ()) -> list[dict[str, Any]]:
+        """The layers that `tools_like` leads to, which may name another provider in turn."""
         other = self.others.get(layer.get("request", {}).get("tools_like", ""))
-        return other._layers_for(model) if other else []
+        if not other or other.name in asked:
+            return []
+        layers = other._layers_for(model)
+        return [
+            _NO_TOOLS,
+            *(each for own in layers for each in (*self._borrowed(own, model, (*asked, other.name)), own)),
+        ]
 
     def _build(self, layers: list[dict[str, Any]]) -> Rules:
         def values(section: str, key: str) -> list[Any]:
@@ -138,7 +155,7 @@ class Provider:
         def steps(section: str, key: str) -> tuple[Step, ...]:
             listed: tuple[Step, ...] = ()
             for value in values(section, key):
-                plain = [each.name for each in self.known] if value == "all" else [] if value is False else value
+                plain = [each.name for each in self.known] if value == "all" else value or []
                 listed = _edit(listed, plain)
             return listed
 
@@ -151,7 +168,9 @@ class Provider:
         return Rules(
             provider=self.name,
             schemas=steps("request", "schemas"),
-            json_schemas=steps("request", "json_schemas" if values("request", "json_schemas") else "schemas"),
+            json_schemas=steps(
+                "request", "schemas" if last("request", "json_schemas", None) is None else "json_schemas"
+            ),
             history={step.name: step.setting for step in steps("request", "history")},
             known=self.known,
             dialects=tuple(each for each in self.known if each.name in chosen),
@@ -174,11 +193,9 @@ class Provider:
 
 
 def _for_tools(layers: list[dict[str, Any]]) -> list[dict[str, Any]]:
-    """Layers that replace the inherited rules for tools by those in `layers`."""
-    requests = [_NO_TOOL_RULES, *(layer.get("request", {}) for layer in layers)] if layers else []
-    return [
-        {"request": {key: each[key] for key in (*_NO_TOOL_RULES, "json_schemas") if key in each}} for each in requests
-    ]
+    """What `layers` say of tools."""
+    requests = (layer.get("request", {}) for layer in layers)
+    return [{"request": {key: each[key] for key in _NO_TOOLS["request"] if key in each}} for each in requests]
 
 
 def _edit(inherited: tuple[Step, ...], value: list[Any] | dict[str, list[Any]]) -> tuple[Step, ...]:

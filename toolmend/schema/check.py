@@ -6,9 +6,9 @@ from itertools import islice
 from typing import TYPE_CHECKING, Any
 
 from toolmend import jsonio
+from toolmend.cache import PARSED, SCHEMAS
 from toolmend.calls import Fault
 from toolmend.jsonio import Json
-from toolmend.schema.cache import PARSED, SCHEMAS
 from toolmend.schema.keywords import prefix_items
 from toolmend.schema.nodes import listed, merged, without
 from toolmend.schema.quick import QuickCheck

@@ -3,6 +3,7 @@
 from abc import ABC, abstractmethod
 from collections.abc import Iterator
 from dataclasses import dataclass
+from functools import cached_property
 from itertools import groupby
 from typing import Any, ClassVar, Literal
 
@@ -16,7 +17,7 @@ type Side = Literal["model", "user"]
 NO_SIGNATURE = "c2tpcF90aG91Z2h0X3NpZ25hdHVyZV92YWxpZGF0b3I="
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(slots=True)
 class Field:
     holder: Json
     key: str
@@ -43,8 +44,8 @@ class Item:
 
     @property
     def id(self) -> str:
-        value = self.id_field and self.id_field.get()
-        return "" if value is None else str(value)
+        field = self.id_field
+        return "" if not field or (value := field.holder.get(field.key)) is None else str(value)
 
 
 class History(ABC):
@@ -58,7 +59,18 @@ class History(ABC):
 
     def __init__(self, body: Json) -> None:
         self.body = body
-        self.items = [item for at, each in enumerate(body[self.key]) for item in self.read(each, at)]
+
+    @cached_property
+    def items(self) -> list[Item]:
+        items: list[Item] = []
+        for place, message in enumerate(self.body[self.key]):
+            items += self.read(message, place)
+        return items
+
+    @property
+    def uses_tools(self) -> bool:
+        """Whether there is any call or result."""
+        return any(item.kind in ("call", "result") for item in self.items)
 
     @property
     def starts_elsewhere(self) -> bool:

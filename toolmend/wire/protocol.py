@@ -55,3 +55,6 @@ class WireProtocol:
     functions: Callable[[Json], Iterable[tuple[Json, str]]] = lambda body: ()
     chosen_tools: Callable[[Json], Iterable[Field]] = lambda body: ()
     ask_for_whole_calls: Callable[[Json], bool] = lambda body: False
+
+    def history_in(self, body: Json) -> History | None:
+        return self.history(body) if isinstance(body.get(self.history.key), list) else None

@@ -11,12 +11,12 @@ from toolmend.wire.protocol import Declaration
 
 
 def functions(body: Json) -> list[Json]:
-    declared = (jsonio.child(tool, "function") for tool in jsonio.objects(body.get("tools")))
-    return [each for each in declared if jsonio.string(each, "name")]
+    declared = jsonio.objects([tool.get("function") for tool in jsonio.objects(body.get("tools"))])
+    return [each for each in declared if isinstance(name := each.get("name"), str) and name]
 
 
 def tools(body: Json) -> tuple[Tool, ...]:
-    return tuple(Tool(each["name"], each.get("parameters")) for each in functions(body))
+    return tuple([Tool(each["name"], each.get("parameters")) for each in functions(body)])
 
 
 def offer(body: Json) -> Offer:
@@ -60,6 +60,11 @@ class ChatHistory(History):
     needs_ids = True
     step_per_message = True
 
+    @property
+    def uses_tools(self) -> bool:
+        messages = jsonio.objects(self.body[self.key])
+        return any("tool_calls" in each or each.get("role") == "tool" for each in messages) and super().uses_tools
+
     def read(self, message: Any, place: int) -> list[Item]:
         role = message.get("role") if isinstance(message, dict) else None
         if role == "tool":
@@ -100,7 +105,7 @@ class ChatHistory(History):
         return [Field(item.node, "name"), Field(item.node, "tool_name")] if item.kind == "result" else []
 
     def chat_replies(self) -> list[Json]:
-        return [item.node for item in self.items if item.side == "model" and item.kind == "text"]
+        return [each for each in self.body[self.key] if isinstance(each, dict) and each.get("role") == "assistant"]
 
     def is_signed(self, call: Item) -> bool:
         return bool(signature_of(call.node))

@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from typing import Any
 
 from toolmend import jsonio
+from toolmend.cache import PARSED, SCHEMAS
 from toolmend.calls import Offer, Tool
 from toolmend.jsonio import Json
 from toolmend.wire.gemini import spelling
@@ -36,9 +37,14 @@ def _declaration(function: Json) -> Declaration | None:
             function["name"], function[full], function, full, full_json_schema=True, other_key="parameters"
         )
     if isinstance(function.get("parameters"), dict):
-        schema = spelling.as_json_schema(function["parameters"])
-        return Declaration(function["name"], schema, function, "parameters", other_key=full)
+        return Declaration(function["name"], _respelled(function["parameters"]), function, "parameters", other_key=full)
     return None
+
+
+def _respelled(schema: Json) -> Json:
+    """The result is shared between requests."""
+    known: Json | None = SCHEMAS.get(encoded := jsonio.dumps(schema))
+    return known or SCHEMAS.put(encoded, spelling.as_json_schema(schema), PARSED * len(encoded))
 
 
 def declarations(body: Json) -> Iterator[Declaration]:

@@ -106,7 +106,7 @@ class ResponsesHistory(History):
         for item in ours:
             if item.kind == "call":
                 del item.node["id"]
-        references = [item for item in ours if _kind(item.node) == "item_reference"]
+        references = {item for item in ours if _kind(item.node) == "item_reference"}
         if references:
             self.items = [item for item in self.items if item not in references]
             self.write(self.items)

@@ -1,4 +1,4 @@
-"""Agents send the same tools on every turn, so what is worked out from a schema is kept, up to a total size."""
+"""What is kept across requests, up to a total size."""
 
 from collections import OrderedDict
 from collections.abc import Hashable
@@ -32,4 +32,5 @@ class Cache:
         return value
 
 
+# Agents send the same tools on every turn, so what is worked out from a schema is kept.
 SCHEMAS = Cache(16 << 20)
