@@ -59,7 +59,9 @@ def load_rules(folder: Path | str | None = None) -> RuleBook:
     files = _stacks(folders, "provider")
     for stack in files.values():
         _check_provider(stack[-1], dialects)
-    providers = {name: _provider(name, files, tuple(dialects.values())) for name in files}
+        _check_likenesses(stack[-1], files)
+    providers: dict[str, Provider] = {}
+    providers |= {name: _provider(name, files, tuple(dialects.values()), providers) for name in files}
     return RuleBook(providers, dialects)
 
 
@@ -106,7 +108,9 @@ def _stacks(folders: list[Path], kind: Literal["provider", "dialect"]) -> dict[s
     return stacks
 
 
-def _provider(name: str, files: dict[str, list[Source]], dialects: tuple[Dialect, ...]) -> Provider:
+def _provider(
+    name: str, files: dict[str, list[Source]], dialects: tuple[Dialect, ...], others: Mapping[str, Provider]
+) -> Provider:
     chain = [files[name][-1]]
     while parent := chain[0].data.get("extends"):
         source = chain[0]
@@ -118,7 +122,8 @@ def _provider(name: str, files: dict[str, list[Source]], dialects: tuple[Dialect
             raise source.error(["extends"], f"extending '{parent}' leads back to this file")
         chain.insert(0, candidates[-1])
     hosts: list[str] = next((each.data["match"]["hosts"] for each in reversed(files[name]) if "match" in each.data), [])
-    return Provider(name, tuple(host.lower() for host in hosts), tuple(each.data for each in chain), dialects)
+    layers = tuple(each.data for each in chain)
+    return Provider(name, tuple(host.lower() for host in hosts), layers, dialects, others=others)
 
 
 def _layers(source: Source) -> Iterator[tuple[Steps, dict[str, Any]]]:
@@ -145,6 +150,12 @@ def _check_provider(source: Source, dialects: Mapping[str, Dialect]) -> None:
             for at, entry in enumerate(entries):
                 if isinstance(entry, dict) and "id_pattern" in entry:
                     _check_id_pattern(source, [*where, at], entry["id_pattern"])
+
+
+def _check_likenesses(source: Source, files: Mapping[str, list[Source]]) -> None:
+    for steps, layer in _layers(source):
+        if (name := layer.get("request", {}).get("tools_like")) and name not in files:
+            raise source.error([*steps, "request", "tools_like"], f"unknown provider '{name}'{suggestion(name, files)}")
 
 
 def _check_prompt(source: Source, steps: Steps, request: dict[str, Any], dialects: Mapping[str, Dialect]) -> None:
