@@ -20,6 +20,7 @@ from tests.support.upstream import Upstream
 from toolmend.cli.main import main
 from toolmend.proxy import launch
 
+PYTHON, OTHERS = ["urllib", "requests", "httpx"], ["curl", "node", "node-http"]
 # Posts to each URL with each client, and prints the replies as {client: {url: body}}.
 CLIENTS = """
 import json, subprocess, sys, urllib.request
@@ -27,6 +28,7 @@ import json, subprocess, sys, urllib.request
 body, clients, *urls = sys.argv[1:]
 headers = {"content-type": "application/json"}
 fetch = "fetch(process.argv[1], {method: 'POST', body: process.argv[2]}).then(r => r.text()).then(console.log)"
+request = "require(process.argv[1].split(':')[0]).request(process.argv[1], {method: 'POST'}, r => r.pipe(process.stdout)).end(process.argv[2])"
 output = lambda *command: subprocess.run(command, stdout=subprocess.PIPE, text=True).stdout
 posts = {
     "urllib": lambda url: urllib.request.urlopen(urllib.request.Request(url, body.encode(), headers)).read().decode(),
@@ -34,13 +36,10 @@ posts = {
     "httpx": lambda url: __import__("httpx").post(url, content=body, headers=headers, timeout=60).text,
     "curl": lambda url: output("curl", "-sS", "-H", "content-type: application/json", "-d", body, url),
     "node": lambda url: output("node", "-e", fetch, url, body),
+    "node-http": lambda url: output("node", "-e", request, url, body),
 }
 print(json.dumps({client: {url: posts[client](url) for url in urls} for client in clients.split()}))
 """
-
-
-def node_honours_proxies():
-    return shutil.which("node") and "--use-env-proxy" in subprocess.check_output(["node", "--help"], text=True)
 
 
 def ask(clients, *urls):
@@ -65,11 +64,7 @@ def sites(tmp_path_factory):
 def ran(sites, tmp_path_factory):
     """One run of every client. The servers' root is one that the user had trusted in one variable only."""
     folder, scratch, home = map(tmp_path_factory.mktemp, ["run", "scratch", "home"])
-    clients = (
-        ["urllib", "requests", "httpx"]
-        + ["curl"] * bool(shutil.which("curl"))
-        + ["node"] * bool(node_honours_proxies())
-    )
+    clients = PYTHON + [each for each in OTHERS if shutil.which(each.partition("-")[0])]
     ended = toolmend(
         *(
             "run",
@@ -93,10 +88,10 @@ def ran(sites, tmp_path_factory):
     return SimpleNamespace(replies=json.loads(ended.stdout), said=ended.stderr, folder=folder, left=left)
 
 
-@pytest.mark.parametrize("client", ["urllib", "requests", "httpx", "curl", "node"])
+@pytest.mark.parametrize("client", PYTHON + OTHERS)
 def test_a_named_host_and_plain_localhost_are_mended_and_another_host_is_not(ran, sites, client):
     if client not in ran.replies:
-        pytest.skip(f"no {client} that honours proxy variables is installed")
+        pytest.skip(f"{client} is not installed")
     mended = {url: is_mended(body) for url, body in ran.replies[client].items()}
     assert mended == {sites.named: True, sites.plain: True, sites.unnamed: False}
 
@@ -114,6 +109,15 @@ def test_only_the_files_asked_for_are_left(ran):
     assert len((ran.folder / "report").read_text().splitlines()) == exchanges
     assert (ran.folder / "log").read_text().count("hermes") == exchanges
     assert ran.left == []
+
+
+@pytest.mark.skipif(not shutil.which("node"), reason="node is not installed")
+def test_node_goes_round_the_proxy_for_a_host_in_no_proxy(sites):
+    by_number = sites.plain.replace("localhost", "127.0.0.1")
+    _, *command = ask(["node", "node-http"], sites.named, sites.plain, by_number)
+    ended = toolmend("run", "--host", "*", "env", "NO_PROXY=localhost", *command, SSL_CERT_FILE=sites.root)
+    mended = [[*map(is_mended, replies.values())] for replies in json.loads(ended.stdout).values()]
+    assert mended == [[False, False, True]] * 2
 
 
 def test_observing_changes_nothing_and_trouble_is_summarised(sites):
@@ -188,6 +192,13 @@ def test_a_proxy_that_cannot_start_runs_nothing(tmp_path):
     ended = toolmend("run", "--provider", "gemeni", "echo", "ran", TMPDIR=tmp_path)
     assert (ended.returncode, ended.stdout, list(tmp_path.iterdir())) == (2, "", [])
     assert ended.stderr == "Error: unknown provider 'gemeni'; did you mean 'gemini'?\n"
+
+
+def test_a_script_with_no_interpreter_line_runs_as_in_a_shell(tmp_path):
+    (tmp_path / "script").write_text('echo "$1"; exit 7')
+    (tmp_path / "script").chmod(0o700)
+    ended = toolmend("run", tmp_path / "script", "a b")
+    assert (ended.returncode, ended.stdout) == (7, "a b\n")
 
 
 def test_a_file_that_cannot_be_run(tmp_path):

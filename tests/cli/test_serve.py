@@ -84,5 +84,12 @@ def test_listening_beyond_loopback_is_for_transparent_mode_only():
     assert (ended.exit_code, "--listen needs --transparent" in ended.output) == (2, True)
 
 
+def test_a_busy_port_is_named_before_a_recording_is_overwritten(tmp_path, upstream):
+    (tmp_path / "flows").write_text("old")
+    ended = CliRunner().invoke(main, ["serve", f"--port={upstream.server_port}", f"--record={tmp_path / 'flows'}"])
+    assert (ended.exit_code, (tmp_path / "flows").read_text()) == (1, "old")
+    assert "already in use; choose another with --port" in ended.output
+
+
 def test_addon_prints_a_script_for_mitmdump():
     assert "addons = [Toolmend()]" in Path(CliRunner().invoke(addon).output.strip()).read_text()

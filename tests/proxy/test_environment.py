@@ -1,3 +1,4 @@
+import shlex
 import ssl
 from pathlib import Path
 
@@ -5,7 +6,7 @@ import certifi
 import pytest
 
 from tests.support.sites import Authority
-from toolmend.proxy.environment import trusted_roots
+from toolmend.proxy.environment import for_command, trusted_roots
 
 
 def certificates(pem):
@@ -42,3 +43,15 @@ def test_a_damaged_or_missing_file_costs_no_other_root(root, tmp_path):
         "CURL_CA_BUNDLE": tmp_path,
     }
     assert certificates(trusted_roots(variables)) == certificates(trusted_roots({}) + root.read_text())
+
+
+@pytest.mark.parametrize(
+    ("version", "is_old"),
+    [("v20.20.2", True), ("v22.21.0", False), ("v23.11.1", True), ("v24.5.0", False), ("v12.0.0", False), ("?", False)],
+)
+def test_only_a_node_that_ignores_proxy_variables_gets_our_script(tmp_path, version, is_old):
+    (tmp_path / "node").write_text(f"#!/bin/sh\necho '{version}'\n")
+    (tmp_path / "node").chmod(0o700)
+    inherited = {"PATH": str(tmp_path), "NODE_OPTIONS": "--no-warnings"}
+    *ours, theirs = shlex.split(for_command(inherited, "http://127.0.0.1:1", tmp_path)["NODE_OPTIONS"])
+    assert (theirs, ours[:1]) == ("--no-warnings", ["--require"] * is_old)

@@ -1,5 +1,6 @@
 """Run a program as if nothing stood between it and its caller: the same signals, job control and exit status."""
 
+import errno
 import os
 import resource
 import signal
@@ -33,10 +34,7 @@ def run_child(command: Sequence[str], environment: Mapping[str, str], mask: Iter
     for early in signal.sigpending() & _PASSED_ON:
         if signal.getsignal(early) != signal.SIG_IGN:
             return -int(early)
-    # Python ignores these two, and a program would inherit that.
-    child = os.posix_spawnp(
-        command[0], list(command), environment, setsigmask=mask, setsigdef=[signal.SIGPIPE, signal.SIGXFSZ]
-    )
+    child = _spawn(command, environment, mask)
     while True:
         number, typed = _next_signal()
         if number != signal.SIGCHLD:
@@ -60,6 +58,16 @@ def exit_as(status: int) -> NoReturn:
             signal.signal(-status, signal.SIG_DFL)
         signal.raise_signal(-status)
     sys.exit(status if status >= 0 else 128 - status)
+
+
+def _spawn(command: Sequence[str], environment: Mapping[str, str], mask: Iterable[int]) -> int:
+    ignored_by_python = [signal.SIGPIPE, signal.SIGXFSZ]  # A program would inherit that.
+    try:
+        return os.posix_spawnp(command[0], list(command), environment, setsigmask=mask, setsigdef=ignored_by_python)
+    except OSError as error:
+        if error.errno != errno.ENOEXEC:
+            raise
+    return _spawn(["/bin/sh", "-c", 'exec "$0" "$@"', *command], environment, mask)  # A script with no #! line.
 
 
 def _next_signal() -> tuple[int, bool]:

@@ -1,5 +1,6 @@
 """`toolmend serve` and `toolmend addon`."""
 
+import os
 import socket
 from contextlib import suppress
 from ipaddress import IPv4Address, IPv6Address, ip_address
@@ -53,6 +54,8 @@ def serve(
     """
     if listen and not transparent:
         raise click.UsageError("--listen needs --transparent")
+    if not mitmdump_arguments and not listen:  # They may name another address.
+        _check_free(port)
     settings = addon_settings(options)
     modes = []
     if transparent:
@@ -71,6 +74,14 @@ def addon() -> None:
       mitmweb -s "$(toolmend addon)" --listen-host 127.0.0.1
     """
     click.echo(launch.SCRIPT)
+
+
+def _check_free(port: int) -> None:
+    try:
+        socket.create_server(("127.0.0.1", port)).close()
+    except OSError as error:
+        cause = os.strerror(error.errno or 0).lower()
+        raise click.ClickException(f"cannot listen on port {port}: {cause}; choose another with --port") from None
 
 
 def _loopback() -> list[str]:

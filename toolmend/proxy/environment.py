@@ -1,8 +1,10 @@
 """The variables that send a program's traffic to the proxy and make it trust the proxy. No trust store is changed."""
 
+import json
 import os
 import re
 import ssl
+import subprocess
 from base64 import b64decode
 from collections.abc import Iterator, Mapping
 from contextlib import suppress
@@ -31,6 +33,7 @@ _SYSTEM_FILES = (
     "/etc/ssl/ca-bundle.pem",  # SUSE
     "/etc/ssl/cert.pem",  # macOS, the BSDs
 )
+_FOR_OLD_NODE = Path(__file__).with_name("old_node.cjs")
 _CERTIFICATE = re.compile(rb"-----BEGIN CERTIFICATE-----([A-Za-z0-9+/=\s]+)-----END CERTIFICATE-----")
 
 
@@ -41,6 +44,9 @@ def proxy_variables(url: str) -> dict[str, str]:
 def for_command(inherited: Mapping[str, str], url: str, bundle: Path) -> dict[str, str]:
     """NO_PROXY goes, since it commonly names localhost, where a model server may be."""
     kept = {name: value for name, value in inherited.items() if name not in BYPASS_VARIABLES}
+    if _has_old_node(inherited):
+        preload = f"--require {json.dumps(str(_FOR_OLD_NODE), ensure_ascii=False)}"
+        kept["NODE_OPTIONS"] = f"{preload} {kept.get('NODE_OPTIONS', '')}".strip()
     return kept | proxy_variables(url) | dict.fromkeys(TRUST_VARIABLES, str(bundle)) | {"TOOLMEND_URL": url}
 
 
@@ -59,6 +65,19 @@ def trusted_roots(environment: Mapping[str, str]) -> str:
                 found = _CERTIFICATE.findall(Path(file).read_bytes())
                 bodies |= dict.fromkeys(b"".join(body.split()) for body in found)
     return "".join(map(_pem, bodies))
+
+
+def _has_old_node(environment: Mapping[str, str]) -> bool:
+    """Whether the `node` on PATH can load our script, and is from before NODE_USE_ENV_PROXY (22.21 and 24.5)."""
+    try:
+        said = subprocess.run(
+            ["node", "--version"], env=environment, stdin=subprocess.DEVNULL, capture_output=True, timeout=5
+        ).stdout
+    except (OSError, subprocess.TimeoutExpired):
+        return False
+    found = re.match(rb"v(\d+)\.(\d+)\.", said)
+    version = (int(found[1]), int(found[2])) if found else (0, 0)
+    return (14, 0) <= version < (22, 21) or (23, 0) <= version < (24, 5)
 
 
 def _root_files(environment: Mapping[str, str]) -> Iterator[str]:

@@ -3,12 +3,12 @@
 from collections import Counter
 from dataclasses import dataclass, field
 
-from toolmend.proxy.publishing import _tally
+from toolmend.proxy.publishing import published
 from toolmend.report import printable
 
 MOST_KEPT = 1000
 MOST_SHOWN = 20
-_NOTHING_SEEN = "  Expected some? Node before 22.21 ignores proxy variables, and so does Go for localhost."
+_NOTHING_SEEN = "  Expected some? The program may ignore proxy variables. Go does for localhost: give it 0.0.0.0."
 
 
 class Commonest:
@@ -38,18 +38,19 @@ class Summary:
     undecrypted: Commonest = field(default_factory=Commonest)
 
     def lines(self) -> list[str]:
-        total, rules = _tally.total(), Commonest()
-        for group in _tally.groups.values():
+        tally, rules = published(), Commonest()
+        total = tally.total()
+        for group in tally.groups.values():
             for rule, counts in group.rules.items():
                 rules.add(rule, counts.repairs)
         head = f"{_some(total.exchanges, 'exchange')}, {_some(total.repairs, 'repair')}, {total.failed} with errors"
-        return [
-            f"toolmend: {head}{' (observed only: nothing was changed)' if total.observed else ''}",
-            *([] if total.exchanges else [_NOTHING_SEEN]),
+        head += " (observed only: nothing was changed)" if total.observed else ""
+        lists = [
             *rules.lines("Repairs, by rule"),
             *self.problems.lines("Problems"),
             *self.undecrypted.lines("Connections passed undecrypted (name a host with --host to mend it)"),
         ]
+        return [f"toolmend: {head}", *(lists if lists or total.exchanges else [_NOTHING_SEEN])]
 
 
 def _some(count: int, noun: str) -> str:
