@@ -80,4 +80,6 @@ def test_no_part_of_an_object_is_readable(value, data):
 def test_a_run_of_plain_items_reads_as_each_does_alone():
     items = ["0", "-0", "-0.0", "1.50", "12345678.123456789", "1e5", "9" * 30, '""', '"a,b"', '"\\n"', "true", "None"]
     together = read_value(f"[{', '.join(items)},]")
-    assert [(type(each), repr(each)) for each in together] == [(type(each), repr(each)) for each in map(read_value, items)]
+    assert [(type(each), repr(each)) for each in together] == [
+        (type(each), repr(each)) for each in map(read_value, items)
+    ]
