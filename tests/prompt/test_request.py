@@ -257,3 +257,15 @@ def test_a_malformed_conversation_is_no_fault_of_ours(protocol, junk):
     (key,) = WRITE[protocol]([])
     for model in ("m", "gemma-2"):
         assert "a fault in" not in str(exchange(protocol, mender=MENDER, model=model, **{key: junk}).report.errors)
+
+
+def test_a_schema_past_the_depth_limit_passes_unrepaired():
+    deep = json.loads('{"items":' * 400 + "{}" + "}" * 400)
+    begun = exchange("openai-chat", mender=MENDER, tools=[{"name": "deep", "parameters": deep}])
+    assert "limits.depth" in begun.report.errors[0]
+    assert "tools" in json.loads(begun.request)
+
+
+def test_json_output_beside_tools_gets_a_warning():
+    begun = exchange("openai-chat", mender=MENDER, response_format={"type": "json_object"})
+    assert "JSON output" in begun.report.warnings[0]

@@ -7,7 +7,9 @@ backslashes before such an escape are doubled, the text's own escapes included, 
 import json
 import re
 from collections.abc import Iterable, Iterator
+from itertools import product
 
+from toolmend import jsonio
 from toolmend.rules.dialect import Dialect
 from toolmend.rules.template import Template
 
@@ -20,14 +22,11 @@ class Escaper:
     """`markers` are pairs of the texts with which a marker can start and an expression for all of it."""
 
     def __init__(self, markers: Iterable[tuple[Iterable[str], str]]) -> None:
-        by_first: dict[str, dict[str, None]] = {}
+        by_first: dict[str, dict[str, set[str]]] = {}
         for heads, expression in markers:
             for head in filter(None, heads):
-                by_first.setdefault(head[0], {})[f"(?={re.escape(head)})(?:{expression})"] = None
-        # Each branch starts with a literal, which lets the search skip ahead; it then looks from that character on.
-        self._starts = re.compile(
-            "|".join(f"{re.escape(char)}(?<=(?={'|'.join(each)}).)" for char, each in by_first.items()), re.DOTALL
-        )
+                by_first.setdefault(head[0], {}).setdefault(head[1:3], set()).add(expression)
+        self._starts = re.compile("|".join(_branch(char, each) for char, each in by_first.items()), re.DOTALL)
         codes = "|".join(re.escape(_code(char)[1:]) for char in by_first)
         self._ambiguous = re.compile(rf"\\(?<!\\\\)\\*+(?={codes}|\Z)")
 
@@ -38,7 +37,9 @@ class Escaper:
 
     def string(self, text: str) -> str:
         """A quoted string that JSON and Python both read as `text`."""
-        return '"' + "".join(json.dumps(run, ensure_ascii=False)[1:-1] + code for run, code in self._runs(text)) + '"'
+        if not self._starts.search(text):
+            return jsonio.text(text)
+        return '"' + "".join(jsonio.text(run)[1:-1] + code for run, code in self._runs(text)) + '"'
 
     def key(self, text: str) -> str:
         """A parameter's name, which may stand inside a tag or quotes."""
@@ -93,7 +94,18 @@ def pair_markers(dialects: Iterable[Dialect]) -> Iterator[tuple[Iterable[str], s
 def loosely(literal: str) -> tuple[Iterable[str], str]:
     """A marker in any letter case and spacing, since a model is not as strict as a parser."""
     words = re.findall(r"\w+|`+|\S", literal)
-    return {words[0][0].lower(), words[0][0].upper()}, "(?i:" + r"\s{0,8}+".join(map(re.escape, words)) + ")"
+    start = words[0][:2]
+    return map("".join, product(*zip(start.lower(), start.upper(), strict=False))), "(?i:" + r"\s{0,8}+".join(
+        map(re.escape, words)
+    ) + ")"
+
+
+def _branch(char: str, by_next: dict[str, set[str]]) -> str:
+    """Matches `char` where a marker starts. The next two characters pick the few expressions worth trying."""
+    tries = (
+        f"{re.escape(rest)}(?<=(?={'|'.join(sorted(each))}).{{{len(rest) + 1}}})" for rest, each in by_next.items()
+    )
+    return f"{re.escape(char)}(?={'|'.join(tries)})"
 
 
 def _code(char: str) -> str:

@@ -21,12 +21,14 @@ def put_tools_in_prompt(protocol: WireProtocol, body: Json, offer: Offer, rules:
     key, no_system = protocol.history.key, rules.prompt_role == "user"
     if not isinstance(body.get(key), list) and not (key == "input" and isinstance(body.get(key), str | None)):
         return  # The provider will name the fault.
-    layout, writer = LAYOUTS[protocol.name](body), writer_for(rules.prompt_dialect, rules.known)
+    layout, writer = LAYOUTS[protocol.name](body), writer_for(rules.prompt_dialect, rules.known, rules.limits.depth)
     briefing = ""
     if offer.tools:
         briefing = wording.briefing(writer, _described(layout, offer), offer, required=layout.call_required())
         summary = f"{len(offer.tools)} tools were described in the prompt, to be called as {writer.name}"
         report.repaired(RULE, "tools", summary, None, clipped(briefing))
+        if offer.json_output:
+            report.warn("the request asks for JSON output, which may keep the model from writing a call")
     if others := sorted(set(layout.other_tools())):
         report.warn(f"tools: prompt left out tools that need the provider's support: {', '.join(others)[:200]}")
     if removed := layout.remove_tools():
@@ -36,7 +38,7 @@ def put_tools_in_prompt(protocol: WireProtocol, body: Json, offer: Offer, rules:
     if opening and not isinstance(body.get(key), list):
         body[key] = [layout.message("user", layout.pieces(body.get(key)), [])]
     if isinstance(body.get(key), list):
-        transcript = Transcript(protocol.history(body), layout, writer, no_system=no_system, depth=rules.limits.depth)
+        transcript = Transcript(protocol.history(body), layout, writer, no_system=no_system)
         transcript.write(opening)
         if transcript.calls or transcript.results:
             escaped = f"; markers in {transcript.escaped} of the results were escaped" if transcript.escaped else ""

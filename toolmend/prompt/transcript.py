@@ -22,9 +22,9 @@ from toolmend.wire.history import History, Item, Side, plain
 class Transcript:
     """With `no_system`, system messages count as the user's."""
 
-    def __init__(self, history: History, layout: Layout, writer: Writer, *, no_system: bool, depth: int) -> None:
+    def __init__(self, history: History, layout: Layout, writer: Writer, *, no_system: bool) -> None:
         self._history, self._layout, self._writer = history, layout, writer
-        self._no_system, self._depth = no_system, depth
+        self._no_system = no_system
         self._awaited: list[Item] = []
         self.calls = self.results = self.escaped = self.system_messages = 0
 
@@ -72,7 +72,7 @@ class Transcript:
     def _arguments(self, call: Item) -> Json:
         written = self._layout.arguments(call)
         try:
-            return read_arguments(written, self._depth)
+            return read_arguments(written, self._writer.depth)
         except (Unreadable, LimitExceeded):
             return {"input": plain(written)}
 

@@ -6,9 +6,11 @@ from functools import lru_cache
 from typing import Any
 
 from toolmend import jsonio
+from toolmend.calls import LimitExceeded
 from toolmend.jsonio import Json
 from toolmend.prompt.escaping import Escaper, call_markers, loosely, pair_markers, safe_name
 from toolmend.rules.dialect import Dialect, taught
+from toolmend.rules.provider import Limits
 from toolmend.rules.writing import PLACEHOLDER
 
 _KEYWORD = re.compile(r"[A-Za-z_]\w*")
@@ -17,9 +19,10 @@ _KEYWORD = re.compile(r"[A-Za-z_]\w*")
 class Writer:
     """Writes the dialect `name`. Whatever it is given can pass for markup in none of those `known`."""
 
-    def __init__(self, name: str, known: tuple[Dialect, ...]) -> None:
+    def __init__(self, name: str, known: tuple[Dialect, ...], depth: int = Limits.depth) -> None:
         dialect = taught(name, known)
         assert dialect.writing
+        self.depth = depth
         self.name, self._forms, self.wrapper = dialect.name, dialect.writing, dialect.writing.wrapper
         self.escape = self._escape_value = Escaper([*call_markers(known), *map(loosely, self.wrapper)])
         if self._forms.pair:
@@ -31,15 +34,17 @@ class Writer:
         written = (self._call(name, arguments, index) for index, (name, arguments) in enumerate(calls, earlier))
         return _filled(self._forms.section, calls=self._forms.between.join(written))
 
-    def literal(self, value: Any, *, python: bool = False) -> str:
-        """A JSON value on one line, spaced as models write it."""
+    def literal(self, value: Any, python: bool = False, level: int = 0) -> str:
+        """A JSON value on one line, spaced as models write it. Raises LimitExceeded."""
         if isinstance(value, str):
             return self._escape_value.string(value)
+        if level > self.depth:
+            raise LimitExceeded(f"limits.depth: a schema or an argument is nested more than {self.depth} deep")
         if isinstance(value, dict):
-            members = (f"{self.literal(key)}: {self.literal(each, python=python)}" for key, each in value.items())
+            members = [f"{self.literal(key)}: {self.literal(each, python, level + 1)}" for key, each in value.items()]
             return "{" + ", ".join(members) + "}"
         if isinstance(value, list):
-            return "[" + ", ".join(self.literal(each, python=python) for each in value) + "]"
+            return "[" + ", ".join([self.literal(each, python, level + 1) for each in value]) + "]"
         return repr(value) if python and (value is None or isinstance(value, bool)) else jsonio.text(value)
 
     def value(self, value: Any) -> str:
