@@ -10,7 +10,7 @@ from pathlib import Path
 from typing import Any, Literal
 
 from toolmend.calls import make_id
-from toolmend.rules.dialect import Dialect, build_dialect, taught
+from toolmend.rules.dialect import Dialect, build_overriding, taught
 from toolmend.rules.provider import Provider
 from toolmend.rules.source import RuleError, Source, Steps, suggestion
 from toolmend.rules.validate import SHIPPED, validate
@@ -53,7 +53,7 @@ def load_rules(folder: Path | str | None = None) -> RuleBook:
             raise RuleError(own, None, "is not a folder")
         folders += [] if own.samefile(SHIPPED) else [own]
     dialect_files = _stacks([each / "dialects" for each in folders], "dialect")
-    dialects = {name: build_dialect(name, stack[-1]) for name, stack in sorted(dialect_files.items())}
+    dialects = {name: build_overriding(name, stack) for name, stack in sorted(dialect_files.items())}
     for dialect in dialects.values():
         _check_names(dialect.source, ["bodies"], dialect.source.data["bodies"], dialects)
     files = _stacks(folders, "provider")

@@ -1,7 +1,7 @@
 """A dialect file: the markers around a call, and the grammar of what stands between them."""
 
-from collections.abc import Iterable
-from dataclasses import dataclass, field
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, field, replace
 from typing import Any, Literal
 
 from toolmend.rules.source import Source, Steps, suggestion
@@ -118,6 +118,15 @@ def build_dialect(name: str, source: Source) -> Dialect:
         tokens=build.marker(data, [], "tokens"),
         writing=build_writing(source) if "write" in data else None,
     )
+
+
+def build_overriding(name: str, sources: Sequence[Source]) -> Dialect:
+    """From the last of the files of one name. If it has no `write` or no `tokens`, it keeps those of the one before."""
+    dialect = build_dialect(name, sources[-1])
+    if not sources[:-1]:
+        return dialect
+    under = build_overriding(name, sources[:-1])
+    return replace(dialect, tokens=dialect.tokens or under.tokens, writing=dialect.writing or under.writing)
 
 
 def taught(name: str, known: Iterable[Dialect]) -> Dialect:

@@ -8,7 +8,7 @@ from toolmend.rules.source import Source, suggestion
 PLACEHOLDER = re.compile(r"\{([a-z_]+)\}")
 
 # Of each group, a form needs exactly one placeholder.
-_NEEDED = {
+_NEEDED: dict[str, list[tuple[str, ...]]] = {
     "call": [("name",), ("json", "keywords", "pairs")],
     "pair": [("key",), ("value",)],
     "section": [("calls",)],
