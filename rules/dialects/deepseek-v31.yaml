@@ -9,6 +9,8 @@ close: ["<{bar}tool{low}calls{low}end{bar}>", "<{bar}tool{low}call{low}end{bar}>
 bodies:
   - grammar: named-json
     header: "{name} <{bar}tool{low}sep{bar}>"
+results:
+  - {open: <｜tool▁output▁begin｜>, close: <｜tool▁output▁end｜>}
 tokens: [<｜]
 write:
   section: <｜tool▁calls▁begin｜>{calls}<｜tool▁calls▁end｜>

@@ -14,6 +14,8 @@ bodies:
     alone: anywhere
 reasoning:
   - {open: "[THINK]", close: "[/THINK]", opener_optional: true}
+results:
+  - {open: "[TOOL_RESULTS]", close: "[/TOOL_RESULTS]"}
 tokens: ["[ARGS]", "[CALL_ID]", "[TOOL_CONTENT]", "[{slash}{role}]", <s>]
 write:
   between: ""

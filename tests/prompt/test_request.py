@@ -133,6 +133,13 @@ def test_the_tool_choice_is_said_last_and_binds_the_reply(protocol, choice, sent
     assert begun.report.reply_tool_call_count == lifted
 
 
+@pytest.mark.parametrize(("protocol", "choice", "sentence", "_"), CHOICES)
+def test_a_reply_without_the_call_that_was_required_gets_a_warning(protocol, choice, sentence, _):
+    begun = exchange(protocol, mender=MENDER, **choice)
+    mended(begun, reply(protocol, ["No."]))
+    assert ["requires a call" in each for each in begun.report.warnings] == [True] * (sentence in (ANY, BASH))
+
+
 OWN_SYSTEM = {
     "openai-chat": {"messages": [{"role": "system", "content": "Be brief."}, {"role": "user", "content": "Go."}]},
     "openai-responses": {"instructions": "Be brief.", "input": "Go."},

@@ -12,9 +12,11 @@ from toolmend.scan.scanner import Refusal
 def admit(plan: Plan, block: Block, earlier: int) -> list[Call]:
     """The block's calls, typed. `earlier` counts the blocks lifted before it. Raises Refusal."""
     calls = [_typed(plan, block, written) for written in block.calls]
-    has_arguments = any(call.arguments for call in calls)
-    if any(text in plan.echoes for text in (block.bodies if has_arguments else [block.text])):
+    texts = block.bodies if any(call.arguments for call in calls) else [block.text]
+    if any(text in plan.echoes for text in texts):
         raise Refusal("it also stands in a tool result, so the model is quoting")
+    if not block.marked and any(text in plan.prompt_echoes for text in texts):
+        raise Refusal("it has no marker and also stands in a tool's description or an earlier argument")
     reasons = [_forbidden(plan, call.tool) for call in calls]
     if all(reasons):
         raise Refusal(reasons[0])

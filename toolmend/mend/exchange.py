@@ -117,7 +117,7 @@ class Exchange:
         if history and self._plan.disguise:
             self._plan.disguise.cover_history(protocol.history(body), report)  # Read anew, for the items added.
         if rules.tools_by_prompt:
-            put_tools_in_prompt(protocol, body, self._plan.offer, rules, report)
+            self._plan.told = put_tools_in_prompt(protocol, body, self._plan.offer, rules, report)
 
     def _withdraw(self) -> None:
         """The request goes out as it came, so there is nothing to report of it, or to undo."""

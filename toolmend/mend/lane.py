@@ -135,6 +135,8 @@ class ChoiceLane:
         calls = [call for cut in ledger.lifted for call in self._lift(cut, in_text=True)]
         calls += [call for cut in outside for call in self._lift(cut, in_text=False)]
         self._report_text()
+        if self._plan.told.call_required and not self.calls:
+            self._plan.report.warn(f"{self._place}: the tool choice requires a call, and the model wrote none")
         self._plan.report.reply_tool_call_count += self.calls
         self.finished = True
         return Outcome(calls, text)

@@ -19,7 +19,9 @@ _MOST_SEARCHED_TEXT, _LEAST_SEARCHED = 32_000, 100
 def reply_scanner(plan: Plan, *, streaming: bool) -> Scanner:
     rules = plan.rules
     keys = () if plan.offer.json_output else rules.fake_result_keys
-    brief = Brief(plan.lexicon, plan.names, partial(admit, plan), rules.limits, keys, rules.draft_window)
+    brief = Brief(
+        plan.lexicon, plan.names, partial(admit, plan), rules.limits, keys, rules.draft_window, rules.tools_by_prompt
+    )
     return Scanner(brief, streaming=streaming)
 
 

@@ -13,6 +13,7 @@ from toolmend.jsonio import Json
 from toolmend.mend.disguise import Disguise
 from toolmend.mend.echoes import Echoes
 from toolmend.mend.memory import Memory
+from toolmend.prompt import Told
 from toolmend.report import MOST_NOTES, Report
 from toolmend.rules.provider import Rules
 from toolmend.scan.lexicon import Lexicon, lexicon_for
@@ -41,6 +42,7 @@ class Plan:
     disguise: Disguise = field(default_factory=Disguise)
     sent: bytes = b""  # The request as it went out, if it was changed.
     protocol: WireProtocol | None = None
+    told: Told = field(default_factory=Told)
     _checkers: dict[int, Checker] = field(default_factory=dict)
 
     @cached_property
@@ -62,6 +64,10 @@ class Plan:
         if not self.protocol or not (history := self.protocol.history_in(self._reread(self.protocol))):
             return Echoes(self.results)
         return Echoes(history.content(item) for item in history.items if item.kind == "result")
+
+    @cached_property
+    def prompt_echoes(self) -> Echoes:
+        return Echoes(self.told.quotable)
 
     @cached_property
     def digest(self) -> bytes:

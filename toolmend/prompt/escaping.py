@@ -92,12 +92,10 @@ def pair_markers(dialects: Iterable[Dialect]) -> Iterator[tuple[Iterable[str], s
 
 
 def loosely(literal: str) -> tuple[Iterable[str], str]:
-    """A marker in any letter case and spacing, since a model is not as strict as a parser."""
-    words = re.findall(r"\w+|`+|\S", literal)
-    start = words[0][:2]
-    return map("".join, product(*zip(start.lower(), start.upper(), strict=False))), "(?i:" + r"\s{0,8}+".join(
-        map(re.escape, words)
-    ) + ")"
+    """A marker in any letter case and spacing, however its tag ends, since a model is not as strict as a parser."""
+    words = re.findall(r"\w+|`+|\S", re.sub(r"(?<=\w\w\w)>\s*\Z", "", literal))
+    start, spaced = words[0][:2], r"\s*+".join(map(re.escape, words))
+    return map("".join, product(*zip(start.lower(), start.upper(), strict=False))), f"(?i:{spaced})"
 
 
 def _branch(char: str, by_next: dict[str, set[str]]) -> str:

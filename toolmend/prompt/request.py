@@ -1,6 +1,7 @@
 """Rewrite a request so that nothing in it needs tool support."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
 
 from toolmend import jsonio
 from toolmend.calls import Offer
@@ -16,15 +17,28 @@ from toolmend.wire.protocol import WireProtocol
 RULE = "tools_by_prompt"
 
 
-def put_tools_in_prompt(protocol: WireProtocol, body: Json, offer: Offer, rules: Rules, report: Report) -> None:
+@dataclass(frozen=True)
+class Told:
+    """What the reply side needs to know of the prompt.
+
+    `quotable` are the tools' descriptions and the past arguments. A call with no marker has nothing to escape, so it
+    may stand in them as it is.
+    """
+
+    quotable: Sequence[str | Json] = ()
+    call_required: bool = False
+
+
+def put_tools_in_prompt(protocol: WireProtocol, body: Json, offer: Offer, rules: Rules, report: Report) -> Told:
     """Edit a request whose history is mended already, and report each change as a repair."""
     key, no_system = protocol.history.key, rules.prompt_role == "user"
     if not isinstance(body.get(key), list) and not (key == "input" and isinstance(body.get(key), str | None)):
-        return  # The provider will name the fault.
+        return Told()  # The provider will name the fault.
     layout, writer = LAYOUTS[protocol.name](body), writer_for(rules.prompt_dialect, rules.known, rules.limits.depth)
-    briefing = ""
+    briefing, required = "", layout.call_required()
+    arguments: list[Json] = []
     if offer.tools:
-        briefing = wording.briefing(writer, _described(layout, offer), offer, required=layout.call_required())
+        briefing = wording.briefing(writer, _described(layout, offer), offer, required=required)
         summary = f"{len(offer.tools)} tools were described in the prompt, to be called as {writer.name}"
         report.repaired(RULE, "tools", summary, None, clipped(briefing))
         if offer.json_output:
@@ -40,6 +54,7 @@ def put_tools_in_prompt(protocol: WireProtocol, body: Json, offer: Offer, rules:
     if isinstance(body.get(key), list):
         transcript = Transcript(protocol.history(body), layout, writer, no_system=no_system)
         transcript.write(opening)
+        arguments = transcript.arguments
         if transcript.calls or transcript.results:
             escaped = f"; markers in {transcript.escaped} of the results were escaped" if transcript.escaped else ""
             summary = f"{transcript.calls} calls and {transcript.results} results were written as text{escaped}"
@@ -48,6 +63,7 @@ def put_tools_in_prompt(protocol: WireProtocol, body: Json, offer: Offer, rules:
             report.repaired(RULE, key, "the system text was put in the user's messages")
     if briefing and not no_system:
         layout.add_system(briefing)
+    return Told([briefing, *arguments], required)
 
 
 def _described(layout: Layout, offer: Offer) -> Iterator[Json]:

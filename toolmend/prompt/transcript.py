@@ -26,7 +26,12 @@ class Transcript:
         self._history, self._layout, self._writer = history, layout, writer
         self._no_system = no_system
         self._awaited: list[Item] = []
-        self.calls = self.results = self.escaped = self.system_messages = 0
+        self.arguments: list[Json] = []
+        self.results = self.escaped = self.system_messages = 0
+
+    @property
+    def calls(self) -> int:
+        return len(self.arguments)
 
     def write(self, opening: list[Piece]) -> None:
         """`opening` goes before the first thing that the user says."""
@@ -63,10 +68,10 @@ class Transcript:
             if not are_calls:
                 pieces += (piece for item in items for piece in self._layout.said(item))
                 continue
-            text = self._writer.calls([(_name(call), self._arguments(call)) for call in items], self.calls)
-            pieces += self._with_breakpoint([text], items)
+            calls = [(_name(call), self._arguments(call)) for call in items]
+            pieces += self._with_breakpoint([self._writer.calls(calls, self.calls)], items)
             self._awaited += items
-            self.calls += len(items)
+            self.arguments += (arguments for _, arguments in calls)
         return pieces
 
     def _arguments(self, call: Item) -> Json:

@@ -24,3 +24,4 @@ class Brief:
     limits: Limits
     result_keys: tuple[str, ...] = ()
     draft_window: int = 0
+    result_ends_turn: bool = False  # No call counts after a marked result that the model made up.

@@ -116,6 +116,7 @@ class Judge:
         at = cursor.skip_space(since)
         if cut and (end := invented.marked_result(cursor, at, lexicon.results)):
             cut.results.append(cursor.text[at:end])
+            self.doubts.turn_over |= self._brief.result_ends_turn
             self._extend(cursor, cut, end)
             return
         if at == len(cursor.text):
