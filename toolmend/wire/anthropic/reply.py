@@ -120,6 +120,9 @@ class AnthropicEditor(Editor):
             return Entry(frame)
         if data["type"] == "content_block_start":
             self._settle_calls(Ending.NORMAL)
+            if earlier := self._blocks.get(index):  # Nothing would close it any more, so it goes out as it came.
+                earlier.closed = True
+                self._close(earlier)
             start = jsonio.child(data, "content_block")
             self._blocks[index] = _Block(index, start, Passage() if start.get("type") == "text" else None)
             if start.get("type") != "text":

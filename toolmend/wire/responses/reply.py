@@ -96,7 +96,7 @@ class ResponsesEditor(Editor):
             item.fragments.append(jsonio.string(data, "delta"))
         elif kind.startswith("response.refusal"):
             item.passage.visible = True
-        elif kind == "response.output_item.done":
+        elif kind == "response.output_item.done" and node.get("type") == item.kind:
             self._complete(item, node, cut=node.get("status") == "incomplete")
         texts = _texts(node) if kind == "response.output_item.done" else _done_texts(kind, data, at)
         self._catch_up(item, texts)
