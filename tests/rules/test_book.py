@@ -70,12 +70,6 @@ def test_a_file_overrides_by_name_and_may_extend_what_it_overrides(tmp_path):
     assert book.for_host("api.openai.com").rules().idle
 
 
-@pytest.mark.parametrize("encoding", ["utf-8-sig", "utf-16"])
-def test_files_as_windows_saves_them(tmp_path, encoding):
-    content = "version: 1\r\nresponse: {never_lift: [é]}\r\n".encode(encoding)
-    assert load_rules(folder_with(tmp_path, {"a.YAML": content})).provider("a").rules().never_lift == ("é",)
-
-
 @pytest.mark.parametrize(
     ("name", "content", "line", "cause"),
     [

@@ -1,6 +1,7 @@
 """The text of `toolmend explain`."""
 
 import re
+from json import JSONDecodeError
 from pathlib import Path
 from typing import Any
 
@@ -36,10 +37,17 @@ def _read_tools(file: str) -> Any:
     try:
         tools = jsonio.loads(text)
     except ValueError as error:
-        raise ValueError(f"{file} is not JSON: {error}") from None
+        raise ValueError(f"{file} is not JSON: {_cause(text, error)}") from None
     if not offer_from(tools).tools:
         raise ValueError(f"{file} declares no tools: give a list of tools, or a request that has some")
     return tools
+
+
+def _cause(text: str, error: ValueError) -> str:
+    if not text.strip():
+        return "it is empty"
+    found = text[error.pos :].partition("\n")[0][:20] if isinstance(error, JSONDecodeError) else ""
+    return f"{error}, where {found!r} stands" if found else str(error)
 
 
 def _decode(raw: bytes, what: str) -> str:

@@ -16,6 +16,7 @@ from toolmend.cli.transparent import transparent
 from toolmend.mend.examples import failing_examples
 from toolmend.mend.mender import Mender
 from toolmend.report import printable
+from toolmend.rules.book import oversights
 from toolmend.rules.source import RuleError
 
 _ORDER = ("demo", "run", "serve", "transparent", "addon", "report", "replay", "explain", "check", "scopes")
@@ -61,6 +62,8 @@ def check(folder: Path | None) -> None:
         errors = [error]
     for each in errors:
         click.echo(printable(str(each)), err=True)
+    for each in oversights(folder) if folder and not errors else ():
+        click.echo(printable(f"warning: {each}"), err=True)
     if errors:
         raise SystemExit(1)
     examples = sum(len(dialect.examples) for dialect in book.dialects.values())

@@ -38,7 +38,7 @@ class RuleBook:
         if host not in self._by_host:
             if len(self._by_host) >= _MOST_HOSTS:
                 self._by_host.clear()
-            name = host.lower().rstrip(".")
+            name = _plain_host(host)
             matching = (each for each in self.providers.values() if any(fnmatchcase(name, glob) for glob in each.hosts))
             self._by_host[host] = next(matching, self.providers[FALLBACK])
         return self._by_host[host]
@@ -63,6 +63,30 @@ def load_rules(folder: Path | str | None = None) -> RuleBook:
     providers: dict[str, Provider] = {}
     providers |= {name: _provider(name, files, tuple(dialects.values()), providers) for name in files}
     return RuleBook(providers, dialects)
+
+
+def oversights(folder: Path | str) -> list[RuleError]:
+    """What loads without complaint, but hardly does what was meant."""
+    own, shipped = Path(folder).expanduser(), {Path(file).stem for file in _files(SHIPPED)}
+    found = [
+        RuleError(file, None, "is not read, as its name does not end in .yaml or .yml")
+        for file in sorted([*own.glob("*"), *own.glob("dialects/*")])
+        if file.name.lower().endswith((".yaml.txt", ".yml.txt"))
+    ]
+    return found + [
+        RuleError(file, None, f"does not override '{file.stem.lower()}', as its name is in another letter case")
+        for file in map(Path, _files(own))
+        if file.stem not in shipped and file.stem.lower() in shipped
+    ]
+
+
+def _plain_host(host: str) -> str:
+    """One spelling of a host name or pattern: lower case, no final dot, and ASCII as it goes over the wire."""
+    host = host.lower().rstrip(".")
+    try:
+        return host if host.isascii() else host.encode("idna").decode()
+    except UnicodeError:
+        return host
 
 
 def stamp(folder: Path) -> Stamp:
@@ -123,7 +147,7 @@ def _provider(
         chain.insert(0, candidates[-1])
     hosts: list[str] = next((each.data["match"]["hosts"] for each in reversed(files[name]) if "match" in each.data), [])
     layers = tuple(each.data for each in chain)
-    return Provider(name, tuple(host.lower() for host in hosts), layers, dialects, others=others)
+    return Provider(name, tuple(map(_plain_host, hosts)), layers, dialects, others=others)
 
 
 def _layers(source: Source) -> Iterator[tuple[Steps, dict[str, Any]]]:

@@ -2,6 +2,7 @@
 
 import codecs
 import difflib
+import re
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
@@ -18,6 +19,12 @@ type Steps = Sequence[str | int]
 LARGEST_FILE = 1 << 20
 MOST_VALUES = 50_000
 _TOO_MUCH = f"nested too deeply, or more than {MOST_VALUES} values"
+_LINE_END = re.compile(r"\r\n|\r|\n")
+_SLIPS = {
+    r"```": "this is the fence of a Markdown code block; remove it",
+    r" *\t": "this line is indented with a tab; use spaces",
+    r"[^#'\"]*[\u00a0\u202f]": "this line has a no-break space; use an ordinary one",
+}
 
 
 class RuleError(Exception):
@@ -64,7 +71,9 @@ class Source:
 
 
 def decode(raw: bytes) -> str:
-    """A file as editors save it: UTF-8, or UTF-16 with a byte-order mark. Raises UnicodeDecodeError."""
+    """A file as editors save it: UTF-8 or UTF-16. Raises UnicodeDecodeError."""
+    if raw[:2].count(0) == 1 and raw[2:4].count(0) == 1:  # Two Latin letters in UTF-16, with no byte-order mark.
+        return raw.decode("utf-16-le" if raw[0] else "utf-16-be")
     return raw.decode("utf-16" if raw.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)) else "utf-8-sig")
 
 
@@ -90,11 +99,22 @@ def _load(file: Path, text: str) -> tuple[Any, Any]:
     except YAMLError as error:
         mark = getattr(error, "problem_mark", None) or getattr(error, "context_mark", None)
         problem = " ".join(str(getattr(error, "problem", None) or error).split())
-        raise RuleError(file, mark.line + 1 if mark else None, f"not valid YAML: {problem}") from None
+        line, problem = _pasted_in(text, mark.line if mark else 0) or (mark and mark.line + 1, problem)
+        raise RuleError(file, line, f"not valid YAML: {problem}") from None
     except (RecursionError, OverflowError):
         raise RuleError(file, None, _TOO_MUCH) from None
     except (ValueError, TypeError) as error:
         raise RuleError(file, None, f"not valid YAML: {error}") from None
+
+
+def _pasted_in(text: str, near: int) -> tuple[int, str] | None:
+    """The line and name of a slip that is hard to see. The parser may stumble only a line after it."""
+    lines = _LINE_END.split(text)
+    for number in (near, near - 1):
+        for slip, cause in _SLIPS.items():
+            if 0 <= number < len(lines) and re.match(slip, lines[number]):
+                return number + 1, cause
+    return None
 
 
 def _plain(node: Any, budget: Iterator[int]) -> Any:

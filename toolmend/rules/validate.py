@@ -1,6 +1,7 @@
 """Check a rule file against its published JSON Schema, and word the first mistake for a person."""
 
 import json
+import re
 from contextlib import suppress
 from functools import cache
 from pathlib import Path
@@ -23,6 +24,7 @@ _KINDS = {
     "boolean": "true or false",
     "integer": "a whole number",
 }
+_PLAIN = re.compile(r"[0-9]+|true|false")
 
 
 def validate(source: Source, kind: Literal["provider", "dialect"]) -> None:
@@ -64,6 +66,8 @@ def _explain(source: Source, error: "ValidationError") -> RuleError:
             return source.error([*steps, key], f"unknown key '{key}'{suggestion(key, schema['properties'])}")
         case "enum":
             return source.error(steps, f"unknown word '{value}' in {subject}{suggestion(value, rule)}")
+        case "const" if value == str(rule):
+            return source.error(steps, f"{subject} must be {rule}, with no quotes around it")
         case "const":
             return source.error(steps, f"{subject} must be {rule} for this release of toolmend, not {value!r}")
         case "required":
@@ -73,5 +77,7 @@ def _explain(source: Source, error: "ValidationError") -> RuleError:
             subject = f"an item of {subject}" if steps and isinstance(steps[-1], int) else subject
             found = "empty" if value is None else json.dumps(value, ensure_ascii=False)[:60]
             hint = "; put quotes around it" if "text" in wanted and value is not None else ""
+            if isinstance(value, str) and _PLAIN.fullmatch(value) and wanted in (_KINDS["integer"], _KINDS["boolean"]):
+                hint = "; take the quotes away"
             return source.error(steps, f"{subject} must be {wanted}, but is {found}{hint}")
     return source.error(steps, f"{subject}: {error.message}")
