@@ -237,6 +237,6 @@ def _is_torn(frame: Frame) -> bool:
     if frame.raw.strip() in (b"", b"]") or frame.payload.strip() == b"[DONE]":
         return False
     try:
-        return not isinstance(jsonio.loads(frame.payload), dict)
+        return not isinstance(jsonio.loads(frame.payload or frame.raw), dict)  # Gemini's error is bare JSON.
     except ValueError:
         return True

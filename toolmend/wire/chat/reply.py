@@ -74,6 +74,8 @@ class ChatEditor(Editor):
         if frame.payload.strip() != b"[DONE]":
             return Entry(frame)
         self._finish_waiting([])
+        if any(not each.done and each.assembly.half_call() for each in self._choices.values()):
+            return Entry(frame, write=list)  # The reply broke off in a call, so it ends with an error instead.
         return self._before(frame, self._finish_rest(Ending.NORMAL))
 
     def end(self) -> list[Frame]:
