@@ -2,7 +2,12 @@
 version: 1
 extends: generic
 match: {hosts: [api.deepseek.com]}
-upstream: {url: "https://api.deepseek.com/v1", key_env: DEEPSEEK_API_KEY}
+upstream:
+  url: https://api.deepseek.com/v1
+  key_env: DEEPSEEK_API_KEY
+  translated:  # Claude Code asks for 128000 tokens, and more than a model can write is refused.
+    deepseek-chat: {max_tokens: 8192}
+    deepseek-reasoner: {max_tokens: 65536}
 request:
   schemas:
     - tidy  # A keyword that is null is refused,

@@ -2,7 +2,12 @@
 version: 1
 extends: generic
 match: {hosts: [api.groq.com]}
-upstream: {url: "https://api.groq.com/openai/v1", key_env: GROQ_API_KEY}
+upstream:
+  url: https://api.groq.com/openai/v1
+  key_env: GROQ_API_KEY
+  translated:  # Agents always name an effort, which most of its models refuse.
+    "*": {omit: [reasoning_effort]}
+    "openai/gpt-oss*": {max_tokens: 65536, omit: []}
 request:
   schemas:
     - tidy  # The schema is checked against JSON Schema's own.

@@ -2,7 +2,11 @@
 version: 1
 extends: generic
 match: {hosts: [api.mistral.ai, codestral.mistral.ai]}
-upstream: {url: "https://api.mistral.ai/v1", key_env: MISTRAL_API_KEY}
+upstream:
+  url: https://api.mistral.ai/v1
+  key_env: MISTRAL_API_KEY
+  translated:  # Agents always name an effort, which most of its models refuse.
+    "*": {omit: [reasoning_effort]}
 request:
   schemas:
     - drop: [$id, $schema]  # They upset its grammar check.

@@ -2,7 +2,11 @@
 version: 1
 extends: generic
 match: {hosts: [ollama.com]}
-upstream: {url: "http://127.0.0.1:11434/v1"}
+upstream:
+  url: http://127.0.0.1:11434/v1
+  translated:  # Agents always name an effort, which a model that cannot think refuses.
+    "*": {omit: [reasoning_effort]}
+    "gpt-oss*": {omit: []}
 request:
   schemas:  # It reads a schema into fixed structures.
     - tidy  # A value of the wrong kind fails the request,

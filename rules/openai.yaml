@@ -2,7 +2,13 @@
 version: 1
 extends: generic
 match: {hosts: [api.openai.com, "*.api.openai.com", chatgpt.com]}
-upstream: {url: "https://api.openai.com/v1", protocol: [openai-chat, openai-responses], key_env: OPENAI_API_KEY}
+upstream:
+  url: https://api.openai.com/v1
+  protocol: [openai-chat, openai-responses]
+  key_env: OPENAI_API_KEY
+  translated:  # These models refuse an effort, and more tokens than they can write.
+    "gpt-4*": {max_tokens: 16384, omit: [reasoning_effort]}
+    "gpt-4.1*": {max_tokens: 32768}
 request:
   schemas:
     - tidy  # The schema is checked against JSON Schema's own.

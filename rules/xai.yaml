@@ -2,7 +2,13 @@
 version: 1
 extends: generic
 match: {hosts: [api.x.ai, "*.api.x.ai"]}
-upstream: {url: "https://api.x.ai/v1", key_env: XAI_API_KEY}
+upstream:
+  url: https://api.x.ai/v1
+  key_env: XAI_API_KEY
+  translated:  # Agents always name an effort, which most of its models refuse.
+    "*": {omit: [reasoning_effort]}
+    "grok-3-mini*": {omit: []}
+    "grok-4.3*": {omit: []}
 request:
   schemas:
     - object_root  # A union at the root is refused, even beside a type.

@@ -6,7 +6,8 @@ from contextlib import suppress
 from urllib.parse import quote, unquote, urlsplit
 
 from toolmend import jsonio
-from toolmend.bridge.errors import Untranslatable, translate_error
+from toolmend.bridge.errors import Untranslatable, read_error_body
+from toolmend.bridge.fitting import fit_for, pointer
 from toolmend.bridge.routes import Refused, Routes, Upstream
 from toolmend.bridge.translation import TranslatedReply, Translation
 from toolmend.jsonio import Json
@@ -64,10 +65,18 @@ class Request:
     def translated(self, mender: Mender, report: Report) -> tuple[str, Translation]:
         if self._path[3:] in _SIDE_PATHS or self._verb == "countTokens":
             raise Refused(404, f"{self.upstream.provider} speaks {self.protocol}, which has no such endpoint.")
-        host = urlsplit(self.upstream.url).hostname or ""
+        rules = mender.book.provider(mender.forced or self.upstream.provider).rules(self.model)
         try:
             translation = Translation(
-                self.client, self.protocol, self.document, self.model, report, memory=mender.memory, host=host
+                self.client,
+                self.protocol,
+                self.document,
+                self.model,
+                report,
+                memory=mender.memory,
+                host=urlsplit(self.upstream.url).hostname or "",
+                held_bytes=rules.limits.held_bytes,
+                fit=fit_for(self.upstream.translated, self.model),
             )
         except Untranslatable as error:
             raise Refused(400, str(error)) from None
@@ -120,9 +129,10 @@ class Crossing:
         return "text/event-stream" if self._translation.streams else "application/json"
 
     @property
-    def failed(self) -> bool:
-        """Whether a whole reply that came with status 200 turned out to be an error."""
-        return bool(self._translation and not self._translation.streams and self._reply and self._reply.failed)
+    def failed_with(self) -> int | None:
+        """The status for a whole reply that came with status 200 and turned out to be an error."""
+        failure = self._reply and self._reply.failure
+        return failure.status if failure and self._translation and not self._translation.streams else None
 
     def reply_stream(self, content_type: str = "") -> LiveStream | None:
         mending: LiveStream | None = self._exchange.reply_stream(content_type)
@@ -134,12 +144,17 @@ class Crossing:
         return _Translating(mending, self._reply)
 
     def mend_error(self, status: int, headers: Mapping[str, str], body: bytes) -> ErrorReply:
-        mended = self._exchange.mend_error(status, headers, body)
+        # A page becomes a message as plain text does, so it can take a remedy too.
+        mended = self._exchange.mend_error(status, {**headers, "content-type": "text/plain"}, body)
         reply = ErrorReply(body) if self._observing else mended
         if not self._translation and _is_error_object(reply.body):
             return reply
-        shaped = translate_error(self.client, status, reply.body)
-        return ErrorReply(shaped, {**reply.headers, "content-type": "application/json"})
+        failure, added = read_error_body(status, reply.body), {**reply.headers, "content-type": "application/json"}
+        if self._translation and status in (400, 422) and not failure.is_overflow:
+            failure.message = f"{failure.message} {pointer(failure.message, self.upstream.provider)}".rstrip()
+        if failure.retry_after and "retry-after" not in headers:
+            added["retry-after"] = failure.retry_after
+        return ErrorReply(jsonio.dumps(failure.shaped(self.client)), added)
 
 
 def cross(mender: Mender, target: str, body: bytes) -> Crossing:
@@ -185,7 +200,7 @@ class _Translating:
 
     @property
     def given_up(self) -> bool:
-        return self._reply.failed
+        return bool(self._reply.failure)
 
     def keep_alive(self) -> bytes:
         return self._reply.keep_alive()

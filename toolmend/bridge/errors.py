@@ -1,5 +1,7 @@
 """Errors in the shape of the client's protocol."""
 
+import math
+import re
 from contextlib import suppress
 from dataclasses import dataclass, field
 from typing import Any
@@ -18,8 +20,21 @@ _TYPES = {
     504: "timeout_error",
     529: "overloaded_error",
 }
+# For an error in the middle of a stream that has a name and no number.
+_STATUSES = {name: status for status, name in reversed(_TYPES.items())} | {
+    **dict.fromkeys(("invalid_request_error", "invalid_argument", "context_length_exceeded"), 400),
+    **dict.fromkeys(("rate_limit_exceeded", "insufficient_quota", "resource_exhausted", "limit_requests"), 429),
+    "unavailable": 503,
+}
 _DETAILS = ("param", "details", "metadata")
-_LONGEST_PAGE = 4000
+_MESSAGES = ("message", "error", "error_description", "detail")
+_PAGE_START, _PAGE_END = 3000, 1500  # A remedy is added at the end.
+_OVERFLOW = re.compile(
+    r"context_length_exceeded|maximum context length|exceeds the (?:available )?context (?:size|window)"
+    r"|exceeds the maximum number of tokens allowed|range of input length should be",
+    re.IGNORECASE,
+)
+_DELAY = re.compile(r"[0-9]{1,9}(?:\.[0-9]{1,9})?s")
 
 
 class Untranslatable(ValueError):
@@ -39,12 +54,32 @@ class Failure(Exception):
     code: str | None = None
     details: Json = field(default_factory=dict)
 
-    def shaped(self, client: str) -> Json:
+    @property
+    def is_overflow(self) -> bool:
+        """Whether the conversation no longer fits. An agent shortens it if it reads its own provider's words."""
+        said = f"{self.code} {self.message}"
+        # vLLM names the context length too when the limit on the output is what does not fit.
+        return self.status != 429 and "is too large:" not in said and bool(_OVERFLOW.search(said))
+
+    @property
+    def openai_code(self) -> str | None:
+        return "context_length_exceeded" if self.is_overflow else self.code
+
+    @property
+    def retry_after(self) -> str:
+        """In seconds. Google gives it among the error's details, and not in a header."""
+        delays = (jsonio.string(each, "retryDelay") for each in jsonio.objects(self.details.get("details")))
+        return next((str(math.ceil(float(each[:-1]))) for each in delays if _DELAY.fullmatch(each)), "")
+
+    def shaped(self, client: str, *, in_stream: bool = False) -> Json:
+        """A stream's own status is 200, so there the error holds the one that it would have had."""
         fallback = "invalid_request_error" if self.status < 500 else "api_error"
-        error = {"type": _TYPES.get(self.status, fallback), "message": self.message}
-        if client == "anthropic":
-            return {"type": "error", "error": error | ({"code": self.code} if self.code else {}) | self.details}
-        return {"error": error | {"param": None, "code": self.code} | self.details}
+        error: Json = {"type": _TYPES.get(self.status, fallback), "message": self.message}
+        error |= {"status": self.status} if in_stream else {}
+        if client != "anthropic":
+            return {"error": error | {"param": None, "code": self.openai_code} | self.details}
+        error |= {"message": f"prompt is too long: {self.message}"} if self.is_overflow else {}
+        return {"type": "error", "error": error | ({"code": self.code} if self.code else {}) | self.details}
 
 
 def error_body(client: str, status: int, message: str) -> bytes:
@@ -52,24 +87,34 @@ def error_body(client: str, status: int, message: str) -> bytes:
     return jsonio.dumps(Failure(message, status).shaped(client))
 
 
-def translate_error(client: str, status: int, body: bytes) -> bytes:
-    """An upstream's error body of any shape, with its whole message. Text that is no JSON is cut short."""
-    said: Any = body[:_LONGEST_PAGE].decode(errors="replace").strip()
+def read_error_body(status: int, body: bytes) -> Failure:
+    """An upstream's error body of any shape, with its whole message. A long text that is no JSON loses its middle."""
     with suppress(ValueError):
-        said = jsonio.loads(body)
-    return jsonio.dumps(read_error(said, status).shaped(client))
+        return read_error(jsonio.loads(body), status)
+    if len(body) > _PAGE_START + _PAGE_END:
+        body = body[:_PAGE_START] + b" [...] " + body[-_PAGE_END:]
+    return read_error(body.decode(errors="replace").strip(), status)
 
 
 def read_error(said: Any, status: int | None = None) -> Failure:
-    """Without `status`, as in the middle of a stream, the error's own numeric code serves as one."""
+    """Without `status`, as in the middle of a stream, the error's own code serves as one."""
     outer = next(iter(jsonio.objects(said)), said)  # Google's Chat endpoint puts its error in an array.
     if not isinstance(outer, dict):
         outer = {"message": jsonio.text(outer) if outer and not isinstance(outer, str) else outer}
     error = jsonio.child(outer, "error") or outer
-    code = error.get("code")
-    status = status or (code if isinstance(code, int) and 400 <= code < 600 else 502)
-    message = next(filter(None, (jsonio.string(error, key) for key in ("message", "error", "detail"))), "")
+    status = status or _status_in(error)
+    message = ": ".join(dict.fromkeys(filter(None, (jsonio.string(error, key) for key in _MESSAGES))))
     if not message:
         message = jsonio.text(said) if any(error.values()) else f"The upstream answered {status} and gave no reason."
     name = jsonio.string(error, "code") or jsonio.string(error, "status") or jsonio.string(error, "type")
     return Failure(message, status, name or None, {key: error[key] for key in _DETAILS if error.get(key)})
+
+
+def _status_in(error: Json) -> int:
+    for key in ("code", "status", "status_code", "type"):
+        word = str(error[key]).lower() if isinstance(error.get(key), str | int) else ""
+        if re.fullmatch("[45][0-9][0-9]", word):
+            return int(word)
+        if word in _STATUSES:
+            return _STATUSES[word]
+    return 502

@@ -15,6 +15,8 @@ from toolmend.jsonio import Json
 
 type Reason = Literal["stop", "length", "content_filter"]
 
+_BYTES_PER_PIECE = 64  # What Python needs to hold a string in a list, besides its characters.
+
 
 @dataclass(frozen=True)
 class Text:
@@ -113,16 +115,16 @@ class Writer(ABC):
     @abstractmethod
     def thought(self, thought: Thought) -> None: ...
 
-    @abstractmethod
     def takes(self, call: ToolCall) -> bool:
-        """Whether the protocol has a form for the call's arguments."""
+        """Whether the client's tool has a form for these arguments."""
+        return True
 
     @abstractmethod
     def finish(self, outcome: Outcome) -> None: ...
 
     def fail(self, failure: Failure) -> None:
         """End a stream with an error."""
-        self.send(failure.shaped(self.protocol))
+        self.send(failure.shaped(self.protocol, in_stream=True))
 
     def send(self, data: Json) -> None:
         """Write an event, named after its `type` if it has one."""
@@ -131,7 +133,7 @@ class Writer(ABC):
             self.out.append(b"%bdata: %b\n\n" % (name, jsonio.dumps(data)))
 
     def keep(self, pieces: list[str], piece: str) -> None:
-        self.allowance.spend(len(piece))
+        self.allowance.spend(len(piece) + _BYTES_PER_PIECE)
         pieces.append(piece)
 
 

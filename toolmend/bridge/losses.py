@@ -4,7 +4,7 @@ from typing import Any
 
 from toolmend.bridge.errors import Untranslatable
 from toolmend.jsonio import Json
-from toolmend.report import Report
+from toolmend.report import MOST_NOTES, Report
 
 
 class Losses:
@@ -12,9 +12,11 @@ class Losses:
 
     def __init__(self, report: Report) -> None:
         self.report = report
+        self._seen: set[str] = set()
 
     def add(self, what: str) -> None:
-        if (warning := f"not translated: {what[:200]}") not in self.report.warnings:
+        if (warning := f"not translated: {what[:200]}") not in self._seen and len(self._seen) < MOST_NOTES:
+            self._seen.add(warning)
             self.report.warn(warning)
 
     def others(self, holder: Json, place: str, *carried: str) -> None:

@@ -16,7 +16,8 @@ class Pivot:
     """A client's translator fills it, item by item, and an upstream's reads it.
 
     `settings` has Chat's names. Chat has none for `thinking_budget`, nor for whether the client takes reasoning back
-    (`keeps_thoughts`) and wants to read it (`shows_thoughts`).
+    (`keeps_thoughts`) and wants to read it (`shows_thoughts`). A message's past reasoning is in `thoughts`, in
+    pieces under the upstream's name for it.
     """
 
     def __init__(self, streams: bool, losses: Losses, signatures: Signatures) -> None:
@@ -28,6 +29,7 @@ class Pivot:
         self.forced = ""  # The one function that must be called.
         self.parallel = True
         self.settings: Json = {}
+        self.omitted: frozenset[str] = frozenset()  # What the upstream must not be sent.
         self.thinking_budget: int | None = None
         self.keeps_thoughts = self.shows_thoughts = False
         self.call_ids: set[str] = set()
@@ -36,6 +38,11 @@ class Pivot:
     def copy_settings(self, document: Json, names: dict[str, str]) -> None:
         """`names` maps the client's name of a setting to Chat's."""
         self.settings |= {name: document[key] for key, name in names.items() if document.get(key) is not None}
+
+    def cap_output(self, most: int) -> None:
+        if isinstance(asked := self.settings.get("max_tokens"), int) and asked > most:
+            self.losses.add(f"a limit of more than {most} output tokens, which was lowered to that")
+            self.settings["max_tokens"] = most
 
     def declare(self, name: str, description: Any, schema: Any, strict: Any) -> None:
         given = {"description": description or None, "parameters": schema, "strict": strict or None}
@@ -50,6 +57,8 @@ class Pivot:
             raise Untranslatable(f"The tool choice names {min(missing)[:100]!r}, which is no function of the request.")
         if offered and not self.functions and choice != "none":
             raise Untranslatable("None of the request's tools can be translated: all are built into another provider.")
+        if choice == "required" and not self.functions:
+            raise Untranslatable("The tool choice requires a call, and the request has no tools.")
         if choice == "required" and len(wanted) == 1:
             (self.forced,) = wanted
         elif wanted:  # Few servers know allowed_tools, so the others are not shown.
@@ -73,13 +82,12 @@ class Pivot:
 
     def think(self, thought: str, sealed: str) -> None:
         """Add the model's past reasoning, with what the client kept in its protocol's slot for a signature."""
-        seal = self.signatures.read(sealed)
-        if sealed and not seal:
-            self.losses.add("a signature of reasoning from another provider")
-        key, signature = seal or Seal()
+        if not (seal := self.signatures.read(sealed) if sealed else Seal()):
+            self.losses.add("reasoning that another provider signed")
+            return
+        key, signature = seal
         if thought and key:
-            message = self._message("assistant")
-            message[key] = message.get(key, "") + thought
+            self._message("assistant").setdefault("thoughts", {}).setdefault(key, []).append(thought)
         elif thought:
             self.losses.add("the text of past reasoning")
         self._signature = signature or self._signature

@@ -7,21 +7,22 @@ from typing import Any
 
 from toolmend import jsonio
 from toolmend.bridge.errors import Broken, Failure, read_error
-from toolmend.bridge.events import Outcome, Reader, Text, ToolCall, Writer, count
+from toolmend.bridge.events import Outcome, Reader, Text, ToolCall, Usage, Writer, count
 from toolmend.calls import LimitExceeded, make_id
 from toolmend.jsonio import Json
 from toolmend.report import cause_of
 from toolmend.wire.framing import Document, Frame, Framer, framer_for
 
 _PLAIN_ID = re.compile(r"[A-Za-z0-9_-]{1,64}")
+_PADDING = b"\xef\xbb\xbf \t\r\n"  # A byte order mark, and white space.
 _ERROR_EVENT = re.compile(rb"^event: ?error\s", re.MULTILINE)
 
 
 class TranslatedReply:
     """Feed it the upstream's body in any chunks, then close it. No method raises.
 
-    Text goes on at once. Calls wait for the end, so a client never acts on a reply that breaks off. `failed` says that
-    the client got an error: an event in a stream, else the whole body.
+    Text goes on at once. Calls wait for the end, so a client never acts on a reply that breaks off. `failure` is the
+    error that the client got, if any: an event in a stream, else the whole body.
     """
 
     def __init__(self, reader: Reader, writer: Writer, content_type: str, seed: str, frame_bytes: int) -> None:
@@ -29,17 +30,13 @@ class TranslatedReply:
         self._content_type, self._seed, self._frame_bytes = content_type, seed, frame_bytes
         self._report = self._pivot.losses.report
         self._ids = set(self._pivot.call_ids)
-        self._start = b""
         self._framer: Framer | None = None
-        self.failed = self._ended = False
-
-    @property
-    def takes_comment(self) -> bool:
-        return self._pivot.streams and not self._ended
+        self._ended = False
+        self.failure: Failure | None = None
 
     def keep_alive(self) -> bytes:
         """A frame that the client accepts and ignores, or nothing if there is none."""
-        return self._writer.keep_alive if self.takes_comment else b""
+        return self._writer.keep_alive if self._pivot.streams and not self._ended else b""
 
     def feed(self, chunk: bytes) -> bytes:
         return self._guarded(lambda: self._feed(chunk))
@@ -67,11 +64,10 @@ class TranslatedReply:
 
     def _feed(self, chunk: bytes) -> None:
         if not self._framer:
-            chunk = self._start = (self._start + chunk).lstrip()
-            if not (framer := framer_for(chunk, self._content_type, lines=False)):
-                self._check_size(len(chunk))
-                return
-            self._framer, self._start = framer, b""
+            chunk = chunk.lstrip(_PADDING)
+            self._framer = framer_for(chunk, self._content_type, lines=False)
+        if not self._framer:
+            return
         for frame in self._framer.feed(chunk):
             self._read(frame)
         if not self._ended:
@@ -110,6 +106,8 @@ class TranslatedReply:
             data = jsonio.loads(payload) if payload else None
         if _ERROR_EVENT.search(frame.head) or frame.raw.startswith(b"error:"):
             raise read_error(data or payload.decode(errors="replace"))
+        if any(each.get("error") for each in jsonio.objects(data)):
+            raise read_error(data)
         if isinstance(data, dict):
             return data
         if isinstance(self._framer, Document) or payload.startswith((b"{", b"[")):
@@ -127,6 +125,8 @@ class TranslatedReply:
         outcome = self._reader.end(whole=whole)
         if not outcome.reason:
             raise Broken("the upstream's reply ended before it was complete")
+        if outcome.usage == Usage():
+            self._report.warn("the upstream counted no tokens, so the usage is given as zero")
         outcome.calls = [call for call in outcome.calls if self._admit(call, outcome)]
         for at, call in enumerate(outcome.calls):
             self._identify(call, at)
@@ -140,7 +140,7 @@ class TranslatedReply:
         if outcome.reason != "stop" and call.arguments is None:
             self._report.error(f"{place} was cut off, and left out")
             return False
-        if call.name and self._writer.takes(call):
+        if call.name and call.arguments is not None and self._writer.takes(call):
             return True
         self._report.error(f"{place} has no form in the client's protocol, and became text")
         self._writer.text(f"[Unreadable call to {call.name}: {call.written}]")
@@ -159,9 +159,9 @@ class TranslatedReply:
             signatures.keep(call.id, call.name, call.written, call.signature)
 
     def _fail(self, cause: str, failure: Failure | None = None) -> None:
-        failure = failure or Failure(f"toolmend: {cause}")
+        self.failure = failure = failure or Failure(f"toolmend: {cause}")
         self._report.error(f"the reply ended with an error: {cause}")
-        self.failed = self._ended = True
+        self._ended = True
         if self._pivot.streams:
             self._writer.fail(failure)
         else:

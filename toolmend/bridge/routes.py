@@ -33,6 +33,7 @@ class Upstream:
     pass_key: bool = False
     aliases: Mapping[str, str] = field(default_factory=dict)
     default: str = ""
+    translated: Mapping[str, dict[str, Any]] = field(default_factory=dict)
 
 
 class Routes:

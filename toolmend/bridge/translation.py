@@ -4,6 +4,7 @@ import hashlib
 from collections.abc import Callable
 
 from toolmend import jsonio
+from toolmend.bridge import fitting
 from toolmend.bridge.anthropic import request as anthropic
 from toolmend.bridge.anthropic.reply import AnthropicWriter
 from toolmend.bridge.anthropic.tokens import count_tokens
@@ -53,6 +54,7 @@ class Translation:
         memory: Memory | None = None,
         host: str = "",
         held_bytes: int = Limits.held_bytes,
+        fit: Json | None = None,
     ) -> None:
         if client not in _CLIENTS or upstream not in _UPSTREAMS:
             raise Untranslatable(
@@ -67,6 +69,9 @@ class Translation:
             read(document, self._pivot)
             if not self._pivot.messages and not self._pivot.system:
                 raise Untranslatable("The request has no message that can be translated.")
+            if self._pivot.messages and self._pivot.messages[-1]["role"] == "assistant":
+                self._pivot.losses.add("a prefill, which was sent as a finished message of the model's")
+            fitting.apply(fit or {}, self._pivot)
             self.request = jsonio.dumps(write(self._pivot, model))
         except RecursionError:
             raise Untranslatable("The request is nested too deeply.") from None

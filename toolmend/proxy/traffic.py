@@ -94,7 +94,7 @@ class Traffic:
         if response.raw_content is not None or not flow.live:
             return  # It comes from a file, and mitmproxy does not stream those.
         status, content_type = response.status_code, response.headers.get("content-type", "")
-        if status >= 400 or ("json" in content_type and "content-length" in response.headers):
+        if status >= 300 or ("json" in content_type and "content-length" in response.headers):
             return  # An error or a document is mended whole.
         self.relay = start_relay(flow, self.exchange, observing=self._observing, keep=self._keep)
         if self.relay and self._keep:
@@ -143,7 +143,7 @@ class Traffic:
                 {name: headers[name] for name in ("content-type", HINT_HEADER, *added) if name in headers}
             )
         if isinstance(self.exchange, Crossing):
-            response.status_code = 502 if self.exchange.failed else status
+            response.status_code = self.exchange.failed_with or status
         if body != current:
             set_body(response, body)
 

@@ -1,7 +1,7 @@
 """Write a Messages reply."""
 
 from toolmend import jsonio
-from toolmend.bridge.events import Allowance, Outcome, Thought, ToolCall, Usage, Writer
+from toolmend.bridge.events import Allowance, Outcome, Thought, Usage, Writer
 from toolmend.bridge.pivot import Pivot
 from toolmend.bridge.signatures import Seal
 from toolmend.jsonio import Json
@@ -34,14 +34,14 @@ class AnthropicWriter(Writer):
         self._grow(text)
 
     def thought(self, thought: Thought) -> None:
+        if jsonio.child(self.document, "thinking").get("type") == "disabled":
+            self.pivot.losses.add("the reply's reasoning, as the client turned thinking off")
+            return
         if self._open != "thinking":
             self._start({"type": "thinking", "thinking": "", "signature": ""})
             self._key = thought.key
         if thought.text:
             self._grow(thought.text)
-
-    def takes(self, call: ToolCall) -> bool:
-        return call.arguments is not None
 
     def finish(self, outcome: Outcome) -> None:
         for call in outcome.calls:

@@ -18,6 +18,8 @@ def read(document: Json, pivot: Pivot) -> None:
     losses = pivot.losses
     losses.others(document, "", *_READ, *_SETTINGS)
     pivot.copy_settings(document, _SETTINGS)
+    if not isinstance(pivot.settings.get("stop", []), list):
+        raise Untranslatable("stop_sequences must be a list of strings.")
     system = parts_of(document.get("system"), "system", partial(_parts, losses))
     if system and (line := system[0].get("text", "")).startswith(_BILLING) and "\n" not in line.strip():
         losses.add("Claude Code's billing line, which would spoil the upstream's prompt cache")
@@ -87,7 +89,7 @@ def _tools(document: Json, pivot: Pivot) -> None:
             pivot.losses.others(tool, "tools", "type", "name", "description", "input_schema", "strict")
             pivot.declare(text_at(tool, "name", "tools"), *map(tool.get, ("description", "input_schema", "strict")))
         else:
-            pivot.losses.add(f"the built-in tool {tool['type']}")
+            pivot.losses.add(f"the built-in tool {text_at(tool, 'type', 'tools')}")
     choice = object_at(document, "tool_choice")
     kind = jsonio.string(choice, "type")
     names = [text_at(choice, "name", "tool_choice")] if kind == "tool" else []

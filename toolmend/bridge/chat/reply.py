@@ -31,6 +31,8 @@ class ChatReader(Reader):
         for choice in jsonio.objects(data.get("choices"))[:1]:
             if choice.get("error"):
                 raise read_error(choice)
+            if usage := jsonio.child(choice, "usage"):  # Moonshot's place for it.
+                self.outcome.usage = _usage(usage)
             self._answered = True
             message = jsonio.child(choice, "delta") or jsonio.child(choice, "message")
             yield from self._said(message)
@@ -86,7 +88,10 @@ def _call(node: Json) -> ToolCall:
 def _usage(usage: Json) -> Usage:
     cached = count(jsonio.child(usage, "prompt_tokens_details"), "cached_tokens")
     reasoning = count(jsonio.child(usage, "completion_tokens_details"), "reasoning_tokens")
-    return Usage(count(usage, "prompt_tokens"), count(usage, "completion_tokens"), cached, reasoning)
+    prompt = count(usage, "prompt_tokens")
+    # xAI and Google count reasoning in the total only.
+    output = max(count(usage, "completion_tokens"), count(usage, "total_tokens") - prompt if prompt else 0)
+    return Usage(prompt, output, cached, reasoning)
 
 
 class ChatWriter(Writer):
@@ -105,9 +110,6 @@ class ChatWriter(Writer):
 
     def thought(self, thought: Thought) -> None:
         self._grow(REASONING, thought.text)
-
-    def takes(self, call: ToolCall) -> bool:
-        return True
 
     def finish(self, outcome: Outcome) -> None:
         calls = [

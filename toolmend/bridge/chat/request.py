@@ -1,7 +1,10 @@
 """Read a Chat Completions request, and write one."""
 
 import re
+from collections.abc import Iterator
 from functools import partial
+from itertools import groupby
+from operator import itemgetter
 
 from toolmend import jsonio
 from toolmend.bridge.errors import Untranslatable
@@ -28,7 +31,10 @@ def read(document: Json, pivot: Pivot) -> None:
     pivot.shows_thoughts = document.get("reasoning_effort") not in (None, "none")
     for message in listed(document.get("messages"), "messages"):
         _read_message(message, pivot)
-    for function in map(_function, listed(document.get("tools"), "tools")):
+    for tool in listed(document.get("tools"), "tools"):
+        function = _function(tool)
+        pivot.losses.others(tool, "tools", "type", "function")
+        pivot.losses.others(function, "tools.function", "name", "description", "parameters", "strict")
         pivot.declare(function["name"], *map(function.get, ("description", "parameters", "strict")))
     choice, names = document.get("tool_choice") or "auto", None
     if isinstance(choice, dict):
@@ -41,6 +47,7 @@ def read(document: Json, pivot: Pivot) -> None:
 def _read_message(message: Json, pivot: Pivot) -> None:
     parts = parts_of(message.get("content"), "messages.content", partial(_parts, pivot.losses))
     if message.get("role") == "tool":
+        pivot.losses.others(message, "messages", "role", "content", "tool_call_id", "name")
         pivot.result(jsonio.string(message, "tool_call_id"), parts)
         return
     pivot.losses.others(message, "messages", "role", "content", "tool_calls")
@@ -65,6 +72,7 @@ def _parts(losses: Losses, part: Json) -> list[Json]:
         case "image_url" if isinstance(part.get(kind), str):
             return [{"type": kind, kind: {"url": part[kind]}}]
         case "image_url" | "file" | "input_audio":
+            losses.others(part, kind, "type", kind)
             if object_at(part, kind).get("file_id"):
                 raise stored_elsewhere("A file_id")
             return [{"type": kind, kind: object_at(part, kind)}]
@@ -84,6 +92,9 @@ def write(pivot: Pivot, model: str) -> Json:
             body["tool_choice"] = pivot.choice
         if not pivot.parallel:
             body["parallel_tool_calls"] = False
+    for name in ("parallel_tool_calls", "stream_options"):
+        if name in pivot.omitted and body.pop(name, None) is not None:
+            pivot.losses.add(f"{name}, which upstream.translated omits")
     if body.pop("top_k", None) is not None:
         pivot.losses.add("top_k")
     if "max_tokens" in body and _WANTS_MAX_COMPLETION_TOKENS.match(model):
@@ -99,11 +110,14 @@ def write(pivot: Pivot, model: str) -> Json:
 def _messages(pivot: Pivot) -> list[Json]:
     messages = [{"role": "system", "content": pivot.system}] if pivot.system else []
     waiting: list[Json] = []
-    for message in pivot.messages:
+    for message in _in_call_order(pivot.messages):
         if message["role"] == "tool":
             waiting += attachments(message)
             messages.append(_result(message))
             continue
+        if thoughts := message.get("thoughts"):
+            message = message | {key: "".join(pieces) for key, pieces in thoughts.items()}
+            del message["thoughts"]
         if message["role"] == "user":
             message = {**message, "content": waiting + message["content"]}
         elif waiting:
@@ -111,6 +125,18 @@ def _messages(pivot: Pivot) -> list[Json]:
         messages.append(message)
         waiting = []
     return [_plain(each) for each in messages + ([{"role": "user", "content": waiting}] if waiting else [])]
+
+
+def _in_call_order(messages: list[Json]) -> Iterator[Json]:
+    """Claude Code sends results as they finish, and many chat templates show no ids, so that only the order tells."""
+    places: dict[str, int] = {}
+    for role, run in groupby(messages, itemgetter("role")):
+        if role == "tool":
+            yield from sorted(run, key=lambda each: places.get(each["tool_call_id"], len(places)))
+            continue
+        for message in run:
+            places = {call["id"]: at for at, call in enumerate(message.get("tool_calls", ()))}
+            yield message
 
 
 def _result(message: Json) -> Json:

@@ -9,7 +9,6 @@ from toolmend.bridge.errors import Untranslatable
 from toolmend.bridge.gemini.media import part_for
 from toolmend.bridge.losses import object_at
 from toolmend.bridge.pivot import BUDGETS, Pivot, attachments, joined, text
-from toolmend.bridge.signatures import REASONING
 from toolmend.jsonio import Json
 from toolmend.mend.history import NO_RESULT
 from toolmend.mend.pairing import Pairing, split_turns
@@ -25,12 +24,16 @@ _SETTINGS = {
     "frequency_penalty": "frequencyPenalty",
 }
 _MODES = {"none": "NONE", "required": "ANY"}
-_NEVER_THINKS = re.compile(r"gemma|gemini-(?:1\.|2\.0)")
+_OLD = re.compile(r"gemma-[1-3]|gemini-(?:1\.|2\.0)")  # They write less, and do not think.
+_MOST_OUTPUT, _MOST_OLD_OUTPUT = 65536, 8192
 _MOST_THINKING = BUDGETS["high"]
 
 
 def write(pivot: Pivot, model: str) -> Json:
+    model = model.removeprefix("models/")
     body: Json = {"contents": _contents(pivot)}
+    if not body["contents"]:
+        raise Untranslatable("Gemini needs a message besides the system prompt.")
     if pivot.system:
         body["systemInstruction"] = {"parts": [{"text": each["text"]} for each in pivot.system]}
     if pivot.functions:
@@ -63,7 +66,7 @@ def _contents(pivot: Pivot) -> list[Json]:
     for message in pivot.messages:
         parts = message["content"]
         if message["role"] == "assistant":
-            if message.keys() & {REASONING, "reasoning"}:
+            if "thoughts" in message:
                 pivot.losses.add("the text of past reasoning")
             calls = message.get("tool_calls", [])
             add("model", [part_for(each, pivot.losses) for each in parts] + [_call(each, pivot) for each in calls])
@@ -121,6 +124,7 @@ def _results(pairs: list[tuple[Json, Json | None]], pivot: Pivot) -> list[Json]:
 
 
 def _config(pivot: Pivot, model: str) -> Json:
+    pivot.cap_output(_MOST_OLD_OUTPUT if _OLD.match(model) else _MOST_OUTPUT)
     settings = pivot.settings
     # Several models refuse any penalty, even the default.
     config = {name: settings[key] for key, name in _SETTINGS.items() if key in settings}
@@ -130,7 +134,8 @@ def _config(pivot: Pivot, model: str) -> Json:
     form = object_at(settings, "response_format")
     if form.get("type") in ("json_object", "json_schema"):
         config["responseMimeType"] = "application/json"
-        if (schema := object_at(form, "json_schema").get("schema")) is not None:
+        pivot.losses.others(described := object_at(form, "json_schema"), "json_schema", "name", "schema", "strict")
+        if (schema := described.get("schema")) is not None:
             config["responseJsonSchema"] = schema
     elif form.get("type") not in (None, "text"):
         raise Untranslatable(f"The response format {jsonio.text(form['type'])[:100]} is not known.")
@@ -144,9 +149,9 @@ def _thinking(pivot: Pivot, model: str) -> Json:
     budget, effort = pivot.thinking_budget, jsonio.string(pivot.settings, "reasoning_effort")
     if budget is None and effort:
         budget = BUDGETS.get(effort, _MOST_THINKING + 1)
-    if _NEVER_THINKS.match(model):
+    if _OLD.match(model) or model.startswith("gemma"):
         if budget or pivot.shows_thoughts:
-            pivot.losses.add("thinking, which this model lacks")
+            pivot.losses.add("thinking, which this model has no setting for")
         return {}
     if budget == 0 and "flash" not in model:
         pivot.losses.add("turning thinking off, which only Flash models allow")

@@ -65,11 +65,7 @@ class ResponsesWriter(Writer):
             if call.signature and self.pivot.keeps_thoughts:
                 self.thought(Thought(""))
             self._stop(signature=call.signature)
-            item = call_item(Call(self._toolbox.tool(call.name), call.arguments or {}, call.id))
-            item |= {"arguments": call.written} if "arguments" in item else {}
-            for event in item_events(item, len(self._items)):
-                self.send({**event, "sequence_number": next(self._numbers)})
-            self._items.append(item)
+            self._items.append(self._call(call))
         cut = _INCOMPLETE.get(outcome.reason or "")
         self._stop(status := "incomplete" if cut else "completed")
         response = self._response(status, usage=_usage(outcome.usage), incomplete_details=cut and {"reason": cut})
@@ -81,15 +77,30 @@ class ResponsesWriter(Writer):
         """The SDKs raise on the first of the two events, and Codex reads the second."""
         if not self.id:
             self.begin("failed", 0)
-        code = "rate_limit_exceeded" if failure.status == 429 else failure.code or "server_error"
+        code = "rate_limit_exceeded" if failure.status == 429 else failure.openai_code or "server_error"
         error = {"code": code, "message": failure.message}
-        number = next(self._numbers)
-        self.send({"type": "error", **error, "param": None, **failure.shaped(self.protocol), "sequence_number": number})
+        shaped = failure.shaped(self.protocol, in_stream=True)
+        self.send({"type": "error", **error, "param": None, **shaped, "sequence_number": next(self._numbers)})
         self._event("failed", response=self._response("failed", error=error))
 
     @cached_property
     def _toolbox(self) -> Toolbox:
         return Toolbox(self.document)
+
+    def _call(self, call: ToolCall) -> Json:
+        """Stream the call, and give its item."""
+        tool = self._toolbox.tool(call.name)
+        if self._toolbox.is_search(tool):
+            item: Json = {"id": f"tsc_{call.id}", "type": "tool_search_call", "execution": "client"}
+            item |= {"status": "completed", "call_id": call.id, "arguments": call.arguments}
+            for step in ("added", "done"):
+                self._event(f"output_item.{step}", output_index=len(self._items), item=item)
+            return item
+        item = call_item(Call(tool, call.arguments or {}, call.id))
+        item |= {"arguments": call.written} if "arguments" in item else {}
+        for event in item_events(item, len(self._items)):
+            self.send({**event, "sequence_number": next(self._numbers)})
+        return item
 
     def _response(self, status: str, **fields: object) -> Json:
         head = {"id": f"resp_{self.id}", "object": "response", "created_at": self.created, "model": self.model}

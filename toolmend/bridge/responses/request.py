@@ -7,13 +7,14 @@ from toolmend import jsonio
 from toolmend.bridge.errors import Untranslatable
 from toolmend.bridge.losses import Losses, listed, object_at, stored_elsewhere, text_at
 from toolmend.bridge.pivot import Pivot, parts_of, text
-from toolmend.bridge.responses.tools import ADDING_TOOLS, Toolbox
+from toolmend.bridge.responses.tools import ADDING_TOOLS, SEARCH, Toolbox
 from toolmend.jsonio import Json
 
 _SETTINGS = {"max_output_tokens": "max_tokens", "temperature": "temperature", "top_p": "top_p"}
 _READ = ("model", "stream", "instructions", "input", "tools", "tool_choice", "parallel_tool_calls")
 _OUTPUT = ("reasoning", "text", "include")
 _ENCRYPTED = "reasoning.encrypted_content"
+_CIPHERTEXT = "gAAAAA"
 
 
 def read(document: Json, pivot: Pivot) -> None:
@@ -47,11 +48,18 @@ def _item(item: Json, toolbox: Toolbox, pivot: Pivot) -> None:
             pivot.call(call_id, toolbox.flat_name(item, kind), {"input": text_at(item, "input", kind)})
         case "function_call_output" | "custom_tool_call_output":
             pivot.result(call_id, parts_of(item.get("output"), f"{kind}.output", read_part))
+        case "tool_search_call" if item.get("execution") == "client":
+            pivot.call(call_id, SEARCH, item.get("arguments"))
+        case "tool_search_output" if item.get("execution") == "client":
+            pivot.result(call_id, [text(toolbox.found(item))])
+        case "agent_message":
+            pivot.losses.add("the role of another agent's message, which was sent as the user's")
+            pivot.say("user", parts_of(item.get("content"), f"{kind}.content", read_part))
         case "reasoning":
             parts = jsonio.objects(item.get("content")) or jsonio.objects(item.get("summary"))
             thought = "\n\n".join(jsonio.string(each, "text") for each in parts)
             pivot.think(thought, jsonio.string(item, "encrypted_content"))
-        case "item_reference" | "compaction":
+        case "item_reference" | "compaction" | "compaction_trigger":
             raise stored_elsewhere(f"An input item of type {kind}")
         case _ if kind not in ADDING_TOOLS:
             pivot.losses.add(f"an input item of type {kind}")
@@ -67,12 +75,19 @@ def _parts(losses: Losses, part: Json) -> list[Json]:
         case "refusal":
             return [text(text_at(part, "refusal", kind))]
         case "input_image":
+            if part.get("detail") not in (None, "auto", "low", "high"):
+                losses.add("an image's detail")
             detail = {"detail": part["detail"]} if part.get("detail") in ("low", "high") else {}
             return [{"type": "image_url", "image_url": {"url": text_at(part, "image_url", kind), **detail}}]
         case "input_file":
             source = jsonio.string(part, "file_url") or text_at(part, "file_data", kind)
             name = jsonio.string(part, "filename") or "document.pdf"
             return [{"type": "file", "file": {"filename": name, "file_data": source}}]
+        case "encrypted_content":
+            # Codex puts a sub-agent's task here as the model wrote it. Only OpenAI's own models encrypt it.
+            if (task := text_at(part, kind, kind)).startswith(_CIPHERTEXT):
+                raise Untranslatable("A message is encrypted for OpenAI's models, and no other can read it.")
+            return [text(task)]
         case "input_audio":
             return [{"type": kind, kind: object_at(part, kind)}]
     losses.add(f"a part of type {kind}")

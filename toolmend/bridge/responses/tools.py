@@ -1,7 +1,8 @@
 """A Responses request's tools as plain functions, which have no namespace and take only objects."""
 
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
+from functools import cached_property
 
 from toolmend import jsonio
 from toolmend.bridge.losses import listed, text_at
@@ -12,6 +13,9 @@ from toolmend.scan.names import Names
 
 ADDING_TOOLS = ("additional_tools", "tool_search_output")
 
+SEARCH = "tool_search"  # The type of the tool that finds others, and its name as a function.
+
+_CARRIED = ("type", "name", "description", "parameters", "strict", "format", "execution")
 _ONE_STRING = {
     "type": "object",
     "properties": {"input": {"type": "string", "description": "The tool's whole input, as plain text."}},
@@ -23,15 +27,13 @@ class Toolbox:
     """A tool keeps its own name, unless it shares that with one in another namespace."""
 
     def __init__(self, document: Json) -> None:
-        self._entries = list(_entries(document))
-        self._declared = {
-            (jsonio.string(group, "name"), text_at(entry, "name", "tools")): (entry, group)
-            for entry, group in self._entries
-            if _is_carried(entry)
-        }
+        adding = (each for each in jsonio.objects(document.get("input")) if each.get("type") in ADDING_TOOLS)
+        self._entries = list(_entries([document, *adding]))
+        self._declared = {_key(entry, group): (entry, group) for entry, group in self._entries if _is_carried(entry)}
         uses = Counter(name for _, name in self._declared)
         self._flat: dict[tuple[str, str], str] = {}
         self._tools: dict[str, Tool] = {}
+        self._searching: Tool | None = None
         for (namespace, name), (entry, _) in self._declared.items():
             flat = name
             if namespace and uses[name] > 1:
@@ -40,6 +42,8 @@ class Toolbox:
                     flat += "_"
             self._flat[namespace, name] = flat
             self._tools[flat] = Tool(name, None, namespace, freeform=entry.get("type") == "custom")
+            if entry.get("type") == SEARCH:
+                self._searching = self._tools[flat]
 
     def __bool__(self) -> bool:
         return bool(self._entries)
@@ -47,12 +51,16 @@ class Toolbox:
     def declare(self, pivot: Pivot) -> None:
         for entry, _ in self._entries:
             if not _is_carried(entry):
-                pivot.losses.add(f"the built-in tool {entry['type']}")
+                pivot.losses.add(f"the built-in tool {text_at(entry, 'type', 'tools')}")
+        introduced: set[str] = set()
         for key, (entry, group) in self._declared.items():
-            pivot.losses.others(entry, "tools", "type", "name", "description", "parameters", "strict", "format")
+            pivot.losses.others(entry, "tools", *_CARRIED)
             about = [jsonio.string(entry, "description")]
-            if purpose := jsonio.string(group, "description"):
-                about.append(f"It belongs to {group['name']}: {purpose}")
+            if key[0] not in ("", "functions"):
+                about.append(f"It is in the namespace {key[0][:64]}.")
+            if key[0] not in introduced:  # Once, since a namespace may have many tools and a long description.
+                about.append(jsonio.string(group, "description"))
+                introduced.add(key[0])
             if definition := jsonio.string(form := jsonio.child(entry, "format"), "definition"):
                 pivot.losses.add("the enforcement of a custom tool's grammar, which the model is only told")
                 about.append(f"`input` must match this {jsonio.string(form, 'syntax')} grammar:\n{definition}")
@@ -64,15 +72,26 @@ class Toolbox:
         name = text_at(reference, "name", place)
         return self._flat.get((jsonio.string(reference, "namespace"), name), name)
 
+    def found(self, output: Json) -> str:
+        """The result of a search for tools. They are declared with the others, so their names are enough."""
+        names = [self._flat[_key(entry, group)] for entry, group in _entries([output]) if _is_carried(entry)]
+        return f"These tools are now available: {', '.join(names)}." if names else "No tools were found."
+
     def tool(self, flat: str) -> Tool:
         """The tool that the upstream called. The client's own prompt may have taught it `namespace.name`."""
-        return self._tools.get(flat) or Names(self._tools.values()).resolve(flat) or Tool(flat)
+        return self._tools.get(flat) or self._names.resolve(flat) or Tool(flat)
+
+    def is_search(self, tool: Tool) -> bool:
+        return tool is self._searching
+
+    @cached_property
+    def _names(self) -> Names:
+        return Names(self._tools.values())
 
 
-def _entries(document: Json) -> Iterator[tuple[Json, Json]]:
+def _entries(holders: Iterable[Json]) -> Iterator[tuple[Json, Json]]:
     """Each tool, with its namespace or an empty object."""
-    items = (each for each in jsonio.objects(document.get("input")) if each.get("type") in ADDING_TOOLS)
-    for holder in (document, *items):
+    for holder in holders:
         for entry in listed(holder.get("tools"), "tools"):
             if entry.get("type") == "namespace":
                 text_at(entry, "name", "namespace")
@@ -81,5 +100,10 @@ def _entries(document: Json) -> Iterator[tuple[Json, Json]]:
                 yield entry, {}
 
 
+def _key(entry: Json, group: Json) -> tuple[str, str]:
+    return jsonio.string(group, "name"), SEARCH if entry.get("type") == SEARCH else text_at(entry, "name", "tools")
+
+
 def _is_carried(entry: Json) -> bool:
-    return entry.get("type", "function") in ("function", "custom")
+    kind = entry.get("type", "function")
+    return kind in ("function", "custom") or (kind == SEARCH and entry.get("execution") == "client")

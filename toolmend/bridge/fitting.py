@@ -1,0 +1,44 @@
+"""Fit the settings that a client chose for another provider's model to this one, as `upstream.translated` says."""
+
+import re
+from collections.abc import Mapping
+from fnmatch import fnmatchcase
+
+from toolmend.bridge.pivot import Pivot
+from toolmend.jsonio import Json
+
+_NAMED = {
+    "max_tokens": re.compile(r"max_?(?:completion_?|output_?)?tokens", re.IGNORECASE),
+    "reasoning_effort": re.compile(r"reasoning[_.]?effort|thinking[_ ]?budget|not support thinking", re.IGNORECASE),
+    "parallel_tool_calls": re.compile("parallel_tool_calls"),
+    "stream_options": re.compile("stream_options"),
+    "temperature": re.compile(r"\btemperature\b"),
+    "top_p": re.compile(r"\btop_?p\b", re.IGNORECASE),
+}
+
+
+def fit_for(patterns: Mapping[str, Json], model: str) -> Json:
+    """Every pattern that matches counts, and a later one's key wins."""
+    matching = (fit for pattern, fit in patterns.items() if fnmatchcase(model.lower(), pattern.lower()))
+    return {key: value for fit in matching for key, value in fit.items()}
+
+
+def apply(fit: Json, pivot: Pivot) -> None:
+    pivot.omitted = frozenset(fit.get("omit", ()))
+    if "reasoning_effort" in pivot.omitted and pivot.thinking_budget is not None:
+        pivot.losses.add("the thinking budget, as upstream.translated omits reasoning_effort")
+        pivot.thinking_budget = None
+    for name in sorted(pivot.omitted & pivot.settings.keys()):
+        pivot.losses.add(f"{name}, which upstream.translated omits")
+        del pivot.settings[name]
+    if most := fit.get("max_tokens"):
+        pivot.cap_output(most)
+
+
+def pointer(message: str, provider: str) -> str:
+    """What to add to an upstream's refusal of a setting that a rule can fit, or nothing."""
+    if not (name := next((name for name, pattern in _NAMED.items() if pattern.search(message)), "")):
+        return ""
+    fit = "max_tokens: LIMIT" if name == "max_tokens" else f"omit: [{name}]"
+    rule = f'upstream: {{translated: {{"*": {{{fit}}}}}}}'
+    return f"[toolmend] If the client cannot change this setting, put {rule} in {provider}.yaml and restart toolmend."
