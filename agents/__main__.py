@@ -37,7 +37,7 @@ def main(names: tuple[str, ...], keep: bool) -> None:
     for name in dict.fromkeys(names or AGENTS):
         agent = AGENTS[name]
         mended, bare = (_trial(isolated, name, side, logs) for side in ("with", "without"))
-        _row(f"`{name}`", version(agent.package), agent.protocol.title, f"`{agent.tool}`", str(mended), str(bare))
+        _row(f"`{name}`", version(agent.package), agent.way, f"`{agent.tool}`", str(mended), str(bare))
         passed &= mended.passed
     if keep or not passed:
         click.echo(f"The logs are in {logs}", err=True)

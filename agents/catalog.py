@@ -7,6 +7,7 @@ import json
 from dataclasses import dataclass, field, replace
 
 from agents.protocols import ANTHROPIC, CHAT, GEMINI, RESPONSES, Protocol
+from agents.providers import GOOGLE, QWEN, Provider
 
 
 @dataclass(frozen=True)
@@ -18,6 +19,11 @@ class Agent:
     tool: str
     arguments: dict[str, str]
     files: dict[str, str] = field(default_factory=dict)  # By their paths below HOME.
+    provider: Provider | None = None  # Behind the gateway. Without one, the upstream speaks the agent's protocol.
+
+    @property
+    def way(self) -> str:
+        return self.protocol.title + (f" to {self.provider.protocol.title}" if self.provider else "")
 
 
 _CODEX_EXEC = ["codex", "exec", "--skip-git-repo-check"]
@@ -83,3 +89,18 @@ AGENTS = {
         arguments={"file_path": "$file"},
     ),
 }
+
+
+def _through_gateway(provider: Provider) -> dict[str, Agent]:
+    """An agent sends other requests for its default model than for one that it does not know."""
+    claude, model = AGENTS["claude-code"], f"{provider.name}/{provider.model}"
+    agents = {
+        "claude-code": claude,
+        "claude-code-named": replace(claude, command=["claude", "--model", model, "-p"]),
+        "codex": _CODEX,
+        "codex-named": replace(AGENTS["codex-unknown-model"], command=[*_CODEX.command, "-m", model]),
+    }
+    return {f"{name}-to-{provider.name}": replace(agent, provider=provider) for name, agent in agents.items()}
+
+
+AGENTS |= _through_gateway(QWEN) | _through_gateway(GOOGLE)

@@ -1,4 +1,4 @@
-"""A reply that holds only text, as the server-sent events of each protocol."""
+"""A reply as the server-sent events of each protocol: only text, or reasoning and structured calls."""
 
 import json
 from collections.abc import Iterator
@@ -24,11 +24,25 @@ def _named(kind: str, /, **fields: Any) -> str:
 
 
 def chat(text: str, serial: int) -> Iterator[str]:
+    return _chat([{"content": each} for each in _deltas(text)], "stop", serial)
+
+
+def chat_calls(thought: str, calls: list[Json]) -> Iterator[str]:
+    deltas: list[Json] = [{"reasoning_content": each} for each in _deltas(thought)]
+    for index, call in enumerate(calls):
+        opening = {"id": f"call_{index}", "type": "function", "function": {"name": call["name"], "arguments": ""}}
+        # DashScope sends an empty id with each later piece.
+        pieces = [{"id": "", "function": {"arguments": each}} for each in _deltas(json.dumps(call["arguments"]))]
+        deltas += [{"tool_calls": [{"index": index, **each}]} for each in [opening, *pieces]]
+    return _chat(deltas, "tool_calls", 0)
+
+
+def _chat(deltas: list[Json], reason: str, serial: int) -> Iterator[str]:
     def chunk(**fields: Any) -> str:
         return _unnamed(dict(id=f"chatcmpl-{serial}", object="chat.completion.chunk", created=0, model="m", **fields))
 
-    for delta in [{"role": "assistant"}, *({"content": each} for each in _deltas(text)), {}]:
-        yield chunk(choices=[{"index": 0, "delta": delta, "finish_reason": None if delta else "stop"}])
+    for delta in [{"role": "assistant"}, *deltas, {}]:
+        yield chunk(choices=[{"index": 0, "delta": delta, "finish_reason": None if delta else reason}])
     yield chunk(choices=[], usage={"prompt_tokens": 1, "completion_tokens": 1, "total_tokens": 2})
     yield "data: [DONE]\n\n"
 
@@ -73,11 +87,21 @@ def anthropic(text: str, serial: int) -> Iterator[str]:
 
 
 def gemini(text: str, serial: int) -> Iterator[str]:
-    def item(written: str, **ending: str) -> Json:
-        candidate = {"content": {"role": "model", "parts": [{"text": written}]}, **ending}
+    return _gemini([{"text": each} for each in _deltas(text)], serial)
+
+
+def gemini_calls(thought: str, calls: list[Json], signature: str) -> Iterator[str]:
+    first, *others = ({"functionCall": {"name": call["name"], "args": call["arguments"]}} for call in calls)
+    said: list[Json] = [{"text": thought, "thought": True}, {"text": "Let me look."}]
+    return _gemini([*said, {**first, "thoughtSignature": signature}, *others], 0)
+
+
+def _gemini(parts: list[Json], serial: int) -> Iterator[str]:
+    def item(part: Json, **ending: str) -> Json:
+        candidate = {"content": {"role": "model", "parts": [part]}, **ending}
         return {"responseId": f"reply-{serial}", "candidates": [candidate]}
 
-    *earlier, last = _deltas(text)
+    *earlier, last = parts
     for each in earlier:
         yield _unnamed(item(each))
     usage = {"promptTokenCount": 1, "candidatesTokenCount": 1, "totalTokenCount": 2}

@@ -6,14 +6,17 @@ import secrets
 import signal
 import subprocess
 import sys
-from contextlib import suppress
+from contextlib import AbstractContextManager, suppress
 from dataclasses import asdict
 from pathlib import Path
 from string import Template
 
+from agents import gateway
 from agents.catalog import AGENTS, Agent
 from agents.install import PROGRAMS
 from agents.isolation import raise_loopback
+from agents.providers import StrictUpstream, hermes
+from agents.streams import Json
 from agents.upstream import Upstream
 from agents.verdict import Verdict, judge
 from toolmend.proxy.launch import background
@@ -24,17 +27,32 @@ _AGENT_SECONDS = 120
 
 
 def trial(agent: Agent, folder: Path, *, addon: bool) -> Verdict:
-    token, file = secrets.token_hex(12), folder / "project" / "token.txt"
+    """Without `addon`, a gateway still translates, and only the repairs are off."""
+    token, call = _secret_file(agent, folder, "token.txt")
+    earlier = dict(_secret_file(agent, folder, name) for name in ("first.txt", "second.txt") if agent.provider)
+    if agent.provider:
+        upstream: Upstream = StrictUpstream(agent.provider, list(earlier.values()), call)
+    else:
+        upstream = Upstream(agent.protocol, hermes(call))
+    with upstream.running() as target, _proxy(agent, target, folder, addon) as url:
+        status = _run_agent(agent, folder, url)
+    _write(folder / "requests.json", json.dumps([*upstream.requests, *upstream.refused], indent=1))
+    return judge(upstream, agent.tool, token, status, (folder / "agent.log").read_text(errors="replace"), list(earlier))
+
+
+def _secret_file(agent: Agent, folder: Path, name: str) -> tuple[str, Json]:
+    """Write a random token to a file. Give the token, and the call that reads it."""
+    token, file = secrets.token_hex(12), folder / "project" / name
     _write(file, f"{token}\n")
-    arguments = {name: Template(value).substitute(file=file) for name, value in agent.arguments.items()}
-    call = json.dumps({"name": agent.tool, "arguments": arguments})
-    upstream = Upstream(agent.protocol, f"<tool_call>\n{call}\n</tool_call>")
-    with upstream.running() as target:
-        options = ["--mode", f"reverse:{target}", "--set", f"confdir={folder / 'mitmproxy'}"]
-        with background(options, folder / "proxy.log", str(_ADDON) if addon else None) as url:
-            status = _run_agent(agent, folder, url)
-    _write(folder / "requests.json", json.dumps(upstream.requests, indent=1))
-    return judge(upstream, agent.tool, token, status, (folder / "agent.log").read_text(errors="replace"))
+    arguments = {key: Template(value).substitute(file=file) for key, value in agent.arguments.items()}
+    return token, {"name": agent.tool, "arguments": arguments}
+
+
+def _proxy(agent: Agent, target: str, folder: Path, addon: bool) -> AbstractContextManager[str]:
+    if agent.provider:
+        return gateway.serving(agent.provider, target, folder, repairs=addon)
+    options = ["--mode", f"reverse:{target}", "--set", f"confdir={folder / 'mitmproxy'}"]
+    return background(options, folder / "proxy.log", str(_ADDON) if addon else None)
 
 
 def _run_agent(agent: Agent, folder: Path, url: str) -> int | None:

@@ -3,6 +3,7 @@
 import json
 from collections.abc import Iterator
 from contextlib import contextmanager
+from email.message import Message
 from http import HTTPStatus
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from threading import Thread
@@ -20,6 +21,7 @@ class Upstream(ThreadingHTTPServer):
         self.protocol = protocol
         self.call = call
         self.requests: list[Json] = []
+        self.refused: list[tuple[str, Json]] = []
         self.upgrades = 0
 
     @contextmanager
@@ -31,6 +33,10 @@ class Upstream(ThreadingHTTPServer):
         finally:
             self.shutdown()
             self.server_close()
+
+    def refusal(self, path: str, headers: Message, request: Json) -> str | None:
+        """Why the request gets a 400, if it does."""
+        return None
 
     def answer(self, request: Json) -> Iterator[str]:
         """Write the call until some result has come back. Requests without tools, as for a title, get no call."""
@@ -61,7 +67,12 @@ class _Handler(BaseHTTPRequestHandler):
         if not urlsplit(self.path).path.endswith(self.server.protocol.path_ending):
             self.send_error(HTTPStatus.NOT_FOUND)
             return
-        events = self.server.answer(json.loads(body))
+        request = json.loads(body)
+        if refusal := self.server.refusal(self.path, self.headers, request):
+            self.server.refused.append((refusal, request))
+            self.send_error(HTTPStatus.BAD_REQUEST, explain=refusal)
+            return
+        events = self.server.answer(request)
         self.send_response(HTTPStatus.OK)
         self.send_header("Content-Type", "text/event-stream")
         self.send_header("Transfer-Encoding", "chunked")

@@ -1,6 +1,7 @@
 """Judge a run by what the upstream received and what the agent printed."""
 
 import json
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 from agents.upstream import CLOSING_WORDS, Upstream
@@ -15,19 +16,28 @@ class Verdict:
         return ("pass" if self.passed else "fail") + (f": {self.remark}" if self.remark else "")
 
 
-def judge(upstream: Upstream, tool: str, token: str, status: int | None, output: str) -> Verdict:
-    """`status` is the agent's exit status, or None if it ran out of time."""
-    results = [
-        json.dumps(content)
+def judge(
+    upstream: Upstream, tool: str, token: str, status: int | None, output: str, earlier: Sequence[str] = ()
+) -> Verdict:
+    """`status` is the agent's exit status, or None if it ran out of time.
+
+    `earlier` has the token that each structured call must bring back, before the call in text.
+    """
+    if upstream.refused:
+        return Verdict(False, f"the upstream refused a request: {upstream.refused[0][0]}")
+    by_request = [
+        [json.dumps(content) for name, content in upstream.protocol.results(request) if name == tool]
         for request in upstream.requests
-        for name, content in upstream.protocol.results(request)
-        if name == tool
     ]
+    results = max(by_request, key=len, default=[])
+    in_order = len(results) >= len(earlier) and all(each in results[at] for at, each in enumerate(earlier))
+    results = results[len(earlier) :]
     printed_call = upstream.call in output
     faults = [
         (status is None, "ran out of time"),
         (status != 0, f"exit status {status}"),
         (not upstream.requests, "sent no request"),
+        (not in_order, "the structured calls did not get their own results"),
         (not results and printed_call, "printed the call as text"),
         (not results, "sent no result"),
         (not any(token in each for each in results), "the result lacks the token"),
