@@ -1,4 +1,6 @@
 import json
+import re
+from pathlib import Path
 
 import pytest
 from hypothesis import given
@@ -11,7 +13,7 @@ from tests.support.tools import READ_TEXT
 from toolmend.calls import LimitExceeded
 from toolmend.proxy.relay import STOPPED
 from toolmend.report import Report, cause_of
-from toolmend.tally import OTHER, Counts, Tally, failures_in
+from toolmend.tally import _KINDS, OTHER, Counts, Tally, failures_in
 
 RIGHT, MENDABLE, WRONG = (Native("read_file", each) for each in ('{"path": "a"}', "{'path': 'a'}", "{}"))
 
@@ -103,3 +105,8 @@ def test_the_same_failure_reads_the_same_wherever_it_stood():
     cut = [Native("read_file", '{"path": "a'), Native("read_file", '{"path": "longer', "call_2")]
     first, second = failures_in(report_of(*cut).to_json())
     assert first == second
+
+
+def test_the_manual_lists_every_kind():
+    table = (Path(__file__).parents[1] / "docs" / "report.md").read_text().partition("| Kind |")[2].partition("\n\n")[0]
+    assert set(re.findall(r"^\| `(\w+)`", table, re.MULTILINE)) == {*_KINDS, OTHER}

@@ -60,8 +60,8 @@ def test_a_request_shows_each_change_by_its_path():
 
 
 def test_errors_are_listed():
-    lines, _ = shown(mended_flow(Native("read_file", "{}")))
-    assert lines[1] == "errors:" and "read_file at $" in lines[2]
+    lines, chosen = shown(mended_flow(Native("read_file", "{}")))
+    assert chosen and lines[1] == "errors:" and "read_file at $" in lines[2]
 
 
 def test_a_models_text_cannot_pass_for_the_views_own():

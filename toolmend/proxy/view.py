@@ -26,10 +26,11 @@ class BeforeAndAfter(contentviews.Contentview):
     syntax_highlight = "yaml"
 
     def render_priority(self, data: bytes, metadata: contentviews.Metadata) -> float:
-        """It is the automatic choice for the side of a flow that has repairs."""
+        """It is the automatic choice for the side of a flow that has repairs, and for the reply if there are errors."""
         flow = metadata.flow
         if isinstance(flow, http.HTTPFlow) and (report := flow.metadata.get(REPORT_KEY)):
-            return 2 if _repairs(report, metadata.http_message is not flow.request) else -1
+            is_reply = metadata.http_message is not flow.request
+            return 2 if _repairs(report, is_reply) or (is_reply and report["errors"]) else -1
         return -1
 
     def prettify(self, data: bytes, metadata: contentviews.Metadata) -> str:
