@@ -29,7 +29,7 @@ request:
                  dependentRequired, not, if, then, else]
   tool_names: {longest: 128, punctuation: "-"}
   history:
-    with: [id_pattern: "[a-zA-Z0-9_-]+"]
+    with: [id_pattern: "[a-zA-Z0-9_-]+"]  # Ids from other providers may hold dots and colons.
 response:
   markerless: false  # These models call tools natively, so bare JSON is an answer.
   draft_window: 0  # Their reasoning comes in blocks of its own.

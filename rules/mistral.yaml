@@ -13,5 +13,5 @@ request:
   tool_names: {longest: 64, punctuation: "-"}
   history:
     with:
-      - id_pattern: "[a-zA-Z0-9]{9}"
+      - id_pattern: "[a-zA-Z0-9]{9}"  # Any other id is refused.
       - reply_after_results  # A user message straight after a result is refused.

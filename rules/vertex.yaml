@@ -13,9 +13,6 @@ oauth: []  # cloud-platform is enough here.
 models:
   "claude-*":  # Served from the same hosts, under Anthropic's rules.
     request:
-      schema_field: as_sent
-      schemas: [tidy, prefix_items, property_names: {longest: 64, punctuation: ".-"}, object_root]
-      strict: []
-      tool_names: {longest: 128, punctuation: "-"}
+      tools_like: anthropic
       history: {with: [id_pattern: "[a-zA-Z0-9_-]+"], without: [open_with_user]}
     response: {markerless: false, stream_arguments: true}

@@ -55,6 +55,7 @@ WILD = [
     ({"type": "object"}, {"a b": [1], "a_b": None}),
     ({"type": ["object", "null"], "additionalProperties": WHOLE, "propertyNames": {"maxLength": 3}}, {"a_b": 1}),
     ({"anyOf": [TEXT, True]}, 2),
+    ({"anyOf": [ref("shared"), {"type": "object"}]}, {"a_b": 1}),
     (ref("tree"), {"name": "a", "kids": [{"name": "b", "kids": [{"name": "c"}]}]}),
     (ref("json"), [["a", ["b"]]]),
     (obj(a=TEXT, never=False), {"a": "x"}),

@@ -55,7 +55,8 @@ class Exchange:
                 self.request = self._plan.sent = jsonio.dumps(document) if self.report.repairs else body
         except Exception as error:
             self._withdraw()
-            self.report.error(f"the request passed unrepaired: {cause_of(error)}")
+            cause = "limits.depth: it is nested too deeply" if isinstance(error, RecursionError) else cause_of(error)
+            self.report.error(f"the request passed unrepaired: {cause}")
 
     @property
     def mends_reply(self) -> bool:

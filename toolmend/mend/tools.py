@@ -4,6 +4,7 @@ from dataclasses import dataclass, replace
 
 from toolmend import jsonio
 from toolmend.cache import PARSED, SCHEMAS
+from toolmend.calls import LimitExceeded
 from toolmend.jsonio import Json
 from toolmend.mend.disguise import Disguise, rename
 from toolmend.mend.plan import Plan
@@ -11,6 +12,7 @@ from toolmend.report import cause_of, clipped
 from toolmend.rules.provider import NameRule, Rules, Step
 from toolmend.schema.renaming import new_names
 from toolmend.schema.rewrite import Rewritten, rewrite
+from toolmend.schema.sizes import MOST_GROWTH, MOST_GROWTH_IN_ALL
 from toolmend.schema.traces import Unfit
 from toolmend.wire.history import History
 from toolmend.wire.protocol import Declaration, WireProtocol
@@ -34,8 +36,14 @@ _AS_IT_IS = _Fitted()
 def mend_tools(protocol: WireProtocol, body: Json, history: History | None, plan: Plan) -> None:
     """Edit the declarations and the tool choice, and note in `plan.disguise` what must be undone."""
     plan.disguise = Disguise(protocol)
+    grown = 0
     for declaration in protocol.declarations(body):
-        _mend_schema(declaration, plan)
+        if grown > MOST_GROWTH_IN_ALL:
+            cause = f"the schemas before it grew by more than {MOST_GROWTH_IN_ALL} bytes"
+            plan.report.error(f"the schema of {declaration.name} passed unrepaired: {cause}")
+        elif (fitted := _fitted(declaration, plan.rules)) is not _AS_IT_IS:
+            _mend_schema(declaration, fitted, plan)
+            grown += fitted.result.grown if fitted.result else MOST_GROWTH // 2
     if plan.rules.tool_names:
         _mend_names(protocol, body, history, plan.rules.tool_names, plan)
     plan.disguised = any(map(plan.disguise.covers, plan.offer.tools)) if plan.disguise else False
@@ -43,9 +51,7 @@ def mend_tools(protocol: WireProtocol, body: Json, history: History | None, plan
         plan.report.repaired("schemas", "the tool choice", "calls are asked for whole, as they must be changed back")
 
 
-def _mend_schema(declaration: Declaration, plan: Plan) -> None:
-    if (fitted := _fitted(declaration, plan.rules)) is _AS_IT_IS:
-        return
+def _mend_schema(declaration: Declaration, fitted: _Fitted, plan: Plan) -> None:
     report, holder = plan.report, declaration.holder
     key, place = (declaration.namespace, declaration.name), f"the schema of {declaration.name}"
     if not (result := fitted.result):
@@ -63,6 +69,8 @@ def _mend_schema(declaration: Declaration, plan: Plan) -> None:
         report.repaired("schemas", place, " and ".join(done), fitted.before, fitted.after)
     if result.changes:
         plan.disguise.forms[key] = result
+        if isinstance(examples := holder.get("input_examples"), list):  # Anthropic checks them against the schema.
+            holder["input_examples"] = [*map(result.apply, examples)]
     if fitted.not_strict_because:
         plan.disguise.originals.setdefault(key, {})["strict"] = holder.pop("strict")
         holder |= {"strict": False} if plan.rules.has_strict_mode else {}
@@ -113,8 +121,11 @@ def _steps_for(declaration: Declaration, rules: Rules) -> tuple[tuple[Step, ...]
 
 
 def _needs_nothing(schema: Json, rules: Rules) -> bool:
-    """Pass by pass, so that no time goes into a rewrite that will not be used."""
-    return not any(rewrite(schema, (step,), rules.limits.depth).changed_by for step in rules.schemas)
+    """Pass by pass, the last first: a list of keywords to keep ends it before anything is inlined in vain."""
+    try:
+        return not any(rewrite(schema, (step,), rules.limits.depth).changed_by for step in reversed(rules.schemas))
+    except LimitExceeded:
+        return False
 
 
 def _mend_names(protocol: WireProtocol, body: Json, history: History | None, rule: NameRule, plan: Plan) -> None:

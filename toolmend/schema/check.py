@@ -12,7 +12,7 @@ from toolmend.jsonio import Json
 from toolmend.schema.keywords import prefix_items
 from toolmend.schema.nodes import listed, merged, without
 from toolmend.schema.quick import QuickCheck
-from toolmend.schema.refs import target
+from toolmend.schema.refs import finder
 from toolmend.schema.tidying import from_openapi, tidy
 from toolmend.schema.walk import UNIONS, deeper_than, downward
 
@@ -38,6 +38,7 @@ class Checker:
         usable = isinstance(schema, dict) and not deeper_than(schema, depth)
         self.root: Json = downward(schema, _plain) if usable else {}
         self._quick = QuickCheck(self._follow, lambda value, node: not self._finder.faults(value, node, 1))
+        self._find = finder(self.root)
         self._targets: dict[str, Any] = {}
         self._followed = 0
 
@@ -100,7 +101,7 @@ class Checker:
 
     def _target(self, reference: str) -> Any:
         if reference not in self._targets:
-            found = target(self.root, reference)
+            found = self._find(reference)
             # A reference may point outside the places where subschemas sit, which are plain already.
             self._targets[reference] = downward(found, _plain) if isinstance(found, dict) else found is not False
         return self._targets[reference]

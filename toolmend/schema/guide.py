@@ -1,13 +1,12 @@
 """Walk a value side by side with its schema, so that only what the schema speaks of is converted."""
 
 from collections.abc import Callable, Iterable
-from functools import cache, partial
 from typing import Any
 
 from toolmend import jsonio
 from toolmend.jsonio import Json
 from toolmend.schema.nodes import listed
-from toolmend.schema.refs import lookup
+from toolmend.schema.refs import finder
 from toolmend.schema.walk import IN_PLACE, children
 
 # Takes a value and the schemas that speak of it. Returns the new value, and the schemas to follow into it.
@@ -16,7 +15,7 @@ type Visit = Callable[[Any, list[Json]], tuple[Any, list[Json]]]
 
 class Guide:
     def __init__(self, root: Json) -> None:
-        self._root, self._find = root, cache(partial(lookup, root))
+        self._root, self._find = root, finder(root)
 
     def convert(self, value: Any, visit: Visit, start: Json | None = None) -> Any:
         """A copy of `value` with `visit` applied at every level, the outermost first."""

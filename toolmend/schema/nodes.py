@@ -5,6 +5,7 @@ from typing import Any
 
 from toolmend import jsonio
 from toolmend.jsonio import Json
+from toolmend.schema.walk import UNIONS, everywhere
 
 TYPE_OF_KEYWORD = {
     **dict.fromkeys(("properties", "required", "additionalProperties", "minProperties", "maxProperties"), "object"),
@@ -19,6 +20,7 @@ _TIGHTER = {
 }
 _CONDITION = ("if", "then", "else")
 _MOST_COMBINATIONS = 64
+_LARGEST_PRODUCT = 256 << 10
 # Keywords that limit values. When one must go, the description says it instead.
 CONSTRAINTS = frozenset(
     {
@@ -121,9 +123,17 @@ def _united(key: str, base: Json, over: Json) -> Any:
             kind for kind in (*types(over), *types(base)) if has_type(base, kind) and has_type(over, kind)
         )
         return common[0] if len(common) == 1 else common or None
-    if key in ("anyOf", "oneOf") and 0 < len(options(base, key)) * len(options(over, key)) <= _MOST_COMBINATIONS:
+    if key in UNIONS and _may_multiply(options(base, key), options(over, key)):
         return [merged(one, other) for one in options(base, key) for other in options(over, key)]
     return None
+
+
+def _may_multiply(ours: list[Json], theirs: list[Json]) -> bool:
+    """At worst, all of one union is copied for each subschema of the other."""
+    if not 0 < len(ours) * len(theirs) <= _MOST_COMBINATIONS:
+        return False
+    pairs = ((ours, theirs), (theirs, ours))
+    return sum(len(jsonio.dumps(one)) * len(everywhere({"anyOf": other})) for one, other in pairs) <= _LARGEST_PRODUCT
 
 
 def _both(base: Any, over: Any) -> Any:

@@ -3,7 +3,8 @@
 import re
 from bisect import bisect_left
 from collections.abc import Callable, Iterator
-from functools import cache, partial
+from contextlib import suppress
+from functools import cache
 from graphlib import CycleError, TopologicalSorter
 from typing import Any
 
@@ -17,25 +18,41 @@ MOST_NODES = 20_000
 MOST_INLINED_BYTES = 256 << 10
 _MOST_NESTED_REFERENCES = 24
 _LONGEST_NOTE = 200
-_TO_A_DEFINITION = re.compile(r"#(?:/\$defs/[^/]+)?")
+_TO_A_DEFINITION = re.compile(r"#(?:/(?:\$defs|definitions)/[^/]+)?")
+_MALFORMED = (LookupError, TypeError, ValueError, AttributeError)
 _INSIDE = SUBSCHEMAS - {*DEFINITIONS}
 
 
-def lookup(root: Json, reference: str) -> Any:
-    """What a reference leads to, or None."""
-    # Most tools have no references, and start-up is quicker without this library.
-    from referencing import Registry
-    from referencing.exceptions import Unresolvable
-    from referencing.jsonschema import DRAFT202012
+def finder(root: Json) -> Callable[[str], Any]:
+    """Gives what a reference leads to, or None. It looks inside `root` only, and fetches nothing."""
 
-    try:
-        return Registry().resolver_with_root(DRAFT202012.create_resource(root)).lookup(reference).contents
-    except (Unresolvable, LookupError, TypeError, ValueError, AttributeError):
+    @cache
+    def resolver(by_pointer: bool) -> Any:
+        # Most tools have no references, and start-up is quicker without this library.
+        from referencing import Registry
+        from referencing.jsonschema import DRAFT202012
+
+        registry = Registry().with_resource("", DRAFT202012.create_resource(root))
+        with suppress(*_MALFORMED):
+            # An anchor or an id takes a search of the whole schema, which is done once.
+            return (
+                registry.resolver() if by_pointer else registry.crawl().resolver(jsonio.string(root, "$id").rstrip("#"))
+            )
         return None
+
+    @cache
+    def find(reference: str) -> Any:
+        from referencing.exceptions import Unresolvable
+
+        with suppress(Unresolvable, *_MALFORMED):
+            return resolver(reference == "#" or reference.startswith("#/")).lookup(reference).contents
+        return None
+
+    return find
 
 
 def target(root: Json, reference: str) -> Any:
-    found = lookup(root, reference)
+    found = finder(root)(reference)
     return {} if found is None else found
 
 
@@ -44,20 +61,22 @@ def referring(root: Json) -> list[Json]:
 
 
 def dangling(root: Json) -> set[str]:
-    return {each for each in {node["$ref"] for node in referring(root)} if lookup(root, each) is None}
+    find = finder(root)
+    return {node["$ref"] for node in referring(root) if find(node["$ref"]) is None}
 
 
 def inline_refs(root: Json, traces: Traces | None = None) -> Json:
     """Replace each reference by its target. A loop is followed once; what would be too large is cut at a depth."""
     if not referring(root):
         return root
-    find, budget = cache(partial(lookup, root)), max(MOST_INLINED_BYTES, 8 * len(jsonio.dumps(root)))
+    find, budget = finder(root), max(MOST_INLINED_BYTES, 8 * len(jsonio.dumps(root)))
     attempt = cache(lambda deepest: _Inlining(root, find, deepest, budget))
     deepest = _MOST_NESTED_REFERENCES
     if attempt(deepest).overflowed:
         deepest = bisect_left(range(1, deepest), True, key=lambda each: attempt(each).overflowed)
     if traces:
         traces.warnings += attempt(deepest).warnings
+        traces.grown += budget if deepest < _MOST_NESTED_REFERENCES else 0
     return attempt(deepest).schema
 
 
@@ -90,7 +109,11 @@ class _Inlining:
             return _outline(found, rest, "Its form is left out for size")
         inner = without(found, "$schema", "$id", "$anchor", *DEFINITIONS)
         self._left -= len(jsonio.dumps(inner))
-        return merged(self._expand(inner, (*entered, id(found))), rest)
+        expanded = self._expand(inner, (*entered, id(found)))
+        whole = {} if self.overflowed else merged(expanded, rest)
+        # Keywords that clash are quoted in the description, and quoted again at each reference above.
+        self._left -= max(0, len(jsonio.string(whole, "description")) - len(jsonio.string(expanded, "description")))
+        return whole
 
 
 def _outline(found: Json, rest: Json, why: str) -> Json:
@@ -138,7 +161,7 @@ def _unavoidable(node: Json) -> Iterator[Json]:
 
 def has_loop(root: Json, inside: Callable[[Json], Iterator[Json]] = _inside) -> bool:
     """Whether references lead in a circle, through the subschemas that `inside` gives."""
-    find = cache(partial(lookup, root))
+    find = finder(root)
     graph = {id(node): [*map(id, inside(node))] for node in everywhere(root)}
     for node in referring(root):
         graph[id(node)].append(id(find(node["$ref"])))

@@ -12,7 +12,7 @@ from toolmend import jsonio
 from toolmend.jsonio import Json
 from toolmend.rules.provider import NameRule
 from toolmend.schema.guide import Guide
-from toolmend.schema.nodes import described, listed, noted
+from toolmend.schema.nodes import described, listed, noted, types
 from toolmend.schema.refs import inline_refs, referring
 from toolmend.schema.traces import Traces
 from toolmend.schema.walk import everywhere, map_children
@@ -80,13 +80,21 @@ def _names_in(node: Json) -> list[str]:
     return [name for each in lists for name in each if isinstance(name, str)]
 
 
+def _takes_any_key(node: Json) -> bool:
+    if "additionalProperties" in node or "patternProperties" in node:
+        return node.get("additionalProperties") is not False or "patternProperties" in node
+    return "object" in types(node) and not node.get("properties")
+
+
 def property_names(root: Json, setting: Iterable[tuple[str, Any]], traces: Traces) -> Json:
     """Rename the properties that break the rule, wherever the schema names them."""
     nodes = everywhere(root)
-    declared = (name for node in nodes for name in jsonio.child(node, "properties"))
-    names = new_names(declared, NameRule(**dict(setting)), (name for node in nodes for name in _names_in(node)))
-    if not names:
+    declared = [name for node in nodes for name in jsonio.child(node, "properties")]
+    rule, taken = NameRule(**dict(setting)), [name for node in nodes for name in _names_in(node)]
+    if not (names := new_names(declared, rule, taken)):
         return root
+    if any(map(_takes_any_key, nodes)):  # The plainest new name could be such a key, so each gets a hash.
+        names = new_names(declared, rule, [*taken, *names.values()])
     if any("/properties/" in node["$ref"] for node in referring(root)):
         root = inline_refs(root, traces)
     renamed = _renamed(root, names)

@@ -10,6 +10,7 @@ from toolmend.calls import LimitExceeded
 from toolmend.jsonio import Json
 from toolmend.rules.provider import Step
 from toolmend.schema import keywords, refs, renaming, strict, strings, tidying, unions
+from toolmend.schema.sizes import Sizes, check_growth
 from toolmend.schema.traces import Change, Traces
 from toolmend.schema.walk import deeper_than, downward, upward
 
@@ -80,6 +81,7 @@ class Rewritten:
     changed_by: tuple[str, ...]
     warnings: tuple[str, ...] = ()
     changes: tuple[Change, ...] = ()
+    grown: int = 0
 
     def apply(self, arguments: Any) -> Any:
         """Arguments for the client's schema, in the form that this one asks for."""
@@ -114,22 +116,27 @@ def _run(schema: Json, steps: list[Step]) -> Rewritten:
     for step in steps:
         walk, change = PASSES[step.name]
         change = partial(change, traces=traces) if walk is _traced else change
-        result = walk(schema, _bounded(change, () if step.setting is None else (step.setting,)))
+        result = _bounded(walk, schema, change, () if step.setting is None else (step.setting,), traces)
         if result != schema:
             schema = result
             changed_by.append(step.name)
-    return Rewritten(
-        schema, tuple(dict.fromkeys(changed_by)), tuple(dict.fromkeys(traces.warnings)), tuple(traces.changes)
-    )
+    names, warnings = tuple(dict.fromkeys(changed_by)), tuple(dict.fromkeys(traces.warnings))
+    return Rewritten(schema, names, warnings, tuple(traces.changes), traces.grown)
 
 
-def _bounded(change: Callable[..., Json], settings: tuple[Any, ...]) -> Callable[[Json], Json]:
-    """Copying keywords into branches multiplies a schema, so each pass may visit only so many nodes."""
-    budget = iter(range(refs.MOST_NODES))
+def _bounded(walk: Walk, schema: Json, change: Callable[..., Json], settings: tuple[Any, ...], traces: Traces) -> Json:
+    """One pass, which may visit only so many nodes and write only so many bytes."""
+    budget, sizes, grown = iter(range(refs.MOST_NODES)), Sizes(), 0
 
     def apply(node: Json) -> Json:
+        nonlocal grown
         if next(budget, None) is None:
             raise LimitExceeded(f"it would hold more than {refs.MOST_NODES} schemas")
-        return change(node, *settings)
+        if (changed := change(node, *settings)) is node or changed == node:
+            return node
+        check_growth(grown := grown + max(0, sizes.of(changed) - sizes.of(node)))
+        return changed
 
-    return apply
+    result = walk(schema, apply)
+    traces.grown += grown
+    return result

@@ -16,8 +16,11 @@ class Change(Protocol):
 
 @dataclass
 class Traces:
+    """`grown` counts the bytes that passes added, even if they were taken out again."""
+
     warnings: list[str] = field(default_factory=list)
     changes: list[Change] = field(default_factory=list)
+    grown: int = 0
 
 
 class Unfit(Exception):

@@ -20,7 +20,8 @@ from toolmend.schema.nodes import (
     types,
     without,
 )
-from toolmend.schema.refs import inline_refs, lookup
+from toolmend.schema.refs import finder, inline_refs
+from toolmend.schema.sizes import check_growth
 from toolmend.schema.traces import Traces
 from toolmend.schema.walk import UNIONS, everywhere, map_children
 
@@ -53,10 +54,10 @@ def object_root(root: Json, traces: Traces | None = None) -> Json:
 
 def _with_branches_inlined(root: Json, traces: Traces | None) -> Json:
     """References below the root's own branches can stay, and with them any recursion."""
-    budget = iter(range(_MOST_BRANCHES))
+    find, budget = finder(root), iter(range(_MOST_BRANCHES))
 
     def inlined(node: Json) -> Json:
-        found = lookup(root, str(node["$ref"])) if "$ref" in node and next(budget, None) is not None else None
+        found = find(str(node["$ref"])) if "$ref" in node and next(budget, None) is not None else None
         node = map_children(node, inlined, _COMBINING)
         return (
             merged(inlined(without(found, "$id", "$anchor")), without(node, "$ref"))
@@ -126,6 +127,7 @@ def _push_down(node: Json, keys: list[str]) -> Json:
     if not branches or not keys:
         return node
     shared = {key: node[key] for key in keys}
+    check_growth(len(branches) * len(jsonio.dumps(shared)))
     pushed = [merged(shared, branch) for branch in branches]
     return {**without(node, *keys), "anyOf": _possible([_only_for(each, types(each)) for each in pushed])}
 
