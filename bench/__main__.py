@@ -1,6 +1,7 @@
 """Measure what toolmend costs: python -m bench"""
 
 import os
+import signal
 import sys
 import tempfile
 from collections.abc import Callable
@@ -45,6 +46,7 @@ def main(sections: tuple[str, ...], quick: bool, no_peers: bool, write: bool, is
     """
     if write and quick:
         raise click.UsageError("the figures of --quick are not fit for --write")
+    signal.signal(signal.SIGTERM, signal.default_int_handler)  # So that the proxies are stopped too.
     chosen = [each for each in SECTIONS if each in sections or not sections]
     peers = not no_peers and any(each in THROUGH_PROXIES for each in chosen)
     try:
