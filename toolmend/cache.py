@@ -26,11 +26,18 @@ class Cache:
     def put[T](self, key: Hashable, value: T, size: int) -> T:
         if (size := size + _OVERHEAD) <= self._capacity:
             self.size += size - self._entries.pop(key, (None, 0))[1]
-            self._entries[key] = value, size
+            self._entries[_compact(key)] = value, size
         while self.size > self._capacity:
             self.size -= self._entries.popitem(last=False)[1][1]
         return value
 
 
+def _compact(key: Hashable) -> Hashable:
+    """orjson's bytes keep their whole buffer, which is 4 KB for the shortest."""
+    if isinstance(key, tuple):
+        return tuple(map(_compact, key))
+    return bytes(memoryview(key)) if isinstance(key, bytes) else key
+
+
 # Agents send the same tools on every turn, so what is worked out from a schema is kept.
-SCHEMAS = Cache(16 << 20)
+SCHEMAS = Cache(8 << 20)

@@ -19,6 +19,7 @@ from toolmend.schema.walk import UNIONS, deeper_than, downward
 if TYPE_CHECKING:
     from toolmend.schema.faults import FaultFinder
 
+_SMALLEST = 4096  # The bytes that a checker takes for any schema.
 _MOST_BRANCHES = 256
 _MOST_REFERENCES = 200_000
 _BRANCHING = frozenset(("$ref", "allOf", *UNIONS))
@@ -124,7 +125,7 @@ def checker_for(schema: Any, depth: int) -> Checker:
     encoded = jsonio.dumps(schema)
     cached: Checker | None = SCHEMAS.get(key := (encoded, depth))
     # Its tests take about as much room again as the schema.
-    return cached or SCHEMAS.put(key, Checker(jsonio.loads(encoded), depth), 2 * PARSED * len(encoded))
+    return cached or SCHEMAS.put(key, Checker(jsonio.loads(encoded), depth), _SMALLEST + 2 * PARSED * len(encoded))
 
 
 def _plain(node: Json) -> Json:
