@@ -131,18 +131,19 @@ class Toolmend:
 
     @_guarded
     def error(self, flow: http.HTTPFlow, settings: Settings) -> Awaitable[None] | None:
-        last_words, answer = b"", None
+        last_words = answer = None
         if (traffic := self._traffic.get(flow)) and flow.error:
             traffic.exchange.report.error("the connection broke before the reply was complete")
             if flow.live and not outlet.client_has_left(flow):
                 if traffic.relay:
-                    last_words = traffic.relay.upstream_stopped()
+                    owed = traffic.relay.upstream_stopped()
+                    last_words = owed if owed or traffic.relay.given_up else None
                 else:
                     answer = self._gateway.unreachable(flow)
         self._end(flow, settings)
         if answer:
             return outlet.answer(flow, answer)
-        return outlet.last_words(flow, last_words) if last_words else None
+        return None if last_words is None else outlet.last_words(flow, last_words)
 
     def done(self) -> None:
         self._saving.done()

@@ -21,10 +21,11 @@ def client_has_left(flow: http.HTTPFlow) -> bool:
 
 
 async def last_words(flow: http.HTTPFlow, data: bytes) -> None:
-    """From the `error` hook: add to a streamed reply before mitmproxy breaks it off."""
+    """From the `error` hook: add `data` to a streamed reply that ends with an error, and see that all arrives."""
 
     def errand(stream: Any) -> Iterator[commands.Command]:
-        yield layers.SendHttp(layers.ResponseData(stream.stream_id, data), flow.client_conn)
+        if data:
+            yield layers.SendHttp(layers.ResponseData(stream.stream_id, data), flow.client_conn)
         # A reset would overtake data that waits for the client's window.
         if flow.client_conn.alpn == b"h2":
             yield from _end(flow, stream)
