@@ -2,8 +2,9 @@
 
 import json
 import ssl
+import time
 from contextlib import ExitStack
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 
 import httpx
@@ -38,6 +39,7 @@ class Line:
     folder: Path
     version: str
     upstream_version: str
+    since: float = field(default_factory=time.time)
 
     def listen(self, protocol, script, heard=None, headers=None):
         self.upstream.script = script
@@ -59,11 +61,15 @@ class Line:
                 return bytes(received), error
         return bytes(received), None
 
-    def reports(self, count=1):
-        """Those written since the test began, once there are that many."""
-        file = self.folder / "reports"
-        wait_for(lambda: file.read_bytes().count(b"\n") >= count)
-        return [json.loads(each) for each in file.read_bytes().splitlines()]
+    def reports(self):
+        """Those of the requests made on this line, once there is one."""
+
+        def read():
+            lines = (self.folder / "reports").read_bytes().split(b"\n")[:-1]
+            return [each for each in map(json.loads, lines) if each["time"] > self.since]
+
+        wait_for(read)
+        return read()
 
 
 def path_of(protocol):
@@ -103,7 +109,9 @@ class Rig:
         (self.folder / "reports").write_bytes(b"")
         upstream.versions.clear()
         if tls and not upstream_tls:
-            return Line(f"https://localhost:{self.reverse_port}", options, upstream, self.folder, version, upstream_version)
+            return Line(
+                f"https://localhost:{self.reverse_port}", options, upstream, self.folder, version, upstream_version
+            )
         return Line(upstream.url, options | {"proxy": self.proxy.url}, upstream, self.folder, version, upstream_version)
 
 
@@ -134,4 +142,3 @@ def line(rig, way):
     line = rig.line(way)
     yield line
     assert set(line.upstream.versions) == {line.upstream_version}
-    line.reports(len(line.upstream.versions))

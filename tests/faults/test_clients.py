@@ -7,6 +7,7 @@ import threading
 import time
 
 import httpx
+import pytest
 
 from tests.faults.conftest import path_of
 from tests.support.exchanges import events_in, request_for
@@ -24,7 +25,9 @@ def written(command):
 
 def commands_in(body):
     deltas = [choice["delta"] for event in events_in(body) for choice in event["choices"]]
-    return [json.loads(call["function"]["arguments"])["command"] for each in deltas for call in each.get("tool_calls", [])]
+    return [
+        json.loads(call["function"]["arguments"])["command"] for each in deltas for call in each.get("tool_calls", [])
+    ]
 
 
 def test_when_a_client_leaves_so_does_the_proxy(line):
@@ -56,9 +59,9 @@ def test_a_client_that_stops_reading_stops_the_upstream(rig):
             time.sleep(0.5)
         assert script.sent < 2000 * len(LONG_FRAME)
     assert script.left.wait(60)
-    line.reports()
 
 
+@pytest.mark.parametrize("way", ["http1", "http2-tls"])
 def test_two_hundred_streams_at_once_beside_an_endless_one(line):
     """No stream goes on before all have begun, and the endless one ends only after all of them."""
     count, over = 200, threading.Event()
@@ -74,18 +77,14 @@ def test_two_hundred_streams_at_once_beside_an_endless_one(line):
             for _ in response.iter_raw():
                 pass
 
-    async def ask(number):
-        # One HTTP/2 connection carries 50 streams. The proxy gives a client only five connections to one upstream.
-        shared = line.version == line.upstream_version == "HTTP/2"
+    async def ask(names):
         async with httpx.AsyncClient(base_url=line.url, **line.options) as client:
-            names = [f"m{number + at}" for at in range(50)] if shared else [f"m{number}"]
-            if shared and number % 50:
-                return {}
             replies = await asyncio.gather(*(client.post(CHAT, json=REQUEST | {"model": each}) for each in names))
             return {name: each.content for name, each in zip(names, replies, strict=True)}
 
     async def ask_all():
-        return await asyncio.gather(*map(ask, range(count)))
+        """Over HTTP/2, fifty streams share each connection."""
+        return await asyncio.gather(*map(ask, itertools.batched((f"m{at}" for at in range(count)), 50)))
 
     line.upstream.script = script
     (beside := threading.Thread(target=endless)).start()

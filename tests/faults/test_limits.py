@@ -33,15 +33,15 @@ def notes(line):
 REPLIES = {
     "a frame": (lambda: b'data: {"a": "' + b"x" * (9 * MIB) + b'"}\n\n' + streamed(LS_TEXT, 9), "limits.held_bytes"),
     "a frame with no end": (lambda: b"data: " + b"x" * (20 * MIB), "limits.held_bytes"),
-    "a whole reply": (lambda: reply("openai-chat", ["x" * (9 * MIB) + LS_TEXT]).body, "limits.held_bytes"),
+    "a whole reply": (lambda: HELLO.replace(b"Hello.", b"x" * (9 * MIB)), "limits.held_bytes"),
     "a written call": (lambda: streamed(f'{OPENING}"{"x" * (9 * MIB)}"}}}}</tool_call>', 30_000), "limits.held_bytes"),
     "frames behind a held one": (
         lambda: b"".join([*sse([chunk({"content": OPENING})]), *[b": " + b"x" * 60_000 + b"\n\n"] * 1200]),
         "limits.held_bytes",
     ),
     "small frames behind a held one": (
-        lambda: b"".join([*sse([chunk({"content": OPENING})]), b":\n\n" * (4 * MIB)]),
-        "limits.held_bytes",
+        lambda: b"".join([*sse([chunk({"content": OPENING})]), b":\n\n" * MIB]),
+        "frames are held",
     ),
     "a deep written call": (lambda: streamed(f"{OPENING}{DEEP}}}}}</tool_call>", 30_000), "limits.depth"),
     "a deep structured call": (
@@ -63,7 +63,9 @@ def test_past_a_limit_the_reply_passes_and_the_report_names_it(line, name):
 
 
 def with_schema(schema):
-    return json.dumps(request_for("openai-chat", [*TOOLS, {"name": "odd", "parameters": schema}], "gemini-pro")).encode()
+    return json.dumps(
+        request_for("openai-chat", [*TOOLS, {"name": "odd", "parameters": schema}], "gemini-pro")
+    ).encode()
 
 
 def nested(depth):
@@ -104,7 +106,9 @@ def test_a_schema_without_bounds_is_reported_and_the_request_goes_out(rig, schem
 
 def test_a_whole_reply_that_is_a_bomb_passes_as_it_came(line):
     bomb = gzip.compress(bytes(MIB)) * 2000
-    line.upstream.script = Script([bomb], "application/json", {"content-encoding": "gzip", "content-length": str(len(bomb))})
+    line.upstream.script = Script(
+        [bomb], "application/json", {"content-encoding": "gzip", "content-length": str(len(bomb))}
+    )
     with line.client() as client, client.stream("POST", "/v1/chat/completions", json=request_for("openai-chat")) as got:
         assert b"".join(got.iter_raw()) == bomb
     assert "larger than" in notes(line)

@@ -1,6 +1,7 @@
 """An exception in any stage: the original bytes arrive, or a proper error where they no longer can."""
 
 import json
+from itertools import product
 
 import pytest
 
@@ -21,15 +22,19 @@ OF_THE_REQUEST = [
     "mend.exchange:mend_history",
 ]
 OF_THE_REPLY = [
-    "proxy.traffic:Traffic.response_started",
     "mend.exchange:Exchange.reply_stream",
     "mend.reply:framer_for",
-    "wire.framing:Framer.feed",
     "wire.chat.reply:ChatEditor.read",
     "scan.scanner:Scanner.feed",
     "mend.plan:Plan.call",
     "mend.lane:ChoiceLane.finish",
     "wire.chat.reply:ChatEditor._write",
+]
+OF_A_FRAMER = [("wire.framing:Framer.feed", 0), ("wire.framing:Framer._parse", 0), ("wire.framing:Events.feed", 5)]
+AROUND_THE_REPAIRS = [
+    "proxy.traffic:Traffic.response_started",
+    "proxy.publishing:Publisher.publish",
+    "proxy.saving:Saving.end",
 ]
 
 
@@ -55,18 +60,15 @@ def test_the_request_goes_out_as_it_came(line, stage):
     assert_reported(line)
 
 
-@pytest.mark.parametrize("size", [0, 5])
-@pytest.mark.parametrize("stage", OF_THE_REPLY)
+@pytest.mark.parametrize(("stage", "size"), [*product(OF_THE_REPLY, [0, 5]), *OF_A_FRAMER])
 def test_the_reply_arrives_as_it_came(line, stage, size):
-    if size == 0 and stage.endswith("response_started"):
-        size = 50
     answer = reply("openai-chat", [f"Now. {LS_TEXT}"], size)
     assert line.post(script_for(answer), headers=fault(stage)) == (body_of(answer), None)
     assert_reported(line)
 
 
-@pytest.mark.parametrize("stage", ["wire.framing:Framer.feed", "scan.scanner:Scanner.feed", "wire.framing:Framer.render"])
-@pytest.mark.parametrize("first", [2, 6])
+@pytest.mark.parametrize("stage", ["wire.framing:Events.feed", "scan.scanner:Scanner.feed"])
+@pytest.mark.parametrize("first", [2, 3])
 def test_in_mid_stream_too(line, stage, first):
     answer = reply("openai-chat", [f"Now. {LS_TEXT}"], 5)
     steps = [each for frame in answer.body for each in (frame, pause())]
@@ -79,18 +81,19 @@ def pause():
     return lambda: next(looks)
 
 
-@pytest.mark.parametrize("stage", ["proxy.publishing:Publisher.publish", "proxy.saving:Saving.end"])
-def test_a_fault_after_the_repairs_does_not_undo_them(rig, stage):
+@pytest.mark.parametrize("stage", AROUND_THE_REPAIRS)
+def test_a_fault_around_the_repairs_does_not_undo_them(rig, stage):
     line = rig.line("http1")
     for size in (0, 5):
         body, error = line.post(script_for(reply("openai-chat", [LS_TEXT], size)), headers=fault(stage))
         assert (b'"name":"Bash"' in body, error) == (True, None)
 
 
+@pytest.mark.parametrize("stage", ["mend.lane:ChoiceLane.finish", "wire.framing:Framer.render"])
 @pytest.mark.parametrize("protocol", PATHS)
-def test_once_a_call_has_been_cut_from_the_text_the_client_gets_an_error(line, protocol):
-    answer = reply(protocol, [f"Now. {LS_TEXT} And then some more prose."], 5)
-    heard = line.listen(protocol, script_for(answer), headers=fault("mend.lane:ChoiceLane.finish"))
+def test_once_a_call_has_been_cut_from_the_text_the_client_gets_an_error(line, protocol, stage):
+    answer = reply(protocol, [f"{LS_TEXT} And then some more prose."], 5)
+    heard = line.listen(protocol, script_for(answer), headers=fault(stage, 1 + stage.endswith("render")))
     assert (heard.calls, "a fault in toolmend" in str(heard.error)) == ([], True)
 
 

@@ -86,4 +86,3 @@ def test_behind_the_gateway(rig, client, how):
     line, heard = rig.line("http1"), Heard()
     line.upstream.script = in_a_written_call("openai-chat", how, heard)
     assert_text_then_error(listen(client, rig.proxy.url, {}, heard, "ollama/m"))
-    line.reports()

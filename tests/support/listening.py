@@ -21,7 +21,9 @@ class Heard:
 
 
 def _openai(url, options):
-    return openai.OpenAI(base_url=f"{url}/v1", api_key="k", max_retries=0, http_client=openai.DefaultHttpxClient(**options))
+    return openai.OpenAI(
+        base_url=f"{url}/v1", api_key="k", max_retries=0, http_client=openai.DefaultHttpxClient(**options)
+    )
 
 
 def _chat(url, options, model):

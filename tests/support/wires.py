@@ -10,6 +10,7 @@ from dataclasses import dataclass, field
 import h2.config
 import h2.connection
 import h2.events
+import h2.settings
 import h11
 
 RESET, CLOSE, STALL = "reset", "close", "stall"
@@ -132,6 +133,8 @@ class Http2:
     def __init__(self, writer):
         self.writer, self._state = writer, h2.connection.H2Connection(h2.config.H2Configuration(client_side=False))
         self._state.initiate_connection()
+        self._state.update_settings({h2.settings.SettingCodes.INITIAL_WINDOW_SIZE: 1 << 30})
+        self._state.increment_flow_control_window(1 << 30)
         self._flush()
 
     def receive(self, data):

@@ -14,6 +14,7 @@ from toolmend.wire.protocol import WireProtocol
 
 # A streamed call is mostly envelope, so the frames that are held may be this many times larger than its limit.
 _ENVELOPE_FACTOR = 8
+_MOST_HELD_FRAMES = 200_000  # More than a model has tokens for one reply.
 _ENDED_EARLY = "the upstream ended its reply before it was complete"
 
 
@@ -96,7 +97,12 @@ class ReplyStream:
     def _advance(self, chunk: bytes) -> None:
         assert self._parts
         framer = self._parts[0]
-        self._unread += framer.feed(chunk)
+        before = len(framer.pending)
+        try:
+            self._unread += framer.feed(chunk)
+        except Exception:
+            framer.pending[before:] = chunk
+            raise
         self._read()
         if len(framer.pending) > self._limit:
             raise LimitExceeded(f"limits.held_bytes: a frame is larger than {self._limit} bytes")
@@ -116,6 +122,8 @@ class ReplyStream:
                 raise LimitExceeded(
                     f"limits.held_bytes: the frames held are over {_ENVELOPE_FACTOR} times {limit} bytes"
                 )
+            if len(self._queue) > _MOST_HELD_FRAMES:
+                raise LimitExceeded(f"more than {_MOST_HELD_FRAMES} frames are held")
 
     def _end(self, cause: str) -> bytes:
         if self._ended:
@@ -183,9 +191,12 @@ class ReplyStream:
         queue = self._queue
         while queue and (entry := queue[0]).ready():
             frame = entry.frame
-            frames = entry.write() if entry.write else [frame]
-            self._out += [framer.render(each) for each in frames]
-            self._diverged = self._diverged or frame.changed or frames != [frame]
+            frames = entry.write() if entry.write else (frame,)
+            if len(frames) == 1 and frames[0] is frame and not frame.changed:
+                self._out.append(framer.written(frame, frame.raw))
+            else:
+                self._out += [framer.render(each) for each in frames]
+                self._diverged = True
             self._held -= len(frame.raw)
             queue.popleft()
 
@@ -214,8 +225,7 @@ class ReplyStream:
     def _release(self) -> None:
         self._out.append(self._start)
         for frame in [*(entry.frame for entry in self._queue), *self._unread]:
-            frame.changed = False
-            self._out.append(self._parts[0].render(frame) if self._parts else frame.raw)
+            self._out.append(self._parts[0].written(frame, frame.raw) if self._parts else frame.raw)
         if self._parts:
             self._out.append(bytes(self._parts[0].pending))
             self._parts[0].pending.clear()
@@ -229,7 +239,9 @@ class ReplyStream:
         if self._parts and (even_whole or not self._parts[2].whole):
             framer, editor, _ = self._parts
             with suppress(Exception):  # The connection is broken off after it in any case.
-                self._out.append(framer.render(editor.error(f"toolmend: {cause}")) + framer.closer)
+                frame = editor.error(f"toolmend: {cause}")
+                self._out.append(framer.written(frame, frame.head + jsonio.dumps(frame.data) + frame.tail))
+                self._out.append(framer.closer)
 
 
 def _is_torn(frame: Frame) -> bool:

@@ -40,7 +40,11 @@ def _guarded[R](
         try:
             return hook(self, flow, self.settings) if self.settings else None
         except Exception as error:
-            self.publish(flow, Report(errors=[f"the flow passed unrepaired: {cause_of(error)}"]))
+            failure = f"the flow passed unrepaired: {cause_of(error)}"
+            try:
+                self.publish(flow, Report(errors=[failure]))
+            except Exception:  # mitmproxy would log a traceback, whose message may quote the traffic.
+                logger.warning("toolmend: %s", failure)
             return None
 
     return guarded

@@ -47,11 +47,16 @@ class Framer(ABC):
         return frames
 
     def close(self) -> list[Frame]:
-        raw, self.pending = bytes(self.pending), bytearray()
-        return [self._parse(raw)] if raw else []
+        frames = [self._parse(bytes(self.pending))] if self.pending else []
+        self.pending = bytearray()
+        return frames
 
     def render(self, frame: Frame) -> bytes:
         return frame.head + jsonio.dumps(frame.data) + frame.tail if frame.changed else frame.raw
+
+    def written(self, frame: Frame, text: bytes) -> bytes:
+        """What goes out next for `frame`, which reads `text`."""
+        return text
 
     def new(self, data: Any, event: str = "") -> Frame:
         return Frame(data=data, changed=True)
@@ -85,6 +90,12 @@ class Lines(Framer):
 class Events(Framer):
     filler = gap = b"\n\n"
     _BLANK_LINE = re.compile(rb"\n\n|\n\r\n|\r\r(?=[^\n])")
+
+    def feed(self, chunk: bytes) -> list[Frame]:
+        is_one_line = chunk.find(b"\n") == len(chunk) - 2 and chunk[-1] == 10 and b"\r" not in chunk
+        if is_one_line and chunk.startswith(b"data: ") and not self.pending:  # As nearly all chunks are.
+            return [Frame(chunk, b"data: ", chunk[6:-2], b"\n\n")]
+        return super().feed(chunk)
 
     def new(self, data: Any, event: str = "") -> Frame:
         head = (b"event: " + event.encode() + b"\n" if event else b"") + b"data: "
@@ -121,11 +132,13 @@ class Array(Framer):
         return Frame(head=b",\r\n", data=data, changed=True)
 
     def render(self, frame: Frame) -> bytes:
-        written = super().render(frame)
+        return self.written(frame, super().render(frame))
+
+    def written(self, frame: Frame, text: bytes) -> bytes:
         if self._opened:
-            return written
+            return text
         self._opened = True
-        return written if b"[" in frame.head or not frame.head else b"[" + written[len(frame.head) :]
+        return text if b"[" in frame.head or not frame.head else b"[" + text[len(frame.head) :]
 
     def _next_end(self) -> int:
         text, at = self.pending, self._searched

@@ -7,6 +7,7 @@ from toolmend import jsonio
 from toolmend.calls import Call, Ending
 from toolmend.jsonio import Json
 from toolmend.wire.chat.deltas import Assembly
+from toolmend.wire.chat.plain import plain_text, text_entry
 from toolmend.wire.chat.request import signature_of
 from toolmend.wire.editor import Carrier, Editor, Entry, Lane, Outcome, Repairs, Slot, Structured
 from toolmend.wire.framing import Frame, Framer
@@ -54,6 +55,10 @@ class ChatEditor(Editor):
     def read(self, frame: Frame) -> Entry:
         data = frame.data
         nodes = data.get("choices")
+        if (plain := plain_text(data)) and not self._waiting:
+            choice = self._choices.get(plain[0])
+            if choice and not choice.done:
+                return text_entry(frame, choice.lane, plain[1])
         if nodes and not self._envelope:
             self._envelope = {key: data[key] for key in _ENVELOPE if key in data}
             self.repairs.reply_id = jsonio.string(data, "id")
