@@ -82,6 +82,7 @@ REQUESTS = {
 }
 
 
+@pytest.mark.parametrize("way", ["http1"])  # Over HTTP/2, httpx takes half a minute to send the large one.
 @pytest.mark.parametrize("name", REQUESTS)
 def test_past_a_limit_the_request_passes_and_the_report_names_it(line, name):
     make, headers, limit = REQUESTS[name]
@@ -92,7 +93,7 @@ def test_past_a_limit_the_request_passes_and_the_report_names_it(line, name):
 
 
 def doubling(levels):
-    step = {f"d{at}": {"properties": dict.fromkeys("ab", {"$ref": f"#/$defs/d{at + 1}"})} for at in range(levels)}
+    step = {f"d{at}": {"properties": {key: {"$ref": f"#/$defs/d{at + 1}"} for key in "ab"}} for at in range(levels)}
     return {"$ref": "#/$defs/d0", "$defs": step | {f"d{levels}": {"type": "string"}}}
 
 

@@ -17,7 +17,7 @@ BROKEN = json.dumps(request_for("openai-chat") | UNANSWERED).encode()
 OF_THE_REQUEST = [
     "proxy.addon:protocol_for",
     "mend.mender:Mender.exchange",
-    "jsonio:loads",
+    "mend.exchange:Exchange._parse",
     "rules.provider:Provider.rules",
     "mend.exchange:mend_history",
 ]

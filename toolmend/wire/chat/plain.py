@@ -1,4 +1,4 @@
-"""A short way for the frames that make up most of a stream: those with a piece of one choice's text and no other news."""
+"""A short way for most frames of a stream: those with a piece of one choice's text and no other news."""
 
 from toolmend import jsonio
 from toolmend.jsonio import Json
