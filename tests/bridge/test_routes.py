@@ -1,9 +1,14 @@
+import re
+from pathlib import Path
+
 import pytest
 
 from toolmend import Mender
 from toolmend.bridge.crossing import cross
 from toolmend.bridge.routes import Refused, Routes
 from toolmend.rules.book import load_rules
+
+MANUAL = (Path(__file__).parents[2] / "docs" / "gateway.md").read_text()
 
 
 def routes(folder, *addresses, **files):
@@ -49,3 +54,19 @@ def test_a_models_name_cannot_steer_the_key_to_another_endpoint():
     assert (
         crossing.url == "https://generativelanguage.googleapis.com/v1beta/models/..%2F..%2Ffiles%3Fx%3D:generateContent"
     )
+
+
+def test_the_manual_lists_every_shipped_route():
+    shipped = Routes(load_rules(None))
+    upstreams = [shipped.find(name)[0] for name, _ in shipped.names() if name.endswith("/*")]
+    listed = re.findall(r"^\| `([\w.]+)` \|(?: `(\w+)`)? \| `(http.*)` \|$", MANUAL, re.MULTILINE)
+    assert listed == [(each.provider, each.key_env, each.url) for each in upstreams]
+
+
+def test_the_manuals_rule_files(tmp_path):
+    for name, text in re.findall(r"This `(\w+.yaml)`.*?```yaml\n(.*?)```", MANUAL, re.DOTALL):
+        (tmp_path / name).write_text(text)
+    found = routes(tmp_path)
+    models = [found.find(each)[1] for each in ("claude-3-haiku-1", "claude-opus", "gpt-5")]
+    assert models == ["qwen-flash", "qwen3-coder-plus", "qwen3-coder-plus"]
+    assert found.find("gemini/g")[0].key_command[0] == "gcloud"

@@ -1,7 +1,7 @@
 """Write to a client when no chunk has come from its upstream, for which mitmproxy has no public way.
 
-This is the only module that reaches into mitmproxy's layers. If they are not as expected it does nothing, and the
-client sees a broken connection.
+This reaches into mitmproxy's layers. If they are not as expected it does nothing, and the client sees a broken
+connection.
 """
 
 from collections.abc import Callable, Iterable, Iterator
