@@ -8,6 +8,7 @@ import json
 import sys
 from collections.abc import Callable
 from functools import cache, partial
+from itertools import count
 from typing import Any
 
 from bench.scanner import MARKDOWN, least_seconds, pieces, show
@@ -19,6 +20,7 @@ _URL = "https://{}/v1/chat/completions"
 _STRICT_HOST = "generativelanguage.googleapis.com"
 _MOST = 12
 _ROUNDS = 5
+_SERIAL = count()
 _CALL = '<tool_call>{"name": "save", "arguments": {"text": "a"}}</tool_call>'
 _LINE = 'if (a < b) { print("</p>\\n"); }\n'
 
@@ -46,6 +48,17 @@ REPLIES: dict[str, Callable[[int], str]] = {
     "a long Python list": lambda size: f"[save(rows={[{'id': at, 'tags': ['a', 'b']} for at in range(size)]})]",
     "a long value in tags": lambda size: _tags(_LINE * size),
     "end tags in a value": lambda size: _tags("A value ends with </parameter> unless text follows. " * size),
+    "a long list of numbers": lambda size: _hermes(rows=[1] * 16 * size),
+    "numbers where strings belong": lambda size: _hermes(words=[1] * 16 * size),
+    "many keys": lambda size: _hermes(**{f"key_{at}": at for at in range(3 * size)}),
+    "many parameters in tags": lambda size: _tags("".join(f"a</parameter><parameter=key_{at}>" for at in range(size))),
+    "many calls in one fence": lambda size: (
+        "```json\n" + '{"name": "save", "arguments": {"text": "a"}}\n' * size + "```"
+    ),
+    "many quoted calls": lambda size: f"Write `{_CALL}`. " * size,
+    "many false starts": lambda size: "<tool_ [save {a <function= save( " * size,
+    "one long word": lambda size: "save" * 12 * size,
+    "one long line of data": lambda size: f"It gave {json.dumps({'rows': [[at, 'a', {}] for at in range(3 * size)]})}",
     "a call that never ends": lambda size: _hermes(text=_LINE * size)[:-20],
 }
 
@@ -57,7 +70,9 @@ def _mender() -> Mender:
 
 def _tool(name: str) -> dict[str, Any]:
     rows = {"type": "array", "items": {"type": "object", "properties": {"id": {"type": ["integer", "null"]}}}}
-    schema = {"type": "object", "properties": {"text": {"type": "string"}, "rows": rows, name: {"const": name}}}
+    words = {"type": "array", "items": {"type": "string"}}
+    schema: Any = {"type": "object", "properties": {"text": {"type": "string"}, "rows": rows, "words": words}}
+    schema["properties"][name] = {"const": name}
     return {"type": "function", "function": {"name": name, "parameters": schema}}
 
 
@@ -102,6 +117,17 @@ def _structured(streamed: bool, size: int) -> Work:
     return partial(_exchange, _request([]), _events([{"tool_calls": [each]} for each in parts]))
 
 
+def _twins(streamed: bool, size: int) -> Work:
+    """Structured calls, each of which also stands in the text."""
+    functions = [{"name": "save", "arguments": json.dumps({"text": str(at)})} for at in range(size)]
+    calls = [{"index": at, "id": f"call_{at}", "function": each} for at, each in enumerate(functions)]
+    texts = [_hermes(text=str(at)) for at in reversed(range(size))]
+    if not streamed:
+        return partial(_exchange, _request([]), _document({"content": "".join(texts), "tool_calls": calls}))
+    deltas: list[dict[str, Any]] = [*({"content": each} for each in texts), *({"tool_calls": [each]} for each in calls)]
+    return partial(_exchange, _request([]), _events(deltas))
+
+
 def _turn(calls: list[str], results: list[str]) -> list[Any]:
     made = [{"id": each, "type": "function", "function": {"name": "save", "arguments": "{}"}} for each in calls]
     answers = ({"role": "tool", "tool_call_id": each, "content": f"Saved as {each}."} for each in results)
@@ -127,15 +153,41 @@ def _tools(host: str, size: int) -> Work:
     return partial(_exchange, _request([], size), _document({"content": MARKDOWN + _CALL}), host)
 
 
+def _parameters(host: str, size: int) -> Work:
+    """One tool, each of whose parameters refers to a definition of its own."""
+    definitions = {f"kind_{at}": {"anyOf": [{"const": at}, {"type": "null"}]} for at in range(size)}
+    schema = {"properties": {each: {"$ref": f"#/$defs/{each}"} for each in definitions}, "$defs": definitions}
+    tools = [{"type": "function", "function": {"name": "save", "parameters": schema}}]
+    request = json.dumps({"model": "m", "messages": [], "tools": tools}).encode()
+    return _unseen(request, _document({"content": _hermes(**dict.fromkeys(definitions))}), host)
+
+
+def _new_tools(host: str, size: int) -> Work:
+    return _unseen(_request([], size), _document({"content": MARKDOWN + _CALL}), host)
+
+
+def _unseen(request: bytes, chunks: list[bytes], host: str) -> Work:
+    """Each run gives the schemas another description, so that no cache has them."""
+
+    def work() -> None:
+        described = b'"parameters": {"description": "%d", ' % next(_SERIAL)
+        _exchange(request.replace(b'"parameters": {', described), chunks, host)
+
+    return work
+
+
 def shapes() -> dict[str, Callable[[int], Work]]:
     found: dict[str, Callable[[int], Work]] = {}
     for way, streamed in (("whole", False), ("streamed", True)):
         found |= {f"Reply, {way}: {name}": partial(_text, write, streamed) for name, write in REPLIES.items()}
         found[f"Reply, {way}: a structured call to repair"] = partial(_structured, streamed)
+        found[f"Reply, {way}: many calls, both as text and structured"] = partial(_twins, streamed)
     found |= {f"History: {name}": partial(_history, write) for name, write in HISTORIES.items()}
     return found | {
         "Tools: left alone": partial(_tools, "llm.example"),
         "Tools: rewritten": partial(_tools, _STRICT_HOST),
+        "Tools: rewritten, seen for the first time": partial(_new_tools, _STRICT_HOST),
+        "Tools: parameters of one, seen for the first time": partial(_parameters, _STRICT_HOST),
     }
 
 
