@@ -5,22 +5,26 @@ import subprocess
 import sys
 from pathlib import Path
 
+import pytest
+
+from tests.support.commands import serving
 from tests.support.recordings import plain, recorded, saved
 from tests.support.replies import reply
 from tests.support.tools import LS_TEXT
 from tests.support.upstream import Upstream
-from toolmend.proxy import launch
+from toolmend.proxy.launch import reserved_port
 
 APPLICATION = """
 import json, sys
 from openai import OpenAI
 
-TOOLS = [{"type": "function", "function": {"name": "Bash", "parameters": {"type": "object", "properties": {"command": {"type": "string"}}}}}]
+TOOLS = [{"type": "function", "function": {"name": "Bash", "strict": True, "parameters": {"type": "object", "properties": {"command": {"type": "string"}}}}}]
 
 def agent(url, key, task):
     client, messages = OpenAI(base_url=url + "/v1", api_key=key), [{"role": "user", "content": task}]
     while True:
-        said = client.chat.completions.create(model="m", messages=messages, tools=TOOLS).choices[0].message
+        with client.chat.completions.stream(model="vllm/m", messages=messages, tools=TOOLS) as stream:
+            said = stream.get_final_completion().choices[0].message
         if not said.tool_calls:
             return said.content
         messages.append(said.model_dump(exclude_none=True))
@@ -62,7 +66,7 @@ def run(project, *arguments):
 def test_a_project_records_a_tool_loop_and_replays_it_with_its_upstream_stopped(tmp_path):
     def model(request):
         last = request.json["messages"][-1]
-        return reply("openai-chat", [f"I see {last['content']}" if last["role"] == "tool" else LS_TEXT])
+        return reply("openai-chat", [f"I see {last['content']}" if last["role"] == "tool" else LS_TEXT], 4)
 
     project = tmp_path / "project"
     (project / "tests").mkdir(parents=True)
@@ -71,16 +75,11 @@ def test_a_project_records_a_tool_loop_and_replays_it_with_its_upstream_stopped(
     Path(project, "pytest.ini").write_text("[pytest]\ntestpaths = tests\ntoolmend_flows = flows\n")
     with Upstream() as upstream:
         upstream.answer = model
-        recording = [
-            "--mode",
-            f"reverse:{upstream.url}",
-            "-w",
-            f"{project}/flows/loop.mitm",
-            "--set",
-            f"confdir={tmp_path}",
-        ]
-        with launch.background(recording, tmp_path / "log") as url:
-            assert run(project, "application.py", url, "a key", "List.").stdout == "I see a.txt\n"
+        recording = ["--record", project / "flows" / "loop.mitm", "--upstream", f"vllm={upstream.url}/v1"]
+        with reserved_port() as port, serving(tmp_path, "--port", port, *recording):
+            assert (
+                run(project, "application.py", f"http://127.0.0.1:{port}", "a key", "List.").stdout == "I see a.txt\n"
+            )
     output = run(project, "-m", "pytest", "-v").stdout
     assert "flows/loop.mitm::replay PASSED" in output
     assert "4 passed" in output.splitlines()[-1], output
@@ -109,6 +108,12 @@ def test_a_folder_that_is_not_there_is_named(tmp_path):
     assert f"toolmend_flows: {tmp_path / 'flwos'} does not exist" in run(tmp_path, "-m", "pytest").stderr
 
 
-def test_a_project_that_does_not_use_the_plugin_does_not_pay_for_mitmproxy(tmp_path):
-    (tmp_path / "test_a.py").write_text("import sys\ndef test_a(): assert 'mitmproxy' not in sys.modules\n")
-    assert "1 passed" in run(tmp_path, "-m", "pytest").stdout
+@pytest.mark.parametrize(
+    ("settings", "loaded"), [("", "pytest_plugin"), ("toolmend_flows = .", "proxy proxy.flowpaths pytest_plugin")]
+)
+def test_other_tests_do_not_pay_for_mitmproxy_or_the_rules(settings, loaded, tmp_path):
+    (tmp_path / "pytest.ini").write_text(f"[pytest]\n{settings}")
+    (tmp_path / "test_a.py").write_text(
+        "import sys\ndef test_a(): print(sorted(each for each in sys.modules if each.startswith(('toolmend.', 'mitmproxy'))))"
+    )
+    assert str([f"toolmend.{each}" for each in loaded.split()]) in run(tmp_path, "-m", "pytest", "-s").stdout

@@ -30,7 +30,7 @@ def pytest_configure(config: pytest.Config) -> None:
     config.stash[_FILES] = set()
     if not (paths := config.getini("toolmend_flows")):
         return
-    from toolmend.proxy.flowfiles import UnreadableFlows, flow_files
+    from toolmend.proxy.flowpaths import UnreadableFlows, flow_files
 
     for path in paths:
         if not path.exists():

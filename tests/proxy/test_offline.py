@@ -4,10 +4,7 @@ import json
 import select
 import socket
 import ssl
-import subprocess
-import sys
 from contextlib import ExitStack
-from pathlib import Path
 
 import httpx
 import openai
@@ -15,9 +12,11 @@ import pytest
 from mitmproxy.flow import Error
 
 from tests.conftest import started
+from tests.support.commands import serving, toolmend
 from tests.support.recordings import CHAT, SECRET, asking, flow_of, plain, recorded, saved
 from tests.support.upstream import Answer
 from toolmend.proxy.flowfiles import read_flows
+from toolmend.proxy.launch import reserved_port
 from toolmend.proxy.recording import Recording
 from toolmend.proxy.redaction import redacted_copy
 
@@ -128,6 +127,14 @@ def test_a_reply_that_broke_off_breaks_off_again(offline):
 
 def test_a_damaged_recording_stops_the_start(tmp_path):
     (file := tmp_path / "bad.mitm").write_bytes(b"9:")
-    command = [Path(sys.executable).with_name("toolmend"), "serve", "--replay", file, "--", "--no-server"]
-    result = subprocess.run([*command, "--set", f"confdir={tmp_path}"], capture_output=True, timeout=120, check=False)
-    assert (result.returncode, b"bad.mitm: cannot be read as saved flows" in result.stdout + result.stderr) == (1, True)
+    result = toolmend("serve", "--replay", file, "--", "--no-server", "--set", f"confdir={tmp_path}")
+    assert (result.returncode, "bad.mitm: cannot be read as saved flows" in result.stdout + result.stderr) == (1, True)
+
+
+def test_serve_answers_from_a_recording_and_refuses_to_record_over_it(tmp_path):
+    (folder := tmp_path / "flows").mkdir()
+    before = (file := saved(folder / "a.mitm", OWN)).read_bytes()
+    refused = toolmend("serve", "--replay", folder, "--record", file)
+    assert (refused.returncode, "--record would write over" in refused.stderr, file.read_bytes()) == (2, True, before)
+    with reserved_port() as port, serving(tmp_path, "--port", port, "--replay", folder):
+        assert httpx.post(f"http://127.0.0.1:{port}{CHAT}", json=asking("Ours.")).content == OWN.response.content

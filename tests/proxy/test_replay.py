@@ -11,6 +11,7 @@ from mitmproxy.addons.savehar import SaveHar
 from mitmproxy.flow import Error
 from mitmproxy.test import tflow
 
+from tests.support.commands import toolmend
 from tests.support.exchanges import MENDER
 from tests.support.recordings import CHAT, SECRET, asking, dumped, flow_of, plain, recorded, saved
 from tests.support.upstream import Answer
@@ -22,6 +23,7 @@ from toolmend.proxy.recording import RECORDING_KEY, VERSION, Recording
 from toolmend.proxy.replay import Replayed, replay
 
 RELEASED = Path(__file__).with_name("released") / "format-1.mitm"
+ENTRY = SaveHar().make_har([plain()])["log"]["entries"][0]
 
 
 def run(*arguments):
@@ -73,6 +75,23 @@ def test_a_change_is_shown_and_can_be_accepted(tmp_path):
     assert codes == [0, 1, 0, 0]
 
 
+def test_the_command_in_a_process_of_its_own(tmp_path):
+    file = saved(tmp_path / "a.mitm", plain())
+    (tmp_path / "cut.mitm").write_bytes(file.read_bytes()[:300])
+    (tmp_path / "later.mitm").write_bytes(with_recording(version=VERSION + 1))
+    changed, updated = toolmend("replay", file), toolmend("replay", tmp_path, "--update")
+    assert (changed.returncode, '+ call: Bash {"command":"ls"}' in changed.stdout) == (1, True)
+    assert (updated.returncode, updated.stdout.splitlines()[0]) == (
+        2,
+        f"{file}: llm.example{CHAT}: reply updated (1 repair)",
+    )
+    assert [line.split(": ")[1] for line in updated.stderr.splitlines()] == [
+        f"{tmp_path}/cut.mitm",
+        f"{tmp_path}/later.mitm",
+    ]
+    assert run(file)[0] == 0
+
+
 def test_an_update_keeps_other_flows_and_leaves_one_private_file_without_keys(tmp_path):
     others = [tflow.ttcpflow(), flow_of("https://site.example/", answer=Answer(b"page"), method="GET")]
     file = saved(tmp_path / "a.mitm", plain(headers={"x-api-key": SECRET}), *others)
@@ -121,6 +140,10 @@ def test_a_browsers_har_keeps_its_accents_and_stays_a_har(tmp_path):
         (b'{"log": {"entries": [{}]}}', "flow 1 is damaged"),
         (dumped(plain()).replace(b"7:version;2:2", b"7:version;2:9"), "a later release of mitmproxy"),
         (with_recording(version=VERSION + 1), "a later release of toolmend"),
+        (
+            json.dumps({"log": {"entries": [ENTRY | {"_toolmend": {RECORDING_KEY: {"version": 99}}}]}}).encode(),
+            "format 99",
+        ),
         (with_recording(reply=["text"]), "toolmend_recording is damaged"),
         (dumped(flow_of("https://site.example/")), "holds no LLM exchange"),
     ],

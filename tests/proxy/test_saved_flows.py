@@ -2,8 +2,6 @@
 
 import json
 import stat
-import subprocess
-import sys
 import threading
 import time
 from contextlib import ExitStack, suppress
@@ -17,13 +15,15 @@ from mitmproxy.addons.proxyserver import Proxyserver
 from mitmproxy.addons.save import Save
 from mitmproxy.test import taddons
 
-from tests.conftest import ADDON, reverse, started
+from tests.conftest import reverse, started
+from tests.support.commands import wait_for
 from tests.support.conversations import WRITE
 from tests.support.exchanges import MENDER, body_of, request_for
-from tests.support.recordings import CHAT, plain, recorded
+from tests.support.recordings import CHAT, plain, recorded, reread, saved
 from tests.support.replies import reply
 from tests.support.tools import LS_TEXT
 from tests.support.upstream import Answer, Upstream
+from toolmend.proxy import launch
 from toolmend.proxy.addon import Toolmend
 from toolmend.proxy.flowfiles import read_flows
 from toolmend.proxy.recording import RECORDING_KEY, Recording
@@ -36,8 +36,13 @@ ANSWERS = {
     "streamed": reply("openai-chat", [f"Voilà. {LS_TEXT}"], 5),
     "refused": Answer(b'{"error": "Bad key: hush-hush"}', status=401, headers={"set-cookie": SECRET}),
     "broken": Answer(reply("openai-chat", [f"Now. {LS_TEXT}"], 5).body[:6], "text/event-stream", complete=False),
+    "unreadable": Answer([b"not gzip"], "text/event-stream", headers={"content-encoding": "gzip"}),
 }
-MENDED = ["whole", "streamed"]
+MENDED, FAULTY = ["whole", "streamed"], ["broken", "unreadable"]
+PROBE = """
+def response(flow):
+    print("retained:", list(flow.metadata), flow.response.raw_content, flow.response.stream.received, flow.response.stream.sent)
+"""
 
 
 def asking(text):
@@ -88,13 +93,19 @@ def session(tmp_path_factory):
         upstream.answer, made = answer, Session(upstream, folder, {}, {})
         with ExitStack() as stack:
             saving = ["-w", folder / "own.mitm", "--set", f"hardump={folder / 'own.har'}", "--flow-detail", "3"]
-            own = started(stack, tmp_path_factory.mktemp("own"), [*reverse(upstream), *saving])
+            forward = stack.enter_context(launch.reserved_port())
+            modes = [*reverse(upstream), "--mode", f"regular@{forward}"]
+            own = started(stack, tmp_path_factory.mktemp("own"), [*modes, *saving])
             bare = started(stack, folder, [*reverse(upstream), "-w", folder / "plain.mitm"], None)
             for name in ANSWERS:
                 made.got[name] = ask(own.url, name)
                 made.sent[name] = upstream.requests[-1]
             for name in MENDED:
                 ask(bare.url, name)
+            with launch.reserved_port() as closed, httpx.Client(proxy=f"http://127.0.0.1:{forward}") as client:
+                client.post(
+                    f"http://127.0.0.1:{closed}{CHAT}?key={SECRET}", content=asking("failed"), headers=CREDENTIALS
+                )
             made.got["token"] = httpx.post(f"{own.url}/token", data={"refresh_token": SECRET}).content
             waiting = httpx.stream("POST", own.url + CHAT, content=asking("open"), headers=CREDENTIALS)
             chunks = clients.enter_context(waiting).iter_bytes()
@@ -102,12 +113,6 @@ def session(tmp_path_factory):
         release.set()
         made.log = own.log
         yield made
-
-
-def mitmdump(folder, *arguments):
-    command = [Path(sys.executable).with_name("mitmdump"), "-n", "-s", ADDON, "--set", f"confdir={folder}"]
-    subprocess.run([*command, *arguments, "-w", folder / "again.mitm"], check=True, capture_output=True, timeout=120)
-    return folder / "again.mitm"
 
 
 def by_name(file):
@@ -129,7 +134,8 @@ def test_a_recording_is_private_and_holds_both_sides_and_no_secret(session, name
     flows = by_name(file)
     for name, answer in ANSWERS.items():
         flow, kept = flows[name], Recording.of(flows[name])
-        original, got = (each.replace(SECRET.encode(), b"REDACTED") for each in (body_of(answer), session.got[name]))
+        readable = b"" if name == "unreadable" else body_of(answer)
+        original, got = (each.replace(SECRET.encode(), b"REDACTED") for each in (readable, session.got[name]))
         assert (kept.request, b"".join(kept.reply)) == (asking(name), original)
         assert (flow.request.content, flow.response.content) == (session.sent[name].body, got)
     assert [each["rule"] for each in flows["streamed"].metadata["toolmend"]["repairs"]] == ["answer_calls", "hermes"]
@@ -140,6 +146,11 @@ def test_what_mitmdump_prints_holds_no_secret(session):
     assert ("authorization: REDACTED" in session.log, SECRET in session.log) == (True, False)
 
 
+def test_a_flow_that_got_no_reply_is_saved_with_its_original_request(session):
+    flow = by_name(session.folder / "own.mitm")["failed"]
+    assert (flow.response, bool(flow.error), Recording.of(flow).request) == (None, True, asking("failed"))
+
+
 def test_a_flow_that_is_open_at_shutdown_is_saved_as_far_as_it_got(session):
     flow = by_name(session.folder / "own.mitm")["open"]
     assert flow.response.content.startswith(session.got["open"])
@@ -147,33 +158,22 @@ def test_a_flow_that_is_open_at_shutdown_is_saved_as_far_as_it_got(session):
 
 
 @pytest.mark.parametrize(
-    ("name", "asked"), [("own.mitm", [*MENDED, "broken"]), ("own.har", MENDED), ("plain.mitm", MENDED)]
+    ("name", "asked"), [("own.mitm", [*MENDED, *FAULTY]), ("own.har", [*MENDED, "broken"]), ("plain.mitm", MENDED)]
 )
 def test_reading_a_file_gives_the_live_result(session, name, asked, tmp_path):
-    flows, live = by_name(mitmdump(tmp_path, "-r", session.folder / name)), by_name(session.folder / "own.mitm")
+    flows, live = by_name(reread(tmp_path, "-r", session.folder / name)), by_name(session.folder / "own.mitm")
     for each in asked:
         flow = flows[each]
         assert (flow.request.content, flow.response.content) == (session.sent[each].body, session.got[each])
-        assert flow.metadata["toolmend"] == live[each].metadata["toolmend"]
+        report, before = flow.metadata["toolmend"], live[each].metadata["toolmend"]
+        assert report | {"errors": set(report["errors"])} == before | {"errors": set(before["errors"])}
 
 
-@pytest.mark.parametrize(("name", "asked"), [("own.mitm", [*MENDED, "broken"]), ("plain.mitm", MENDED)])
+@pytest.mark.parametrize(("name", "asked"), [("own.mitm", [*MENDED, *FAULTY]), ("plain.mitm", MENDED)])
 def test_server_replay_gives_the_live_result_once_and_never_asks_the_upstream(session, name, asked, tmp_path):
     upstream, before = session.upstream, len(session.upstream.requests)
     with ExitStack() as stack:
-        proxy = started(
-            stack,
-            tmp_path,
-            [
-                *reverse(upstream),
-                "-S",
-                session.folder / name,
-                "--set",
-                "keepserving=true",
-                "--set",
-                "server_replay_ignore_port=true",
-            ],
-        )
+        proxy = started(stack, tmp_path, [*reverse(upstream), "-S", session.folder / name, "--set", "keepserving"])
         assert [ask(proxy.url, each, key="another") for each in asked] == [session.got[each] for each in asked]
         assert b"is used up" in ask(proxy.url, "whole")
         assert b"differs at $.messages[0].content" in ask(proxy.url, "new")
@@ -184,11 +184,18 @@ def test_client_replay_starts_from_the_original_request(session, tmp_path):
     flow = by_name(session.folder / "own.mitm")["streamed"]
     (file := tmp_path / "one.mitm").write_bytes(io.tnetstring.dumps(flow.get_state()))
     options = ["--set", "toolmend_provider=passthrough", "--modify-headers", f"/~q/authorization/{SECRET}"]
-    again = mitmdump(tmp_path, "-C", file, *options)
+    again = reread(tmp_path, "-C", file, *options)
     arrived = session.upstream.requests[-1]
     assert (arrived.body, arrived.headers["authorization"]) == (asking("streamed"), SECRET)
     assert by_name(again)["streamed"].response.content == body_of(ANSWERS["streamed"])
     assert SECRET.encode() not in again.read_bytes()
+
+
+def test_a_flow_of_a_later_release_is_named_and_left_as_it_is(tmp_path):
+    (flow := plain()).metadata[RECORDING_KEY] = {"version": 99}
+    again = reread(tmp_path, "-r", saved(tmp_path / "later.mitm", flow)).read_bytes()
+    assert (b"tool_calls" in again, b"7:version;2:99#" in again) == (False, True)
+    assert "later.mitm was left as it is: the flow was saved by a later release" in (tmp_path / "said").read_text()
 
 
 def test_a_save_by_hand_is_redacted_and_the_flow_is_not(tmp_path):
@@ -214,13 +221,12 @@ def test_files_of_later_periods_are_private_and_one_that_is_appended_to_keeps_it
     assert {file.name: stat.S_IMODE(file.stat().st_mode) for file in written} == {"shared.mitm": 0o640, "a.mitm": 0o600}
 
 
-def test_nothing_is_retained_when_nobody_records():
-    flow = plain()
-    with taddons.context(Proxyserver(), addon := Toolmend()) as context:
-        context.configure(addon, toolmend_mode="mend")
-        addon.request(flow)
-        addon.response(flow)
-    assert (b"tool_calls" in flow.response.content, RECORDING_KEY in flow.metadata) == (True, False)
+def test_nothing_is_retained_when_nobody_records(start_proxy, upstream, tmp_path):
+    (probe := tmp_path / "probe.py").write_text(PROBE)
+    proxy, upstream.answer = start_proxy("-s", probe), ANSWERS["streamed"]
+    assert b"tool_calls" in ask(proxy.url, "streamed")
+    wait_for(lambda: "retained:" in proxy.log)
+    assert "retained: ['toolmend'] None [] []" in proxy.log
 
 
 def test_a_download_is_passed_on_before_it_ends(proxy, upstream):

@@ -1,7 +1,7 @@
 """Flows through the gateway are saved without its key, and replay with their translation."""
 
 import json
-from contextlib import ExitStack
+from contextlib import ExitStack, suppress
 
 import httpx
 import pytest
@@ -9,27 +9,36 @@ import pytest
 from tests.conftest import started
 from tests.support.conversations import WRITE
 from tests.support.exchanges import MENDER, request_for
-from tests.support.recordings import SECRET, saved
-from tests.support.replies import reply
+from tests.support.recordings import SECRET, flow_of, reread, saved
+from tests.support.replies import Native, reply
 from tests.support.tools import LS_TEXT
 from tests.support.upstream import Answer, Upstream
 from toolmend.proxy.flowfiles import UnreadableFlows, read_flows
-from toolmend.proxy.recording import RECORDING_KEY
+from toolmend.proxy.recording import RECORDING_KEY, Recording
 from toolmend.proxy.replay import replay
 
+SIGNATURE = b'"extra_content": {"google": {"thought_signature": "c2ln"}}, '
 ANSWERS = {
     "streamed": reply("openai-chat", [f"Now. {LS_TEXT}"], 5),
     "whole": reply("openai-chat", [LS_TEXT]),
     "quotes the key": Answer(f"<p>Bad key {SECRET}</p>".encode(), "text/html", 401),
     "fails with status 200": Answer(b'{"error": {"message": "Overloaded."}}'),
+    "broken": Answer(reply("openai-chat", [f"Now. {LS_TEXT}"], 5).body[:6], "text/event-stream", complete=False),
+    "redirected": Answer(b"", status=307, headers={"location": "/elsewhere"}),
+    "signed": Answer(reply("openai-chat", [Native("get_time", "{}")]).body.replace(b'"type"', SIGNATURE + b'"type"')),
+    "damaged": Answer(b"not gzip", headers={"content-encoding": "gzip"}),
+    "damaged stream": Answer([b"not gzip"], "text/event-stream", headers={"content-encoding": "gzip"}),
     f"holds the key {SECRET}": reply("openai-chat", [LS_TEXT]),
 }
 
 
 def ask(url, text, model="qwen/m"):
-    body = request_for("anthropic", model=model) | WRITE["anthropic"]([("user", text)]) | {"stream": text == "streamed"}
-    got = httpx.post(f"{url}/v1/messages", json=body | {"max_tokens": 9}, timeout=60)
-    return got.status_code, got.headers["content-type"], got.content
+    body = request_for("anthropic", model=model) | WRITE["anthropic"]([("user", text)]) | {"max_tokens": 9}
+    body["stream"], content = text in ("streamed", "broken", "damaged stream"), b""
+    with httpx.stream("POST", f"{url}/v1/messages", json=body, timeout=60) as got, suppress(httpx.TransportError):
+        for chunk in got.iter_bytes():
+            content += chunk
+    return got.status_code, got.headers["content-type"], content
 
 
 def ask_all(url):
@@ -46,7 +55,9 @@ def recording(tmp_path_factory):
         proxy = started(stack, folder, ["--set", f"toolmend_upstream=qwen={upstream.url}/v1", "-w", folder / "a.mitm"])
         live = ask_all(proxy.url)
         assert upstream.requests[-1].headers["authorization"] == f"Bearer {SECRET}"
-    assert [live[text][0] for text in ANSWERS] == [200, 200, 401, 502, 200]
+    assert [live[text][0] for text in ANSWERS] == [200, 200, 401, 502, 200, 502, 200, 502, 200, 200]
+    assert b"toolmend:tm" in live["signed"][2]
+    assert all(b'"type":"error"' in live[text][2] for text in ("broken", "damaged", "damaged stream"))
     return folder / "a.mitm", live
 
 
@@ -61,6 +72,14 @@ def test_they_answer_with_no_key_and_no_upstream(recording, start_proxy):
     again = ask_all(start_proxy("--set", f"toolmend_replay={file}", regular=True).url)
     unchanged = [text for text in live if SECRET not in text]
     assert [again[text] for text in unchanged] == [live[text] for text in unchanged]
+
+
+def test_reading_them_mends_them_by_todays_rules_whatever_the_upstreams_path(tmp_path):
+    body = request_for("anthropic", model="anthropic/m") | WRITE["anthropic"]([("user", '{"grant_type": "a"}')])
+    flow = flow_of("https://llm.example/oauth/messages", body, answer=reply("anthropic", [LS_TEXT]))
+    Recording(flow.request.content, gateway_path="/v1/messages").save(flow)
+    (again,) = read_flows(reread(tmp_path, "-r", saved(tmp_path / "a.mitm", flow)))
+    assert (again.request.json()["model"], again.response.json()["content"][-1]["name"]) == ("m", "Bash")
 
 
 def test_a_route_that_is_gone_is_named(recording, tmp_path):

@@ -2,10 +2,10 @@ import gzip
 
 import pytest
 
-from tests.support.exchanges import MENDER
+from tests.support.exchanges import MENDER, request_for
 from tests.support.recordings import CHAT, asking, flow_of, recorded
-from tests.support.replies import reply
-from tests.support.tools import LS_TEXT
+from tests.support.replies import Native, reply
+from tests.support.tools import LS_TEXT, tool
 from tests.support.upstream import Answer
 from toolmend import Mender
 from toolmend.mend.refusals import HINT_HEADER
@@ -43,3 +43,15 @@ def test_a_hint_that_no_longer_applies_is_taken_off_a_saved_error():
     hint = flow.response.headers[HINT_HEADER]
     assert recorded(flow).response.headers.get_all(HINT_HEADER) == [hint]
     assert HINT_HEADER not in recorded(flow, Mender(provider="passthrough")).response.headers
+
+
+def test_a_whole_reply_that_ends_in_our_error_gets_status_502_and_a_streamed_one_keeps_200():
+    """Its call has a name that only the provider knows, so the original must not pass."""
+    body = request_for("openai-chat", [tool("files.read")])
+    huge = reply("openai-chat", ["x" * (9 << 20), Native("files_read", "{}")])
+    held, streamed = (flow_of(f"https://api.openai.com{CHAT}", body, answer=huge) for _ in range(2))
+    del streamed.response.headers["content-length"]
+    for _ in range(2):
+        assert [recorded(each).response.status_code for each in (held, streamed)] == [502, 200]
+        assert "limits.held_bytes" in held.response.json()["error"]["message"]
+    assert (recorded(held, Mender(provider="passthrough")).response.status_code, held.response.reason) == (200, "OK")

@@ -1,6 +1,9 @@
-"""Saved flows, made with no proxy."""
+"""Saved flows, made with no proxy and read by a real mitmdump."""
 
 import json
+import subprocess
+import sys
+from pathlib import Path
 
 from mitmproxy import http
 from mitmproxy.io import tnetstring
@@ -9,6 +12,7 @@ from mitmproxy.test import tflow
 from tests.support.exchanges import MENDER, body_of, request_for
 from tests.support.replies import reply
 from tests.support.tools import LS_TEXT
+from toolmend.proxy.launch import SCRIPT
 from toolmend.proxy.traffic import mend_again
 
 CHAT = "/v1/chat/completions"
@@ -46,3 +50,11 @@ def dumped(*flows):
 def saved(file, *flows):
     file.write_bytes(dumped(*flows))
     return file
+
+
+def reread(folder, *arguments):
+    """The file that mitmdump writes. What it prints is in `folder / "said"`."""
+    command = [Path(sys.executable).with_name("mitmdump"), "-n", "-s", SCRIPT, "--set", f"confdir={folder}"]
+    with (folder / "said").open("w") as said:
+        subprocess.run([*command, *arguments, "-w", folder / "again.mitm"], check=True, stdout=said, timeout=120)
+    return folder / "again.mitm"

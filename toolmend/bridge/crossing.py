@@ -3,6 +3,7 @@
 import re
 from collections.abc import Mapping
 from contextlib import suppress
+from dataclasses import replace
 from urllib.parse import quote, unquote, urlsplit
 
 from toolmend import jsonio
@@ -157,9 +158,16 @@ class Crossing:
         return ErrorReply(jsonio.dumps(failure.shaped(self.client)), added)
 
 
-def cross(mender: Mender, target: str, body: bytes) -> Crossing:
-    """For a request to the gateway's `target`, routed by the rule files alone. Raises Refused."""
-    return Crossing(mender, Request(Routes(mender.book), target, body))
+def cross(mender: Mender, target: str, body: bytes, *, sent_to: str = "") -> Crossing:
+    """For a request to the gateway's `target`, routed by the rule files alone. Raises Refused.
+
+    `sent_to` is the URL that a saved request went to: signatures hold only for that host.
+    """
+    asked = Request(Routes(mender.book), target, body)
+    if sent_to:
+        address = urlsplit(asked.upstream.url)._replace(netloc=urlsplit(sent_to).netloc)
+        asked.upstream = replace(asked.upstream, url=address.geturl())
+    return Crossing(mender, asked)
 
 
 class _Watching:

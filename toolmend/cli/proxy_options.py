@@ -3,6 +3,7 @@
 import re
 from collections.abc import Callable
 from ipaddress import ip_address
+from pathlib import Path
 from typing import Any
 
 import click
@@ -62,6 +63,10 @@ def proxy_options[F: Callable[..., Any]](command: F) -> F:
 
 def addon_settings(options: dict[str, Any]) -> list[str]:
     """What `proxy_options` read, as NAME=VALUE."""
+    if record := options.get("record"):
+        file = Path(record.removeprefix("+")).expanduser().resolve()
+        if any(file.is_relative_to(Path(each).expanduser().resolve()) for each in options.get("replay", ())):
+            raise click.UsageError("--record would write over what --replay reads: record to another place")
     return [
         f"{_ADDON_NAMES[name]}={value}"
         for name, given in options.items()

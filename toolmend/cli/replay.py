@@ -38,7 +38,7 @@ def _replay_file(file: Path, mender: Mender, update: bool) -> int:
         return BadInput.exit_code
     for each in results:
         verdict = f"{' and '.join(each.differs)} {'updated' if update else 'changed'}" if each.differs else "same"
-        click.echo(printable(f"{file}: {each.url}: {verdict} ({each.repairs} repairs)"))
+        click.echo(printable(f"{file}: {each.url}: {verdict} ({each.repairs} repair{'s' * (each.repairs != 1)})"))
         for line in each.diff:
             click.secho(f"  {line}", fg={"-": "red", "+": "green"}.get(line.lstrip()[:1]))
     return int(not update and any(each.differs for each in results))

@@ -16,7 +16,7 @@ from toolmend.proxy import local, outlet
 from toolmend.proxy.gateway import Gateway
 from toolmend.proxy.offline import Offline
 from toolmend.proxy.publishing import Publisher
-from toolmend.proxy.recording import UnknownRecording
+from toolmend.proxy.recording import UnknownRecording, came_by
 from toolmend.proxy.saving import Saving
 from toolmend.proxy.settings import LIST_OPTIONS, OPTIONS, Settings, SettingsError, declare
 from toolmend.proxy.signin import SignIns
@@ -110,6 +110,8 @@ class Toolmend:
                 self.publish(flow, report)
         elif flow.live and (local.is_for_the_proxy(flow) or self._gateway.access.is_under_another_name(flow)):
             return self._own_request(flow, settings)
+        elif came_by(flow, "gateway"):
+            self._begin(flow, settings)
         elif not (protocol := protocol_for(request.path)):
             self._other_request(flow, settings)
         elif request.method == "POST":
@@ -174,7 +176,8 @@ class Toolmend:
                 flow, settings.rules.current(), observing=settings.observing, keep=self._saving.keeping
             )
         except UnknownRecording as error:
-            logger.warning("toolmend: a flow was left as it is: %s", error)
+            file = getattr(ctx.options, "rfile", None) or ", ".join(getattr(ctx.options, "client_replay", ()))
+            logger.warning("toolmend: %s", printable(f"a flow of {file or 'a file'} was left as it is: {error}"))
             return
         if traffic:
             self._traffic[flow] = traffic
@@ -198,7 +201,8 @@ class Toolmend:
         if is_bedrock(request.path) and not self._told_of_bedrock:
             self._told_of_bedrock = True
             logger.warning("toolmend: Bedrock's protocol is not supported yet, so its traffic passes unrepaired")
-        if report := self._sign_ins.request(flow, settings.rules.current(), observing=settings.observing):
+        mender = settings.rules.current()
+        if report := self._sign_ins.request(flow, mender, observing=settings.observing, keep=self._saving.keeping):
             self.publish(flow, report)
 
     def _websocket(self, flow: http.HTTPFlow, settings: Settings, protocol: str) -> None:

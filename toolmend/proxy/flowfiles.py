@@ -1,4 +1,4 @@
-"""Find, read and rewrite files of flows, in mitmproxy's format or as HAR."""
+"""Read and rewrite files of flows, in mitmproxy's format or as HAR."""
 
 import json
 import os
@@ -14,26 +14,14 @@ from mitmproxy.io import FlowReader, tnetstring
 
 from toolmend.jsonio import Json
 from toolmend.proxy import har
+from toolmend.proxy.flowpaths import SUFFIXES as SUFFIXES
+from toolmend.proxy.flowpaths import UnreadableFlows as UnreadableFlows
+from toolmend.proxy.flowpaths import flow_files as flow_files
 from toolmend.proxy.recording import Recording, UnknownRecording
 from toolmend.proxy.redaction import redacted_copy
 from toolmend.proxy.signin_pages import SignInPages
 from toolmend.proxy.writers import har_entry
 from toolmend.rules.provider import Provider
-
-SUFFIXES = (".mitm", ".flow", ".flows", ".har")
-
-
-class UnreadableFlows(Exception):
-    """The message names the file, and quotes nothing from it."""
-
-
-def flow_files(path: Path) -> list[Path]:
-    """The file itself, whatever its name, or those in a folder and below it."""
-    if not path.is_dir():
-        return [path]
-    if files := sorted(each for each in path.rglob("*") if each.suffix in SUFFIXES and not each.is_dir()):
-        return files
-    raise UnreadableFlows(f"{path}: holds no file of flows ({', '.join(SUFFIXES)})")
 
 
 def read_flows(path: Path) -> list[http.HTTPFlow]:

@@ -90,8 +90,6 @@ class Gateway:
         if not self._open or flow not in self._open:
             return
         (crossing, key), response = self._open.pop(flow), flow.response
-        if response and crossing.failed_with:
-            response.status_code, response.reason = crossing.failed_with, "Upstream Error"
         if response and 300 <= response.status_code < 400:  # The client would follow it, with its own key.
             name = crossing.upstream.provider
             message = f"{name} answered with a redirect ({response.status_code}): correct upstream.url in {name}.yaml."

@@ -10,17 +10,21 @@ from mitmproxy.io.har import request_to_flow
 
 from toolmend.jsonio import Json, child
 from toolmend.proxy.bodies import body_of
-from toolmend.proxy.recording import RECORDING_KEY, REPORT_KEY
+from toolmend.proxy.recording import RECORDING_KEY, REPORT_KEY, VERSION
 
 # HAR leaves names that start with an underscore to the program that writes it.
 EXTENSION = "_toolmend"
 
 
 def extended(entry: Json, flow: http.HTTPFlow) -> Json:
-    """mitmproxy's entry for `flow`, with the metadata that it leaves out."""
+    """mitmproxy's entry for `flow`, with the metadata and the error that it leaves out."""
+    if flow.error:
+        entry["response"]["_error"] = flow.error.msg
     kept = {key: flow.metadata[key] for key in (REPORT_KEY, RECORDING_KEY) if key in flow.metadata}
-    if RECORDING_KEY in kept:
+    if _is_known(kept.get(RECORDING_KEY)):
         kept[RECORDING_KEY] = _convert_bodies(kept[RECORDING_KEY], lambda body: base64.b64encode(body).decode())
+    else:
+        kept.pop(RECORDING_KEY, None)  # It may hold bytes anywhere, which JSON cannot.
     return entry | {EXTENSION: kept} if kept else entry
 
 
@@ -30,11 +34,17 @@ def flow_from(entry: Json) -> http.HTTPFlow:
     for message in filter(None, (flow.request, flow.response)):
         _restore_utf8(message)
     if not entry["response"]["status"]:
-        flow.response, flow.error = None, Error(str(entry["response"].get("_error") or "there was no response"))
+        flow.response = None
+    if (error := entry["response"].get("_error")) or not flow.response:
+        flow.error = Error(str(error or "there was no response"))
     flow.metadata.update(child(entry, EXTENSION))
-    if RECORDING_KEY in flow.metadata:
-        flow.metadata[RECORDING_KEY] = _convert_bodies(flow.metadata[RECORDING_KEY], base64.b64decode)
+    if (recording := flow.metadata.get(RECORDING_KEY)) and _is_known(recording):
+        flow.metadata[RECORDING_KEY] = _convert_bodies(recording, base64.b64decode)
     return flow
+
+
+def _is_known(recording: object) -> bool:
+    return isinstance(recording, dict) and recording.get("version") in (1, VERSION)
 
 
 def _convert_bodies(recording: Json, convert: Callable[[Any], bytes | str]) -> Json:

@@ -21,8 +21,9 @@ class UnknownRecording(ValueError):
 class Recording:
     """Both bodies are decoded. `reply` holds the upstream's chunks, and is None if the saved body is the upstream's.
 
-    `status` and `content_type` are the upstream's, and None if the saved ones are. `gateway_path` is the path that
-    the client asked the gateway for. `provider` names the rules, if an option chose them and not the host.
+    `status` and `content_type` are the upstream's. A reply that was streamed has no `status`, since it could not be
+    changed. `failure` says why the reply could not be read beyond its chunks. `gateway_path` or `sign_in_path` is
+    the path that the client asked for. `provider` names the rules, if an option chose them and not the host.
     """
 
     request: bytes
@@ -32,6 +33,8 @@ class Recording:
     ending: Outcome = "whole"
     gateway_path: str = ""
     provider: str = ""
+    failure: str = ""
+    sign_in_path: str = ""
 
     def save(self, flow: http.HTTPFlow) -> None:
         flow.metadata[RECORDING_KEY] = {"version": VERSION, **vars(self)}
@@ -47,11 +50,17 @@ class Recording:
             raise UnknownRecording(
                 f"the flow was saved by a later release of toolmend (format {version}; this one reads up to {VERSION})"
             )
-        if version == 1:
+        if version in (1, VERSION):
             saved = vars(cls(b"", ending="abandoned" if flow.error else "whole")) | {"request": None} | saved
         if version not in (1, VERSION) or not _is_sound(saved):
             raise UnknownRecording(f"the flow's {RECORDING_KEY} is damaged")
         return cls(**{each.name: saved[each.name] for each in fields(cls)})
+
+
+def came_by(flow: http.HTTPFlow, way: Literal["gateway", "sign_in"]) -> bool:
+    """What a recording says of its flow, which the flow's URL may not show."""
+    saved = flow.metadata.get(RECORDING_KEY)
+    return isinstance(saved, dict) and bool(saved.get(f"{way}_path"))
 
 
 def _is_sound(saved: dict[str, Any]) -> bool:
@@ -64,6 +73,8 @@ def _is_sound(saved: dict[str, Any]) -> bool:
             "ending": str(ending),
             "gateway_path": str(),
             "provider": str(),
+            "failure": str(),
+            "sign_in_path": str(),
         }:
             return ending in get_args(Outcome) and all(isinstance(chunk, bytes) for chunk in reply or ())
     return False

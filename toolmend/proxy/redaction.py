@@ -14,7 +14,7 @@ from mitmproxy import http
 
 from toolmend import jsonio
 from toolmend.proxy.bodies import body_of, set_body
-from toolmend.proxy.recording import Recording, UnknownRecording
+from toolmend.proxy.recording import Recording, UnknownRecording, came_by
 from toolmend.proxy.relay import Relay
 from toolmend.proxy.signin_pages import is_llm_request, signs_in
 from toolmend.proxy.signin_pages import is_token_exchange as is_token_exchange
@@ -60,7 +60,7 @@ _no_longer_shown: WeakKeyDictionary[http.HTTPFlow, set[bytes]] = WeakKeyDictiona
 def redacted_copy(flow: http.HTTPFlow, *, sign_in: bool = False) -> http.HTTPFlow:
     """What may be saved or printed of a flow in any state. The flow itself stays as it is.
 
-    `sign_in` says that it belongs to one, where its request does not show that.
+    `sign_in` says that it belongs to one, unless it is an LLM exchange, even if its request does not show that.
     """
     safe = copy.copy(flow)
     safe.request, safe.metadata = flow.request.copy(), dict(flow.metadata)
@@ -68,13 +68,13 @@ def redacted_copy(flow: http.HTTPFlow, *, sign_in: bool = False) -> http.HTTPFlo
         safe.response = flow.response.copy()
         if flow.response.raw_content is None and isinstance(flow.response.stream, Relay):
             safe.response.raw_content = b"".join(flow.response.stream.sent)
-    _Redaction(flow.request, sign_in, _no_longer_shown.get(flow, ())).flow(safe)
+    _Redaction(flow.request, sign_in, _no_longer_shown.get(flow, ()), llm=came_by(flow, "gateway")).flow(safe)
     return safe
 
 
 def redact_originals(flow: http.HTTPFlow) -> None:
     """Clean the metadata now, and remember the request's credentials for later copies, since they will be gone."""
-    redaction = _Redaction(flow.request)
+    redaction = _Redaction(flow.request, llm=True)
     redaction.request(flow.request.copy())
     flow.metadata, _no_longer_shown[flow] = redaction.scrub(flow.metadata), redaction.secrets
 
@@ -105,8 +105,11 @@ def may_hold_secrets(request: http.Request, response: http.Response) -> bool:
 class _Redaction:
     """Of a sign-in, only values that are known to be harmless stay. Elsewhere, those known to be secret go."""
 
-    def __init__(self, request: http.Request, sign_in: bool = False, secrets: Iterable[bytes] = ()) -> None:
-        self._llm, self._sign_in = is_llm_request(request), sign_in or signs_in(request)
+    def __init__(
+        self, request: http.Request, sign_in: bool = False, secrets: Iterable[bytes] = (), *, llm: bool = False
+    ) -> None:
+        self._llm = llm or is_llm_request(request)
+        self._sign_in = not self._llm and (sign_in or signs_in(request))
         self.secrets = set(secrets)
 
     def flow(self, flow: http.HTTPFlow) -> None:
@@ -145,8 +148,13 @@ class _Redaction:
                 each.content = self.scrub(self._other_body(each.content))
         with suppress(UnknownRecording):
             if recording := Recording.of(flow):
-                self._note_fields(recording.request)
-                replace(recording, gateway_path=self.url(recording.gateway_path)).save(flow)
+                self._note_fields(body := recording.request)
+                replace(
+                    recording,
+                    request=self._sign_in_body(body) if recording.sign_in_path else body,
+                    gateway_path=self.url(recording.gateway_path),
+                    sign_in_path=self.url(recording.sign_in_path),
+                ).save(flow)
         flow.metadata, flow.comment = self.scrub(flow.metadata), self.scrub(flow.comment)
         if flow.error:
             flow.error = replace(flow.error, msg=self.scrub(flow.error.msg))

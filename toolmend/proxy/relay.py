@@ -18,7 +18,7 @@ STOPPED = "the upstream stopped before its reply was complete"
 class Relay:
     """With `keep`, `received` and `sent` collect the decoded body as it came and as it went on.
 
-    `cut_short` says that the upstream stopped in mid-reply.
+    `cut_short` says that the upstream stopped in mid-reply, and `failure` why the rest of it cannot be read.
     """
 
     def __init__(
@@ -33,7 +33,7 @@ class Relay:
         self._stream, self._decode, self._observing, self._keep = stream, decode, observing, keep
         self._clock = clock
         self.last_heard = self._last_sent = clock()
-        self._unreadable = self.cut_short = False
+        self.mends, self.cut_short, self.failure = stream is not None, False, ""
         self.received: list[bytes] = []
         self.sent: list[bytes] = []
 
@@ -58,7 +58,7 @@ class Relay:
     @property
     def given_up(self) -> bool:
         """Whether the client has had its error, so that the rest of the reply is of no use."""
-        return bool(self._stream and not self._observing and (self._unreadable or self._stream.given_up))
+        return bool(self._stream and not self._observing and (self.failure or self._stream.given_up))
 
     def upstream_stopped(self) -> bytes:
         """What the client is still owed: the text that was held, and an error."""
@@ -76,14 +76,14 @@ class Relay:
             self._stream.close()
 
     def _mend(self, stream: LiveStream, chunk: bytes) -> bytes:
-        if not chunk or self._unreadable:
+        if not chunk or self.failure:
             return stream.close()
         try:
             plain = self._decode(chunk)
         except Exception as error:
-            self._unreadable = True
             cause = str(error) if isinstance(error, ValueError) else cause_of(error)
-            return stream.abort(f"the reply could not be decompressed: {cause}")
+            self.failure = f"the reply could not be decompressed: {cause}"
+            return stream.abort(self.failure)
         if self._keep and plain:
             self.received.append(plain)
         return stream.feed(plain)

@@ -7,15 +7,17 @@ from mitmproxy import http
 
 from toolmend.mend.mender import Mender
 from toolmend.mend.refusals import HINT_HEADER
+from toolmend.oauth.steps import PROTOCOL
 from toolmend.proxy.bodies import body_of
 from toolmend.proxy.differences import describe
 from toolmend.proxy.flowfiles import FlowFile
 from toolmend.proxy.flowfiles import UnreadableFlows as UnreadableFlows
 from toolmend.proxy.matching import without_our_ids
-from toolmend.proxy.recording import RECORDING_KEY, Recording, UnknownRecording
-from toolmend.proxy.redaction import REDACTED
-from toolmend.proxy.traffic import mend_again
-from toolmend.report import printable
+from toolmend.proxy.recording import RECORDING_KEY, Recording, UnknownRecording, came_by
+from toolmend.proxy.redaction import REDACTED, redacted_copy
+from toolmend.proxy.signin import SignIns
+from toolmend.proxy.traffic import mend_again, reported
+from toolmend.report import Report, printable
 from toolmend.rules.source import RuleError
 
 _RECEIVERS = {"request": "the provider", "reply": "the client"}
@@ -36,7 +38,7 @@ class Replayed:
 
 
 def replay(file: Path, mender: Mender, *, update: bool = False) -> list[Replayed]:
-    """One result for each LLM exchange in `file`. With `update`, the file then holds today's results."""
+    """One result for each LLM exchange and each sign-in in `file`. With `update`, the file then holds them."""
     saved, mender = FlowFile.read(file), mender_for(file, mender)
     recorded = sum(RECORDING_KEY in flow.metadata for flow in saved.flows)
     try:
@@ -65,7 +67,7 @@ def mender_for(file: Path, mender: Mender) -> Mender:
 
 def _replay(flow: http.HTTPFlow, mender: Mender) -> Replayed | None:
     before = _sides(flow)
-    if not (report := mend_again(flow, mender)):
+    if not (report := mend_again(flow, mender) or _sign_in_again(flow, mender)):
         return None
     changed = {side: lines for side, now in _sides(flow).items() if (lines := _diff(before[side], now))}
     diff = [
@@ -79,8 +81,15 @@ def _replay(flow: http.HTTPFlow, mender: Mender) -> Replayed | None:
     return Replayed(url, tuple(changed), len(report.repairs), tuple(diff))
 
 
+def _sign_in_again(flow: http.HTTPFlow, mender: Mender) -> Report | None:
+    """Only a request that starts a sign-in: the later ones cannot be judged without their codes and tokens."""
+    report = SignIns().request(flow, mender, observing=False, keep=True)
+    return reported(flow, report or Report(protocol=PROTOCOL)) if came_by(flow, "sign_in") else None
+
+
 def _sides(flow: http.HTTPFlow) -> dict[str, tuple[bytes, ...]]:
-    """The headers and the body of each side."""
+    """The query or the headers, and the body, of each side. They may be printed, so they hold no credential."""
+    flow = redacted_copy(flow, sign_in=True)
     headers = flow.response.headers if flow.response else http.Headers()
     ours = "".join(f"{name}: {headers[name]}\n" for name in _HEADERS_WE_SET if name in headers)
     ours += f"status {flow.response.status_code}\n" if flow.response else ""
@@ -88,7 +97,8 @@ def _sides(flow: http.HTTPFlow) -> dict[str, tuple[bytes, ...]]:
     if (recording := Recording.of(flow)) and REDACTED.encode() in recording.request:
         # Our ids come from a hash of the request, which had a credential in it at the time.
         request, reply = without_our_ids(request), without_our_ids(reply)
-    return {"request": (b"", request), "reply": (ours.encode(errors="replace"), reply)}
+    query = "".join(f"{name}={value}\n" for name, value in flow.request.query.items(multi=True))
+    return {"request": (query.encode(errors="replace"), request), "reply": (ours.encode(errors="replace"), reply)}
 
 
 def _diff(before: tuple[bytes, ...], after: tuple[bytes, ...]) -> list[str]:

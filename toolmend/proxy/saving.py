@@ -19,7 +19,7 @@ class Saving:
     """`keeping` says whether anything will look at a flow's bodies once they have been sent."""
 
     def __init__(self) -> None:
-        self.saving = self.keeping = self._others_edit = False
+        self.keeping = self._others_edit = False
         self._har = ""
         self._rules: LiveRules | None = None
         self._sign_in_pages = SignInPages()
@@ -29,8 +29,8 @@ class Saving:
             return getattr(master.options, name) if name in master.options else None
 
         self._har = option("hardump") or ""
-        self.saving = bool(option("save_stream_file") or self._har)
-        self.keeping = self.saving or bool(option("store_streamed_bodies")) or master.addons.get("view") is not None
+        is_saved = option("save_stream_file") or self._har or option("store_streamed_bodies")
+        self.keeping = bool(is_saved) or master.addons.get("view") is not None
         self._others_edit = bool(option("modify_body") or option("intercept") or (option("scripts") or ())[1:])
         writers.guard(self._safe_copy)
         if (saver := master.addons.get("save")) and saver.stream:

@@ -11,7 +11,7 @@ from toolmend.oauth.policy import rules_at
 from toolmend.oauth.remedy import with_remedy
 from toolmend.oauth.scopes import mend_request
 from toolmend.oauth.steps import PROTOCOL, SignIn, Step, if_news
-from toolmend.proxy.recording import REPORT_KEY
+from toolmend.proxy.recording import REPORT_KEY, Recording
 from toolmend.report import Report
 from toolmend.rules.provider import Provider
 
@@ -24,16 +24,27 @@ class SignIns:
         self._grants = {observing: Grants() for observing in (False, True)}
         self._steps: WeakKeyDictionary[http.HTTPFlow, Step] = WeakKeyDictionary()
 
-    def request(self, flow: http.HTTPFlow, mender: Mender, *, observing: bool) -> Report | None:
+    def request(self, flow: http.HTTPFlow, mender: Mender, *, observing: bool, keep: bool = False) -> Report | None:
+        """With `keep`, the flow of a sign-in holds its original request, from which it starts the next time."""
+        saved = Recording.of(flow)
+        if not (saved and saved.sign_in_path) or observing:
+            return None if _was_mended(flow) else self._mend(flow, mender, observing, keep)
+        flow.request.path = saved.sign_in_path
+        _write(flow.request, saved.request)
+        return self._mend(flow, mender, observing, keep) or (None if flow.live else Report(protocol=PROTOCOL))
+
+    def _mend(self, flow: http.HTTPFlow, mender: Mender, observing: bool, keep: bool) -> Report | None:
         request, host = flow.request, flow.request.pretty_host
         found = rules_at(host, request.path, mender.providers)
-        if not found or request.method not in ("GET", "POST") or _was_mended(flow):
+        if not found or request.method not in ("GET", "POST"):
             return None
         grants = self._grants[observing] if flow.live else Grants()
         mended = mend_request(host, request.path, _headers(request), _body(request), found, grants)
         # A saved token request cannot be judged: its code or token may have been redacted.
         if not mended or not (flow.live or isinstance(mended.step, SignIn)):
             return None
+        if keep and isinstance(mended.step, SignIn):
+            Recording(_body(request), sign_in_path=request.path).save(flow)
         if not observing:
             request.path = mended.target
             _write(request, mended.body)

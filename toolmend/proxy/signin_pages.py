@@ -7,6 +7,7 @@ from mitmproxy import http
 
 from toolmend.oauth.endpoints import is_sign_in
 from toolmend.proxy.bodies import body_of
+from toolmend.proxy.recording import came_by
 from toolmend.rules.provider import Provider
 from toolmend.wire.protocols import protocol_for
 
@@ -30,7 +31,7 @@ class SignInPages:
 
     def include(self, flow: http.HTTPFlow, providers: Iterable[Provider]) -> bool:
         request, response = flow.request, flow.response
-        if is_llm_request(request):
+        if is_llm_request(request) or came_by(flow, "gateway"):
             return False
         host = request.pretty_host, request.port
         if _is_authorization(request):
@@ -40,6 +41,7 @@ class SignInPages:
         kinds = "".join(each.headers.get("content-type", "") for each in (request, response) if each)
         return (
             signs_in(request)
+            or came_by(flow, "sign_in")
             or is_sign_in(host[0], request.path, providers)
             or (host in self._hosts and ("html" in kinds or "form" in kinds))
             or bool(_ANSWERS.search(body_of(response)))

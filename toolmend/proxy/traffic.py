@@ -4,6 +4,7 @@ from copy import copy
 from dataclasses import replace
 
 from mitmproxy import http
+from mitmproxy.net.http.status_codes import RESPONSES
 
 from toolmend.bridge.crossing import Crossing, Refused, cross
 from toolmend.calls import LimitExceeded
@@ -23,17 +24,13 @@ CONNECTION_BROKE = "the connection broke before the reply was complete"
 
 
 class Traffic:
-    """With `keep`, the flow holds both the repaired bodies and the original ones, from its request on.
-
-    `unfinished` says that a saved reply stops short, and that nothing in it tells the client so.
-    """
+    """With `keep`, the flow holds both the repaired bodies and the original ones, from its request on."""
 
     def __init__(
         self, exchange: Mending, original: bytes, saved: Recording | None, observing: bool, keep: bool
     ) -> None:
         self.exchange = exchange
         self.relay: Relay | None = None
-        self.unfinished = False
         self._observing, self._keep = observing, keep
         self._recording = saved or Recording(original)
 
@@ -83,6 +80,11 @@ class Traffic:
         forced = rules if isinstance(crossing, Crossing) and rules != crossing.upstream.provider else ""
         return cls(crossing, original, Recording(original, gateway_path=path, provider=forced), False, keep)
 
+    @property
+    def unfinished(self) -> bool:
+        """Whether the connection ended before the reply did."""
+        return self._recording.ending != "whole"
+
     def record(self, flow: http.HTTPFlow) -> None:
         """Put the originals so far in the flow, which may be saved at any moment."""
         if self._keep:
@@ -93,12 +95,12 @@ class Traffic:
         response = flow.response
         if response.raw_content is not None or not flow.live:
             return  # It comes from a file, and mitmproxy does not stream those.
-        status, content_type = response.status_code, response.headers.get("content-type", "")
-        if status >= 300 or ("json" in content_type and "content-length" in response.headers):
-            return  # An error or a document is mended whole.
-        self.relay = start_relay(flow, self.exchange, observing=self._observing, keep=self._keep)
-        if self.relay and self._keep:
-            chunks = self.relay.received if self.exchange.mends_reply and status == 200 else None
+        if self._is_held_whole(response):
+            return
+        content_type = response.headers.get("content-type", "")
+        relay = self.relay = start_relay(flow, self.exchange, observing=self._observing, keep=self._keep)
+        if relay and self._keep:
+            chunks = relay.received if relay.mends else None
             self._recording = replace(self._recording, reply=chunks, content_type=content_type, ending="abandoned")
             self.record(flow)
 
@@ -110,31 +112,47 @@ class Traffic:
             if self._keep and flow.response:
                 flow.response.raw_content = b"".join(relay.sent)
                 ending: Outcome = "broken" if relay.cut_short else "abandoned" if flow.error else "whole"
-                self._recording = replace(self._recording, reply=relay.received or None, ending=ending)
+                self._recording = replace(self._recording, ending=ending, failure=relay.failure)
         elif flow.response and flow.response.raw_content is not None:
             self._mend_stored(flow.response)
         self.record(flow)
         if self._keep and self._recording.gateway_path:
             redact_originals(flow)  # The gateway is about to take its key off the flow.
 
+    def _is_held_whole(self, response: http.Response) -> bool:
+        """An error, a redirect or a document is. Its headers wait for its body, so its status can still change."""
+        is_document = "json" in response.headers.get("content-type", "") and "content-length" in response.headers
+        return is_document or response.status_code >= 300 or self.exchange.content_type == "application/json"
+
     def _mend_stored(self, response: http.Response) -> None:
         recording, current = self._recording, response.raw_content or b""
+        if recording.gateway_path and 300 <= response.status_code < 400:
+            return  # The gateway puts its own error in place of a redirect.
         ours = {name.lower(): value for name, value in response.headers.items()}
+        chunks, failure = [current], ""
         try:
             if "content-encoding" in ours:
-                current = decoded(response, LARGEST_DECODED)
+                chunks = [current := decoded(response, LARGEST_DECODED)]
         except (LimitExceeded, ValueError) as error:
-            self.exchange.report.error(f"the reply passed unrepaired: {error}")
-            return
+            if not self.exchange.content_type:
+                self.exchange.report.error(f"the reply passed unrepaired: {error}")
+                return
+            # The client could not read the upstream's protocol.
+            chunks, failure = [], f"the reply could not be decompressed: {error}"
         status, upstream = recording.status or response.status_code, dict(ours)
-        chunks = [current] if recording.reply is None else recording.reply
-        if recording.reply is not None:
-            upstream.pop(HINT_HEADER, None)
         if recording.content_type is not None:
             upstream["content-type"] = recording.content_type
-        if self._keep:
-            self._recording = replace(recording, reply=chunks, status=status, content_type=upstream.get("content-type"))
-        body, added = self._mend(status, upstream, chunks)
+        if recording.reply is None:
+            recording = self._recording = replace(
+                recording,
+                reply=chunks,
+                status=status if self._is_held_whole(response) else None,
+                content_type=upstream.get("content-type"),
+                failure=failure,
+            )
+        else:
+            upstream.pop(HINT_HEADER, None)
+        body, added, given_up = self._mend(status, upstream, recording)
         if self._observing:
             return
         if (headers := upstream | added) != ours:
@@ -142,25 +160,28 @@ class Traffic:
             response.headers.update(
                 {name: headers[name] for name in ("content-type", HINT_HEADER, *added) if name in headers}
             )
-        if isinstance(self.exchange, Crossing):
-            response.status_code = self.exchange.failed_with or status
+        if given_up:
+            status = (self.exchange.failed_with if isinstance(self.exchange, Crossing) else None) or 502
+        if recording.status and status != response.status_code:
+            response.status_code, response.reason = status, RESPONSES.get(status, "")
         if body != current:
             set_body(response, body)
 
-    def _mend(self, status: int, headers: dict[str, str], chunks: list[bytes]) -> tuple[bytes, dict[str, str]]:
-        """The client's body, and the headers that it needs."""
-        exchange, ending = self.exchange, self._recording.ending
-        self.unfinished = ending != "whole"
+    def _mend(self, status: int, headers: dict[str, str], recording: Recording) -> tuple[bytes, dict[str, str], bool]:
+        """The client's body, the headers that it needs, and whether a reply has been turned into an error."""
+        exchange, chunks = self.exchange, recording.reply or []
         if status >= 400:
             error = exchange.mend_error(status, headers, b"".join(chunks))
-            return error.body, dict(error.headers)
+            return error.body, dict(error.headers), False
         if status != 200 or not (stream := exchange.reply_stream(headers.get("content-type", ""))):
-            return b"".join(chunks), {}
+            return b"".join(chunks), {}, False
         body = b"".join(map(stream.feed, chunks))
-        last = stream.break_off(STOPPED) if ending == "broken" else stream.close()
-        if last and ending != "abandoned":
-            body, self.unfinished = body + last, False
-        return body, {"content-type": exchange.content_type} if exchange.content_type else {}
+        if recording.failure:
+            body += stream.abort(recording.failure)
+        last = stream.break_off(STOPPED) if recording.ending == "broken" else stream.close()
+        if recording.ending != "abandoned":
+            body += last
+        return body, {"content-type": exchange.content_type} if exchange.content_type else {}, stream.given_up
 
 
 def mend_again(flow: http.HTTPFlow, mender: Mender) -> Report | None:
@@ -168,7 +189,11 @@ def mend_again(flow: http.HTTPFlow, mender: Mender) -> Report | None:
     if flow.request.method != "POST" or not (traffic := Traffic.begin(flow, mender, keep=True)):
         return None
     traffic.end(flow)
-    report = traffic.exchange.report
+    return reported(flow, traffic.exchange.report)
+
+
+def reported(flow: http.HTTPFlow, report: Report) -> Report:
+    """Put a saved flow's new report in place of its old one."""
     mark(flow, plain := report.to_json(), flow.metadata.get(REPORT_KEY))
     flow.metadata[REPORT_KEY] = plain
     return report
@@ -185,7 +210,7 @@ def _as_before(saved: Recording, mender: Mender, url: str, signed: bool) -> Mend
         exchange = mender.exchange(url, saved.request, signed=signed)
     else:
         try:
-            exchange = cross(mender, saved.gateway_path, saved.request)
+            exchange = cross(mender, saved.gateway_path, saved.request, sent_to=url)
         except (Refused, ValueError) as error:
             raise UnknownRecording(f"the gateway no longer takes its request: {error}") from None
     if exchange and saved.provider and not is_loaded:
