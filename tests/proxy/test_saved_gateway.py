@@ -10,14 +10,13 @@ from tests.conftest import started
 from tests.support.conversations import WRITE
 from tests.support.exchanges import MENDER, request_for
 from tests.support.recordings import SECRET, flow_of, reread, saved
-from tests.support.replies import Native, reply
+from tests.support.replies import Thought, reply
 from tests.support.tools import LS_TEXT
 from tests.support.upstream import Answer, Upstream
 from toolmend.proxy.flowfiles import UnreadableFlows, read_flows
 from toolmend.proxy.recording import RECORDING_KEY, Recording
 from toolmend.proxy.replay import replay
 
-SIGNATURE = b'"extra_content": {"google": {"thought_signature": "c2ln"}}, '
 ANSWERS = {
     "streamed": reply("openai-chat", [f"Now. {LS_TEXT}"], 5),
     "whole": reply("openai-chat", [LS_TEXT]),
@@ -25,7 +24,7 @@ ANSWERS = {
     "fails with status 200": Answer(b'{"error": {"message": "Overloaded."}}'),
     "broken": Answer(reply("openai-chat", [f"Now. {LS_TEXT}"], 5).body[:6], "text/event-stream", complete=False),
     "redirected": Answer(b"", status=307, headers={"location": "/elsewhere"}),
-    "signed": Answer(reply("openai-chat", [Native("get_time", "{}")]).body.replace(b'"type"', SIGNATURE + b'"type"')),
+    "signed": reply("openai-chat", [Thought("Hm."), "Done."]),
     "damaged": Answer(b"not gzip", headers={"content-encoding": "gzip"}),
     "damaged stream": Answer([b"not gzip"], "text/event-stream", headers={"content-encoding": "gzip"}),
     f"holds the key {SECRET}": reply("openai-chat", [LS_TEXT]),
@@ -33,7 +32,11 @@ ANSWERS = {
 
 
 def ask(url, text, model="qwen/m"):
-    body = request_for("anthropic", model=model) | WRITE["anthropic"]([("user", text)]) | {"max_tokens": 9}
+    body = (
+        request_for("anthropic", model=model)
+        | WRITE["anthropic"]([("user", text)])
+        | {"max_tokens": 9000, "thinking": {"type": "enabled", "budget_tokens": 1024}}
+    )
     body["stream"], content = text in ("streamed", "broken", "damaged stream"), b""
     with httpx.stream("POST", f"{url}/v1/messages", json=body, timeout=60) as got, suppress(httpx.TransportError):
         for chunk in got.iter_bytes():

@@ -126,7 +126,9 @@ class Traffic:
 
     def _mend_stored(self, response: http.Response) -> None:
         recording, current = self._recording, response.raw_content or b""
-        if recording.gateway_path and 300 <= response.status_code < 400:
+        status = recording.status or response.status_code
+        if recording.gateway_path and 300 <= status < 400:
+            self._recording = replace(recording, status=status)
             return  # The gateway puts its own error in place of a redirect.
         ours = {name.lower(): value for name, value in response.headers.items()}
         chunks, failure = [current], ""
@@ -139,7 +141,7 @@ class Traffic:
                 return
             # The client could not read the upstream's protocol.
             chunks, failure = [], f"the reply could not be decompressed: {error}"
-        status, upstream = recording.status or response.status_code, dict(ours)
+        upstream = dict(ours)
         if recording.content_type is not None:
             upstream["content-type"] = recording.content_type
         if recording.reply is None:
