@@ -1,5 +1,6 @@
 """Each proxy's resident memory: idle, over many flows, and after clients have left in the middle of a call."""
 
+import sys
 import time
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack
@@ -28,6 +29,8 @@ def measure(rig: Rig, size: Size) -> Findings:
                 list(pool.map(_carry, pair, [flows] * len(pair)))
             for proxy in pair:
                 used[proxy.name].append(proxy.megabytes())
+            so_far = ", ".join(f"{proxy.name} {used[proxy.name][-1]:.1f} MB" for proxy in pair)
+            print(f"After {flows.stop:,} flows: {so_far}", file=sys.stderr)
         for proxy in pair:
             for _ in range(size.abandoned):
                 _abandon(proxy, rig.upstream)
