@@ -23,10 +23,10 @@ request:
     - scalar_enums  # an object or an array in an enum,
     - simple_patterns  # look-arounds, back-references and \b,
     - string_formats: [date-time, time, date, duration, email, hostname, uri, ipv4, ipv6, uuid]  # other formats,
-    - describe_above: {minItems: 1}  # and nearly all bounds.
+    - describe_above: {minItems: 1}  # a minItems above 1,
     - describe: [minimum, maximum, exclusiveMinimum, exclusiveMaximum, multipleOf, minLength, maxLength, maxItems,
                  uniqueItems, contains, minContains, maxContains, minProperties, maxProperties, propertyNames,
-                 dependentRequired, not, if, then, else]
+                 dependentRequired, not, if, then, else]  # and all other bounds and conditions.
   tool_names: {longest: 128, punctuation: "-"}
   history:
     with: [id_pattern: "[a-zA-Z0-9_-]+"]  # Ids from other providers may hold dots and colons.

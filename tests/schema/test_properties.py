@@ -15,7 +15,7 @@ from toolmend.rules.provider import Step
 from toolmend.schema.check import Checker
 from toolmend.schema.rewrite import rewrite
 from toolmend.schema.traces import Unfit
-from toolmend.schema.walk import downward, everywhere
+from toolmend.schema.walk import children, downward, everywhere
 
 RULES = {name: provider.rules() for name, provider in BOOK.providers.items()}
 AS_STRINGS = (Step("enums_as_strings"), Step("objects_as_strings"))
@@ -46,6 +46,22 @@ def words_in(schema):
         yield from (name for name, each in node.get("properties", {}).items() if each is not False)
         values = [*node.get("enum", []), node.get("const"), node.get("pattern")]
         yield from (each for each in values if isinstance(each, str))
+
+
+def facts(node, root, path="", entered=()):
+    """The path of each property, and of each that is required. A loop is followed once."""
+    if not isinstance(node, dict):
+        return
+    if (reference := node.get("$ref")) and reference not in entered:
+        yield from facts(root["$defs"][reference.rpartition("/")[2]], root, path, (*entered, reference))
+    for name, each in node.get("properties", {}).items():
+        yield from [f"{path}.{name}"] * (each is not False)
+        # Of a union at the root, only what every branch requires can stay required.
+        yield from [f"{path}.{name}!"] * (name in node.get("required", []) and (bool(path) or node is root))
+        yield from facts(each, root, f"{path}.{name}", entered)
+    for keys, step in ((("items", "prefixItems"), "[]"), (("anyOf", "oneOf", "allOf"), "")):
+        for each in children(node, keys):
+            yield from facts(each, root, path + step, entered)
 
 
 def check_gemini(schema, name):
@@ -82,6 +98,7 @@ def test_arguments_stay_valid_and_come_back_and_a_second_pass_changes_nothing(st
     if not out.changes:
         said = json.dumps(out.schema, ensure_ascii=False).replace("\\", "")
         assert [word for word in words_in(schema) if word.replace("\\", "") not in said] == []
+        assert set(facts(schema, schema)) - set(facts(out.schema, out.schema)) == set()
     if "properties" in schema:
         assert len(out.schema["properties"]) == len(schema["properties"])
         assert len(out.schema.get("required", [])) == len(schema.get("required", []))
