@@ -28,12 +28,12 @@ LISTS = {
 STRICT = {rules.schemas + rules.strict: name for name, rules in RULES.items() if rules.strict}
 
 
-def fits(value, schema):
-    """A union counts as met by any branch, and `nullable` as Gemini means it."""
+def fits(value, schema, exclusive=False):
+    """Unless `exclusive`, a union counts as met by any branch. `nullable` is as Gemini means it."""
 
     def standard(node):
         node = dict(node)
-        if "oneOf" in node:
+        if "oneOf" in node and not exclusive:
             node["allOf"] = [*node.get("allOf", []), {"anyOf": node.pop("oneOf")}]
         return {"anyOf": [node, NULL]} if node.pop("nullable", False) else node
 
@@ -91,7 +91,7 @@ def test_arguments_stay_valid_and_come_back_and_a_second_pass_changes_nothing(st
     assert fits(arguments, schema)
     before = json.dumps(case)
     out = rewrite(schema, steps)
-    assert fits(out.apply(arguments), out.schema)
+    assert fits(out.apply(arguments), out.schema, exclusive=fits(arguments, schema, exclusive=True))
     assert json.dumps(out.undo(out.apply(arguments))) == json.dumps(arguments)
     assert rewrite(out.schema, steps).changed_by == ()
     assert json.dumps(case) == before

@@ -120,3 +120,32 @@ def test_a_schema_past_a_limit_passes_and_the_others_are_rewritten():
 def test_the_published_schema_names_exactly_the_passes():
     published = json.loads((SHIPPED / "schema" / "provider.json").read_text())["$defs"]["pass"]
     assert {*published["then"]["enum"], *published["else"]["properties"]} == set(PASSES)
+
+
+A, B = TEXT | {"pattern": "^a"}, TEXT | {"pattern": "^b"}
+SAYS_A, SAYS_B = (TEXT | {"description": f'(pattern: "^{each}")'} for each in "ab")
+
+
+@pytest.mark.parametrize(
+    ("given", "wanted"),
+    [
+        ({"not": {"pattern": "^a"}}, {"description": '(not: {"pattern":"^a"})'}),
+        ({"if": {"pattern": "^a"}, "then": False}, {"description": '(if: {"pattern":"^a"}, then: false)'}),
+        ({"oneOf": [A, B]}, {"anyOf": [SAYS_A, SAYS_B]}),
+        ({"oneOf": [{"$ref": "#/properties/a"}, TEXT]}, {"anyOf": [{"$ref": "#/properties/a"}, TEXT]}),
+        ({"oneOf": [TEXT, WHOLE], "not": {"const": 1}},) * 2,
+    ],
+)
+def test_what_excludes_by_a_loosened_subschema_is_given_up(given, wanted):
+    assert for_provider("xai", obj(x=given, a=A)) == obj(x=wanted, a=SAYS_A)
+
+
+def test_a_reference_that_is_merged_under_not_excludes_nothing_more():
+    schema = obj(x={"not": {"$ref": "#/properties/y", "type": "string"}}, y=WHOLE)
+    assert list(for_provider("qwen", schema)["properties"]["x"]) == ["description"]
+
+
+def test_branches_that_a_cut_loop_makes_alike_no_longer_exclude_each_other():
+    either = {"oneOf": [{"$ref": "#/$defs/a"}, {"$ref": "#/$defs/b"}]}
+    schema = obj(x=either) | {"$defs": {name: obj([name], **{name: either}) for name in "ab"}}
+    assert "oneOf" not in json.dumps(for_provider("qwen", schema))

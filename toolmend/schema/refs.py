@@ -136,7 +136,8 @@ def bare_refs(root: Json, traces: Traces) -> Json:
         for node in everywhere(root)
         for branch in children(node, ("allOf", *UNIONS) if "type" in node or "properties" in node else ("allOf",))
     )
-    bare = _lead_to_definitions(root) and not any("$ref" in branch for branch in combined)
+    inner = (each for branch in combined for each in everywhere(branch, UNIONS))
+    bare = _lead_to_definitions(root) and not any("$ref" in each for each in inner)
     return root if bare else inline_refs(root, traces)
 
 

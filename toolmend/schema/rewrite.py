@@ -10,6 +10,8 @@ from toolmend.calls import LimitExceeded
 from toolmend.jsonio import Json
 from toolmend.rules.provider import Step
 from toolmend.schema import keywords, refs, renaming, strict, strings, tidying, unions
+from toolmend.schema.exclusions import relaxed
+from toolmend.schema.nodes import CONSTRAINTS
 from toolmend.schema.sizes import Sizes, check_growth
 from toolmend.schema.traces import Change, Traces
 from toolmend.schema.walk import deeper_than, downward, upward
@@ -71,6 +73,9 @@ PASSES: dict[str, tuple[Walk, Callable[..., Json]]] = {
 }
 # A file adds passes at the end of those that it inherits, by when these would find nothing left to do.
 _FIRST = ("enums_as_strings", "objects_as_strings")
+_INLINING = ("inline_refs", "plain_refs", "bare_refs")
+# These only spell a subschema differently.
+_EXACT = ("tidy", "from_openapi", "prefix_items", "array_items", "const_to_enum", "drop_empty_required")
 
 
 @dataclass(frozen=True)
@@ -116,12 +121,25 @@ def _run(schema: Json, steps: list[Step]) -> Rewritten:
     for step in steps:
         walk, change = PASSES[step.name]
         change = partial(change, traces=traces) if walk is _traced else change
-        result = _bounded(walk, schema, change, () if step.setting is None else (step.setting,), traces)
+        settings = () if step.setting is None else (step.setting,)
+        result = _bounded(walk, schema, change, settings, traces)
         if result != schema:
+            if (safe := _made_safe(schema, step.name, settings, traces)) != schema:
+                result = _bounded(walk, safe, change, settings, traces)
             schema = result
             changed_by.append(step.name)
     names, warnings = tuple(dict.fromkeys(changed_by)), tuple(dict.fromkeys(traces.warnings))
     return Rewritten(schema, names, warnings, tuple(traces.changes), traces.grown)
+
+
+def _made_safe(schema: Json, name: str, settings: tuple[Any, ...], traces: Traces) -> Json:
+    walk, change = PASSES[name]
+    if name in _INLINING:  # What is cut short is loosened, and so may be a target that is merged with its neighbours.
+        merging = CONSTRAINTS | {"type"}
+        return relaxed(schema, lambda node: "$ref" in node and bool(traces.warnings or merging & node.keys()))
+    if walk in (upward, downward) and name not in _EXACT:
+        return relaxed(schema, lambda node: change(node, *settings) != node)
+    return schema
 
 
 def _bounded(walk: Walk, schema: Json, change: Callable[..., Json], settings: tuple[Any, ...], traces: Traces) -> Json:

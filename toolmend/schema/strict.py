@@ -32,7 +32,7 @@ def need_types(node: Json) -> Json:
         return node
     kinds = distinct(map(type_of, allowed_values(node)))
     kinds = kinds or [kind for key, kind in (("properties", "object"), ("items", "array")) if key in node]
-    if not kinds:
+    if not kinds or ("array" in kinds and "items" not in node):
         raise Unfit("it allows any value somewhere")
     return {"type": kinds[0] if len(kinds) == 1 else kinds, **node}
 
