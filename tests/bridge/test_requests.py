@@ -1,12 +1,31 @@
 """What an upstream is sent for each client's request, what is reported, and what is refused."""
 
+import json
+from pathlib import Path
+
 import pytest
 
 from agents import refusals
-from tests.bridge.talk import ANTHROPIC, CHAT, GEMINI, GO, PATHS, RESPONSES, TRANSLATED, ask, losses, past_turn, sent
+from tests.bridge.talk import (
+    ANTHROPIC,
+    CHAT,
+    GEMINI,
+    GO,
+    MODELS,
+    PATHS,
+    RESPONSES,
+    TRANSLATED,
+    ask,
+    losses,
+    past_turn,
+    sent,
+)
 from tests.support.tools import LS, READ, TOOLS
+from toolmend import Mender
+from toolmend.bridge.crossing import cross
 from toolmend.bridge.routes import Refused
-from toolmend.bridge.translation import count_tokens
+from toolmend.bridge.translation import Translation, count_tokens
+from toolmend.report import Report
 
 pairs = pytest.mark.parametrize(("client", "upstream"), TRANSLATED)
 PNG = "data:image/png;base64,aW1n"
@@ -302,3 +321,25 @@ def test_tokens_are_estimated_from_all_that_the_model_reads():
     assert count_tokens({"messages": [GO], "tools": TOOLS}) > base + 100
     large = {"type": "image", "source": {"type": "base64", "data": "x" * 10**6}}
     assert 1600 < count_tokens({"messages": [user(large)]}) < 1620
+
+
+def test_the_documented_rule_fits_settings(tmp_path):
+    page = (Path(__file__).parents[2] / "docs" / "translation.md").read_text()
+    (tmp_path / "vllm.yaml").write_text(page.partition("```yaml\n")[2].partition("```")[0])
+    request = {
+        "model": "vllm/llama-4",
+        "input": "Go.",
+        "stream": True,
+        "max_output_tokens": 9000,
+        "reasoning": {"effort": "low"},
+    }
+    crossing = cross(Mender(tmp_path), PATHS[RESPONSES], json.dumps(request).encode())
+    assert sent(crossing) == {"model": "llama-4", "messages": [GO], "stream": True, "max_tokens": 8192}
+    assert all(each in losses(crossing) for each in ("8192", "reasoning_effort", "stream_options"))
+
+
+@pytest.mark.parametrize("upstream", [CHAT, GEMINI])
+def test_the_scripted_providers_refuse_a_history_that_was_not_mended(upstream):
+    body = {"model": MODELS[upstream], "messages": [GO, past_turn(ANTHROPIC, {"a": LS}, {})[0], GO]}
+    unmended = Translation(ANTHROPIC, upstream, body, "m", Report()).request
+    assert list((refusals.gemini if upstream == GEMINI else refusals.chat)(json.loads(unmended)))

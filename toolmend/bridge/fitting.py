@@ -28,6 +28,9 @@ def apply(fit: Json, pivot: Pivot) -> None:
     if "reasoning_effort" in pivot.omitted and pivot.thinking_budget is not None:
         pivot.losses.add("the thinking budget, as upstream.translated omits reasoning_effort")
         pivot.thinking_budget = None
+    if "parallel_tool_calls" in pivot.omitted and not pivot.parallel:
+        pivot.losses.add("parallel_tool_calls, which upstream.translated omits")
+        pivot.parallel = True
     for name in sorted(pivot.omitted & pivot.settings.keys()):
         pivot.losses.add(f"{name}, which upstream.translated omits")
         del pivot.settings[name]

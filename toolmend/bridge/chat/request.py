@@ -92,9 +92,8 @@ def write(pivot: Pivot, model: str) -> Json:
             body["tool_choice"] = pivot.choice
         if not pivot.parallel:
             body["parallel_tool_calls"] = False
-    for name in ("parallel_tool_calls", "stream_options"):
-        if name in pivot.omitted and body.pop(name, None) is not None:
-            pivot.losses.add(f"{name}, which upstream.translated omits")
+    if "stream_options" in pivot.omitted and body.pop("stream_options", None):
+        pivot.losses.add("stream_options, which upstream.translated omits")
     if body.pop("top_k", None) is not None:
         pivot.losses.add("top_k")
     if "max_tokens" in body and _WANTS_MAX_COMPLETION_TOKENS.match(model):
