@@ -59,11 +59,23 @@ def test_the_table_of_dialects_is_complete():
     assert f"{len(rows)} dialects" in PAGES[0].read_text()
 
 
-@pytest.mark.parametrize("kind", ["pass", "repair"])
-def test_every_pass_and_repair_is_documented(kind):
+@pytest.mark.parametrize(("kind", "manual"), [("pass", "schemas.md"), ("repair", "rules.md")])
+def test_every_pass_and_repair_is_documented(kind, manual):
     published = json.loads((SHIPPED / "schema" / "provider.json").read_text())["$defs"][kind]
     names = [*published["then"]["enum"], *published["else"]["properties"]]
-    assert [name for name in names if not re.search(f"`{name}[`:]", page("rules.md"))] == []
+    assert [name for name in names if not re.search(f"`{name}[`:]", page(manual))] == []
+
+
+def test_every_key_of_a_rule_file_is_documented():
+    published = json.loads((SHIPPED / "schema" / "provider.json").read_text())
+    sections = [published, *(published["$defs"][each] for each in ("request", "response", "limits", "names"))]
+    keys = [key for section in sections for key in section["properties"]]
+    assert [key for key in keys if not re.search(f"`{key}[`:]", page("rules.md"))] == []
+
+
+def test_the_example_for_a_local_server_gives_it_its_rules(tmp_path):
+    (tmp_path / "vllm.yaml").write_text(blocks("schemas.md", "yaml")[0])
+    assert load_rules(tmp_path).for_host("gpu-box.example").rules().schemas == BOOK.provider("vllm").rules().schemas
 
 
 @pytest.mark.parametrize("file", PAGES, ids=lambda file: file.name)
