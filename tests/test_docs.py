@@ -82,4 +82,4 @@ def test_the_example_for_a_local_server_gives_it_its_rules(tmp_path):
 def test_links_lead_somewhere(file):
     for target, anchor in re.findall(r"\]\(([\w/.-]+\.md)#?([\w-]*)\)", file.read_text()):
         headings = re.findall(r"^#+ (.*)", (file.parent / target).read_text(), re.MULTILINE)
-        assert anchor in ("", *(each.lower().replace(" ", "-") for each in headings))
+        assert anchor in ("", *(re.sub(r"[^\w -]", "", each).lower().replace(" ", "-") for each in headings))
