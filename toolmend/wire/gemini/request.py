@@ -158,6 +158,3 @@ def _part(part: Any, side: Side, message: Json, place: int) -> Item:
     if side == "user" and (response := spelling.child(part, "functionResponse")):
         return Item("result", side, part, message, place, jsonio.string(response, "name"), Field(response, "id"))
     return Item("text" if "text" in part else "other", side, part, message, place)
-
-
-_functions = functions

@@ -121,6 +121,3 @@ def _kind(node: Any) -> str:
     if not isinstance(node, dict):
         return ""
     return jsonio.string(node, "type") or ("message" if "role" in node else "item_reference" if "id" in node else "")
-
-
-_declared = declared
