@@ -123,6 +123,13 @@ def test_native_gemini_gets_json_schema_unless_parameters_takes_it_as_it_is():
     assert declared(exchange("gemini", GOOGLE, tools=[tool(obj(a=TEXT))])) == tool(obj(a=TEXT))
 
 
+@pytest.mark.parametrize(("key", "stays"), [("$defs", True), ("definitions", False)])
+def test_native_gemini_keeps_references_only_into_defs(key, stays):
+    given = obj(a={"$ref": f"#/{key}/a"}) | {key: {"a": TEXT}}
+    sent = declared(exchange("gemini", GOOGLE, tools=[tool(given)]))
+    assert sent["parametersJsonSchema"] == (given if stays else obj(a=TEXT))
+
+
 @pytest.mark.parametrize("field", ["parameters", "parametersJsonSchema", "parameters_json_schema"])
 def test_a_rule_can_choose_geminis_parameters(tmp_path, field):
     mender = own_rules(tmp_path, "extends: gemini\nrequest: {schema_field: parameters}")

@@ -18,7 +18,8 @@ MOST_NODES = 20_000
 MOST_INLINED_BYTES = 256 << 10
 _MOST_NESTED_REFERENCES = 24
 _LONGEST_NOTE = 200
-_TO_A_DEFINITION = re.compile(r"#(?:/(?:\$defs|definitions)/[^/]+)?")
+_TO_DEFS = re.compile(r"#(?:/\$defs/[^/]+)?")
+_TO_ANY_DEFINITION = re.compile(r"#(?:/(?:\$defs|definitions)/[^/]+)?")
 _MALFORMED = (LookupError, TypeError, ValueError, AttributeError)
 _INSIDE = SUBSCHEMAS - {*DEFINITIONS}
 
@@ -124,8 +125,8 @@ def _outline(found: Json, rest: Json, why: str) -> Json:
 
 
 def plain_refs(root: Json, traces: Traces) -> Json:
-    """Inline references, unless each leads to a definition, with at most a description or default, and may end."""
-    plain = _lead_to_definitions(root, "description", "default") and not has_loop(root, _unavoidable)
+    """Inline references, unless each leads into `$defs`, with at most a description or default, and may end."""
+    plain = _all_match(root, _TO_DEFS, "description", "default") and not has_loop(root, _unavoidable)
     return root if plain else inline_refs(root, traces)
 
 
@@ -137,13 +138,13 @@ def bare_refs(root: Json, traces: Traces) -> Json:
         for branch in children(node, ("allOf", *UNIONS) if "type" in node or "properties" in node else ("allOf",))
     )
     inner = (each for branch in combined for each in everywhere(branch, UNIONS))
-    bare = _lead_to_definitions(root) and not any("$ref" in each for each in inner)
+    bare = _all_match(root, _TO_ANY_DEFINITION) and not any("$ref" in each for each in inner)
     return root if bare else inline_refs(root, traces)
 
 
-def _lead_to_definitions(root: Json, *beside: str) -> bool:
+def _all_match(root: Json, form: re.Pattern[str], *beside: str) -> bool:
     return not dangling(root) and all(
-        _TO_A_DEFINITION.fullmatch(node["$ref"]) and not without(node, "$ref", *beside) for node in referring(root)
+        form.fullmatch(node["$ref"]) and not without(node, "$ref", *beside) for node in referring(root)
     )
 
 
