@@ -13,7 +13,7 @@ from mitmproxy.test import tflow
 
 from tests.support.commands import toolmend
 from tests.support.exchanges import MENDER
-from tests.support.recordings import CHAT, SECRET, asking, dumped, flow_of, plain, recorded, saved
+from tests.support.recordings import CHAT, SECRET, asking, dumped, flow_of, plain, recorded, reread, saved
 from tests.support.upstream import Answer
 from toolmend import Mender
 from toolmend.cli.main import main
@@ -21,8 +21,9 @@ from toolmend.proxy.differences import describe
 from toolmend.proxy.flowfiles import FlowFile, UnreadableFlows, read_flows
 from toolmend.proxy.recording import RECORDING_KEY, VERSION, Recording
 from toolmend.proxy.replay import Replayed, replay
+from toolmend.wire.transcript import transcribe
 
-RELEASED = Path(__file__).with_name("released") / "format-1.mitm"
+RELEASED = Path(__file__).with_name("released") / "anthropic-history-and-qwen-xml.mitm"
 ENTRY = SaveHar().make_har([plain()])["log"]["entries"][0]
 
 
@@ -48,6 +49,23 @@ def test_the_first_format_opens_whole_and_is_migrated_by_an_update(tmp_path):
     replay(file, Mender(provider="passthrough"), update=True)
     migrated = read_flows(file)[0].metadata[RECORDING_KEY]
     assert [migrated[key] for key in stored] == [VERSION if key == "version" else stored[key] for key in stored]
+
+
+@pytest.mark.parametrize("file", sorted(RELEASED.parent.iterdir()), ids=lambda file: file.stem)
+def test_a_recording_of_the_first_release_gives_the_client_what_it_did(file):
+    (flow,) = read_flows(file)
+    assert flow.metadata[RECORDING_KEY]["version"] == 1
+    before = transcribe(flow.response.content)
+    assert transcribe(recorded(flow, MENDER.anew()).response.content) == before != []
+
+
+def test_mitmdump_reads_them_and_saves_them_in_todays_format(tmp_path):
+    old = read_flows(RELEASED.parent)
+    new = read_flows(reread(tmp_path, "-r", saved(tmp_path / "old.mitm", *old)))
+    for before, after in zip(old, new, strict=True):
+        assert transcribe(after.response.content) == transcribe(before.response.content)
+        was, now = Recording.of(before), Recording.of(after)
+        assert (after.metadata[RECORDING_KEY]["version"], now.request, now.reply) == (VERSION, was.request, was.reply)
 
 
 def test_a_stream_that_broke_in_the_first_format_is_not_given_an_end():
