@@ -90,7 +90,7 @@ def test_a_flow_that_differs_fails_with_the_difference_until_it_is_updated(tmp_p
     (rules := tmp_path / "rules").mkdir()
     (rules / "mine.yaml").write_text("version: 1\nextends: passthrough\n")
     (tmp_path / "pytest.ini").write_text(
-        "[pytest]\ntoolmend_flows = flows\ntoolmend_rules = rules\ntoolmend_provider = mine\n"
+        "[pytest]\ntoolmend_flows = flows\ntoolmend_rules = rules\ntoolmend_provider = mine\nfilterwarnings = error\n"
     )
     file, before = saved(flows / "a.mitm", recorded(plain())), (flows / "a.mitm").read_bytes()
     (flows / "bad.mitm").write_bytes(b"9:")

@@ -1,9 +1,11 @@
 """Recorded flows as tests. pytest loads this in every project, so it imports nothing heavy until it is used."""
 
+import warnings
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack
 from dataclasses import dataclass
 from functools import cache
+from importlib import import_module
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -57,6 +59,7 @@ class Replay(pytest.Item):
     """The exchanges of one file are one test, since a later one may rely on what an earlier one left in memory."""
 
     def runtest(self) -> None:
+        _import_mitmproxy()
         from toolmend.proxy.replay import UnreadableFlows, replay
         from toolmend.report import printable
 
@@ -106,6 +109,7 @@ def _toolmend_proxies(
     pytestconfig: pytest.Config, tmp_path_factory: pytest.TempPathFactory
 ) -> Iterator[Callable[..., ReplayProxy]]:
     """Starting a proxy takes seconds, so tests that name the same recordings share one."""
+    _import_mitmproxy()
     from toolmend.proxy import environment, launch
     from toolmend.proxy.flowfiles import UnreadableFlows, read_flows
 
@@ -132,6 +136,12 @@ def _toolmend_proxies(
 
     with ExitStack() as running:
         yield start
+
+
+def _import_mitmproxy() -> None:
+    """Its dependencies warn as they load, which would fail a project that makes warnings errors."""
+    with warnings.catch_warnings(action="ignore"):
+        import_module("mitmproxy.addons")
 
 
 def _rule_settings(config: pytest.Config) -> dict[str, Any]:
