@@ -26,6 +26,7 @@ def file(tmp_path_factory):
         url = started(stack, folder, [*reverse(upstream), "-w", folder / "a.mitm"]).url
         upstream.answer = Answer(f"<p>{SECRET}</p>".encode(), "text/html")
         httpx.get(f"{url}/o/oauth2/v2/auth", params=QUERY, headers={"host": "accounts.google.com"})
+        httpx.get(f"{url}/next", params={"TL": SECRET}, headers={"host": "accounts.google.com"})
         upstream.answer = Answer(json.dumps({"accessToken": SECRET}).encode())
         body = {"scope": [ASKED], "delegates": [SECRET]}
         httpx.post(f"{url}/v1/a:generateAccessToken", json=body, headers={"host": "iamcredentials.googleapis.com"})
@@ -33,13 +34,18 @@ def file(tmp_path_factory):
 
 
 def scopes(file):
-    page, call = (flow.request for flow in read_flows(file))
+    page, _, call = (flow.request for flow in read_flows(file))
     return [page.query["scope"].split(), call.json()["scope"]]
 
 
 def test_it_holds_no_secret_and_comes_out_as_it_was_saved(file):
     assert (b"hush-hush" in file.read_bytes(), scopes(file)) == (False, [[ASKED, ADDED]] * 2)
     assert [(each.differs, each.repairs) for each in replay(file, MENDER)] == [((), 1)] * 2
+
+
+def test_the_urls_that_mitmdump_prints_hold_no_secret(file):
+    log = file.with_name("log").read_text()
+    assert ("/next?TL=REDACTED" in log, "hush-hush" in log) == (True, False)
 
 
 def test_other_rules_start_from_the_scopes_that_the_client_asked_for(file, tmp_path):

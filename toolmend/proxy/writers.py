@@ -20,6 +20,7 @@ from mitmproxy.io import FilteredFlowWriter, FlowWriter
 from toolmend.jsonio import Json
 from toolmend.proxy import har
 from toolmend.proxy.redaction import redact_query
+from toolmend.proxy.signin_pages import is_llm_request
 
 PRIVATE = 0o600
 
@@ -45,8 +46,7 @@ def guard(safe_copy: Callable[[http.HTTPFlow], http.HTTPFlow]) -> None:
             flow = safe_copy(flow)
         elif b"?" in flow.request.data.path:  # Only the URL is printed.
             flow = copy(flow)
-            flow.request = flow.request.copy()
-            redact_query(flow.request)
+            flow.request = _with_safe_query(flow, safe_copy)
         _ORIGINAL_ECHO(dumper, flow)
 
     for writer, original in _ORIGINAL_ADD.items():
@@ -57,6 +57,16 @@ def guard(safe_copy: Callable[[http.HTTPFlow], http.HTTPFlow]) -> None:
         (mitmproxy.io.io, "request_to_flow", har.flow_from),
     ):
         setattr(owner, name, replacement)
+
+
+def _with_safe_query(flow: http.HTTPFlow, safe_copy: Callable[[http.HTTPFlow], http.HTTPFlow]) -> http.Request:
+    """It reads no reply and no prompt, which may be large."""
+    if is_llm_request(flow.request):
+        redact_query(request := flow.request.copy())
+        return request
+    unanswered = copy(flow)
+    unanswered.response = unanswered.websocket = None
+    return safe_copy(unanswered).request
 
 
 def har_entry(flow: http.HTTPFlow, servers_seen: Any) -> Json:
