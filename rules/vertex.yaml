@@ -4,6 +4,9 @@ extends: gemini
 match:
   hosts: [aiplatform.googleapis.com, "*-aiplatform.googleapis.com", "aiplatform.*.rep.googleapis.com",
           cloudcode-pa.googleapis.com]
+upstream:  # The address holds your project and region, so give it with --upstream vertex=URL.
+  protocol: gemini
+  key_command: [gcloud, auth, print-access-token]
 request:
   schemas:
     with:

@@ -27,6 +27,7 @@ class Assembly:
         self.quirks: dict[str, None] = {}
         self._calls: list[_Call] = []
         self._by_index: dict[int, _Call] = {}
+        self._by_id: dict[str, _Call] = {}
 
     def __len__(self) -> int:
         return len(self._calls)
@@ -43,7 +44,9 @@ class Assembly:
             self.quirks["id sent again"] = None
         if call.name and function.get("name") is not None:
             self.quirks["name sent again or in pieces"] = None
-        call.id = call.id or call_id
+        if call_id and not call.id:
+            call.id = call_id
+            self._by_id.setdefault(call_id, call)
         call.name = name if name.startswith(call.name) else call.name + name
         call.fragments += [fragment] if fragment else []
         call.extras |= _others(delta, "index", "id", "function")
@@ -77,8 +80,7 @@ class Assembly:
     def _call_for(self, index: Any, call_id: str, name: str, fragment: str) -> _Call:
         if not isinstance(index, int):
             self.quirks["no index"] = None
-            known = next((each for each in self._calls if call_id and each.id == call_id), None)
-            current = known or (self._calls[-1] if self._calls else None)
+            current = self._by_id.get(call_id) or (self._calls[-1] if self._calls else None)
         else:
             current = self._by_index.get(index)
             if not current and self._calls and not (call_id or name) and not self._calls[-1].looks_complete:
