@@ -1,5 +1,7 @@
 """The repairs of one choice of a reply: its text is scanned, its calls are checked, and at the end both are weighed."""
 
+from collections import Counter
+from collections.abc import Hashable
 from dataclasses import replace
 
 from toolmend import jsonio
@@ -50,7 +52,7 @@ class ChoiceLane:
         self.scanner = reply_scanner(reply.plan, streaming=not reply.whole)
         self.finished = False
         self.calls = 0
-        self._made: list[tuple[str, Json]] = []
+        self._made: Counter[Hashable] = Counter()  # The structured calls, by `_identity`.
         self._ids: set[str] = set()
         self._recovered: list[Cut] = []
         self._text: list[str] = []
@@ -84,7 +86,7 @@ class ChoiceLane:
         frozen, place = sent or not self._reply.mends_calls, f"{self._place}, call {self.calls}"
         mender = CallMender(self._plan, call, carrier, place, cut=cut, frozen=frozen)
         mended = mender.mend()
-        self._made += mender.made
+        self._made.update(_identity(*each) for each in mender.made)
         if isinstance(mended, str):
             return mended
         for at, each in enumerate(mended):
@@ -120,14 +122,10 @@ class ChoiceLane:
             unclosed = [cut for cut in ledger.lifted if not cut.closed and ending is Ending.CUT]
             text = ledger.take_back(unclosed, "it counts only after a normal finish, and the reply was cut off")
         if announced and self._reply.whole:
-            twins = [
-                cut
-                for cut in ledger.lifted
-                if all((each.tool.name, each.arguments) in self._made for each in cut.calls)
-            ]
+            twins = [cut for cut in ledger.lifted if all(map(self._has_twin, cut.calls))]
             ledger.take_back(twins, "the reply has the same call as a structured one, and needs no repair")
         if self.calls and not self._plan.offer.parallel:
-            extra = [cut for cut in ledger.lifted if (cut.calls[0].tool.name, cut.calls[0].arguments) not in self._made]
+            extra = [cut for cut in ledger.lifted if not self._has_twin(cut.calls[0])]
             text += ledger.take_back(extra, "the request allows only one call")
         outside = self._recovered
         if not (ledger.lifted or outside or self.calls) and ending is Ending.NORMAL:
@@ -152,6 +150,9 @@ class ChoiceLane:
             plan.report.warn(f"{self._place}: not lifted: its reasoning ends with a call, and scan_reasoning is off")
         return []
 
+    def _has_twin(self, call: Call) -> bool:
+        return bool(self._made) and self._made[_identity(call.tool.name, call.arguments)] > 0
+
     def _new_id(self) -> str:
         return make_id(self._plan.digest, self._reply.reply_id, self._index, self.calls)
 
@@ -159,8 +160,8 @@ class ChoiceLane:
         plan, calls = self._plan, []
         place = self._span(cut.start, cut.end) if in_text else f"{self._place}, outside its text"
         for call in cut.calls:
-            if (call.tool.name, call.arguments) in self._made:
-                self._made.remove((call.tool.name, call.arguments))
+            if self._has_twin(call):
+                self._made[_identity(call.tool.name, call.arguments)] -= 1
                 continue
             calls.append(replace(call, id=self._new_id()))
             self.calls += 1
@@ -194,3 +195,14 @@ class ChoiceLane:
 
     def _span(self, start: int, end: int) -> str:
         return f"{self._place}, characters {start}-{end}"
+
+
+def _identity(name: str, arguments: Json) -> Hashable:
+    """Equal for equal calls, whatever the order of their keys."""
+    return name, _frozen(arguments)
+
+
+def _frozen(value: object) -> Hashable:
+    if isinstance(value, dict):
+        return frozenset((key, _frozen(each)) for key, each in value.items())
+    return tuple(map(_frozen, value)) if isinstance(value, list) else value
