@@ -4,6 +4,8 @@ Each figure is the least CPU time of several runs. It includes making the scanne
 delta what may go out.
 """
 
+import json
+import re
 import time
 from collections.abc import Callable
 from functools import partial
@@ -55,7 +57,9 @@ _NOUNS = (
     "file task issue user page table branch event note mail job test report item link image tag team key log "
     "comment folder message record setting"
 )
-_NAMES = [f"{verb}_{noun}" for noun in _NOUNS.split() for verb in _VERBS.split()]
+# The worst case: besides the usual verbs, every longer word of the texts begins some tool's name.
+_FIRST_WORDS = list(dict.fromkeys([*_VERBS.split(), *re.findall(r"[a-z]{4,}", PROSE + MARKDOWN)]))
+_NAMES = [f"{first}_{noun}" for noun in _NOUNS.split() for first in _FIRST_WORDS]
 _SCHEMA = {"type": "object", "properties": {"text": {"type": "string"}}}
 _RUNS = 9
 
@@ -108,14 +112,16 @@ def rows() -> list[tuple[str, str, str, bool]]:
             found.append((f"Whole {kind}, {count} tools", f"{speed:.0f} MB/s", "at least 50 MB/s", speed >= 50))
     cost = least_seconds(partial(whole, plan, CODE_ON_EACH_LINE * 16, 100)) * 1e4
     found.append(("Whole reply of 1.1 KB", f"{cost:.0f} µs", "at most 100 µs", cost <= 100))
-    content = CODE_ON_EACH_LINE * 32
+    content = '<li class="task"><a href="/jobs/7">The <b>nightly</b> job</a> failed.</li>\n' * 27
     calls = {
-        "JSON": f'<tool_call>\n{{"name": "write_file", "arguments": {{"text": "{content}"}}}}\n</tool_call>',
+        "JSON": f"<tool_call>{json.dumps({'name': 'write_file', 'arguments': {'text': content}})}</tool_call>",
         "tags": f"<tool_call><function=write_file><parameter=text>\n{content}</parameter></function></tool_call>",
     }
     for kind, text in calls.items():
         cost = least_seconds(partial(stream, plan, deltas := pieces(text), 1)) / len(deltas) * 1e6
-        found.append((f"Delta of a 2 KB call in {kind}", f"{cost:.1f} µs", "at most 10 µs", cost <= 10))
+        found.append(
+            (f"Delta of a call in {kind} that writes 2 KB of HTML", f"{cost:.1f} µs", "at most 10 µs", cost <= 10)
+        )
     return found
 
 

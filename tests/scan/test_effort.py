@@ -1,7 +1,11 @@
 """Text that would cost more than its length warrants."""
 
+import pytest
+
 from tests.support.scanning import scan, scan_every_way
-from tests.support.tools import LS
+from tests.support.tools import LS, call
+from tests.support.writers import WRITERS
+from toolmend.scan.judge import Judge
 
 NO_CLOSER = "<tool_call><function=Bash><parameter=command>ls</parameter></function>\nAnd then:\n"
 
@@ -21,3 +25,17 @@ def test_hundreds_stop_the_scan_at_the_same_place_however_the_text_is_cut():
 def test_long_fences_of_data_do_not_use_up_the_allowance():
     data = '```json\n{"name": "x", "rows": [' + "1, " * 1000 + "]}\nand more\n```\n"
     assert scan("Here:\n" + data * 100 + NO_CLOSER).calls == [LS]
+
+
+@pytest.mark.parametrize("size", [4, 7])
+@pytest.mark.parametrize("dialect", ["hermes", "qwen-xml", "invoke-xml", "kimi-k3", "lfm2"])
+def test_a_long_value_is_not_read_again_for_each_tag_or_quote_in_it(monkeypatch, dialect, size):
+    content, reads, read = '<li class="a"><b>One</b> more</li>\n' * 30, [], Judge.read
+    monkeypatch.setattr(Judge, "read", lambda judge, cursor: reads.append(cursor) or read(judge, cursor))
+    scan(WRITERS[dialect]("write_file", {"path": "a", "content": "x"}) + "\nDone.", size, draft_window=0)
+    with_a_short_value = len(reads)
+    reads.clear()
+    scanned = scan(WRITERS[dialect]("write_file", {"path": "a", "content": content}) + "\nDone.", size, draft_window=0)
+    assert scanned.calls == [call("write_file", path="a", content=content)]
+    assert scanned.early.strip().startswith("Done")
+    assert len(reads) <= with_a_short_value + 5

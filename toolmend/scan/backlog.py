@@ -2,10 +2,12 @@
 
 import re
 
-from toolmend.scan.cursor import LOOKBEHIND
+from toolmend.scan.cursor import LOOKBEHIND, NeedMore
 
 _REREAD_AT_FIRST = 32_000
 _REREAD_PER_CHARACTER = 3
+_LONGEST_WAKE = 256
+_CONTEXT = 2  # How far a wake may look behind.
 
 
 class Backlog:
@@ -21,6 +23,13 @@ class Backlog:
         self.wake: re.Pattern[str] | None = None
         self.flowing = False  # Until the wake, new text is known to hold no call.
         self._reread = 0
+        self._recent, self._reach = "", 0  # The end of the text, and how much of it a match of the wake may cover.
+
+    def wait_for(self, more: NeedMore) -> None:
+        end = len(self.text)
+        self.wake, self.flowing = more.wake, bool(more.wake) and more.safe == end
+        self._reach, since = (0, end) if more.since is None else (_LONGEST_WAKE, max(more.since, end - _LONGEST_WAKE))
+        self._recent = self.text[max(0, since - _CONTEXT) :]
 
     def add(self, piece: str, length: int, limit: int) -> bool:
         """Whether to read now. `length` is the reply's with `piece`; past `limit` there is no more waiting.
@@ -30,7 +39,8 @@ class Backlog:
         self.later.append(piece)
         again = max(0, length - len(piece) - self.base - self.at - 2 * LOOKBEHIND)
         if again <= limit:
-            if self.wake and not self.wake.search(piece):
+            if self.wake and not self.wake.search(recent := self._recent + piece, _CONTEXT):
+                self._recent = recent[-_CONTEXT - self._reach :]
                 return False
             self.wake, self.flowing = None, False
             if self._reread + again > _REREAD_AT_FIRST + _REREAD_PER_CHARACTER * length:

@@ -17,12 +17,13 @@ _LINE_START = re.compile(r"\n[ \t]*\Z")
 class NeedMore(Exception):
     """The text ends before the answer is known.
 
-    Reading again is pointless until text arrives in which `wake` is found (any text, if it is None). Whatever the
-    outcome, scanning will not resume before `safe`.
+    Reading again is pointless until text arrives in which `wake` is found (any text, if it is None). With
+    `since`, a match may begin as early as that, and be cut across pieces. Whatever the outcome, scanning will not
+    resume before `safe`.
     """
 
-    def __init__(self, safe: int = 0, wake: re.Pattern[str] | None = None) -> None:
-        self.safe, self.wake = safe, wake
+    def __init__(self, safe: int = 0, wake: re.Pattern[str] | None = None, since: int | None = None) -> None:
+        self.safe, self.wake, self.since = safe, wake, since
 
 
 @lru_cache(maxsize=256)

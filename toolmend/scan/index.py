@@ -85,10 +85,13 @@ class Gate:
 
 
 class Trigger:
-    """Finds the next position at which something other than prose starts, or may once more text has come."""
+    """Finds the next position at which something other than prose starts, or may once more text has come.
 
-    def __init__(self, starts: frozenset[str], gate: Gate) -> None:
-        self.first_letters, self._gate = _first_letters(starts), gate
+    `beginnings` are some of the texts that surely may, which spares asking the gate.
+    """
+
+    def __init__(self, starts: frozenset[str], gate: Gate, beginnings: frozenset[str] = frozenset()) -> None:
+        self.first_letters, self._gate, self.beginnings = _first_letters(starts), gate, beginnings
 
     def find(self, text: str, at: int) -> int:
         """The length of the text if there is none."""
@@ -112,13 +115,19 @@ def first_letters_source(starts: Iterable[str]) -> str:
         for char in start:
             node = node.setdefault(char, {})
         node.clear()
-    branches = {char: [re.escape(each) + _rest(node) for each in {char, char.upper()}] for char, node in tree.items()}
-    marks = [each for char, cases in branches.items() if not char.isalnum() for each in cases]
-    words = [each for char, cases in branches.items() if char.isalnum() for each in cases]
+    marks = [_either_case(char) + _rest(node) for char, node in tree.items() if not char.isalnum()]
+    words = [_either_case(char) + _rest(node) for char, node in tree.items() if char.isalnum()]
     return "|".join([*marks, f"(?<![A-Za-z0-9_])(?:{'|'.join(words)})"] if words else marks) or "(?!)"
 
 
 def _rest(node: dict[str, Any]) -> str:
     if not node:
         return ""
-    return "(?i:" + "|".join(re.escape(char) + _rest(below) for char, below in node.items()) + r"|\Z)"
+    return "(?:" + "|".join(_either_case(char) + _rest(below) for char, below in node.items()) + r"|\Z)"
+
+
+def _either_case(char: str) -> str:
+    """The engine passes over a branch that opens with a set much faster than over one that ignores case."""
+    if not char.isascii():
+        return f"(?i:{char})"
+    return f"[{char}{char.upper()}]" if char.isalpha() else re.escape(char)

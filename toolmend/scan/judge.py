@@ -90,7 +90,8 @@ class Judge:
                 else:
                     self._at_start(cursor)
             except NeedMore as more:
-                raise NeedMore(wake=more.wake) from None
+                more.safe = 0  # All that stands here may yet be cut.
+                raise
 
     def _move(self, at: int, place: _Place) -> None:
         self._backlog.at, self._place = at, place
@@ -157,7 +158,8 @@ class Judge:
                 return
             found = BlockReader(lexicon, cursor).read(at) if is_markup else None
         except NeedMore as more:
-            raise NeedMore(wake=more.wake) from None
+            more.safe = 0  # All that stands here may yet be cut.
+            raise
         if found:
             self._settle(cursor, at, found)
         else:

@@ -10,6 +10,8 @@ from toolmend.rules.template import Template
 from toolmend.scan import grammars, quoting
 from toolmend.scan.index import TRIGGER_LENGTH, Gate, Index, Kind, Start, Trigger, first_letters_source
 
+_MOST_TOOL_SETS = 32
+_LONGEST_BEGINNING = 16
 _WORDS_IN_PIECES = 10  # An allowance for what placeholders add to the words of a pattern.
 
 
@@ -60,9 +62,7 @@ class Lexicon:
         self._starts = [*self._markers(), *self._lone_starts(), *quoting.STARTS] if on else []
         self._heads = frozenset(head for start in self._starts for head in start.heads)
         self.gate = Gate(self._starts)
-        self.starts_at_names = any(each.kind == Kind.NAME for each in self._starts)
-        fixed = (head for each in self._starts if each.kind == Kind.MARKER for head in each.heads)
-        self.beginnings = frozenset(head[:end] for head in fixed for end in range(1, len(head) + 1))
+        self._triggers = lru_cache(maxsize=_MOST_TOOL_SETS)(self._trigger)
         # A start that opens with a word holds a landmark, which at most `most_words` come before.
         worded = [(start, [head for head in start.heads if _is_word(head)]) for start in self._starts]
         landmarks = (each for start, heads in worded if heads for each in start.landmarks or heads)
@@ -86,9 +86,16 @@ class Lexicon:
         return [*dialect.bodies, *(body for name in dialect.borrows for body in self.by_name[name].bodies)]
 
     def trigger(self, names: Iterable[str]) -> Trigger:
+        return self._triggers(tuple(names))
+
+    def _trigger(self, names: tuple[str, ...]) -> Trigger:
+        anywhere = [head for each in self._starts if each.kind == Kind.MARKER for head in each.heads]
+        if any(each.kind == Kind.NAME for each in self._starts):
+            anywhere += [form[:_LONGEST_BEGINNING] for name in names for form in (name, name.capitalize())]
+        beginnings = frozenset(each[:end] for each in anywhere for end in range(1, len(each) + 1))
         # Only up to an underscore, which some models write with a backslash.
         stems = {name[:TRIGGER_LENGTH].partition("_")[0] or "_" for name in names if name}
-        return Trigger(self._heads - {""} | stems if "" in self._heads else self._heads, self.gate)
+        return Trigger(self._heads - {""} | stems if "" in self._heads else self._heads, self.gate, beginnings)
 
     def _markers(self) -> list[Start]:
         templates = [each.open for each in self.entries if each.position == "anywhere"]

@@ -16,6 +16,7 @@ from toolmend.scan.quoting import Quotations
 SHORT = 200
 LOOK_CLOSER = -1
 
+_BEFORE_A_WORD = frozenset(" \n\t(\"'*.,:")
 _OPEN_CODE = re.compile(rf"(?<!\\)`[^`\n]{{1,{SHORT}}}+`?\Z")
 
 
@@ -43,9 +44,9 @@ class Prose:
             if final or end - at > SHORT:
                 if (at := self._leap(text, at, final)) == end:
                     return end, end
-            elif not (hit := self.trigger.first_letters.search(text, at)):
+            elif not (hit := (trigger := self.trigger).first_letters.search(text, at)):
                 return end, end
-            elif self._may_grow(text[(at := hit.start()) :]) and text[at - 1] in " \n":
+            elif text[(at := hit.start()) :] in trigger.beginnings and text[at - 1] in _BEFORE_A_WORD:
                 return at, at
             if not (start := self._gate.match(text, at)):
                 at += 1
@@ -60,10 +61,6 @@ class Prose:
                 at += 1
             else:
                 return at, at if kind == Kind.MARKER and not final and _is_unfinished(start) else LOOK_CLOSER
-
-    def _may_grow(self, rest: str) -> bool:
-        """Whether `rest` is the beginning of a marker or a name that counts anywhere."""
-        return rest in self._lexicon.beginnings or (self._lexicon.starts_at_names and self._names.begins(rest))
 
     def _leap(self, text: str, at: int, final: bool) -> int:
         """The next position at which something may start."""
@@ -97,4 +94,4 @@ class Prose:
 
 def _is_unfinished(marker: re.Match[str]) -> bool:
     text, at = marker.string, marker.start()
-    return marker.end() == len(text) <= at + SHORT and (text[at - 1] in " \n" or not text[at].isalnum())
+    return marker.end() == len(text) <= at + SHORT and (text[at - 1] in _BEFORE_A_WORD or not text[at].isalnum())

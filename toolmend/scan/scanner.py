@@ -114,6 +114,6 @@ class Scanner:
             self._judge.read(cursor)
         except NeedMore as more:
             self._effort.hold(end - backlog.at)
-            backlog.wake, backlog.flowing = more.wake, bool(more.wake) and more.safe == end
+            backlog.wait_for(more)
             return max(backlog.at, more.safe)
         return end

@@ -13,7 +13,7 @@ _CONTENT = {
     '"""': re.compile(r'(?:[^"\\]++|\\.|"(?!""))*+', re.DOTALL),
     "'''": re.compile(r"(?:[^'\\]++|\\.|'(?!''))*+", re.DOTALL),
 }
-_MAY_END = {quote: re.compile(rf"(?<!\\){quote}|\\\\{quote}") for quote in "\"'"}
+_MAY_END = {quote: re.compile(rf"{quote}(?:(?<!\\.)|(?<=\\\\.))") for quote in "\"'"}
 _SURROGATE_PAIR = r"u[dD][89abAB][0-9a-fA-F]{2}\\u[dD][c-fC-F][0-9a-fA-F]{2}"
 _JSON_ESCAPE = re.compile(rf"""\\({_SURROGATE_PAIR}|u[0-9a-fA-F]{{4}}|["'\\/bfnrt])""")
 _PYTHON_ESCAPE = re.compile(

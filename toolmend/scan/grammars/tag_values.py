@@ -47,13 +47,14 @@ class ValueFinder:
         plausible: TagValue | None = None
         last_resort: TagValue | None = None
         quotes_a_call, at = False, self._past_cdata(start)
-        for closer in body.pair_end.finder(key=key).finditer(cursor.text, at):
+        closers, last = body.pair_end.finder(key=key), at
+        for closer in closers.finditer(cursor.text, at):
             if not cursor.final and closer.end() == len(cursor.text):
                 break
             for each in openers.finditer(cursor.text, at, closer.start()) if openers else ():
                 inner.append(each)
                 quotes_a_call = quotes_a_call or (key is None and self._follows_header(start, each.start()))
-            at = closer.end()
+            last, at = closer.span()
             follower = self._follower(at)
             if follower == "end, then prose":
                 last_resort = last_resort or (None if inner else TagValue(start, closer.start(), at, guessed=True))
@@ -66,7 +67,9 @@ class ValueFinder:
             if inner:
                 inner.pop()
         cursor.furthest = len(cursor.text)
-        return last_resort if last_resort and cursor.final else self._unclosed(start, at)
+        if not cursor.final:
+            raise NeedMore(wake=closers, since=last)  # More text may make the last end tag a longer one.
+        return last_resort or self._unclosed(start, at)
 
     def _past_cdata(self, at: int) -> int:
         cursor = self._cursor
@@ -105,9 +108,6 @@ class ValueFinder:
     def _unclosed(self, start: int, searched: int) -> TagValue:
         """The last value may lack its end tag, if the call's other closers end the reply."""
         cursor, text = self._cursor, self._cursor.text
-        if not cursor.final:
-            wake = any_of("".join(head[0] for head in self._body.pair_end.heads))
-            raise NeedMore(wake=None if wake.search(text, max(start, len(text) - 64)) else wake)
         closers = _either(self._setting.closers)
         ending = f"(?:{self._body.end.source()})\\s*" if self._body.end else ""
         tail = re.compile(f"{ending}(?:{closers})").search(text, start) if searched == start else None
