@@ -4,18 +4,21 @@ import re
 from collections.abc import Mapping
 from contextlib import suppress
 from dataclasses import replace
+from typing import TYPE_CHECKING
 from urllib.parse import quote, unquote, urlsplit
 
 from toolmend import jsonio
 from toolmend.bridge.errors import Untranslatable, read_error_body
 from toolmend.bridge.fitting import fit_for, pointer
 from toolmend.bridge.routes import Refused, Routes, Upstream
-from toolmend.bridge.translation import TranslatedReply, Translation
 from toolmend.jsonio import Json
 from toolmend.mend.mender import Mender
 from toolmend.mend.refusals import ErrorReply
 from toolmend.mend.shapes import LiveStream
 from toolmend.report import Report
+
+if TYPE_CHECKING:
+    from toolmend.bridge.translation import TranslatedReply, Translation
 
 __all__ = ["Crossing", "Refused", "Request", "client_protocol", "cross"]
 
@@ -63,7 +66,9 @@ class Request:
             return _gemini_path(self.model, self._verb) + query, self.body
         return self._path[3:] + query, jsonio.dumps(self.document | {"model": self.model})
 
-    def translated(self, mender: Mender, report: Report) -> tuple[str, Translation]:
+    def translated(self, mender: Mender, report: Report) -> tuple[str, "Translation"]:
+        from toolmend.bridge.translation import Translation  # Most proxies never translate, and start sooner without.
+
         if self._path[3:] in _SIDE_PATHS or self._verb == "countTokens":
             raise Refused(404, f"{self.upstream.provider} speaks {self.protocol}, which has no such endpoint.")
         rules = mender.book.provider(mender.forced or self.upstream.provider).rules(self.model)
@@ -199,7 +204,7 @@ class _Watching:
 class _Translating:
     """The repairs, if there are any to look for, and then the translation."""
 
-    def __init__(self, mending: LiveStream | None, reply: TranslatedReply) -> None:
+    def __init__(self, mending: LiveStream | None, reply: "TranslatedReply") -> None:
         self._mending, self._reply = mending, reply
 
     @property

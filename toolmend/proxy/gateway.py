@@ -7,10 +7,10 @@ from weakref import WeakKeyDictionary
 
 from mitmproxy import http
 
+from toolmend.bridge.anthropic.tokens import count_tokens
 from toolmend.bridge.crossing import Crossing, Request, client_protocol
 from toolmend.bridge.errors import error_body
 from toolmend.bridge.routes import Refused, Routes
-from toolmend.bridge.translation import count_tokens
 from toolmend.calls import LimitExceeded
 from toolmend.jsonio import Json
 from toolmend.proxy import local

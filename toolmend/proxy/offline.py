@@ -12,10 +12,8 @@ from mitmproxy.proxy.server_hooks import ServerConnectionHookData
 from toolmend.bridge.crossing import client_protocol
 from toolmend.bridge.errors import error_body
 from toolmend.mend.mender import Mender
-from toolmend.proxy.flowfiles import UnreadableFlows, flow_files, read_flows
 from toolmend.proxy.matching import THE_PROXY, Library, as_asked
 from toolmend.proxy.recording import UnknownRecording
-from toolmend.proxy.replay import mender_for
 from toolmend.proxy.settings import Settings, SettingsError
 from toolmend.proxy.traffic import Traffic
 from toolmend.report import Report, printable
@@ -42,10 +40,7 @@ class Offline:
         """Raises SettingsError."""
         played = [*map(Path, ctx.options.server_replay)] if "server_replay" in ctx.options else []
         self.active, self._recorded = bool(settings.replay_paths or played), {}
-        try:
-            self._library = Library(self._read(settings.replay_paths or played, settings))
-        except UnreadableFlows as error:
-            raise SettingsError(str(error)) from None
+        self._library = Library(self._read(settings.replay_paths or played, settings) if self.active else ())
         self._for_playback = list(self._recorded) if played and not settings.replay_paths else None
         if self.active and getattr(ctx.options, "connection_strategy", "lazy") != "lazy":
             ctx.options.update(connection_strategy="lazy")  # A client may come before the `running` hook.
@@ -75,12 +70,19 @@ class Offline:
             return None
 
     def _read(self, paths: Iterable[Path], settings: Settings) -> Iterable[http.HTTPFlow]:
-        for file in (file for path in paths for file in flow_files(path.expanduser())):
-            mender = mender_for(file, settings.rules.mender)
-            own_rules = mender if mender.book is not settings.rules.mender.book else None
-            for flow in read_flows(file):
-                if (flow.response or flow.error) and not flow.websocket:
-                    self._recorded[as_asked(flow)] = flow, own_rules
+        # Most proxies never replay, and start sooner without these.
+        from toolmend.proxy.flowfiles import UnreadableFlows, flow_files, read_flows
+        from toolmend.proxy.replay import mender_for
+
+        try:
+            for file in (file for path in paths for file in flow_files(path.expanduser())):
+                mender = mender_for(file, settings.rules.mender)
+                own_rules = mender if mender.book is not settings.rules.mender.book else None
+                for flow in read_flows(file):
+                    if (flow.response or flow.error) and not flow.websocket:
+                        self._recorded[as_asked(flow)] = flow, own_rules
+        except UnreadableFlows as error:
+            raise SettingsError(str(error)) from None
         return self._recorded
 
     def _playback(self) -> Any:

@@ -15,7 +15,7 @@ _MAYBE_TYPED = re.compile(
     r"(?:[-+.]+_|[-+.]*[0-9])[-+.:\w ]*|[-+.]+(?:inf|nan)?|true|false|null|~|=|<<|", re.IGNORECASE
 )
 # The two parsers differ on directives, tabs, odd line breaks, and a comment that touches a block's header.
-_UNUSUAL = re.compile(r"^%|[\t\x85\u2028\u2029\ufeff]|\r(?!\n)|[|>][-+0-9]*#", re.MULTILINE)
+_UNUSUAL = re.compile(r"^%|[\t\x85]|\u2028|\u2029|\ufeff|\r(?!\n)|[|>][-+0-9]*#", re.MULTILINE)
 _DEEPEST = 128
 
 

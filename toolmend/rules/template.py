@@ -47,8 +47,9 @@ class Template:
     def __init__(self, patterns: Sequence[str] = (), pieces: Mapping[str, Sequence[str]] | None = None) -> None:
         self.patterns = tuple(patterns)
         self._trees = tuple(_parse(pattern, pieces or {}, ()) for pattern in patterns)
-        for tree in self._trees:
-            if twice := next((label for label in _CAPTURED if _labels(tree).count(label) > 1), None):
+        self._labels = [_labels(tree) for tree in self._trees]
+        for labels in self._labels:
+            if twice := next((label for label in _CAPTURED if labels.count(label) > 1), None):
                 raise TemplateError(f"{{{twice}}} may stand only once in a pattern")
         self.heads = tuple(sorted({head for tree in self._trees for head in _heads(tree)}))
 
@@ -56,10 +57,10 @@ class Template:
         return bool(self.patterns)
 
     def uses(self, label: str) -> bool:
-        return any(label in _labels(tree) for tree in self._trees)
+        return any(label in each for each in self._labels)
 
     def always_uses(self, *labels: str) -> bool:
-        return all(set(labels) & set(_labels(tree)) for tree in self._trees)
+        return all(set(labels) & set(each) for each in self._labels)
 
     def may_start(self, text: str, at: int) -> bool:
         """A cheap test that rules out most positions without a regular expression."""

@@ -16,7 +16,8 @@ _FENCE = re.compile("```|~~~")
 _LEFT_OVER = re.compile(r"[;,}]?")
 _STRAY = re.compile(r"[}\])>;,]{0,3}")
 # Scripts that put no space between words do not count as touching a name.
-_INSIDE_WORD = re.compile(r"(?:[^\W\u0e00-\u0eff\u3040-\u9fff\uac00-\ud7af]|[\\/$@#]|\w-)\Z")
+_UNSPACED = (("\u0e00", "\u0eff"), ("\u3040", "\u9fff"), ("\uac00", "\ud7af"))
+_INSIDE_WORD = re.compile(r"(?:[\w\\/$@#]|\w-)\Z")
 
 
 @dataclass(frozen=True)
@@ -109,7 +110,7 @@ class BlockReader:
             return False
         if not (lexicon.marked_starts.at(text, at) or self._cursor.names.may_stand_at(text, at)):
             return False
-        return not (text[at].isalnum() and _INSIDE_WORD.search(self._cursor.behind(at)))
+        return not (text[at].isalnum() and _touches_word(text[max(0, at - 2) : at]))
 
     def _allows(self, position: Position | None, at: int, first: bool) -> bool:
         return first or position == "anywhere" or (position == "line-start" and self._cursor.starts_line(at))
@@ -264,6 +265,10 @@ class BlockReader:
             return Failure(dialect, fence, error.reason, fence=True)
         broken = tuple(each for each in stack if in_call and each.needs_closer)
         return Failure(dialect, error.at, error.reason, broken=broken, in_string=error.in_string and not broken)
+
+
+def _touches_word(before: str) -> bool:
+    return bool(_INSIDE_WORD.search(before)) and not any(first <= before[-1] <= last for first, last in _UNSPACED)
 
 
 def _fence_in(stack: list[Wrapper]) -> int | None:
