@@ -1,5 +1,6 @@
 """Validate arguments against a client's schema, without fetching a reference or running its regular expressions."""
 
+import weakref
 from collections.abc import Iterator
 from functools import cached_property
 from itertools import islice
@@ -19,7 +20,7 @@ from toolmend.schema.walk import UNIONS, deeper_than, downward
 if TYPE_CHECKING:
     from toolmend.schema.faults import FaultFinder
 
-_SMALLEST = 4096  # The bytes that a checker takes for any schema.
+_SMALLEST = 8192  # The bytes that a checker takes for any schema.
 _MOST_BRANCHES = 256
 _MOST_REFERENCES = 200_000
 _BRANCHING = frozenset(("$ref", "allOf", *UNIONS))
@@ -38,7 +39,11 @@ class Checker:
     def __init__(self, schema: Any, depth: int = 128) -> None:
         usable = isinstance(schema, dict) and not deeper_than(schema, depth)
         self.root: Json = downward(schema, _plain) if usable else {}
-        self._quick = QuickCheck(self._follow, lambda value, node: not self._finder.faults(value, node, 1))
+        # With no cycle, a checker that leaves the cache is freed at once, and not at the next full collection.
+        weak = weakref.proxy(self)
+        self._quick = QuickCheck(
+            lambda reference: weak._follow(reference), lambda value, node: not weak._finder.faults(value, node, 1)
+        )
         self._find = finder(self.root)
         self._targets: dict[str, Any] = {}
         self._followed = 0
