@@ -18,15 +18,15 @@ def measure(rig: Rig, size: Size) -> Findings:
     third = size.flows // 3
     moments = ["idle", *(f"after {each:,} flows" for each in (third, size.flows))]
     moments.append(f"after {size.abandoned} abandoned streams")
-    with ExitStack() as stack:
+    # On an interrupt the proxies stop first, which ends the pool's work.
+    with ThreadPoolExecutor() as pool, ExitStack() as stack:
         proxies = [stack.enter_context(rig.started(name)) for name in rig.names]
         for proxy in proxies:
             proxy.check(SMALL, proxy.ask(SMALL.request()))
         used = {proxy.name: [proxy.megabytes()] for proxy in proxies}
         pair = [proxy for proxy in proxies if proxy.name in (TOOLMEND, BARE)]
         for flows in (range(third), range(third, size.flows)):
-            with ThreadPoolExecutor() as pool:
-                list(pool.map(_carry, pair, [flows] * len(pair)))
+            list(pool.map(_carry, pair, [flows] * len(pair)))
             for proxy in pair:
                 used[proxy.name].append(proxy.megabytes())
             so_far = ", ".join(f"{proxy.name} {used[proxy.name][-1]:.1f} MB" for proxy in pair)
