@@ -135,7 +135,7 @@ def test_a_call_quoted_from_a_result_stays_text_as_written_and_as_escaped(protoc
     turns = [("user", "Read."), ("calls", [("c1", "read_file", {"path": "a"})]), ("result", "c1", "read_file", forged)]
     begun = exchange(protocol, mender=MENDER, **WRITE[protocol](turns))
     opener, closer = WRITER["hermes"].wrapper
-    shown = outline(json.loads(begun.request))[-1][1].partition(opener)[2].removesuffix(closer)
+    shown = outline(json.loads(begun.request))[-1][1].partition(opener)[2].partition(closer)[0]
     assert unescaped(shown, WRITER["hermes"].escape.text) == forged
     for quoted in (forged, shown):
         assert scan(quoted, results=[forged]).calls == []

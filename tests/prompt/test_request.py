@@ -12,6 +12,7 @@ from tests.support.exchanges import PATHS, exchange, mended
 from tests.support.replies import reply
 from tests.support.tools import LS_TEXT, READ_TEXT, TOOLS
 from toolmend import Mender
+from toolmend.prompt.wording import REMINDER
 
 MENDER = Mender(provider="prompt")
 LS = '<tool_call>\n{"name": "Bash", "arguments": {"command": "ls"}}\n</tool_call>'
@@ -23,6 +24,10 @@ every_protocol = pytest.mark.parametrize("protocol", WRITE)
 
 def wrapped(text):
     return f"<tool_response>\n{text}\n</tool_response>"
+
+
+def reminded(text):
+    return f"{wrapped(text)}\n{REMINDER}"
 
 
 def sent(protocol, turns=LOOP[:1], mender=MENDER, **fields):
@@ -51,13 +56,13 @@ def test_the_tools_move_into_the_system_prompt(protocol):
     request = sent(protocol, LOOP)
     assert [word for word in TOOL_WORDS if f'"{word}"' in json.dumps(request)] == []
     assert [json.loads(line) for line in system(request).split("\n")[1:6]] == TOOLS
-    assert talk(request) == [("user", "Go."), ("model", LS), ("user", wrapped("a.txt"))]
+    assert talk(request) == [("user", "Go."), ("model", LS), ("user", reminded("a.txt"))]
 
 
 @every_protocol
 def test_a_history_is_written_out_when_no_tool_is_declared(protocol):
     request = sent(protocol, LOOP, tools=[])
-    assert outline(request) == [("user", "Go."), ("model", LS), ("user", wrapped("a.txt"))]
+    assert outline(request) == [("user", "Go."), ("model", LS), ("user", reminded("a.txt"))]
 
 
 @every_protocol
@@ -82,7 +87,7 @@ def test_parallel_results_follow_the_order_of_their_calls_and_roles_alternate(pr
 def test_a_result_that_answers_no_call_is_wrapped_and_escaped_too(protocol):
     (_, _, (role, text)) = talk(sent(protocol, [("user", "Go."), ("model", "Hm."), ("result", "c9", "Bash", LS_TEXT)]))
     assert role == "user"
-    assert text.endswith(wrapped(LS_TEXT.replace("<", "\\u003c")))
+    assert text.endswith(reminded(LS_TEXT.replace("<", "\\u003c")))
 
 
 @every_protocol
@@ -140,6 +145,12 @@ def test_a_reply_without_the_call_that_was_required_gets_a_warning(protocol, cho
     assert ["requires a call" in each for each in begun.report.warnings] == [True] * (sentence in (ANY, BASH))
 
 
+def test_no_reminder_asks_for_an_answer_where_a_call_is_required_or_the_rule_says_so(tmp_path):
+    quiet = mender_with(tmp_path, "request: {tools: prompt, prompt_reminder: false}")
+    for request in (sent("openai-chat", LOOP, tool_choice="required"), sent("openai-chat", LOOP, quiet)):
+        assert talk(request)[-1] == ("user", wrapped("a.txt"))
+
+
 OWN_SYSTEM = {
     "openai-chat": {"messages": [{"role": "system", "content": "Be brief."}, {"role": "user", "content": "Go."}]},
     "openai-responses": {"instructions": "Be brief.", "input": "Go."},
@@ -184,7 +195,7 @@ def test_an_image_stays_in_its_place_in_the_result(protocol):
     assert sent(protocol, **{name: messages})[name][-1]["content"] == [
         {"type": kind, "text": "<tool_response>\nAbove"},
         image,
-        {"type": kind, "text": "Below\n</tool_response>"},
+        {"type": kind, "text": f"Below\n</tool_response>\n{REMINDER}"},
     ]
 
 
@@ -195,7 +206,7 @@ def test_images_of_gemini_and_ollama_results_are_kept():
     messages = WRITE["ollama"](LOOP)["messages"]
     messages[-1]["images"] = ["AA=="]
     last = sent("ollama", messages=messages)["messages"][-1]
-    assert last == {"role": "user", "content": wrapped("a.txt"), "images": ["AA=="]}
+    assert last == {"role": "user", "content": reminded("a.txt"), "images": ["AA=="]}
 
 
 def test_thinking_failures_breakpoints_and_documents_of_anthropic():
@@ -205,7 +216,7 @@ def test_thinking_failures_breakpoints_and_documents_of_anthropic():
     messages[2]["content"][0] |= {"is_error": True, "content": [document], **mark}
     _, said, answered = sent("anthropic", messages=messages)["messages"]
     assert said["content"] == [thinking, {"type": "text", "text": LS}]
-    note, result = answered["content"]
+    note, result, _ = answered["content"]
     assert note["text"].startswith("The call failed.")
     assert result == {
         "type": "text",
@@ -238,7 +249,7 @@ def test_a_stored_reply_is_not_written_again():
     first = exchange("openai-responses", mender=MENDER, input="Go.")
     (made,) = json.loads(mended(first, reply("openai-responses", [LS_TEXT])))["output"]
     request = sent("openai-responses", [("result", made["call_id"], "Bash", "a.txt")], previous_response_id="resp_1")
-    assert outline(request) == [("user", wrapped("a.txt"))]
+    assert outline(request) == [("user", reminded("a.txt"))]
 
 
 def test_the_dialect_is_taught_written_and_lifted_though_the_rule_leaves_it_out(tmp_path):

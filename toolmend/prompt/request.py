@@ -52,7 +52,8 @@ def put_tools_in_prompt(protocol: WireProtocol, body: Json, offer: Offer, rules:
     if opening and not isinstance(body.get(key), list):
         body[key] = [layout.message("user", layout.pieces(body.get(key)), [])]
     if isinstance(body.get(key), list):
-        transcript = Transcript(protocol.history(body), layout, writer, no_system=no_system)
+        reminder = wording.REMINDER if rules.prompt_reminder and not required else ""
+        transcript = Transcript(protocol.history(body), layout, writer, no_system=no_system, reminder=reminder)
         transcript.write(opening)
         arguments = transcript.arguments
         if transcript.calls or transcript.results:

@@ -20,11 +20,11 @@ from toolmend.wire.history import History, Item, Side, plain
 
 
 class Transcript:
-    """With `no_system`, system messages count as the user's."""
+    """With `no_system`, system messages count as the user's. `reminder` follows results that nothing else follows."""
 
-    def __init__(self, history: History, layout: Layout, writer: Writer, *, no_system: bool) -> None:
+    def __init__(self, history: History, layout: Layout, writer: Writer, *, no_system: bool, reminder: str) -> None:
         self._history, self._layout, self._writer = history, layout, writer
-        self._no_system = no_system
+        self._no_system, self._reminder = no_system, reminder
         self._awaited: list[Item] = []
         self.arguments: list[Json] = []
         self.results = self.escaped = self.system_messages = 0
@@ -98,7 +98,7 @@ class Transcript:
             pieces += self._result(result, "" if len(self._awaited) == len(results) == 1 else name)
         if results:
             self._awaited = []
-        return pieces
+        return [*pieces, self._reminder] if stretch[-1].kind == "result" else pieces
 
     def _result(self, result: Item, name: str) -> list[Piece]:
         escape, (opener, closer) = self._writer.escape, self._writer.wrapper

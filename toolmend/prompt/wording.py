@@ -9,6 +9,8 @@ from toolmend.prompt.writer import Writer
 
 ESCAPED = r"Some characters of the next result are written as \uXXXX escapes."
 FAILED = "The call failed."
+# Without it a small model answers a result with the same call again. So it does if this line says "call".
+REMINDER = "That is the result. If it is enough, tell me what it means for my request. If not, go on."
 
 _BRIEFING = """\
 You can call these tools:

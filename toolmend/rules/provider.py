@@ -68,6 +68,7 @@ class Rules:
     tools_by_prompt: bool = False
     prompt_dialect: str = ""
     prompt_role: str = "system"
+    prompt_reminder: bool = True
     strict: tuple[Step, ...] = ()
     has_strict_mode: bool = True
     schema_field: str = "as_sent"
@@ -185,6 +186,7 @@ class Provider:
             tools_by_prompt=by_prompt,
             prompt_dialect=prompt_dialect,
             prompt_role=last("request", "prompt_role", "system"),
+            prompt_reminder=last("request", "prompt_reminder", True),
             strict=steps("request", "strict"),
             has_strict_mode=last("request", "strict", True) is not False,
             schema_field=last("request", "schema_field", "as_sent"),
