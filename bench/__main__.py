@@ -16,7 +16,7 @@ from agents import isolation
 from bench import cpu, delay, memory, page, startup
 from bench.peers import FORGE, LITELLM
 from bench.proxies import Rig
-from bench.results import FULL, QUICK, Findings, Row, Size
+from bench.results import FULL, QUICK, Findings, Row, Size, worst_of_each_kind
 from bench.upstream import Upstream
 
 THROUGH_PROXIES: dict[str, Callable[[Rig, Size], Findings]] = {
@@ -70,7 +70,8 @@ def run(sections: list[str], size: Size, *, peers: bool, file: Path | None = Non
         rig = stack.enter_context(closing(Rig(stack.enter_context(Upstream()), home, peers=peers)))
         for name in sections:
             if name in IN_PROCESS:
-                findings = Findings(rows=[Row(*each) for each in import_module(f"bench.{name}").rows()])
+                rows = [Row(*each) for each in import_module(f"bench.{name}").rows()]
+                findings = Findings(rows=worst_of_each_kind(rows) if name == "growth" else rows)
             else:
                 findings = THROUGH_PROXIES[name](rig, size)
             holds &= all(row.holds for row in findings.rows)

@@ -2,7 +2,8 @@
 
 import math
 from collections.abc import Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
+from itertools import groupby
 from statistics import median, quantiles
 
 
@@ -52,6 +53,17 @@ def at_most(what: str, samples: Sequence[float], limit: float, unit: str, digits
     return Row(what, f"{middle:.{digits}f}{unit}", f"at most {limit:g}{unit}", middle <= limit, spread)
 
 
+def worst_of_each_kind(rows: Sequence[Row]) -> list[Row]:
+    """For rows named `kind: shape`, whose figures are ratios. Every miss is kept."""
+    kept = []
+    for kind, group in groupby(sorted(rows, key=_kind), key=_kind):
+        *others, worst = ordered = sorted(group, key=lambda row: float(row.figure.removesuffix("×")))
+        what = f"{kind}, worst of {len(ordered)}{worst.what.removeprefix(kind)}"
+        kept.append(replace(worst, what=what, spread=f"{ordered[0].figure.removesuffix('×')} to {worst.figure}"))
+        kept += [row for row in others if not row.holds]
+    return kept
+
+
 def ratios(ours: Sequence[float], theirs: Sequence[float]) -> list[float]:
     """Round by round, so that a slow spell of the machine falls on both."""
     return [one / other if other else math.inf for one, other in zip(ours, theirs, strict=True)]
@@ -60,6 +72,10 @@ def ratios(ours: Sequence[float], theirs: Sequence[float]) -> list[float]:
 def quartiles(samples: Sequence[float]) -> str:
     low, _, high = quantiles(samples, method="inclusive")
     return f"{low:.1f} to {high:.1f}"
+
+
+def _kind(row: Row) -> str:
+    return row.what.partition(":")[0]
 
 
 def _table(rows: list[list[str]]) -> str:

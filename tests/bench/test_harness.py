@@ -8,7 +8,7 @@ from click.testing import CliRunner
 
 from bench import page
 from bench.__main__ import SECTIONS, THROUGH_PROXIES, main, run
-from bench.results import Findings, Size, at_most
+from bench.results import Findings, Row, Size, at_most, worst_of_each_kind
 from bench.traffic import CALL, LARGE, SMALL, WrongAnswer
 
 
@@ -55,6 +55,16 @@ def test_the_median_decides_the_verdict():
     assert Findings(rows=rows).markdown().splitlines()[2:] == [
         "| near | at most 1.3× | 1.20× | 1.00 to 9.00 | holds |",
         "| far | at most 1.3× | 1.40× | 0.10 to 1.50 | **missed** |",
+    ]
+
+
+def test_summing_up_growth_hides_no_miss():
+    figures = {"A: x": 9.5, "B: x": 3.0, "A: y": 14.0, "A: z": 12.5}
+    rows = worst_of_each_kind([Row(what, f"{each}×", "", each <= 12) for what, each in figures.items()])
+    assert [(row.what, row.spread, row.holds) for row in rows] == [
+        ("A, worst of 3: y", "9.5 to 14.0×", False),
+        ("A: z", "", False),
+        ("B, worst of 1: x", "3.0 to 3.0×", True),
     ]
 
 
