@@ -137,6 +137,9 @@ class ReplyStream:
             self._plan.report.error(cause)
             self._give_up(cause)
         self._ended = True
+        if self._parts:  # The lanes are in a cycle, and would keep their text until a full collection.
+            self._parts[2].lanes.clear()
+            self._parts = None
         return self._start + self._flush()
 
     def _conclude(self, cause: str) -> str:

@@ -191,6 +191,7 @@ class BlockReader:
                 setting = Setting(marked, body in own, openers, closers or lost)
                 reading = GRAMMARS[body.grammar](body, self._cursor, at, setting)
             except Unreadable as error:
+                error.__traceback__ = error.__context__ = None  # Kept, they would hold every frame's text in a cycle.
                 failure = (body, error) if not failure or error.at > failure[1].at else failure
                 continue
             if not reading or (failure and reading.end < failure[1].at):
