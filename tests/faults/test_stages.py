@@ -116,7 +116,7 @@ def test_a_name_that_cannot_be_changed_back_never_reaches_the_client(rig, size):
     "stage",
     [
         "bridge.routes:Routes.find",
-        "bridge.crossing:Translation",
+        "bridge.translation:Translation",
         "proxy.gateway:Gateway._address",
         "bridge.reply:TranslatedReply._read",
     ],
