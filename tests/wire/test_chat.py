@@ -152,3 +152,25 @@ def test_arguments_stream_unheld_where_calls_are_reliable(host, held):
     relay = exchange("openai-chat", host).reply_stream("text/event-stream")
     (frame,) = sse([first(A[:5])])
     assert relay.feed(frame) == (b"" if held else frame)
+
+
+ODD_EVENTS = [
+    b'"a", "x": "b"',
+    b'"a"}, "finish_reason": "stop", "delta": {"content": "b"',
+    b'"a"}, "finish_reason": null}]}\n\ndata: {"choices": [{"delta": {"content": "b"',
+    b'"\\ud83d"',
+    b'""',
+    b'"',
+    b'"\xff"',
+]
+
+
+@pytest.mark.parametrize("odd", ODD_EVENTS)
+@pytest.mark.parametrize("at", [3, 9, 16])
+def test_an_event_that_only_looks_like_the_last_one_is_read_in_full(odd, at):
+    frames = reply("openai-chat", [f"Here it is now. {LS_TEXT} Done."], 4).body
+    frames.insert(at, sse([chunk({"content": "HERE"})])[0].replace(b'"HERE"', odd))
+    at_once, one_by_one = exchange("openai-chat"), exchange("openai-chat")
+    stream = one_by_one.reply_stream("text/event-stream")
+    assert b"".join(map(stream.feed, frames)) + stream.close() == at_once.mend_reply(b"".join(frames))
+    assert one_by_one.report == at_once.report

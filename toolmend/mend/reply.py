@@ -11,10 +11,12 @@ from toolmend.report import cause_of
 from toolmend.wire.editor import Editor, Entry
 from toolmend.wire.framing import COMMENT, Document, Events, Frame, Framer, framer_for
 from toolmend.wire.protocol import WireProtocol
+from toolmend.wire.repeats import Repeats
 
 # A streamed call is mostly envelope, so the frames that are held may be this many times larger than its limit.
 _ENVELOPE_FACTOR = 8
 _MOST_HELD_FRAMES = 200_000  # More than a model has tokens for one reply.
+_LOOK_FOR_REPEATS_EVERY = 4  # With some servers no two events are alike.
 _ENDED_EARLY = "the upstream ended its reply before it was complete"
 
 
@@ -30,6 +32,8 @@ class ReplyStream:
         self._parts: tuple[Framer, Editor, ReplyRepairs] | None = None
         self._unread: deque[Frame] = deque()
         self._queue: deque[Entry] = deque()
+        self._repeats: Repeats | None = None
+        self._slow_chunks = 0
         self._out: list[bytes] = []
         self._held, self._limit = 0, plan.rules.limits.held_bytes
         self._diverged = self._passing = self._ended = self.given_up = False
@@ -57,7 +61,12 @@ class ReplyStream:
         if self._passing or self._ended:
             return b"" if self._ended else chunk
         try:
-            if self._parts or (chunk := self._begin(chunk)):
+            if self._repeats and self._held + len(chunk) <= self._limit and self._repeats.take(chunk):
+                self._held += len(chunk)
+                if self._queue and not self._queue[0].ready():
+                    return b""
+                self._catch_up()
+            elif self._parts or (chunk := self._begin(chunk)):
                 self._advance(chunk)
         except Exception as error:
             self._fail_open(cause_of(error))
@@ -99,6 +108,8 @@ class ReplyStream:
         framer = self._parts[0]
         before = len(framer.pending)
         try:
+            self._catch_up()
+            self._repeats = None
             self._unread += framer.feed(chunk)
         except Exception:
             framer.pending[before:] = chunk
@@ -106,6 +117,15 @@ class ReplyStream:
         self._read()
         if len(framer.pending) > self._limit:
             raise LimitExceeded(f"limits.held_bytes: a frame is larger than {self._limit} bytes")
+        self._slow_chunks += 1
+        if self._slow_chunks % _LOOK_FOR_REPEATS_EVERY == 2 and not framer.pending:
+            self._repeats = self._parts[1].repeats()
+
+    def _catch_up(self) -> None:
+        """Queue the frames that came the short way."""
+        if self._parts and self._repeats:
+            self._queue += self._repeats.entries()
+            self._drain(self._parts[0])
 
     def _read(self) -> None:
         assert self._parts
@@ -139,13 +159,14 @@ class ReplyStream:
         self._ended = True
         if self._parts:  # The lanes are in a cycle, and would keep their text until a full collection.
             self._parts[2].lanes.clear()
-            self._parts = None
+            self._parts = self._repeats = None
         return self._start + self._flush()
 
     def _conclude(self, cause: str) -> str:
         """Release all that is held. Returns the cause of the error that must follow, if any."""
         assert self._parts
         framer, editor, repairs = self._parts
+        self._catch_up()
         rest = framer.close()
         # An event that was cut in two would run into the error after it.
         torn = rest.pop() if rest and not repairs.whole and _is_torn(rest[-1]) else None
@@ -227,7 +248,8 @@ class ReplyStream:
 
     def _release(self) -> None:
         self._out.append(self._start)
-        for frame in [*(entry.frame for entry in self._queue), *self._unread]:
+        taken = map(Frame, self._repeats.taken if self._repeats else ())
+        for frame in [*(entry.frame for entry in self._queue), *taken, *self._unread]:
             self._out.append(self._parts[0].written(frame, frame.raw) if self._parts else frame.raw)
         if self._parts:
             self._out.append(bytes(self._parts[0].pending))

@@ -3,12 +3,15 @@
 from abc import ABC, abstractmethod
 from collections.abc import Callable
 from dataclasses import dataclass, field
-from typing import Any, Protocol
+from typing import TYPE_CHECKING, Any, Protocol
 
 from toolmend.calls import Call, Ending
 from toolmend.jsonio import Json
 from toolmend.report import Report, clipped
 from toolmend.wire.framing import Frame, Framer
+
+if TYPE_CHECKING:
+    from toolmend.wire.repeats import Repeats
 
 
 @dataclass(frozen=True)
@@ -209,6 +212,10 @@ class Editor(ABC):
     @abstractmethod
     def error(self, message: str) -> Frame:
         """The frame that ends a stream with an error."""
+
+    def repeats(self) -> "Repeats | None":
+        """A short way for the frames to come that are like the last one, if the protocol has one."""
+        return None
 
     def _broke_off_in(self, name: Any, arguments: Any, *, held: bool) -> None:
         """Note a call that the body stopped in. One that is still held never goes out."""

@@ -1,9 +1,14 @@
 """A short way for most frames of a stream: those with a piece of one choice's text and no other news."""
 
+import re
+
 from toolmend import jsonio
 from toolmend.jsonio import Json
 from toolmend.wire.editor import Entry, Lane
 from toolmend.wire.framing import Frame
+from toolmend.wire.repeats import Repeats
+
+_CONTENT = re.compile(rb'"content": ?("(?:[^"\\]++|\\.)*+")')
 
 
 def plain_text(data: Json) -> tuple[int, str] | None:
@@ -23,8 +28,11 @@ def plain_text(data: Json) -> tuple[int, str] | None:
     return index, text
 
 
-def text_entry(frame: Frame, lane: Lane, text: str) -> Entry:
-    start = lane.text(text)
+def repeats_of(frame: Frame, lane: Lane, text: str) -> Repeats | None:
+    return Repeats.of(frame, _CONTENT, text, lane, text_entry)
+
+
+def text_entry(frame: Frame, lane: Lane, start: int, text: str) -> Entry:
     if lane.settled >= start + len(text) and lane.edit(start, text) == text:
         return Entry(frame)
     frame.data = None  # It takes several times the room of its bytes, and is seldom needed again.

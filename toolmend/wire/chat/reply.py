@@ -7,10 +7,11 @@ from toolmend import jsonio
 from toolmend.calls import Call, Ending
 from toolmend.jsonio import Json
 from toolmend.wire.chat.deltas import Assembly
-from toolmend.wire.chat.plain import plain_text, text_entry
+from toolmend.wire.chat.plain import plain_text, repeats_of, text_entry
 from toolmend.wire.chat.request import signature_of
 from toolmend.wire.editor import Carrier, Editor, Entry, Lane, Outcome, Repairs, Slot, Structured
 from toolmend.wire.framing import Frame, Framer
+from toolmend.wire.repeats import Repeats
 
 _CARRIER = Carrier(as_text=True, needs_object=False, needs_id=True)
 _STOPPED = ("stop", "STOP", "eos", "eos_token", "end_turn", "stop_sequence")
@@ -51,14 +52,20 @@ class ChatEditor(Editor):
         self._choices: dict[int, _Choice] = {}
         self._waiting: list[_Choice] = []
         self._envelope: Json = {}
+        self._last_text: tuple[Frame, Lane, str] | None = None
+
+    def repeats(self) -> Repeats | None:
+        return repeats_of(*self._last_text) if self._last_text else None
 
     def read(self, frame: Frame) -> Entry:
         data = frame.data
-        nodes = data.get("choices")
+        nodes, self._last_text = data.get("choices"), None
         if (plain := plain_text(data)) and not self._waiting:
             choice = self._choices.get(plain[0])
             if choice and not choice.done:
-                return text_entry(frame, choice.lane, plain[1])
+                lane, text = choice.lane, plain[1]
+                self._last_text = frame, lane, text
+                return text_entry(frame, lane, lane.text(text), text)
         if nodes and not self._envelope:
             self._envelope = {key: data[key] for key in _ENVELOPE if key in data}
             self.repairs.reply_id = jsonio.string(data, "id")
@@ -76,6 +83,7 @@ class ChatEditor(Editor):
         return Entry(frame, lambda: all(map(_ready, parts)), lambda: self._write(frame, parts))
 
     def read_other(self, frame: Frame) -> Entry:
+        self._last_text = None
         if frame.payload.strip() != b"[DONE]":
             return Entry(frame)
         self._finish_waiting([])
