@@ -73,6 +73,10 @@ class Plan:
     def digest(self) -> bytes:
         return hashlib.sha256(self.request).digest()
 
+    def let_go(self) -> None:
+        """The reply is over. `names` refers back to this, which would keep the request until the next collection."""
+        vars(self).pop("names", None)
+
     def checker(self, tool: Tool) -> Checker:
         if id(tool) not in self._checkers:
             self._checkers[id(tool)] = checker_for(self._exact_schema(tool), self.rules.limits.depth)

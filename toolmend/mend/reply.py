@@ -160,6 +160,7 @@ class ReplyStream:
         if self._parts:  # The lanes are in a cycle, and would keep their text until a full collection.
             self._parts[2].lanes.clear()
             self._parts = self._repeats = None
+            self._plan.let_go()
         return self._start + self._flush()
 
     def _conclude(self, cause: str) -> str:

@@ -13,6 +13,7 @@ from toolmend.mend.refusals import HINT_HEADER
 from toolmend.mend.shapes import Mending
 from toolmend.proxy.bodies import LARGEST_DECODED, set_body
 from toolmend.proxy.decoding import decoded
+from toolmend.proxy.headers import plain_headers, pretty_host
 from toolmend.proxy.local import is_for_the_proxy
 from toolmend.proxy.marking import mark
 from toolmend.proxy.recording import REPORT_KEY, Outcome, Recording, UnknownRecording
@@ -45,11 +46,11 @@ class Traffic:
         request, saved = flow.request, Recording.of(flow)
         if not flow.live and not saved and is_for_the_proxy(flow):
             return None  # The proxy answered it, and no model did.
-        headers = {name.lower(): value for name, value in request.headers.fields}
-        path, host = request.path, request.pretty_host
+        headers = plain_headers(request)
+        path, host = request.path, pretty_host(request, headers)
         url, current = f"//[{host}]{path}" if ":" in host else f"//{host}{path}", request.raw_content or b""
         try:
-            if b"content-encoding" in headers:
+            if "content-encoding" in headers:
                 current = decoded(request, mender.provider_for(host).largest_request)
         except (LimitExceeded, ValueError) as error:
             if not (unread := mender.exchange(url, b"{}")):
@@ -57,14 +58,14 @@ class Traffic:
             unread.report.error(f"the request passed unrepaired: {error}")
             return cls(unread, b"", None, observing, False)
         # AWS Signature Version 4 covers the body and some headers.
-        signed = headers.get(b"authorization", b"").startswith(b"AWS4-") or "x-amz-signature=" in path.lower()
+        signed = headers.get("authorization", "").startswith("AWS4-") or "x-amz-signature=" in path.lower()
         exchange = _as_before(saved, mender, url, signed) if saved else mender.exchange(url, current, signed=signed)
         if not exchange:
             return None
         if not observing and not signed:
             if exchange.request != current:
                 request.content = exchange.request
-            if exchange.mends_reply and headers.get(b"accept-encoding") != b"identity":
+            if exchange.mends_reply and headers.get("accept-encoding") != "identity":
                 request.headers["accept-encoding"] = "identity"
         recording = saved or Recording(current, provider=mender.forced)
         if saved and not flow.response:
@@ -95,9 +96,9 @@ class Traffic:
         response = flow.response
         if response.raw_content is not None or not flow.live:
             return  # It comes from a file, and mitmproxy does not stream those.
-        if self._is_held_whole(response):
+        if self._is_held_whole(response.status_code, headers := plain_headers(response)):
             return
-        content_type = response.headers.get("content-type", "")
+        content_type = headers.get("content-type", "")
         relay = self.relay = start_relay(flow, self.exchange, observing=self._observing, keep=self._keep)
         if relay and self._keep:
             chunks = relay.received if relay.mends else None
@@ -119,10 +120,10 @@ class Traffic:
         if self._keep and self._recording.gateway_path:
             redact_originals(flow)  # The gateway is about to take its key off the flow.
 
-    def _is_held_whole(self, response: http.Response) -> bool:
+    def _is_held_whole(self, status: int, headers: dict[str, str]) -> bool:
         """An error, a redirect or a document is. Its headers wait for its body, so its status can still change."""
-        is_document = "json" in response.headers.get("content-type", "") and "content-length" in response.headers
-        return is_document or response.status_code >= 300 or self.exchange.content_type == "application/json"
+        is_document = "json" in headers.get("content-type", "") and "content-length" in headers
+        return is_document or status >= 300 or self.exchange.content_type == "application/json"
 
     def _mend_stored(self, response: http.Response) -> None:
         recording, current = self._recording, response.raw_content or b""
@@ -130,7 +131,7 @@ class Traffic:
         if recording.gateway_path and 300 <= status < 400:
             self._recording = replace(recording, status=status)
             return  # The gateway puts its own error in place of a redirect.
-        ours = {name.lower(): value for name, value in response.headers.items()}
+        ours = plain_headers(response)
         chunks, failure = [current], ""
         try:
             if "content-encoding" in ours:
@@ -148,7 +149,7 @@ class Traffic:
             recording = self._recording = replace(
                 recording,
                 reply=chunks,
-                status=status if self._is_held_whole(response) else None,
+                status=status if self._is_held_whole(response.status_code, ours) else None,
                 content_type=upstream.get("content-type"),
                 failure=failure,
             )

@@ -212,6 +212,8 @@ class ChatEditor(Editor):
                     before.append(self._chunk(choice, choice.owed))
             needed = needed or not frame.changed or _says_something(part) or bool(part.node.get("finish_reason"))
             choice.started = True
+            if part is choice.finishing:
+                choice.finishing = None  # Or the two would be a cycle.
         return [*before, frame] if needed or self.whole or frame.data.get("usage") else before
 
 
