@@ -33,7 +33,7 @@ LIST_OPTIONS = {
 }
 STALL_SECONDS = 280.0  # Node and several agents give up after 300.
 _MODES = ("mend", "observe")
-_SHIPPED_CHECK_SECONDS = 1.0
+_SHIPPED_CHECK_SECONDS = 5.0  # A look at all of them costs as much as a request.
 
 
 class SettingsError(Exception):

@@ -3,7 +3,7 @@
 import re
 from bisect import bisect_left
 from collections.abc import Callable, Iterable
-from functools import cached_property
+from functools import cached_property, lru_cache
 from itertools import groupby
 
 from toolmend.calls import Tool
@@ -58,7 +58,7 @@ class Names:
 
     def begins(self, start: str) -> bool:
         """A quick and partial test: whether a name or a prefix begins with `start`."""
-        ordered, start = self._ordered_starts, start.lower()
+        ordered, start = self._starts[0], start.lower()
         at = bisect_left(ordered, start)
         return at < len(ordered) and ordered[at].startswith(start)
 
@@ -69,7 +69,7 @@ class Names:
         word = match[0].replace("\\", "").lower()
         if match.end() == len(text) and self.begins(word):
             return True
-        return word.startswith(self._starts_by_letter.get(word[:1], ()))
+        return word.startswith(self._starts[1].get(word[:1], ()))
 
     def named_in(self, text: str) -> bool:
         text = text.lower()
@@ -102,12 +102,15 @@ class Names:
         return sorted(self._by_spelling)
 
     @cached_property
-    def _ordered_starts(self) -> list[str]:
-        return sorted(each.replace("\\", "").lower() for each in self.starts)
+    def _starts(self) -> tuple[list[str], dict[str, tuple[str, ...]]]:
+        return _arranged(self.starts)
 
-    @cached_property
-    def _starts_by_letter(self) -> dict[str, tuple[str, ...]]:
-        return {letter: tuple(starts) for letter, starts in groupby(self._ordered_starts, lambda start: start[:1])}
+
+@lru_cache(maxsize=16)
+def _arranged(starts: tuple[str, ...]) -> tuple[list[str], dict[str, tuple[str, ...]]]:
+    """In order, and by first letter. An agent sends the same tools on every turn."""
+    ordered = sorted(each.replace("\\", "").lower() for each in starts)
+    return ordered, {letter: tuple(group) for letter, group in groupby(ordered, lambda start: start[:1])}
 
 
 def _spellings(tool: Tool) -> tuple[str, ...]:
