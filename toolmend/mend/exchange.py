@@ -16,7 +16,10 @@ from toolmend.mend.tools import mend_tools
 from toolmend.prompt import put_tools_in_prompt
 from toolmend.report import Report, cause_of
 from toolmend.rules.provider import Provider
+from toolmend.scan.screen import is_plain
 from toolmend.wire.protocol import WireProtocol
+
+_LONGEST_SCREENED = 16 << 10  # In a longer reply, setting up is a small part of the cost.
 
 
 class Exchange:
@@ -74,6 +77,18 @@ class Exchange:
         """The reply for the client, given all of the provider's, streamed or not."""
         stream = self.reply_stream(content_type)
         return stream.feed(body) + stream.close() if stream else body
+
+    def is_plain(self, reply: bytes) -> bool:
+        """A quick test of a whole JSON reply. True only if mending it would change and report nothing."""
+        plan = self._plan
+        if not plan or plan.told.call_required or len(reply) > min(_LONGEST_SCREENED, plan.rules.limits.held_bytes):
+            return False
+        try:
+            return is_plain(self._protocol.only_text(jsonio.skim(reply)), plan.lexicon, plan.names)
+        except Exception:
+            return False  # Mending it reports the cause.
+        finally:
+            plan.let_go()
 
     def mend_error(self, status: int, headers: Mapping[str, str], body: bytes) -> ErrorReply:
         """What the client gets for a reply with an error status. Header names are in lower case. Never raises."""

@@ -8,6 +8,7 @@ from mitmproxy.net.http.status_codes import RESPONSES
 
 from toolmend.bridge.crossing import Crossing, Refused, cross
 from toolmend.calls import LimitExceeded
+from toolmend.mend.exchange import Exchange
 from toolmend.mend.mender import Mender
 from toolmend.mend.refusals import HINT_HEADER
 from toolmend.mend.shapes import Mending
@@ -132,6 +133,8 @@ class Traffic:
             self._recording = replace(recording, status=status)
             return  # The gateway puts its own error in place of a redirect.
         ours = plain_headers(response)
+        if not self._keep and status == 200 and self._is_plain(ours, current):
+            return
         chunks, failure = [current], ""
         try:
             if "content-encoding" in ours:
@@ -169,6 +172,10 @@ class Traffic:
             response.status_code, response.reason = status, RESPONSES.get(status, "")
         if body != current:
             set_body(response, body)
+
+    def _is_plain(self, headers: dict[str, str], body: bytes) -> bool:
+        is_json = headers.get("content-type", "").startswith("application/json")
+        return is_json and isinstance(self.exchange, Exchange) and self.exchange.is_plain(body)
 
     def _mend(self, status: int, headers: dict[str, str], recording: Recording) -> tuple[bytes, dict[str, str], bool]:
         """The client's body, the headers that it needs, and whether a reply has been turned into an error."""

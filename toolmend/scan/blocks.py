@@ -89,7 +89,7 @@ class BlockReader:
 
     def read(self, at: int, *, first: bool = False, inside: tuple[Wrapper, ...] = ()) -> Block | Failure | None:
         """The block at `at`. `first` says that nothing but reasoning came before it."""
-        if not inside and not self._may_start(at):
+        if not inside and not self.may_start(at):
             return None
         stack = list(inside)
         start = self._open(at, stack, first)
@@ -104,7 +104,7 @@ class BlockReader:
             found.text = self._cursor.text[at : found.end]
         return found
 
-    def _may_start(self, at: int) -> bool:
+    def may_start(self, at: int) -> bool:
         lexicon, text = self._lexicon, self._cursor.text
         if not (lexicon.wrappers.at(text, at) or lexicon.lone_bodies.at(text, at)):
             return False

@@ -37,6 +37,7 @@ class WireProtocol:
 
     `functions` gives the tools that may be renamed, each with its namespace, and `chosen_tools` the places where the
     tool choice names some. `ask_for_whole_calls` withdraws a wish for calls in pieces, and says if there was one.
+    `only_text` gives the text of a whole reply that has nothing else to look at.
     """
 
     name: str
@@ -55,6 +56,7 @@ class WireProtocol:
     functions: Callable[[Json], Iterable[tuple[Json, str]]] = lambda body: ()
     chosen_tools: Callable[[Json], Iterable[Field]] = lambda body: ()
     ask_for_whole_calls: Callable[[Json], bool] = lambda body: False
+    only_text: Callable[[Json], str] = lambda reply: ""
 
     def history_in(self, body: Json) -> History | None:
         return self.history(body) if isinstance(body.get(self.history.key), list) else None

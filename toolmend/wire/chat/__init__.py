@@ -2,7 +2,7 @@
 
 import re
 
-from toolmend.wire.chat import request
+from toolmend.wire.chat import plain, request
 from toolmend.wire.chat.reply import ChatEditor
 from toolmend.wire.protocol import WireProtocol
 
@@ -15,4 +15,5 @@ CHAT = WireProtocol(
     ChatEditor,
     functions=request.renamable,
     chosen_tools=request.chosen_tools,
+    only_text=plain.only_text,
 )

@@ -1,4 +1,4 @@
-"""A short way for most frames of a stream: those with a piece of one choice's text and no other news."""
+"""Short ways for most frames and replies: those with one choice's text and no other news."""
 
 import re
 
@@ -26,6 +26,15 @@ def plain_text(data: Json) -> tuple[int, str] | None:
     if len(delta) > 1 and any(value for key, value in delta.items() if key not in ("content", "role")):
         return None
     return index, text
+
+
+def only_text(reply: Json) -> str:
+    """The text of a whole reply with one choice that has nothing else, or none."""
+    match reply.get("choices"):
+        case [{"message": {"content": str(text), **others}}]:
+            others.pop("role", None)
+            return "" if any(others.values()) or reply["choices"][0].get("finish_reason") != "stop" else text
+    return ""
 
 
 def repeats_of(frame: Frame, lane: Lane, text: str) -> Repeats | None:
