@@ -68,6 +68,18 @@ def test_chunk_boundaries_never_change_the_bytes_and_every_change_is_reported(pr
     assert not any("fault" in each for each in at_once.report.errors)
 
 
+@settings(max_examples=200)
+@given(parts_from(HARMLESS + FAULTY), st.sampled_from([1, 3, 6]), st.integers(0, 150))
+def test_events_that_come_one_by_one_go_out_at_the_same_moments_as_when_read_in_full(parts, size, count):
+    """An event that comes in two chunks cannot take the short way."""
+    frames = reply("openai-chat", parts, size).body[: count or None]
+    short, long = (exchange("openai-chat") for _ in range(2))
+    one, other = (each.reply_stream("text/event-stream") for each in (short, long))
+    for frame in frames:
+        assert one.feed(frame) == other.feed(frame[:9]) + other.feed(frame[9:])
+    assert (one.close(), short.report) == (other.close(), long.report)
+
+
 @pytest.mark.parametrize("protocol", PATHS)
 def test_a_stream_that_stops_early_gives_its_text_back_and_no_call(protocol):
     answer = reply(protocol, [f"{LS_TEXT} Then {READ_TEXT} more"], 3)
