@@ -48,7 +48,8 @@ def test_a_hint_that_no_longer_applies_is_taken_off_a_saved_error():
 def test_a_whole_reply_that_ends_in_our_error_gets_status_502_and_a_streamed_one_keeps_200():
     """Its call has a name that only the provider knows, so the original must not pass."""
     body = request_for("openai-chat", [tool("files.read")])
-    huge = reply("openai-chat", ["x" * (9 << 20), Native("files_read", "{}")])
+    huge = reply("openai-chat", ["TEXT", Native("files_read", "{}")])
+    huge.body = huge.body.replace(b"TEXT", b"x" * (9 << 20))
     held, streamed = (flow_of(f"https://api.openai.com{CHAT}", body, answer=huge) for _ in range(2))
     del streamed.response.headers["content-length"]
     for _ in range(2):

@@ -1,5 +1,7 @@
 """Start mitmdump with the addon."""
 
+import asyncio
+import logging
 import socket
 import subprocess
 import sys
@@ -17,7 +19,17 @@ def serve(port: int, arguments: Sequence[str], script: str = SCRIPT) -> None:
     """Run on loopback in this process, until it is interrupted."""
     from mitmproxy.tools.main import mitmdump
 
+    ignore_cancelled_connections()
     mitmdump([*_on_loopback(port, script), *arguments])
+
+
+def ignore_cancelled_connections() -> None:
+    """Early releases of Python 3.12 log a traceback for each connection that is open at shutdown."""
+    logging.getLogger("asyncio").addFilter(_is_no_cancellation)
+
+
+def _is_no_cancellation(record: logging.LogRecord) -> bool:
+    return not (record.exc_info and isinstance(record.exc_info[1], asyncio.CancelledError))
 
 
 @contextmanager

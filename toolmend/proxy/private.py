@@ -21,6 +21,7 @@ from mitmproxy.utils.human import format_address
 from toolmend.proxy import environment
 from toolmend.proxy.addon import Toolmend
 from toolmend.proxy.hosts import Hosts
+from toolmend.proxy.launch import ignore_cancelled_connections
 from toolmend.proxy.onward import Onward
 from toolmend.proxy.outer import OuterProxies
 from toolmend.proxy.summary import Summary
@@ -42,6 +43,7 @@ def private_proxy(
         outer = OuterProxies(inherited)
     except ValueError as error:
         raise StartError(str(error)) from None
+    ignore_cancelled_connections()
     toolmend, summary = Toolmend(), Summary()
     watch = _Watch(summary)
     addons = [toolmend, Hosts(toolmend, summary), *([Onward(outer)] if outer.by_scheme else []), watch]
