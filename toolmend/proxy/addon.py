@@ -20,7 +20,7 @@ from toolmend.proxy.recording import UnknownRecording, came_by
 from toolmend.proxy.saving import Saving
 from toolmend.proxy.settings import LIST_OPTIONS, OPTIONS, Settings, SettingsError, declare
 from toolmend.proxy.signin import SignIns
-from toolmend.proxy.traffic import Traffic
+from toolmend.proxy.traffic import CONNECTION_BROKE, Traffic
 from toolmend.proxy.watch import Watch
 from toolmend.report import Report, cause_of, printable
 from toolmend.wire.protocols import is_bedrock, protocol_for
@@ -139,7 +139,7 @@ class Toolmend:
     def error(self, flow: http.HTTPFlow, settings: Settings) -> Awaitable[None] | None:
         last_words = answer = None
         if (traffic := self._traffic.get(flow)) and flow.error:
-            traffic.exchange.report.error("the connection broke before the reply was complete")
+            traffic.exchange.report.error(CONNECTION_BROKE)
             if flow.live and not outlet.client_has_left(flow):
                 if traffic.relay:
                     owed = traffic.relay.upstream_stopped()
