@@ -2,12 +2,9 @@
 
 import json
 import os
-import socket
-import subprocess
 import sys
-import time
 from collections.abc import Iterator, Sequence
-from contextlib import AbstractContextManager, ExitStack, closing, contextmanager, suppress
+from contextlib import AbstractContextManager, ExitStack, closing, contextmanager
 from dataclasses import dataclass
 from http.client import HTTPConnection, HTTPResponse
 from pathlib import Path
@@ -17,7 +14,7 @@ import psutil
 from bench.peers import FORGE, LITELLM
 from bench.traffic import CALL, PATH, Scene, WrongAnswer
 from bench.upstream import Upstream
-from toolmend.proxy.launch import free_port
+from toolmend.proxy.launch import free_port, listening
 
 TOOLMEND, BARE, PEERS = "toolmend", "bare mitmdump", ("LiteLLM", "forge")
 SECONDS_TO_WAIT = 180
@@ -102,24 +99,9 @@ class Rig:
         port = free_port()
         log = self._home / f"{port}.log"
         settings = {"PATH": os.environ["PATH"], "HOME": str(self._home), **_LITELLM_SETTINGS}
-        with log.open("wb") as output:
-            command = self._command(name, port)
-            child = subprocess.Popen(
-                command, stdin=subprocess.DEVNULL, stdout=output, stderr=output, env=settings, cwd=self._home
-            )
-        try:
-            deadline = time.monotonic() + SECONDS_TO_WAIT
-            while not _listens(port):
-                if child.poll() is not None or time.monotonic() > deadline:
-                    raise RuntimeError(f"{name} did not start: {log.read_text(errors='replace')[-1000:]}")
-                time.sleep(0.05)
-            yield Proxy(name, port, psutil.Process(child.pid))
-        finally:
-            child.terminate()
-            with suppress(subprocess.TimeoutExpired):
-                child.wait(10)
-            child.kill()
-            child.wait()
+        command = self._command(name, port)
+        with listening(name, command, port, log, seconds=SECONDS_TO_WAIT, env=settings, cwd=self._home) as pid:
+            yield Proxy(name, port, psutil.Process(pid))
 
     def _command(self, name: str, port: int) -> list[str]:
         url, address = f"http://127.0.0.1:{self.upstream.port}", ["--host", "127.0.0.1", "--port", str(port)]
@@ -143,8 +125,3 @@ def in_turn[T](items: Sequence[T], round_number: int) -> list[T]:
     """Each round starts with another, so that none always follows the same one."""
     at = round_number % len(items)
     return [*items[at:], *items[:at]]
-
-
-def _listens(port: int) -> bool:
-    with socket.socket() as probe:
-        return probe.connect_ex(("127.0.0.1", port)) == 0

@@ -49,6 +49,14 @@ def loads(data: bytes | str) -> Any:
         raise ValueError("nested too deeply") from None
 
 
+def parsed(data: bytes | str) -> Any:
+    """`loads`, or None for what is not JSON."""
+    try:
+        return loads(data)
+    except ValueError:
+        return None
+
+
 def skim(data: bytes | str) -> Any:
     """`loads` at the least cost: where `may_round`, a long number may come out as the nearest float."""
     try:

@@ -2,7 +2,6 @@
 
 import re
 from collections.abc import Mapping
-from contextlib import suppress
 from dataclasses import replace
 from typing import TYPE_CHECKING
 from urllib.parse import quote, unquote, urlsplit
@@ -252,7 +251,5 @@ def _document(body: bytes) -> Json:
 
 
 def _is_error_object(body: bytes) -> bool:
-    with suppress(ValueError):
-        said = jsonio.loads(body)
-        return isinstance(said, dict) and bool(jsonio.child(said, "error"))
-    return False
+    said = jsonio.parsed(body)
+    return isinstance(said, dict) and bool(jsonio.child(said, "error"))

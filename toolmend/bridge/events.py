@@ -2,7 +2,6 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Iterator
-from contextlib import suppress
 from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any, ClassVar, Literal
@@ -41,10 +40,7 @@ class ToolCall:
     @cached_property
     def arguments(self) -> Json | None:
         """None if what was written is no JSON object."""
-        with suppress(ValueError):
-            if isinstance(value := jsonio.loads(self.written), dict):
-                return value
-        return None
+        return value if isinstance(value := jsonio.parsed(self.written), dict) else None
 
 
 @dataclass(frozen=True)

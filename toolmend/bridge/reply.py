@@ -2,8 +2,6 @@
 
 import re
 from collections.abc import Callable
-from contextlib import suppress
-from typing import Any
 
 from toolmend import jsonio
 from toolmend.bridge.errors import Broken, Failure, read_error
@@ -101,9 +99,7 @@ class TranslatedReply:
         # In an event stream, Gemini sends an error as bare JSON and llama.cpp as a field of its own.
         bare = frame.raw.strip().removeprefix(b"error:").lstrip()
         payload = frame.payload.strip() or (bare if bare.startswith(b"{") else b"")
-        data: Any = None
-        with suppress(ValueError):
-            data = jsonio.loads(payload) if payload else None
+        data = jsonio.parsed(payload) if payload else None
         if _ERROR_EVENT.search(frame.head) or frame.raw.startswith(b"error:"):
             raise read_error(data or payload.decode(errors="replace"))
         if any(each.get("error") for each in jsonio.objects(data)):

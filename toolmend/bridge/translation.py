@@ -7,7 +7,6 @@ from toolmend import jsonio
 from toolmend.bridge import fitting
 from toolmend.bridge.anthropic import request as anthropic
 from toolmend.bridge.anthropic.reply import AnthropicWriter
-from toolmend.bridge.anthropic.tokens import count_tokens
 from toolmend.bridge.chat import request as chat
 from toolmend.bridge.chat.reply import ChatReader, ChatWriter
 from toolmend.bridge.errors import Untranslatable
@@ -22,10 +21,11 @@ from toolmend.bridge.responses.reply import ResponsesWriter
 from toolmend.bridge.signatures import Signatures
 from toolmend.jsonio import Json
 from toolmend.mend.memory import Memory
+from toolmend.mend.reply import ENVELOPE_FACTOR
 from toolmend.report import Report
 from toolmend.rules.provider import Limits
 
-__all__ = ["TranslatedReply", "Translation", "Untranslatable", "count_tokens"]
+__all__ = ["TranslatedReply", "Translation", "Untranslatable"]
 
 _CLIENTS: dict[str, tuple[Callable[[Json, Pivot], None], type[Writer]]] = {
     "anthropic": (anthropic.read, AnthropicWriter),
@@ -36,8 +36,6 @@ _UPSTREAMS: dict[str, tuple[Callable[[Pivot, str], Json], type[Reader]]] = {
     "gemini": (gemini.write, GeminiReader),
     "openai-chat": (chat.write, ChatReader),
 }
-# Calls are counted with their envelopes, so all that is held may be this many times the limit of one frame.
-_HELD_FACTOR = 8
 
 
 class Translation:
@@ -78,6 +76,6 @@ class Translation:
 
     def reply(self, content_type: str) -> TranslatedReply:
         """What turns the upstream's successful reply into the client's: events if `streams`, else one document."""
-        allowance = Allowance(_HELD_FACTOR * self._held_bytes)
+        allowance = Allowance(ENVELOPE_FACTOR * self._held_bytes)
         reader, writer = self._reader(self._pivot, allowance), self._writer(self._document, self._pivot, allowance)
         return TranslatedReply(reader, writer, content_type, hashlib.sha256(self.request).hexdigest(), self._held_bytes)

@@ -73,7 +73,7 @@ class _Reader:
                     return
                 damaged = []
                 for number, line in enumerate(stream, 1):
-                    if _is_report(found := _parsed(line)):
+                    if _is_report(found := jsonio.parsed(line.removeprefix(codecs.BOM_UTF8))):
                         yield found
                     elif line.strip():
                         damaged.append(number)
@@ -101,13 +101,6 @@ class _Reader:
                 self.problems.append(f"{file}: the report of flow {number} is damaged")
             elif made := mend_again(flow, self._mender()):
                 yield made.to_json() | {"observed": True}
-
-
-def _parsed(line: bytes) -> Any:
-    try:
-        return jsonio.loads(line.removeprefix(codecs.BOM_UTF8))
-    except ValueError:
-        return None
 
 
 def _is_report(value: Any) -> bool:

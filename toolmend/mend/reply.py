@@ -14,7 +14,7 @@ from toolmend.wire.protocol import WireProtocol
 from toolmend.wire.repeats import Repeats
 
 # A streamed call is mostly envelope, so the frames that are held may be this many times larger than its limit.
-_ENVELOPE_FACTOR = 8
+ENVELOPE_FACTOR = 8
 _MOST_HELD_FRAMES = 200_000  # More than a model has tokens for one reply.
 _LOOK_FOR_REPEATS_EVERY = 4  # With some servers no two events are alike.
 _ENDED_EARLY = "the upstream ended its reply before it was complete"
@@ -138,9 +138,9 @@ class ReplyStream:
             unread.popleft()
             self._held += len(frame.raw)
             self._drain(framer)
-            if self._held > _ENVELOPE_FACTOR * limit:
+            if self._held > ENVELOPE_FACTOR * limit:
                 raise LimitExceeded(
-                    f"limits.held_bytes: the frames held are over {_ENVELOPE_FACTOR} times {limit} bytes"
+                    f"limits.held_bytes: the frames held are over {ENVELOPE_FACTOR} times {limit} bytes"
                 )
             if len(self._queue) > _MOST_HELD_FRAMES:
                 raise LimitExceeded(f"more than {_MOST_HELD_FRAMES} frames are held")
@@ -274,7 +274,4 @@ def _is_torn(frame: Frame) -> bool:
     """Whether the bytes after a stream's last complete frame are the start of another."""
     if frame.raw.strip() in (b"", b"]") or frame.payload.strip() == b"[DONE]":
         return False
-    try:
-        return not isinstance(jsonio.loads(frame.payload or frame.raw), dict)  # Gemini's error is bare JSON.
-    except ValueError:
-        return True
+    return not isinstance(jsonio.parsed(frame.payload or frame.raw), dict)  # Gemini's error is bare JSON.

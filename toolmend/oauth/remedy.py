@@ -2,7 +2,6 @@
 
 import re
 from collections.abc import Mapping
-from typing import Any
 
 from toolmend import jsonio
 from toolmend.jsonio import Json
@@ -26,7 +25,7 @@ def with_remedy(provider: Provider, headers: Mapping[str, str], body: bytes, rep
     """The body of a 403 for the client: the same bytes, unless it is about scopes. Header names are in lower case."""
     if len(body) > LARGEST_BODY or (not provider.scopes and provider.rules().idle):
         return body
-    document, challenge = _parsed(body), headers.get("www-authenticate", "")
+    document, challenge = jsonio.parsed(body), headers.get("www-authenticate", "")
     whole = next(iter(jsonio.objects(document if isinstance(document, list) else [document])), None)
     if not (_CHALLENGE_ERROR.search(challenge) or (whole and _is_about_scopes(whole))):
         return body
@@ -49,13 +48,6 @@ def with_remedy(provider: Provider, headers: Mapping[str, str], body: bytes, rep
         return body
     report.repaired("oauth", "error reply", "added the remedy for a missing scope")
     return mended
-
-
-def _parsed(body: bytes) -> Any:
-    try:
-        return jsonio.loads(body)
-    except ValueError:
-        return None
 
 
 def _is_about_scopes(whole: Json) -> bool:

@@ -9,24 +9,23 @@ from mitmproxy import http
 
 from toolmend.bridge.anthropic.tokens import count_tokens
 from toolmend.bridge.crossing import Crossing, Request, client_protocol
-from toolmend.bridge.errors import error_body
 from toolmend.bridge.routes import Refused, Routes
 from toolmend.calls import LimitExceeded
 from toolmend.jsonio import Json
 from toolmend.proxy import local
 from toolmend.proxy.access import Access
+from toolmend.proxy.bodies import LARGEST_DECODED
 from toolmend.proxy.decoding import decoded
 from toolmend.proxy.keys import Key, Keys, presented
+from toolmend.proxy.redaction import REDACTED
 from toolmend.proxy.settings import Settings, SettingsError
 from toolmend.report import cause_of, printable
-from toolmend.rules.provider import Limits
 
 logger = logging.getLogger(__name__)
 
 # Any other header may hold a credential of the client's.
 _ALWAYS_KEPT = ("user-agent", "http-referer", "x-title", "traceparent", "tracestate", "idempotency-key")
 _KEPT_UNTRANSLATED = ("accept", "anthropic-version", "anthropic-beta", "openai-beta")
-_REDACTED = "REDACTED"
 _SHORTEST_SECRET = 8
 
 type Begin = Callable[[Crossing, str, bytes], None]
@@ -83,7 +82,8 @@ class Gateway:
             return None
         crossing, _ = self._open[flow]
         upstream = crossing.upstream
-        return _error(crossing.client, 502, f"No reply from {upstream.provider} at {upstream.url}: {flow.error.msg}")
+        message = f"No reply from {upstream.provider} at {upstream.url}: {flow.error.msg}"
+        return local.client_error(crossing.client, 502, message)
 
     def end(self, flow: http.HTTPFlow) -> None:
         """Once the reply is mended. Neither the client nor whatever shows the flow may learn the key."""
@@ -93,15 +93,15 @@ class Gateway:
         if response and 300 <= response.status_code < 400:  # The client would follow it, with its own key.
             name = crossing.upstream.provider
             message = f"{name} answered with a redirect ({response.status_code}): correct upstream.url in {name}.yaml."
-            flow.response = _error(crossing.client, 502, message)
+            flow.response = local.client_error(crossing.client, 502, message)
         if response and response.status_code == 401:
             self._keys.forget(crossing.upstream)
         if key:
-            flow.request.headers[key.header(crossing.protocol)[0]] = _REDACTED
+            flow.request.headers[key.header(crossing.protocol)[0]] = REDACTED
             secret = key.secret.encode()
             is_error = response and response.status_code >= 400 and len(secret) >= _SHORTEST_SECRET
             if response and is_error and secret in (body := response.raw_content or b""):
-                response.content = body.replace(secret, _REDACTED.encode())
+                response.content = body.replace(secret, REDACTED.encode())
 
     def _read(self, flow: http.HTTPFlow) -> Request | None:
         """None means that the flow has been answered here."""
@@ -143,16 +143,12 @@ def _refusing(flow: http.HTTPFlow, client: str) -> Iterator[None]:
     except Exception as error:
         refusal = error if isinstance(error, Refused) else Refused(500, f"The gateway failed: {cause_of(error)}")
         logger.warning("toolmend gateway: %s", printable(str(refusal)))
-        flow.response = _error(client, refusal.status, str(refusal))
-
-
-def _error(client: str, status: int, message: str) -> http.Response:
-    return http.Response.make(status, error_body(client, status, message), {"content-type": "application/json"})
+        flow.response = local.client_error(client, refusal.status, str(refusal))
 
 
 def _body(request: http.Request) -> bytes:
     try:
-        return decoded(request, Limits().request_bytes)
+        return decoded(request, LARGEST_DECODED)
     except LimitExceeded as limit:
         raise Refused(413, f"The request is refused: {limit}.") from None
     except ValueError as error:

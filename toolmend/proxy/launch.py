@@ -6,7 +6,7 @@ import socket
 import subprocess
 import sys
 import time
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
 from pathlib import Path
 
@@ -38,18 +38,34 @@ def background(arguments: Sequence[str], log: Path, script: str | None = SCRIPT)
     command = [sys.executable, "-u", "-c", "from mitmproxy.tools.main import mitmdump; mitmdump()"]
     with (
         reserved_port() as port,
+        listening("the proxy", [*command, *_on_loopback(port, script), *arguments], port, log),
+    ):
+        yield f"http://127.0.0.1:{port}"
+
+
+@contextmanager
+def listening(
+    name: str,
+    command: Sequence[str],
+    port: int,
+    log: Path,
+    *,
+    seconds: float = _START_SECONDS,
+    env: Mapping[str, str] | None = None,
+    cwd: Path | None = None,
+) -> Iterator[int]:
+    """Run a server for the block, and give its process id once it listens. Raises RuntimeError if it never does."""
+    with (
         log.open("wb") as output,
-        subprocess.Popen(
-            [*command, *_on_loopback(port, script), *arguments], stdin=subprocess.DEVNULL, stdout=output, stderr=output
-        ) as process,
+        subprocess.Popen(command, stdin=subprocess.DEVNULL, stdout=output, stderr=output, env=env, cwd=cwd) as process,
     ):
         try:
-            deadline = time.monotonic() + _START_SECONDS
+            deadline = time.monotonic() + seconds
             while not _listens(port):
                 if process.poll() is not None or time.monotonic() > deadline:
-                    raise RuntimeError(f"the proxy did not start: {log.read_text(errors='replace').strip()}")
+                    raise RuntimeError(f"{name} did not start: {log.read_text(errors='replace').strip()}")
                 time.sleep(0.05)
-            yield f"http://127.0.0.1:{port}"
+            yield process.pid
         finally:
             process.terminate()
             with suppress(subprocess.TimeoutExpired):

@@ -4,6 +4,7 @@ from mitmproxy import http
 from mitmproxy.proxy.mode_specs import RegularMode
 
 from toolmend import jsonio
+from toolmend.bridge.errors import error_body
 from toolmend.jsonio import Json
 from toolmend.proxy.settings import Settings
 
@@ -56,6 +57,11 @@ def _version() -> str:
 
 def _error(status: int, message: str) -> http.Response:
     return json_response(status, {"error": {"message": message, "type": "invalid_request_error"}})
+
+
+def client_error(client: str, status: int, message: str) -> http.Response:
+    """An error of ours in the shape of the client's protocol."""
+    return http.Response.make(status, error_body(client, status, message), {"content-type": "application/json"})
 
 
 def json_response(status: int, body: Json) -> http.Response:

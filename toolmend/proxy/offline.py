@@ -10,8 +10,8 @@ from mitmproxy.proxy.mode_specs import ReverseMode
 from mitmproxy.proxy.server_hooks import ServerConnectionHookData
 
 from toolmend.bridge.crossing import client_protocol
-from toolmend.bridge.errors import error_body
 from toolmend.mend.mender import Mender
+from toolmend.proxy.local import client_error
 from toolmend.proxy.matching import THE_PROXY, Library, as_asked
 from toolmend.proxy.recording import UnknownRecording
 from toolmend.proxy.settings import Settings, SettingsError
@@ -133,5 +133,4 @@ def _answer(flow: http.HTTPFlow, saved: http.HTTPFlow, mender: Mender, observing
 
 def _error(request: http.Request, status: int, message: str) -> http.Response:
     logger.warning("%s", printable(message))
-    body = error_body(client_protocol(request.path) or "", status, message)
-    return http.Response.make(status, body, {"content-type": "application/json"})
+    return client_error(client_protocol(request.path) or "", status, message)

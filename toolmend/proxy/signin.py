@@ -11,6 +11,7 @@ from toolmend.oauth.policy import rules_at
 from toolmend.oauth.remedy import with_remedy
 from toolmend.oauth.scopes import mend_request
 from toolmend.oauth.steps import PROTOCOL, SignIn, Step, if_news
+from toolmend.proxy.headers import plain_headers
 from toolmend.proxy.recording import REPORT_KEY, Recording
 from toolmend.report import Report
 from toolmend.rules.provider import Provider
@@ -39,7 +40,7 @@ class SignIns:
         if not found or request.method not in ("GET", "POST"):
             return None
         grants = self._grants[observing] if flow.live else Grants()
-        mended = mend_request(host, request.path, _headers(request), _body(request), found, grants)
+        mended = mend_request(host, request.path, plain_headers(request), _body(request), found, grants)
         # A saved token request cannot be judged: its code or token may have been redacted.
         if not mended or not (flow.live or isinstance(mended.step, SignIn)):
             return None
@@ -66,7 +67,7 @@ class SignIns:
             mended = None
             if response.status_code == 403 and (provider := _provider_of(flow.request.pretty_host, mender)):
                 report = report or Report(provider.name, PROTOCOL)
-                mended = with_remedy(provider, _headers(response), _body(response), report)
+                mended = with_remedy(provider, plain_headers(response), _body(response), report)
             elif step and flow.is_replay != "response":  # A recorded reply has been through here already.
                 fields = read_body(response.headers.get("content-type", ""), _body(response))
                 mended = step.reply(response.status_code, fields) if fields else None
@@ -83,10 +84,6 @@ def _provider_of(host: str, mender: Mender) -> Provider | None:
     """By the host alone, even if a provider is forced: the scopes of other sites are not ours to explain."""
     provider = mender.book.for_host(host)
     return provider if provider.hosts and provider in mender.providers else None
-
-
-def _headers(message: http.Message) -> dict[str, str]:
-    return {name.lower(): value for name, value in message.headers.items()}
 
 
 def _body(message: http.Message) -> bytes:
