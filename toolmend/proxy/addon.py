@@ -14,6 +14,7 @@ from mitmproxy.proxy.server_hooks import ServerConnectionHookData
 from toolmend.mend.shapes import Mending
 from toolmend.proxy import local, outlet
 from toolmend.proxy.gateway import Gateway
+from toolmend.proxy.loops import Loops
 from toolmend.proxy.offline import Offline
 from toolmend.proxy.publishing import Publisher
 from toolmend.proxy.recording import UnknownRecording, came_by
@@ -56,6 +57,7 @@ class Toolmend:
         self._traffic: WeakKeyDictionary[http.HTTPFlow, Traffic] = WeakKeyDictionary()
         self._saving, self._sign_ins, self._publisher, self._offline = Saving(), SignIns(), Publisher(), Offline()
         self._gateway, self._watch = Gateway(), Watch()
+        self._loops = Loops()
         self._told_of_bedrock = False
 
     def load(self, loader: Loader) -> None:
@@ -93,12 +95,15 @@ class Toolmend:
 
     def server_connect(self, data: ServerConnectionHookData) -> None:
         self._offline.server_connect(data)
+        self._loops.server_connect(data)
 
     def server_connected(self, data: ServerConnectionHookData) -> None:
         self._gateway.access.connected(data.client, data.server)
+        self._loops.server_connected(data)
 
     def server_disconnected(self, data: ServerConnectionHookData) -> None:
         self._gateway.access.disconnected(data.server)
+        self._loops.server_disconnected(data)
 
     @_guarded
     def request(self, flow: http.HTTPFlow, settings: Settings) -> Awaitable[None] | None:

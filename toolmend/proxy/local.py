@@ -6,6 +6,7 @@ from mitmproxy.proxy.mode_specs import RegularMode
 from toolmend import jsonio
 from toolmend.bridge.errors import error_body
 from toolmend.jsonio import Json
+from toolmend.proxy.loops import leads_to
 from toolmend.proxy.settings import Settings
 
 
@@ -14,7 +15,7 @@ def is_for_the_proxy(flow: http.HTTPFlow) -> bool:
     own = flow.client_conn.sockname
     if not own or not isinstance(flow.client_conn.proxy_mode, RegularMode) or flow.request.port != own[1]:
         return False
-    return flow.request.host in (own[0].removeprefix("::ffff:"), "localhost", "127.0.0.1", "::1")
+    return leads_to(flow.request.host, own[0])
 
 
 def is_status_page(flow: http.HTTPFlow) -> bool:
