@@ -8,7 +8,7 @@ from pathlib import Path
 import pytest
 
 from tests.support.commands import serving
-from tests.support.recordings import plain, recorded, saved
+from tests.support.recordings import dumped, plain, recorded, saved
 from tests.support.replies import reply
 from tests.support.tools import LS_TEXT
 from tests.support.upstream import Upstream
@@ -101,6 +101,16 @@ def test_a_flow_that_differs_fails_with_the_difference_until_it_is_updated(tmp_p
     assert ("2 failed in" in output.splitlines()[-1], file.read_bytes()) == (True, before)
     assert "1 failed, 1 passed" in run(tmp_path, "-m", "pytest", "--toolmend-update").stdout
     assert b"tool_calls" not in file.read_bytes()
+
+
+def test_a_cut_recording_fails_as_a_test_and_is_still_served(tmp_path):
+    (tmp_path / "a.mitm").write_bytes(dumped(recorded(plain()), plain())[:-9])
+    (tmp_path / "pytest.ini").write_text("[pytest]\ntoolmend_flows = a.mitm\n")
+    (tmp_path / "test_a.py").write_text("def test_a(toolmend_proxy): assert toolmend_proxy.url")
+    output = run(tmp_path, "-m", "pytest").stdout
+    assert "flow 2 is damaged or cut off; whole exchanges replayed: 1" in output
+    assert "flow 2 is damaged or cut off; the whole flows are served" in output
+    assert "1 failed, 1 passed" in output
 
 
 def test_a_folder_that_is_not_there_is_named(tmp_path):

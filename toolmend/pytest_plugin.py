@@ -60,12 +60,16 @@ class Replay(pytest.Item):
 
     def runtest(self) -> None:
         _import_mitmproxy()
-        from toolmend.proxy.replay import UnreadableFlows, replay
+        from toolmend.proxy.replay import PartlyReplayed, UnreadableFlows, replay
         from toolmend.report import printable
 
         update = self.config.getoption("toolmend_update")
+        damage = ""
         try:
             results = replay(self.path, _mender(self.config), update=update)
+        except PartlyReplayed as error:
+            results = error.results
+            damage = printable(f"{error}; whole exchanges replayed: {len(results)}")
         except UnreadableFlows as error:
             raise _failure(printable(str(error))) from None
         lines = [
@@ -74,6 +78,8 @@ class Replay(pytest.Item):
             if each.differs
             for line in (printable(f"exchange {number}, {each.url}: {' and '.join(each.differs)} changed"), *each.diff)
         ]
+        if damage:
+            raise _failure("\n".join([*lines, damage]))
         if lines and not update:
             raise _failure("\n".join([*lines, "If that is right, accept it with: pytest --toolmend-update"]))
 
@@ -111,7 +117,7 @@ def _toolmend_proxies(
     """Starting a proxy takes seconds, so tests that name the same recordings share one."""
     _import_mitmproxy()
     from toolmend.proxy import environment, launch
-    from toolmend.proxy.flowfiles import UnreadableFlows, read_flows
+    from toolmend.proxy.flowfiles import FlowFile, UnreadableFlows, flow_files
 
     @cache
     def start(*paths: Path) -> ReplayProxy:
@@ -125,8 +131,9 @@ def _toolmend_proxies(
         try:
             # mitmproxy listens for a moment before it gives up on a bad file, so those are looked for here.
             _mender(pytestconfig)
-            for path in paths:
-                read_flows(path)
+            for file in (file for path in paths for file in flow_files(path)):
+                if damage := FlowFile.read(file).damage:
+                    warnings.warn(f"{damage}; the whole flows are served", stacklevel=1)
             url = running.enter_context(launch.background(arguments, folder / "log"))
         except (UnreadableFlows, RuntimeError) as error:
             raise _failure(str(error)) from None

@@ -153,7 +153,7 @@ def test_a_browsers_har_keeps_its_accents_and_stays_a_har(tmp_path):
     [
         (b"", "holds no flows"),
         (SECRET.encode(), "flow 1 is damaged"),
-        (dumped(plain(), plain())[:-9], "flow 2 is damaged or cut off"),
+        (dumped(plain())[:-9], "flow 1 is damaged or cut off"),
         (b'{"log": ', "cannot be read as HAR"),
         (b'{"log": {"entries": [{}]}}', "flow 1 is damaged"),
         (dumped(plain()).replace(b"7:version;2:2", b"7:version;2:9"), "a later release of mitmproxy"),

@@ -1,12 +1,16 @@
 """`toolmend replay`."""
 
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 import click
 
 from toolmend.cli.options import BadInput, load_mender, rule_options
 from toolmend.mend.mender import Mender
 from toolmend.report import printable
+
+if TYPE_CHECKING:
+    from toolmend.proxy.replay import Replayed
 
 
 @click.command(short_help="Mend saved flows again, and show what would change.")
@@ -16,7 +20,7 @@ from toolmend.report import printable
 def replay(paths: tuple[Path, ...], rules: Path | None, provider: str | None, update: bool) -> None:
     """Mend saved flows again, offline, and show what the provider and the client would now get.
 
-    Exits with 0 if all are the same, 1 if any differs, 2 if one is unreadable.
+    Exits with 0 if all are the same, 1 if any differs, 2 if one is damaged.
     """
     from toolmend.proxy.flowfiles import UnreadableFlows, flow_files
 
@@ -34,11 +38,17 @@ def _replay_file(file: Path, mender: Mender, update: bool) -> int:
     try:
         results = saved.replay(file, mender, update=update)
     except saved.UnreadableFlows as error:
+        if isinstance(error, saved.PartlyReplayed):
+            _show(file, error.results, update=False)
         BadInput(printable(str(error))).show()
         return BadInput.exit_code
+    _show(file, results, update)
+    return int(not update and any(each.differs for each in results))
+
+
+def _show(file: Path, results: "list[Replayed]", update: bool) -> None:
     for each in results:
         verdict = f"{' and '.join(each.differs)} {'updated' if update else 'changed'}" if each.differs else "same"
         click.echo(printable(f"{file}: {each.url}: {verdict} ({each.repairs} repair{'s' * (each.repairs != 1)})"))
         for line in each.diff:
             click.secho(f"  {line}", fg={"-": "red", "+": "green"}.get(line.lstrip()[:1]))
-    return int(not update and any(each.differs for each in results))

@@ -84,16 +84,18 @@ class _Reader:
             self.problems.append(f"{file}: {error.strerror}")
 
     def _in_flows(self, file: Path) -> Iterator[Json]:
-        from toolmend.proxy.flowfiles import UnreadableFlows, read_flows
+        from toolmend.proxy.flowfiles import FlowFile, UnreadableFlows
         from toolmend.proxy.recording import REPORT_KEY
         from toolmend.proxy.traffic import mend_again
 
         try:
-            flows = read_flows(file)
+            read = FlowFile.read(file)
         except UnreadableFlows as error:
             self.problems.append(str(error))
             return
-        for number, flow in enumerate(flows, 1):
+        if read.damage:
+            self.problems.append(read.damage)
+        for number, flow in enumerate(read.http_flows, 1):
             saved = flow.metadata.get(REPORT_KEY)
             if _is_report(saved):
                 yield flow.metadata[REPORT_KEY]

@@ -3,6 +3,7 @@
 import logging
 import os
 import shutil
+import sys
 from contextlib import suppress
 from typing import IO, Any
 
@@ -68,8 +69,21 @@ def run(command: tuple[str, ...], log: IO[str] | None, **options: Any) -> None:
     exit_as(status)
 
 
+class _LogFile(logging.StreamHandler[IO[str]]):
+    def handleError(self, record: logging.LogRecord) -> None:
+        """The usual traceback for each line would land in the command's terminal."""
+        from toolmend.proxy.appending import log_failure
+
+        error = sys.exception()
+        if not isinstance(error, OSError):
+            super().handleError(record)
+        else:
+            self.setLevel(logging.CRITICAL)  # Else the line about the failure would fail in turn.
+            log_failure(self.stream.name, error)
+
+
 def _handler(log: IO[str]) -> logging.Handler:
-    handler = logging.StreamHandler(log)
+    handler = _LogFile(log)
     handler.setLevel(logging.INFO)
     handler.setFormatter(logging.Formatter("[%(asctime)s] %(message)s"))
     return handler

@@ -3,17 +3,18 @@
 import json
 import os
 import tempfile
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from io import BytesIO
 from pathlib import Path
+from typing import Any, Self
 
 from mitmproxy import http
 from mitmproxy.flow import Flow
 from mitmproxy.io import FlowReader, tnetstring
 
 from toolmend.jsonio import Json
-from toolmend.proxy import har
+from toolmend.proxy import har, salvage
 from toolmend.proxy.flowpaths import SUFFIXES as SUFFIXES
 from toolmend.proxy.flowpaths import UnreadableFlows as UnreadableFlows
 from toolmend.proxy.flowpaths import flow_files as flow_files
@@ -25,17 +26,26 @@ from toolmend.rules.provider import Provider
 
 
 def read_flows(path: Path) -> list[http.HTTPFlow]:
-    """The HTTP flows of a file or a folder. Raises UnreadableFlows."""
-    return [flow for file in flow_files(path) for flow in FlowFile.read(file).http_flows]
+    """The HTTP flows of a file or a folder. Raises UnreadableFlows, also for a file that is damaged in part."""
+    flows = []
+    for file in map(FlowFile.read, flow_files(path)):
+        if file.damage:
+            raise UnreadableFlows(file.damage)
+        flows += file.http_flows
+    return flows
 
 
 @dataclass(frozen=True)
 class FlowFile:
-    """`archive` is the document of a HAR file, with an entry for each flow."""
+    """`archive` is the document of a HAR file, with an entry for each flow.
+
+    `damage` names the file and what was left out of `flows`, and is empty if that is nothing.
+    """
 
     path: Path
     flows: list[Flow]
     archive: Json | None = None
+    damage: str = ""
 
     @property
     def http_flows(self) -> list[http.HTTPFlow]:
@@ -43,25 +53,35 @@ class FlowFile:
 
     @classmethod
     def read(cls, path: Path) -> "FlowFile":
-        """Raises UnreadableFlows."""
+        """Raises UnreadableFlows if not one flow can be read."""
         try:
             data = path.read_bytes()
         except OSError as error:
             raise UnreadableFlows(f"{path}: {error.strerror}") from None
-        is_har = data[:100].lstrip(b"\xef\xbb\xbf \t\r\n").startswith(b"{")
-        flows: list[Flow] = []
+        if not data[:100].lstrip(b"\xef\xbb\xbf \t\r\n").startswith(b"{"):
+            flows, faults = _load(salvage.saved_flows(data), _saved_flow)
+            return cls._of(path, "saved flows", flows, faults)
         try:
-            archive = json.loads(data) if is_har else None
-            read = FlowReader(BytesIO(data)).stream() if archive is None else map(har.flow_from, _entries(archive))
-            for flow in read:
-                if isinstance(flow, http.HTTPFlow):
-                    Recording.of(flow)
-                flows.append(flow)
-        except Exception as error:  # mitmproxy's readers raise whatever a damaged value leads to.
-            raise UnreadableFlows(f"{path}: {_fault(error, len(flows) + 1, is_har)}") from None
+            archive = json.loads(data)
+            entries = _entries(archive)
+        except (ValueError, RecursionError) as error:
+            flows, faults = _load(salvage.har_entries(data), har.flow_from)
+            return cls._of(path, "HAR", flows, [f"its JSON is damaged or cut off: {error}", *faults])
+        except (KeyError, TypeError):
+            raise UnreadableFlows(f"{path}: cannot be read as HAR: it has no list of entries") from None
+        flows, faults = _load(entries, har.flow_from)
+        return cls._of(path, "HAR", flows, faults, archive)
+
+    @classmethod
+    def _of(cls, path: Path, kind: str, flows: list[Flow], faults: list[str], archive: Json | None = None) -> Self:
+        if not flows and faults:
+            raise UnreadableFlows(f"{path}: cannot be read as {kind}: {faults[0]}")
         if not flows:
             raise UnreadableFlows(f"{path}: holds no flows")
-        return cls(path, flows, archive)
+        damage = f"{path}: {faults[0]}" if faults else ""
+        if faults[1:]:
+            damage += f", and {len(faults) - 1} more cannot be read"
+        return cls(path, flows, archive, damage)
 
     def save(self, providers: Iterable[Provider]) -> None:
         """Replace the file in one step with a private one, without credentials. Raises OSError."""
@@ -82,14 +102,31 @@ def _entries(archive: Json) -> list[Json]:
     return list(archive["log"]["entries"])
 
 
-def _fault(error: Exception, number: int, is_har: bool) -> str:
+def _load(pieces: Iterable[Any], flow_from: Callable[[Any], Flow]) -> tuple[list[Flow], list[str]]:
+    """The flows, and what is wrong with each piece that gives none."""
+    flows, faults = [], []
+    for number, piece in enumerate(pieces, 1):
+        try:
+            flow = flow_from(piece)
+            if isinstance(flow, http.HTTPFlow):
+                Recording.of(flow)
+            flows.append(flow)
+        except Exception as error:  # mitmproxy's readers raise whatever a damaged value leads to.
+            faults.append(_fault(error, number))
+    return flows, faults
+
+
+def _saved_flow(data: bytes) -> Flow:
+    (flow,) = FlowReader(BytesIO(data)).stream()
+    return flow
+
+
+def _fault(error: Exception, number: int) -> str:
     if isinstance(error, UnknownRecording):
         return f"flow {number}: {error}"
     if "please update mitmproxy" in str(error):
         return f"flow {number} was saved by a later release of mitmproxy"
-    if isinstance(error, json.JSONDecodeError):
-        return f"cannot be read as HAR: {error}"
-    return f"cannot be read as {'HAR' if is_har else 'saved flows'}: flow {number} is damaged or cut off"
+    return f"flow {number} is damaged or cut off"
 
 
 def _replace(file: Path, data: bytes) -> None:

@@ -71,14 +71,17 @@ class Offline:
 
     def _read(self, paths: Iterable[Path], settings: Settings) -> Iterable[http.HTTPFlow]:
         # Most proxies never replay, and start sooner without these.
-        from toolmend.proxy.flowfiles import UnreadableFlows, flow_files, read_flows
+        from toolmend.proxy.flowfiles import FlowFile, UnreadableFlows, flow_files
         from toolmend.proxy.replay import mender_for
 
         try:
             for file in (file for path in paths for file in flow_files(path.expanduser())):
                 mender = mender_for(file, settings.rules.mender)
                 own_rules = mender if mender.book is not settings.rules.mender.book else None
-                for flow in read_flows(file):
+                saved = FlowFile.read(file)
+                if saved.damage:
+                    logger.warning("toolmend: %s; the whole flows are served", printable(saved.damage))
+                for flow in saved.http_flows:
                     if (flow.response or flow.error) and not flow.websocket:
                         self._recorded[as_asked(flow)] = flow, own_rules
         except UnreadableFlows as error:

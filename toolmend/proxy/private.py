@@ -2,6 +2,7 @@
 
 import asyncio
 import logging
+import sys
 import threading
 from collections.abc import Iterator, Mapping, Sequence
 from concurrent.futures import Future
@@ -18,13 +19,14 @@ from mitmproxy.options import Options
 from mitmproxy.proxy.server_hooks import ServerConnectionHookData
 from mitmproxy.utils.human import format_address
 
-from toolmend.proxy import environment
+from toolmend.proxy import appending, environment
 from toolmend.proxy.addon import Toolmend
 from toolmend.proxy.hosts import Hosts
 from toolmend.proxy.launch import ignore_cancelled_connections
 from toolmend.proxy.onward import Onward
 from toolmend.proxy.outer import OuterProxies
 from toolmend.proxy.summary import Summary
+from toolmend.report import cause_of
 
 
 class StartError(Exception):
@@ -51,13 +53,14 @@ def private_proxy(
         roots, bundle = Path(folder, "roots.pem"), Path(folder, "bundle.pem")
         roots.write_text(environment.trusted_roots(inherited))
         own = ["listen_host=127.0.0.1", "listen_port=0", f"confdir={folder}", f"ssl_verify_upstream_trusted_ca={roots}"]
-        thread = threading.Thread(target=asyncio.run, args=[_serve(addons, [*own, *settings], watch)], name="proxy")
+        thread = threading.Thread(target=_run, args=[addons, [*own, *settings], watch], name="proxy")
         thread.start()
         try:
             url = watch.started.result()
             bundle.write_text(roots.read_text() + environment.own_root())
             yield environment.for_command(inherited, url, bundle), summary
         finally:
+            watch.is_wanted = False
             with suppress(RuntimeError):  # It has ended already.
                 ctx.master.shutdown()
             thread.join()
@@ -69,17 +72,28 @@ class _Watch(logging.Handler):
     def __init__(self, summary: Summary) -> None:
         super().__init__(logging.WARNING)
         self.started: Future[str] = Future()
+        self.is_wanted = True
         self._summary = summary
 
     def emit(self, record: logging.LogRecord) -> None:
         message = record.getMessage().removeprefix("toolmend").lstrip(": ")
-        if record.levelno >= logging.ERROR:
+        if record.levelno >= logging.ERROR and record.name != appending.logger.name:  # A full disk stops nothing.
             self.fail(message)
         self._summary.problems.add(message)
 
     def fail(self, cause: str) -> None:
         if not self.started.done():
             self.started.set_exception(StartError(cause))
+
+    def ended(self, cause: str) -> None:
+        if not self.started.done():
+            self.fail(f"the proxy did not start: {cause}")
+        elif self.is_wanted and not self.started.exception():
+            self.is_wanted = False
+            message = f"toolmend: the proxy has stopped, so the command's requests fail: {cause}"
+            logging.getLogger(__name__).error("%s", message)
+            with suppress(OSError):
+                print(message, file=sys.stderr, flush=True)
 
     def running(self) -> None:
         # By then the later addons have had this hook too, and there is a certificate authority.
@@ -94,18 +108,33 @@ class _Watch(logging.Handler):
             self.started.set_result(f"http://{format_address(address)}")
 
 
-async def _serve(addons: Sequence[object], settings: Sequence[str], watch: _Watch) -> None:
+def _run(addons: Sequence[object], settings: Sequence[str], watch: _Watch) -> None:
     try:
-        master = Master(Options())
-        for addon in default_addons():
-            # Ours stand where scripts do: before the savers, which must get redacted flows.
-            master.addons.add(*addons if isinstance(addon, ScriptLoader) else [addon])
-        master.options.set(*settings)
-        await master.run()
+        asyncio.run(_serve(addons, settings))
     except OptionsError as error:
         watch.fail(str(error))
+        watch.ended("an option was refused")
+    except SystemExit:
+        watch.ended("mitmproxy exited")
+    except Exception as error:
+        watch.ended(cause_of(error))
     finally:
-        watch.fail("the proxy did not start")
+        watch.ended("it was shut down")
+
+
+async def _serve(addons: Sequence[object], settings: Sequence[str]) -> None:
+    master = Master(Options())
+    for addon in default_addons():
+        # Ours stand where scripts do: before the savers, which must get redacted flows.
+        master.addons.add(*addons if isinstance(addon, ScriptLoader) else [addon])
+    master.options.set(*settings)
+    try:
+        await master.run()
+    finally:
+        # mitmproxy leaves that to the end of the process. Until then clients would connect, and wait for ever.
+        for server in master.addons.get("proxyserver").servers:
+            if server.is_running:
+                await server.stop()
 
 
 @contextmanager

@@ -1,7 +1,6 @@
 """Put each report where people look: the flow, the log, the report file and the counts."""
 
 import logging
-import os
 from pathlib import Path
 from weakref import WeakKeyDictionary
 
@@ -10,6 +9,7 @@ from mitmproxy.log import LegacyLogEvents
 
 from toolmend import jsonio
 from toolmend.jsonio import Json
+from toolmend.proxy import appending
 from toolmend.proxy.marking import mark
 from toolmend.proxy.recording import REPORT_KEY
 from toolmend.proxy.settings import Settings
@@ -95,7 +95,6 @@ def _append(file: Path, request: http.Request, report: Json) -> None:
     where = {"time": request.timestamp_start, "host": request.pretty_host, "path": request.path.partition("?")[0]}
     try:
         # It is opened each time, so that it can be rotated.
-        with open(file, "ab", opener=lambda name, flags: os.open(name, flags, 0o600)) as stream:
-            stream.write(jsonio.dumps(where | report) + b"\n")
+        appending.append(file, jsonio.dumps(where | report) + b"\n")
     except OSError as error:
-        logger.warning("toolmend: cannot write to %s: %s", file, error.strerror)
+        appending.log_failure(file, error)

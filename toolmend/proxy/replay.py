@@ -37,14 +37,27 @@ class Replayed:
     diff: tuple[str, ...] = field(default=(), compare=False)
 
 
+class PartlyReplayed(UnreadableFlows):
+    """The file is damaged, and was not updated. `results` are those of its whole flows."""
+
+    def __init__(self, damage: str, results: list[Replayed]) -> None:
+        super().__init__(damage)
+        self.results = results
+
+
 def replay(file: Path, mender: Mender, *, update: bool = False) -> list[Replayed]:
-    """One result for each LLM exchange and each sign-in in `file`. With `update`, the file then holds them."""
+    """One result for each LLM exchange and each sign-in in `file`. With `update`, the file then holds them.
+
+    Raises UnreadableFlows, or PartlyReplayed.
+    """
     saved, mender = FlowFile.read(file), mender_for(file, mender)
     recorded = sum(RECORDING_KEY in flow.metadata for flow in saved.flows)
     try:
         results = [result for flow in saved.http_flows if (result := _replay(flow, mender))]
     except UnknownRecording as error:
         raise UnreadableFlows(f"{file}: {error}") from None
+    if saved.damage:
+        raise PartlyReplayed(saved.damage + ", so the file was not updated" * update, results)
     if not results:
         raise UnreadableFlows(f"{file}: holds no LLM exchange")
     if update and (recorded < len(results) or any(each.differs for each in results)):

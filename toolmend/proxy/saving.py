@@ -33,8 +33,8 @@ class Saving:
         self.keeping = bool(is_saved) or master.addons.get("view") is not None
         self._others_edit = bool(option("modify_body") or option("intercept") or (option("scripts") or ())[1:])
         writers.guard(self._safe_copy)
-        if (saver := master.addons.get("save")) and saver.stream:
-            writers.make_private(saver.stream.fo)
+        if saver := master.addons.get("save"):
+            writers.take_over_file(saver)
 
     def use_rules(self, rules: LiveRules) -> None:
         """They name sign-in hosts."""

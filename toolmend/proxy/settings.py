@@ -12,8 +12,9 @@ from typing import Any
 from mitmproxy.addonmanager import Loader
 
 from toolmend.mend.mender import Mender
+from toolmend.proxy.appending import end_last_line
 from toolmend.report import printable
-from toolmend.rules.book import Stamp, stamp
+from toolmend.rules.book import Stamp, is_being_replaced, stamp
 from toolmend.rules.source import RuleError, suggestion
 from toolmend.rules.validate import SHIPPED
 
@@ -59,16 +60,25 @@ class LiveRules:
 
     def current(self) -> Mender:
         try:
-            if (now := self._look()) != self._stamp:
-                self._stamp = now
-                self.mender.reload()
-                self.error = ""
-                logger.info("toolmend: rules reloaded")
+            now = self._look()
+            if now != self._stamp and not is_being_replaced(self._stamp, now):
+                self._reload(now)
         except (RuleError, ValueError) as error:
             if self.error != str(error):
                 logger.error("toolmend: the last good rules stay in force: %s", printable(str(error)))
             self.error = str(error)
         return self.mender
+
+    def _reload(self, seen: Stamp) -> None:
+        book, before = self.mender.book, self._stamp
+        self._stamp = seen
+        self.mender.reload()
+        if is_being_replaced(seen, self._look()):  # A file went while they were being read.
+            self.mender.book = book
+            self._stamp = before
+            return
+        self.error = ""
+        logger.info("toolmend: rules reloaded")
 
     def _look(self) -> Stamp:
         if time.monotonic() - self._checked > _SHIPPED_CHECK_SECONDS:
@@ -101,6 +111,7 @@ class Settings:
             if report_file:
                 report_file.touch(mode=0o600)
                 report_file.open("ab").close()
+                end_last_line(report_file)
             rules = LiveRules(options.toolmend_rules, options.toolmend_provider)
             replay_paths, upstreams = tuple(map(Path, options.toolmend_replay)), tuple(options.toolmend_upstream)
             return cls(rules, report_file, mode == "observe", replay_paths, upstreams, _stall(options.toolmend_stall))

@@ -2,8 +2,11 @@
 
 A reply that is held whole has not been sent when the savers get it, and no hook runs when a flow is saved by hand.
 So a hook cannot redact either. The writers themselves are wrapped instead, and given a redacted copy.
+
+mitmproxy exits when it cannot write a flow or its log. Here that costs only what could not be written.
 """
 
+import logging
 import os
 import stat
 from collections.abc import Callable
@@ -14,18 +17,23 @@ from typing import IO, Any
 import mitmproxy.io.io
 from mitmproxy import ctx, http
 from mitmproxy.addons.dumper import Dumper
+from mitmproxy.addons.save import Save
 from mitmproxy.addons.savehar import SaveHar
+from mitmproxy.addons.termlog import TermLogHandler
+from mitmproxy.flow import Flow
 from mitmproxy.io import FilteredFlowWriter, FlowWriter
 
 from toolmend.jsonio import Json
 from toolmend.proxy import har
+from toolmend.proxy.appending import PRIVATE, RecordingStream, log_failure
 from toolmend.proxy.redaction import redact_query
 from toolmend.proxy.signin_pages import is_llm_request
 
-PRIVATE = 0o600
-
 _ORIGINAL_ADD: dict[Any, Any] = {writer: writer.add for writer in (FlowWriter, FilteredFlowWriter)}
 _ORIGINAL_ENTRY, _ORIGINAL_ECHO = SaveHar.flow_entry, Dumper.echo_flow
+_ORIGINAL_ROTATE = Save.maybe_rotate_to_new_file
+_ORIGINAL_HAR_DONE: Callable[[SaveHar], None] = SaveHar.done
+_ORIGINAL_EMIT = TermLogHandler.emit
 
 
 def guard(safe_copy: Callable[[http.HTTPFlow], http.HTTPFlow]) -> None:
@@ -55,8 +63,53 @@ def guard(safe_copy: Callable[[http.HTTPFlow], http.HTTPFlow]) -> None:
         (SaveHar, "flow_entry", flow_entry),
         (Dumper, "echo_flow", echo_flow),
         (mitmproxy.io.io, "request_to_flow", har.flow_from),
+        (Save, "maybe_rotate_to_new_file", _rotate),
+        (Save, "save_flow", _save_flow),
+        (SaveHar, "done", _save_har),
+        (TermLogHandler, "emit", _emit),
     ):
         setattr(owner, name, replacement)
+
+
+def take_over_file(saver: Any) -> None:
+    """The one that mitmproxy streams flows to, if there is one."""
+    if saver.stream and not isinstance(saver.stream.fo, RecordingStream):
+        make_private(saver.stream.fo)
+        saver.stream.fo = RecordingStream(saver.stream.fo)
+
+
+def _rotate(saver: Save) -> None:
+    _ORIGINAL_ROTATE(saver)
+    take_over_file(saver)
+
+
+def _save_flow(saver: Save, flow: Flow) -> None:
+    """A file of a new period that cannot be opened leaves a path but no stream, and is tried again."""
+    saver.active_flows.discard(flow)
+    if not saver.current_path or not ctx.options.save_stream_file:
+        return
+    try:
+        _rotate(saver)
+    except OSError as error:
+        log_failure(ctx.options.save_stream_file, error)
+    if saver.stream:
+        saver.stream.add(flow)
+
+
+def _save_har(saver: SaveHar) -> None:
+    try:
+        _ORIGINAL_HAR_DONE(saver)
+    except OSError as error:
+        log_failure(ctx.options.hardump, error)
+
+
+def _emit(handler: TermLogHandler, record: logging.LogRecord) -> None:
+    """The log may be on the full disk too. A closed pipe still ends the proxy, as it does any program."""
+    try:
+        _ORIGINAL_EMIT(handler, record)
+    except SystemExit as stop:
+        if isinstance(stop.__context__, BrokenPipeError):
+            raise
 
 
 def _with_safe_query(flow: http.HTTPFlow, safe_copy: Callable[[http.HTTPFlow], http.HTTPFlow]) -> http.Request:

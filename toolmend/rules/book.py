@@ -2,7 +2,9 @@
 
 import os
 import re
+import time
 from collections.abc import Iterator, Mapping
+from contextlib import suppress
 from dataclasses import dataclass, field
 from fnmatch import fnmatchcase
 from functools import lru_cache
@@ -16,6 +18,7 @@ from toolmend.rules.source import RuleError, Source, Steps, suggestion
 from toolmend.rules.validate import SHIPPED, validate
 
 FALLBACK = "generic"
+GRACE_SECONDS = 2.0
 _MOST_HOSTS = 1024
 
 type Stamp = tuple[tuple[str, int, int, int], ...]
@@ -92,6 +95,20 @@ def _plain_host(host: str) -> str:
 def stamp(folder: Path) -> Stamp:
     """A value that changes whenever a rule file in `folder` does."""
     return tuple(map(_stamp, _files(folder) + _files(f"{folder}{os.sep}dialects")))
+
+
+def is_being_replaced(before: Stamp, now: Stamp) -> bool:
+    """Whether a file has only just gone. Many editors save by renaming the old file, and then writing the new one."""
+    gone = {file for file, *_ in before} - {file for file, *_ in now}
+    return any(abs(time.time() - _folder_changed(Path(file))) < GRACE_SECONDS for file in gone)
+
+
+def _folder_changed(file: Path) -> float:
+    """When a name last came or went in the nearest folder above the file that is still there."""
+    for folder in file.parents:
+        with suppress(OSError):
+            return folder.stat().st_mtime
+    return 0
 
 
 def _stamp(file: str) -> tuple[str, int, int, int]:
