@@ -9,7 +9,7 @@ import pytest
 from tests.support.commands import PATIENCE, environment, toolmend
 
 DYING = """
-import socket, sys, threading
+import socket, sys
 from urllib.parse import urlsplit
 from mitmproxy import ctx
 from toolmend.proxy.private import private_proxy
@@ -19,12 +19,10 @@ with private_proxy([], {}) as (variables, summary):
     kept = socket.create_connection(address, 30)
     kept.sendall(b"GET /health HTTP/1.1\\r\\nhost: %%s:%%d\\r\\n\\r\\n" %% (address[0].encode(), address[1]))
     kept.recv(1)
-    thread = next(each for each in threading.enumerate() if each.name == "proxy")
     ctx.master.event_loop.call_soon_threadsafe(%s)
-    thread.join()
     while kept.recv(9999):
         pass
-    print("refused" if socket.socket().connect_ex(address) else "accepted")
+print("refused" if socket.socket().connect_ex(address) else "accepted")
 print(*summary.lines())
 """
 ASKING = """

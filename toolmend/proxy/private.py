@@ -86,10 +86,10 @@ class _Watch(logging.Handler):
             self.started.set_exception(StartError(cause))
 
     def ended(self, cause: str) -> None:
+        """Unasked. The command may have failed of it and exited by now."""
         if not self.started.done():
             self.fail(f"the proxy did not start: {cause}")
-        elif self.is_wanted and not self.started.exception():
-            self.is_wanted = False
+        elif not self.started.exception():
             message = f"toolmend: the proxy has stopped, so the command's requests fail: {cause}"
             logging.getLogger(__name__).error("%s", message)
             with suppress(OSError):
@@ -110,7 +110,7 @@ class _Watch(logging.Handler):
 
 def _run(addons: Sequence[object], settings: Sequence[str], watch: _Watch) -> None:
     try:
-        asyncio.run(_serve(addons, settings))
+        asyncio.run(_serve(addons, settings, watch))
     except OptionsError as error:
         watch.fail(str(error))
         watch.ended("an option was refused")
@@ -119,10 +119,10 @@ def _run(addons: Sequence[object], settings: Sequence[str], watch: _Watch) -> No
     except Exception as error:
         watch.ended(cause_of(error))
     finally:
-        watch.ended("it was shut down")
+        watch.fail("the proxy did not start")
 
 
-async def _serve(addons: Sequence[object], settings: Sequence[str]) -> None:
+async def _serve(addons: Sequence[object], settings: Sequence[str], watch: _Watch) -> None:
     master = Master(Options())
     for addon in default_addons():
         # Ours stand where scripts do: before the savers, which must get redacted flows.
@@ -130,6 +130,8 @@ async def _serve(addons: Sequence[object], settings: Sequence[str]) -> None:
     master.options.set(*settings)
     try:
         await master.run()
+        if watch.is_wanted:
+            watch.ended("it was shut down")
     finally:
         # mitmproxy leaves that to the end of the process. Until then clients would connect, and wait for ever.
         for server in master.addons.get("proxyserver").servers:
