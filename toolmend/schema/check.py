@@ -12,7 +12,7 @@ from toolmend.calls import Fault
 from toolmend.jsonio import Json
 from toolmend.schema.keywords import prefix_items
 from toolmend.schema.nodes import listed, merged, without
-from toolmend.schema.quick import QuickCheck
+from toolmend.schema.quick import QuickCheck, remembering
 from toolmend.schema.refs import finder
 from toolmend.schema.tidying import from_openapi, tidy
 from toolmend.schema.walk import UNIONS, deeper_than, downward
@@ -42,25 +42,27 @@ class Checker:
         # With no cycle, a checker that leaves the cache is freed at once, and not at the next full collection.
         weak = weakref.proxy(self)
         self._quick = QuickCheck(
-            lambda reference: weak._follow(reference), lambda value, node: not weak._finder.faults(value, node, 1)
+            lambda reference: weak._follow(reference), lambda value, node: weak._finder.fits(value, node)
         )
         self._find = finder(self.root)
         self._targets: dict[str, Any] = {}
         self._followed = 0
 
     def faults(self, value: Any, node: Any = None) -> list[Fault]:
-        if self.accepts(value, node):
-            return []
-        self._followed = 0
-        try:
-            return self._finder.faults(value, self.root if node is None else node)
-        except _CANNOT_TELL:
-            return []
+        with remembering():
+            if self.accepts(value, node):
+                return []
+            self._followed = 0
+            try:
+                return self._finder.faults(value, self.root if node is None else node)
+            except _CANNOT_TELL:
+                return []
 
     def accepts(self, value: Any, node: Any = None) -> bool:
         self._followed = 0
         try:
-            return self._quick.fits(value, self.root if node is None else node)
+            with remembering():
+                return self._quick.fits(value, self.root if node is None else node)
         except _CANNOT_TELL:
             return True
 

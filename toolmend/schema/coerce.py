@@ -1,7 +1,7 @@
 """Types come from the tool's schema. A value is converted only where the schema refuses it and nothing is lost."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from typing import Any
 
 from toolmend import jsonio
@@ -11,6 +11,7 @@ from toolmend.scan.cursor import Unreadable
 from toolmend.scan.values import Untyped, read_value
 from toolmend.schema.check import Checker
 from toolmend.schema.nodes import listed, type_of, types
+from toolmend.schema.quick import remembering
 
 _WORDS = {"true": True, "false": False, "null": None, "none": None}
 _SHORT_INTEGER = re.compile(r"0|-?[1-9][0-9]{0,14}")
@@ -20,23 +21,42 @@ _MOST_STEPS = 500_000
 
 def typed_call(tool: Tool, arguments: Json, checker: Checker, depth: int = 128) -> Call:
     """A call in which every untyped value has a type, and others have the schema's where that loses nothing."""
-    typed = _Coercion(checker, depth).fit(arguments, checker.root)
-    if typed is arguments:  # Only an object that the schema accepts as written comes back uncopied.
-        return Call(tool, arguments)
-    faults = () if tool.freeform else tuple(checker.faults(typed))
+    with remembering():
+        if not _holds_untyped(arguments, {}) and checker.accepts(arguments):
+            return Call(tool, arguments)
+        typed = _Coercion(checker, depth).fit(arguments, checker.root)
+        faults = () if tool.freeform else tuple(checker.faults(typed))
     return Call(tool, typed, "", tuple(_conversions(arguments, typed, "$")), faults)
 
 
 class _Coercion:
+    """Branches of a union lead to the same values again, so each is read once, and fitted once to each subschema."""
+
     def __init__(self, checker: Checker, depth: int) -> None:
         self._checker, self._depth = checker, depth
         self._steps = iter(range(_MOST_STEPS))
-        self._known: dict[int, tuple[list[Json], Any]] = {}
+        self._results: dict[tuple[object, ...], tuple[Any, object]] = {}
+        self._nodes: dict[bytes, Any] = {}
+        self._untyped_in: dict[int, bool] = {}
 
     def fit(self, value: Any, node: Any) -> Any:
-        if not _holds_untyped(value) and self._checker.accepts(value, node):
+        return self._once(self._fit, value, self._once(self._first_alike, node))
+
+    def _once[R](self, work: Callable[..., R], *given: Any) -> R:
+        key = work, *map(id, given)
+        if key not in self._results:
+            self._results[key] = work(*given), given  # Kept alive, so that their ids stay their own.
+        result: R = self._results[key][0]
+        return result
+
+    def _first_alike(self, node: Any) -> Any:
+        """Merging branches makes new copies of the same subschemas at every level."""
+        return self._nodes.setdefault(jsonio.dumps(node), node)
+
+    def _fit(self, value: Any, node: Any) -> Any:
+        if not _holds_untyped(value, self._untyped_in) and self._checker.accepts(value, node):
             return value
-        branches = self._branches(node) if next(self._steps, None) is not None else []
+        branches = self._once(self._checker.branches, node) if next(self._steps, None) is not None else []
         closest: list[Any] = []
         for reading in self._readings(value, branches):
             for branch in branches:
@@ -46,12 +66,14 @@ class _Coercion:
                 if self._checker.accepts(fitted, node):
                     return fitted
                 closest = closest or [fitted]
-        return closest[0] if closest else _as_written(value)
+        return closest[0] if closest else self._once(self._as_written, value)
 
-    def _branches(self, node: Any) -> list[Json]:
-        if id(node) not in self._known:
-            self._known[id(node)] = self._checker.branches(node), node  # Kept alive, so that its id stays its own.
-        return self._known[id(node)][0]
+    def _as_written(self, value: Any) -> Any:
+        if isinstance(value, dict):
+            return {key: self._once(self._as_written, each) for key, each in value.items()}
+        if isinstance(value, list):
+            return [self._once(self._as_written, each) for each in value]
+        return value.text if isinstance(value, Untyped) else value
 
     def _fit_members(self, value: Any, branch: Json) -> Any:
         if isinstance(value, list):
@@ -74,7 +96,7 @@ class _Coercion:
             return
         yield value
         if isinstance(value, str):
-            yield from self._parsed(value)
+            yield from self._once(self._parsed, value)
         elif type_of(value) == "integer":
             yield str(value)
 
@@ -82,10 +104,10 @@ class _Coercion:
         kinds = {kind for branch in branches for kind in types(branch)}
         is_null = value.stated != "text" and "null" in kinds and value.text.strip() in ("null", "None")
         if value.stated == "json" or is_null:
-            yield from self._parsed(value.text)
+            yield from self._once(self._parsed, value.text)
         yield value.text
-        yield from self._parsed(value.text)
-        if value.children and (pairs := value.children()) is not None:
+        yield from self._once(self._parsed, value.text)
+        if value.children and (pairs := self._once(value.children)) is not None:
             if len(dict(pairs)) == len(pairs):
                 yield dict(pairs)
             if len(dict(pairs)) <= 1:
@@ -93,20 +115,21 @@ class _Coercion:
         if any(listed(branch, "enum") for branch in branches):
             yield value.text.strip()
 
-    def _parsed(self, text: str) -> Iterator[Any]:
+    def _parsed(self, text: str) -> list[Any]:
         text = text.strip()
         if text.lower() in _WORDS:
-            yield _WORDS[text.lower()]
-        elif _SHORT_INTEGER.fullmatch(text):
-            yield int(text)
-        elif jsonio.NUMBER.fullmatch(text) or text.startswith(("[", "{", "(", '"')):
-            try:
-                value = read_value(text, self._depth)
-            except Unreadable:
-                return
-            yield value
-            if isinstance(value, str) and value.startswith(("[", "{")):
-                yield from self._parsed(value)
+            return [_WORDS[text.lower()]]
+        if _SHORT_INTEGER.fullmatch(text):
+            return [int(text)]
+        if not (jsonio.NUMBER.fullmatch(text) or text.startswith(("[", "{", "(", '"'))):
+            return []
+        try:
+            value = read_value(text, self._depth)
+        except Unreadable:
+            return []
+        if isinstance(value, str) and value.startswith(("[", "{")):
+            return [value, *self._parsed(value)]
+        return [value]
 
 
 def _may_be(value: Any, branch: Json) -> bool:
@@ -118,20 +141,18 @@ def _may_be(value: Any, branch: Json) -> bool:
     return kind in allowed or (kind == "integer" and "number" in allowed) or (whole and "integer" in allowed)
 
 
-def _holds_untyped(value: Any) -> bool:
+def _holds_untyped(value: Any, known: dict[int, bool]) -> bool:
+    """`known` collects the answers by id, so the values must outlive it."""
+    if not isinstance(value, dict | list):
+        return isinstance(value, Untyped)
+    if id(value) in known:
+        return known[id(value)]
     if isinstance(value, dict):
-        return any("\\_" in key or _holds_untyped(each) for key, each in value.items())
-    if isinstance(value, list):
-        return not _SCALARS.issuperset(map(type, value)) and any(map(_holds_untyped, value))
-    return isinstance(value, Untyped)
-
-
-def _as_written(value: Any) -> Any:
-    if isinstance(value, dict):
-        return {key: _as_written(each) for key, each in value.items()}
-    if isinstance(value, list):
-        return [_as_written(each) for each in value]
-    return value.text if isinstance(value, Untyped) else value
+        holds = any("\\_" in key or _holds_untyped(each, known) for key, each in value.items())
+    else:
+        holds = not _SCALARS.issuperset(map(type, value)) and any(_holds_untyped(each, known) for each in value)
+    known[id(value)] = holds
+    return holds
 
 
 def _conversions(before: Any, after: Any, path: str) -> Iterator[Conversion]:

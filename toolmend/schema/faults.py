@@ -24,14 +24,28 @@ class FaultFinder:
         self._follow, self._fits = follow, fits
         build: Callable[..., Any] = validators.extend
         own = {"$ref": self._reference, "items": self._items, **dict.fromkeys(UNIONS, self._union)}
-        self._validator = build(Draft202012Validator, _SAFE | own)({}, registry=Registry())
+        self._validator = build(Draft202012Validator, _SAFE | own | {"contains": self._contains})(
+            {}, registry=Registry()
+        )
+        # Where only a verdict is wanted, the quick check's will do for all that lies behind a reference.
+        self._judge = build(Draft202012Validator, _SAFE | own | {"$ref": self._verdict})({}, registry=Registry())
 
-    def faults(self, value: Any, node: Any, most: int = _MOST_FAULTS) -> list[Fault]:
-        return [_fault(error) for error in islice(self._validator.descend(value, node), most)]
+    def faults(self, value: Any, node: Any) -> list[Fault]:
+        return [_fault(error) for error in islice(self._validator.descend(value, node), _MOST_FAULTS)]
+
+    def fits(self, value: Any, node: Any) -> bool:
+        return next(self._judge.descend(value, node), None) is None
 
     def _reference(self, validator: Any, reference: Any, value: Any, schema: Any) -> Iterator[ValidationError]:
-        if isinstance(reference, str):
-            yield from validator.descend(value, self._follow(reference))
+        if isinstance(reference, str) and not self._fits(value, target := self._follow(reference)):
+            yield from validator.descend(value, target)
+
+    def _verdict(self, validator: Any, reference: Any, value: Any, schema: Any) -> Iterator[ValidationError]:
+        if isinstance(reference, str) and not self._fits(value, self._follow(reference)):
+            yield ValidationError("does not fit the reference's target")
+
+    def _contains(self, validator: Any, rule: Any, value: Any, schema: Any) -> Any:
+        return _STANDARD["contains"](self._judge, rule, value, schema)
 
     def _items(self, validator: Any, rule: Any, value: Any, schema: Any) -> Iterator[ValidationError]:
         if rule is False:

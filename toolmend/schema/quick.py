@@ -2,8 +2,10 @@
 
 import operator
 from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from contextvars import ContextVar
 from itertools import islice
-from typing import Any
+from typing import Any, NamedTuple
 
 from toolmend import jsonio
 from toolmend.jsonio import Json
@@ -38,6 +40,27 @@ _RARE = frozenset(
 _MOST_TESTS = 4096
 
 
+class _Verdict(NamedTuple):
+    """It keeps the value and the subschema alive, so that their ids stay their own."""
+
+    fits: bool
+    value: Any
+    node: Any
+
+
+_verdicts: ContextVar[dict[tuple[int, int], _Verdict]] = ContextVar("verdicts")
+
+
+@contextmanager
+def remembering() -> Iterator[None]:
+    """Within this block a value is checked against a reference's target only once, so no value may change in it."""
+    token = _verdicts.set(_verdicts.get({}))
+    try:
+        yield
+    finally:
+        _verdicts.reset(token)
+
+
 class QuickCheck:
     """`follow` gives a reference's target. `slowly` checks a value against the keywords that have no test here."""
 
@@ -46,7 +69,11 @@ class QuickCheck:
         self._tests: dict[int, tuple[Test, Any]] = {}
 
     def fits(self, value: Any, node: Any) -> bool:
-        return self._test(node)(value)
+        """Only while `remembering`."""
+        verdicts, key = _verdicts.get(), (id(value), id(node))
+        if key not in verdicts:
+            verdicts[key] = _Verdict(self._test(node)(value), value, node)
+        return verdicts[key].fits
 
     def _test(self, node: Any) -> Test:
         if not node or not isinstance(node, dict):

@@ -8,6 +8,7 @@ from toolmend.jsonio import Json
 from toolmend.schema.check import Checker
 from toolmend.schema.guide import Guide
 from toolmend.schema.nodes import allowed_values, distinct, listed, options, type_of, types, without
+from toolmend.schema.quick import remembering
 from toolmend.schema.refs import has_loop
 from toolmend.schema.traces import Traces, Unfit
 from toolmend.schema.walk import DEFINITIONS, children, everywhere, map_children
@@ -97,7 +98,8 @@ class _ForcedNulls:
         return copy if complete else {**copy, "required": list(properties)}
 
     def apply(self, value: Any) -> Any:
-        return self._guide.convert(value, self._filled)
+        with remembering():
+            return self._guide.convert(value, self._filled)
 
     def undo(self, value: Any) -> Any:
         return self._guide.convert(value, self._emptied)
