@@ -4,6 +4,7 @@ from weakref import WeakKeyDictionary
 
 from mitmproxy import http
 
+from toolmend.calls import LimitExceeded
 from toolmend.mend.mender import Mender
 from toolmend.oauth.fields import read_body
 from toolmend.oauth.grants import Grants
@@ -11,6 +12,8 @@ from toolmend.oauth.policy import rules_at
 from toolmend.oauth.remedy import with_remedy
 from toolmend.oauth.scopes import mend_request
 from toolmend.oauth.steps import PROTOCOL, SignIn, Step, if_news
+from toolmend.proxy.bodies import LARGEST_DECODED, body_of
+from toolmend.proxy.decoding import decoded
 from toolmend.proxy.headers import plain_headers
 from toolmend.proxy.recording import REPORT_KEY, Recording
 from toolmend.report import Report
@@ -39,13 +42,17 @@ class SignIns:
         found = rules_at(host, request.path, mender.providers)
         if not found or request.method not in ("GET", "POST"):
             return None
+        try:
+            body = decoded(request, LARGEST_DECODED)
+        except (LimitExceeded, ValueError) as error:
+            return Report(protocol=PROTOCOL, errors=[f"the request passed unrepaired: {error}"])
         grants = self._grants[observing] if flow.live else Grants()
-        mended = mend_request(host, request.path, plain_headers(request), _body(request), found, grants)
+        mended = mend_request(host, request.path, plain_headers(request), body, found, grants)
         # A saved token request cannot be judged: its code or token may have been redacted.
         if not mended or not (flow.live or isinstance(mended.step, SignIn)):
             return None
         if keep and isinstance(mended.step, SignIn):
-            Recording(_body(request), sign_in_path=request.path).save(flow)
+            Recording(body, sign_in_path=request.path).save(flow)
         if not observing:
             request.path = mended.target
             _write(request, mended.body)
@@ -67,9 +74,11 @@ class SignIns:
             mended = None
             if response.status_code == 403 and (provider := _provider_of(flow.request.pretty_host, mender)):
                 report = report or Report(provider.name, PROTOCOL)
-                mended = with_remedy(provider, plain_headers(response), _body(response), report)
+                if (body := _reply_body(response, report)) is not None:
+                    mended = with_remedy(provider, plain_headers(response), body, report)
             elif step and flow.is_replay != "response":  # A recorded reply has been through here already.
-                fields = read_body(response.headers.get("content-type", ""), _body(response))
+                body = _reply_body(response, step.report)
+                fields = None if body is None else read_body(response.headers.get("content-type", ""), body)
                 mended = step.reply(response.status_code, fields) if fields else None
             if mended is not None and not observing:
                 _write(response, mended)
@@ -86,10 +95,14 @@ def _provider_of(host: str, mender: Mender) -> Provider | None:
     return provider if provider.hosts and provider in mender.providers else None
 
 
-def _body(message: http.Message) -> bytes:
-    return message.get_content(strict=False) or b""
+def _reply_body(response: http.Response, report: Report) -> bytes | None:
+    try:
+        return decoded(response, LARGEST_DECODED)
+    except (LimitExceeded, ValueError) as error:
+        report.error(f"the reply passed unrepaired: {error}")
+        return None
 
 
 def _write(message: http.Message, body: bytes) -> None:
-    if body != _body(message):
+    if body != body_of(message):
         message.content = body
