@@ -1,6 +1,8 @@
 """The report of one exchange: what was changed, what was wrong, and what was left alone."""
 
+import re
 import traceback
+from collections.abc import Callable
 from dataclasses import dataclass, field
 from pathlib import PurePath
 from typing import Any, Literal
@@ -13,6 +15,7 @@ type Topic = Literal["schema_validation", "parameter_processing", "json_parsing"
 PREVIEW = 100
 MOST_NOTES = 200
 _LONGEST_VALUE = 2000
+_NAME = re.compile(r"[\w.-]{0,64}", re.ASCII)
 
 
 @dataclass(frozen=True)
@@ -47,6 +50,20 @@ class Report:
     def valid(self) -> bool:
         return not self.errors
 
+    @property
+    def has_notes(self) -> bool:
+        return bool(self.errors or self.warnings or self.repairs or any(self.context.values()))
+
+    def rewrite(self, change: Callable[[str], str]) -> None:
+        """Apply `change` to every text that may quote the traffic."""
+        self.errors = [*map(change, self.errors)]
+        self.warnings = [*map(change, self.warnings)]
+        self.repairs = [
+            Repair(each.rule, *_rewritten([each.place, each.summary, each.before, each.after], change))
+            for each in self.repairs
+        ]
+        self.context = {topic: _rewritten(facts, change) for topic, facts in self.context.items()}
+
     def repaired(self, rule: str, place: str, summary: str, before: Any = None, after: Any = None) -> None:
         self.repairs.append(Repair(rule, place, summary, before, after))
 
@@ -61,7 +78,9 @@ class Report:
 
     def unparsed(self, place: str, tool: str, written: str, cause: str) -> None:
         """Record arguments that could not be read."""
-        self.error(f"{place}: the arguments of {tool} could not be read: {cause} ({len(written)} characters)")
+        self.error(
+            f"{place}: the arguments of {tool_name(tool)} could not be read: {cause} ({len(written)} characters)"
+        )
         self.detail("json_parsing", place=place, tool=tool, error=cause, length=len(written), preview=written[:PREVIEW])
 
     def not_json(self, place: str, body: bytes, cause: str) -> None:
@@ -101,6 +120,13 @@ def escaped(text: str) -> str:
     return text if text.isprintable() else "".join(char if char.isprintable() else ascii(char)[1:-1] for char in text)
 
 
+def tool_name(written: str) -> str:
+    """A name as a log may show it. A server's parser may have left arguments in it, so it ends where a name would."""
+    name = _NAME.match(written)
+    assert name
+    return written if name[0] == written else f"{name[0]}..."
+
+
 def clipped(text: str) -> str:
     return text if len(text) <= _LONGEST_VALUE else f"{text[:_LONGEST_VALUE]}... ({len(text)} characters)"
 
@@ -116,6 +142,16 @@ def cause_of(error: Exception) -> str:
 def _add[T](notes: list[T], note: T) -> None:
     if len(notes) < MOST_NOTES:
         notes.append(note)
+
+
+def _rewritten(value: Any, change: Callable[[str], str]) -> Any:
+    if isinstance(value, str):
+        return change(value)
+    if isinstance(value, dict):
+        return {_rewritten(key, change): _rewritten(each, change) for key, each in value.items()}
+    if isinstance(value, list | tuple):
+        return [_rewritten(each, change) for each in value]
+    return value
 
 
 def _storable(value: Any) -> Any:

@@ -6,6 +6,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field, fields
 
 from toolmend.jsonio import Json
+from toolmend.report import printable
 
 OTHER = "other"
 
@@ -73,7 +74,7 @@ class Group:
 
 
 class Tally:
-    """`groups` is keyed by provider and model. Models beyond the first `most_models` are counted as OTHER."""
+    """`groups` is keyed by provider and model, made printable. Models beyond `most_models` count as OTHER."""
 
     def __init__(self, most_models: int | None = None) -> None:
         self.groups: dict[tuple[str, str], Group] = {}
@@ -81,7 +82,7 @@ class Tally:
 
     def add(self, report: Json) -> None:
         """Count what `Report.to_json` gives, or a line of a report file."""
-        key = report["provider"], report.get("model", "")
+        key = printable(report["provider"]), printable(report.get("model", ""))
         group = self.groups.get(key) or self._new_group(*key)
         group.counts.add(report, len(report["repairs"]))
         if report["repairs"]:

@@ -8,7 +8,7 @@ from toolmend.bridge.errors import Broken, Failure, read_error
 from toolmend.bridge.events import Outcome, Reader, Text, ToolCall, Usage, Writer, count
 from toolmend.calls import LimitExceeded, make_id
 from toolmend.jsonio import Json
-from toolmend.report import cause_of
+from toolmend.report import cause_of, tool_name
 from toolmend.wire.framing import Document, Frame, Framer, framer_for
 
 _PLAIN_ID = re.compile(r"[A-Za-z0-9_-]{1,64}")
@@ -130,7 +130,7 @@ class TranslatedReply:
         self._ended = True
 
     def _admit(self, call: ToolCall, outcome: Outcome) -> bool:
-        place = f"reply: the call to {call.name[:64]}"
+        place = f"reply: the call to {tool_name(call.name)}"
         if outcome.reason == "stop" and not call.written.strip():
             call.written = "{}"
         if outcome.reason != "stop" and call.arguments is None:

@@ -26,7 +26,7 @@ def decoder_for(encoding: str) -> Callable[[bytes], bytes] | None:
 
     The function raises LimitExceeded if a stream expands too far, and ValueError if it is damaged.
     """
-    if _is_identity(encoding):
+    if is_identity(encoding):
         return bytes
     inflate = _inflater(encoding)
     return _Capped(inflate) if inflate else None
@@ -35,7 +35,7 @@ def decoder_for(encoding: str) -> Callable[[bytes], bytes] | None:
 def decoded(message: http.Message, limit: int) -> bytes:
     """A whole body. Raises LimitExceeded if it is over `limit` bytes, and ValueError if it cannot be decompressed."""
     body, encoding = message.raw_content or b"", message.headers.get("content-encoding", "")
-    if not _is_identity(encoding):
+    if not is_identity(encoding):
         if not (inflate := _inflater(encoding)):
             raise ValueError(f"its content encoding {encoding[:40]!r} is unknown")
         body = _inflated(inflate, body, limit)
@@ -78,7 +78,7 @@ class _Members:
         return b"".join(parts)
 
 
-def _is_identity(encoding: str) -> bool:
+def is_identity(encoding: str) -> bool:
     return encoding.strip().lower() in ("", "identity")
 
 

@@ -16,8 +16,9 @@ from toolmend.proxy import local
 from toolmend.proxy.access import Access
 from toolmend.proxy.bodies import LARGEST_DECODED
 from toolmend.proxy.decoding import decoded
+from toolmend.proxy.hiding import REDACTED
 from toolmend.proxy.keys import Key, Keys, presented
-from toolmend.proxy.redaction import REDACTED
+from toolmend.proxy.quoted_keys import secrets_of
 from toolmend.proxy.settings import Settings, SettingsError
 from toolmend.report import cause_of, printable
 
@@ -26,7 +27,6 @@ logger = logging.getLogger(__name__)
 # Any other header may hold a credential of the client's.
 _ALWAYS_KEPT = ("user-agent", "http-referer", "x-title", "traceparent", "tracestate", "idempotency-key")
 _KEPT_UNTRANSLATED = ("accept", "anthropic-version", "anthropic-beta", "openai-beta")
-_SHORTEST_SECRET = 8
 
 type Begin = Callable[[Crossing, str, bytes], None]
 
@@ -82,11 +82,12 @@ class Gateway:
             return None
         crossing, _ = self._open[flow]
         upstream = crossing.upstream
-        message = f"No reply from {upstream.provider} at {upstream.url}: {flow.error.msg}"
+        cause = secrets_of(flow.request, crossing.protocol).hide_text(flow.error.msg)
+        message = f"No reply from {upstream.provider} at {upstream.url}: {cause}"
         return local.client_error(crossing.client, 502, message)
 
     def end(self, flow: http.HTTPFlow) -> None:
-        """Once the reply is mended. Neither the client nor whatever shows the flow may learn the key."""
+        """Once the reply is mended. Whatever shows the flow may not learn the key."""
         if not self._open or flow not in self._open:
             return
         (crossing, key), response = self._open.pop(flow), flow.response
@@ -98,10 +99,6 @@ class Gateway:
             self._keys.forget(crossing.upstream)
         if key:
             flow.request.headers[key.header(crossing.protocol)[0]] = REDACTED
-            secret = key.secret.encode()
-            is_error = response and response.status_code >= 400 and len(secret) >= _SHORTEST_SECRET
-            if response and is_error and secret in (body := response.raw_content or b""):
-                response.content = body.replace(secret, REDACTED.encode())
 
     def _read(self, flow: http.HTTPFlow) -> Request | None:
         """None means that the flow has been answered here."""

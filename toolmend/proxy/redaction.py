@@ -7,19 +7,19 @@ from collections.abc import Iterable
 from contextlib import suppress
 from dataclasses import replace
 from typing import Any
-from urllib.parse import quote, unquote_plus
+from urllib.parse import unquote_plus
 from weakref import WeakKeyDictionary
 
 from mitmproxy import http
 
 from toolmend import jsonio
 from toolmend.proxy.bodies import body_of, set_body
+from toolmend.proxy.hiding import REDACTED as REDACTED
+from toolmend.proxy.hiding import Secrets
 from toolmend.proxy.recording import Recording, UnknownRecording, came_by
 from toolmend.proxy.relay import Relay
 from toolmend.proxy.signin_pages import is_llm_request, signs_in
 from toolmend.proxy.signin_pages import is_token_exchange as is_token_exchange
-
-REDACTED = "REDACTED"
 
 _HEADER = re.compile(
     r"authorization|cookie|api-?key|(?<![a-z])token(?!s)|secret|signature|password|dpop|auth\Z"
@@ -79,6 +79,15 @@ def redact_originals(flow: http.HTTPFlow) -> None:
     flow.metadata, _no_longer_shown[flow] = redaction.scrub(flow.metadata), redaction.secrets
 
 
+def credentials_of(request: http.Request) -> Secrets:
+    """Those in the URL and the headers of an LLM request."""
+    redaction = _Redaction(request, llm=True)
+    redaction.url(request.path)
+    for name, value in request.headers.items(multi=True):
+        redaction.header(name.lower(), value)
+    return Secrets(redaction.secrets)
+
+
 def redact_flow(flow: http.HTTPFlow) -> None:
     """Only for a flow of which nothing more will be sent."""
     _Redaction(flow.request).flow(flow)
@@ -133,7 +142,7 @@ class _Redaction:
     def message(self, message: http.Message) -> None:
         for headers in filter(None, (message.headers, message.trailers)):
             for name in list(headers):
-                headers.set_all(name, [self._header(name.lower(), value) for value in headers.get_all(name)])
+                headers.set_all(name, [self.header(name.lower(), value) for value in headers.get_all(name)])
         if not self._llm and (body := body_of(message)):
             _put(message, body, self._sign_in_body(body) if self._sign_in else self._other_body(body))
 
@@ -162,12 +171,12 @@ class _Redaction:
     def _echoes(self, message: http.Message) -> None:
         """A provider's error may quote the key, and so may a tool that printed the environment."""
         if self.secrets:
-            message.headers.fields = tuple((name, self.scrub(value)) for name, value in message.headers.fields)
+            Secrets(self.secrets).hide_around_body(message)
             _put(message, body := body_of(message), self.scrub(body))
             if isinstance(message, http.Request):
                 message.path = self.scrub(message.path)
 
-    def _header(self, name: str, value: str) -> str:
+    def header(self, name: str, value: str) -> str:
         if name in _URL_HEADERS:
             return self.url(value)
         scheme, _, rest = value.partition(" ")
@@ -217,28 +226,31 @@ class _Redaction:
             self._hide(field[2].decode("latin-1").rpartition(" ")[2])
 
     def _hide(self, secret: str, shortest: int = _SHORTEST_KEY) -> str:
-        """Remember a value, in the forms that it takes in a URL and in JSON as well."""
+        """Remember a value."""
         secret = secret.strip().strip('"')
         if secret.isascii() and len(secret) >= (_SHORTEST_WORD if secret.isalpha() or secret.isdigit() else shortest):
-            self.secrets.update(each.encode() for each in (secret, quote(secret, safe=""), secret.replace("/", r"\/")))
+            self.secrets.add(secret.encode())
         return REDACTED
 
     def scrub(self, value: Any) -> Any:
-        if not self.secrets:
-            return value
-        if isinstance(value, bytes):
-            for secret in sorted(self.secrets, key=len, reverse=True):
-                value = value.replace(secret, REDACTED.encode())
-        elif isinstance(value, str):
-            return self.scrub(value.encode(errors="surrogatepass")).decode(errors="surrogatepass")
-        elif isinstance(value, dict):
-            return {key: self.scrub(each) for key, each in value.items()}
-        elif isinstance(value, list) and value and all(isinstance(each, bytes) for each in value):
-            # A secret may lie across two chunks, and their boundaries never change a result.
-            return value if (safe := self.scrub(whole := b"".join(value))) == whole else [safe]
-        elif isinstance(value, list | tuple):
-            return [*map(self.scrub, value)]
-        return value
+        return _scrubbed(value, Secrets(self.secrets)) if self.secrets else value
+
+
+def _scrubbed(value: Any, secrets: Secrets) -> Any:
+    if isinstance(value, bytes):
+        return secrets.hide(value)
+    if isinstance(value, str):
+        return secrets.hide(value.encode(errors="surrogatepass")).decode(errors="surrogatepass")
+    if isinstance(value, dict):
+        return {key: _scrubbed(each, secrets) for key, each in value.items()}
+    if isinstance(value, list) and value and all(isinstance(each, bytes) for each in value):
+        # A secret may lie across two chunks, and their boundaries never change a result.
+        whole = b"".join(value)
+        safe = secrets.hide(whole)
+        return value if safe == whole else [safe]
+    if isinstance(value, list | tuple):
+        return [_scrubbed(each, secrets) for each in value]
+    return value
 
 
 def _put(message: http.Message, old: bytes, new: bytes) -> None:

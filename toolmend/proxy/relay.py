@@ -6,7 +6,8 @@ from collections.abc import Callable
 from mitmproxy import http
 
 from toolmend.mend.shapes import LiveStream, Mending
-from toolmend.proxy.decoding import decoder_for
+from toolmend.proxy.decoding import decoder_for, is_identity
+from toolmend.proxy.hiding import Hiding
 from toolmend.report import cause_of
 from toolmend.wire.framing import COMMENT
 
@@ -19,6 +20,7 @@ class Relay:
     """With `keep`, `received` and `sent` collect the decoded body as it came and as it went on.
 
     `cut_short` says that the upstream stopped in mid-reply, and `failure` why the rest of it cannot be read.
+    `hiding` takes secrets out of the decoded body, before it is mended or kept.
     """
 
     def __init__(
@@ -28,10 +30,12 @@ class Relay:
         *,
         observing: bool = False,
         keep: bool = False,
+        hiding: Hiding | None = None,
         clock: Callable[[], float] = time.monotonic,
     ) -> None:
         self._stream, self._decode, self._observing, self._keep = stream, decode, observing, keep
         self._clock = clock
+        self._hiding = hiding
         self.last_heard = self._last_sent = clock()
         self.mends, self.cut_short, self.failure = stream is not None, False, ""
         self.received: list[bytes] = []
@@ -40,7 +44,7 @@ class Relay:
     def __call__(self, chunk: bytes) -> list[bytes]:
         stream = self._stream
         now = self.last_heard = self._clock()
-        out = self._mend(stream, chunk) if stream else chunk
+        out = self._mend(stream, chunk) if stream else self._hidden(chunk)
         if self._observing:
             out = chunk
         if out:
@@ -63,7 +67,9 @@ class Relay:
     def upstream_stopped(self) -> bytes:
         """What the client is still owed: the text that was held, and an error."""
         self.cut_short = True
-        out = self._stream.break_off(STOPPED) if self._stream else b""
+        out = self._hidden(b"")
+        if self._stream:
+            out = self._feed(self._stream, out) + self._stream.break_off(STOPPED)
         if self._observing:
             return b""
         if self._keep and out:
@@ -76,20 +82,35 @@ class Relay:
             self._stream.close()
 
     def _mend(self, stream: LiveStream, chunk: bytes) -> bytes:
-        if not chunk or self.failure:
+        if self.failure:
             return stream.close()
+        if not chunk:
+            return self._feed(stream, self._hidden(b"")) + stream.close()
         try:
             plain = self._decode(chunk)
         except Exception as error:
             cause = str(error) if isinstance(error, ValueError) else cause_of(error)
             self.failure = f"the reply could not be decompressed: {cause}"
-            return stream.abort(self.failure)
-        if self._keep and plain:
+            return self._feed(stream, self._hidden(b"")) + stream.abort(self.failure)
+        return self._feed(stream, self._hidden(plain)) if plain else b""
+
+    def _hidden(self, plain: bytes) -> bytes:
+        """Empty bytes stand for the end of the body."""
+        if not self._hiding:
+            return plain
+        return self._hiding.feed(plain) if plain else self._hiding.close()
+
+    def _feed(self, stream: LiveStream, plain: bytes) -> bytes:
+        if not plain:
+            return b""
+        if self._keep:
             self.received.append(plain)
         return stream.feed(plain)
 
 
-def start_relay(flow: http.HTTPFlow, exchange: Mending, *, observing: bool, keep: bool) -> Relay | None:
+def start_relay(
+    flow: http.HTTPFlow, exchange: Mending, *, observing: bool, keep: bool, hiding: Hiding | None = None
+) -> Relay | None:
     """Stream the flow's response through the exchange, and fit its headers to a body that may change.
 
     None means that the reply is to be mended whole.
@@ -102,10 +123,12 @@ def start_relay(flow: http.HTTPFlow, exchange: Mending, *, observing: bool, keep
     decode = decoder_for(encoding := headers.get("content-encoding", ""))
     if stream and not decode and exchange.content_type:
         decode = _refuse  # The client could not read the upstream's protocol.
+    elif hiding and not is_identity(encoding) and not (stream and decode):
+        return None  # Only then can it be searched, or refused.
     elif stream and not decode:
         exchange.report.error(f"the reply passed unrepaired: its content encoding {encoding[:40]!r} is unknown")
         stream = None
-    if stream and not observing:
+    if (stream or hiding) and not observing:
         headers.pop("content-length", None)
         headers.pop("content-encoding", None)
         if exchange.content_type:
@@ -116,7 +139,7 @@ def start_relay(flow: http.HTTPFlow, exchange: Mending, *, observing: bool, keep
         headers["transfer-encoding"] = "chunked"
         if flow.response.is_http10:  # It has no chunks, and strict clients know that.
             flow.response.http_version, headers["connection"] = "HTTP/1.1", "close"
-    relay = flow.response.stream = Relay(stream, decode or bytes, observing=observing, keep=keep)
+    relay = flow.response.stream = Relay(stream, decode or bytes, observing=observing, keep=keep, hiding=hiding)
     return relay
 
 

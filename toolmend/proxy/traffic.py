@@ -17,8 +17,9 @@ from toolmend.proxy.decoding import decoded
 from toolmend.proxy.headers import plain_headers, pretty_host
 from toolmend.proxy.local import is_for_the_proxy
 from toolmend.proxy.marking import mark
+from toolmend.proxy.quoted_keys import QuotedKey
 from toolmend.proxy.recording import REPORT_KEY, Outcome, Recording, UnknownRecording
-from toolmend.proxy.redaction import redact_originals
+from toolmend.proxy.redaction import credentials_of, redact_originals
 from toolmend.proxy.relay import STOPPED, Relay, start_relay
 from toolmend.report import Report
 
@@ -35,6 +36,7 @@ class Traffic:
         self.relay: Relay | None = None
         self._observing, self._keep = observing, keep
         self._recording = saved or Recording(original)
+        self._quoted_key: QuotedKey | None = None
 
     @classmethod
     def begin(
@@ -97,16 +99,23 @@ class Traffic:
         response = flow.response
         if response.raw_content is not None or not flow.live:
             return  # It comes from a file, and mitmproxy does not stream those.
+        hiding = None
+        if key := self._key(flow):
+            key.secrets.hide_around_body(response)
+            if response.status_code != 200:
+                return
+            hiding = key.in_stream()
         if self._is_held_whole(response.status_code, headers := plain_headers(response)):
             return
         content_type = headers.get("content-type", "")
-        relay = self.relay = start_relay(flow, self.exchange, observing=self._observing, keep=self._keep)
+        relay = self.relay = start_relay(flow, self.exchange, observing=self._observing, keep=self._keep, hiding=hiding)
         if relay and self._keep:
             chunks = relay.received if relay.mends else None
             self._recording = replace(self._recording, reply=chunks, content_type=content_type, ending="abandoned")
             self.record(flow)
 
     def end(self, flow: http.HTTPFlow) -> None:
+        self._hide_key(flow)
         if flow.error and CONNECTION_BROKE not in self.exchange.report.errors:
             self.exchange.report.error(CONNECTION_BROKE)
         if relay := self.relay:
@@ -117,9 +126,30 @@ class Traffic:
                 self._recording = replace(self._recording, ending=ending, failure=relay.failure)
         elif flow.response and flow.response.raw_content is not None:
             self._mend_stored(flow.response)
+        report = self.exchange.report
+        if self._quoted_key and self._quoted_key.found:
+            report.warn("the upstream quoted the key, which was replaced by REDACTED")
+        if report.has_notes and (credentials := credentials_of(flow.request)):
+            report.rewrite(credentials.hide_text)
         self.record(flow)
         if self._keep and self._recording.gateway_path:
             redact_originals(flow)  # The gateway is about to take its key off the flow.
+
+    def _key(self, flow: http.HTTPFlow) -> QuotedKey | None:
+        """The gateway's key, which the client must not learn. Any other is the client's own."""
+        if not self._quoted_key and flow.live and isinstance(self.exchange, Crossing):
+            self._quoted_key = QuotedKey(self.exchange, flow.request, self._recording.request)
+        return self._quoted_key
+
+    def _hide_key(self, flow: http.HTTPFlow) -> None:
+        if not (key := self._key(flow)):
+            return
+        if flow.error:
+            flow.error.msg = key.secrets.hide_text(flow.error.msg)
+        if response := flow.response:
+            key.secrets.hide_around_body(response)
+            if not self.relay and response.raw_content is not None:
+                key.hide_in_body(response)
 
     def _is_held_whole(self, status: int, headers: dict[str, str]) -> bool:
         """An error, a redirect or a document is. Its headers wait for its body, so its status can still change."""

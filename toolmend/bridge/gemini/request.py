@@ -12,6 +12,7 @@ from toolmend.bridge.pivot import BUDGETS, Pivot, attachments, joined, text
 from toolmend.jsonio import Json
 from toolmend.mend.history import NO_RESULT
 from toolmend.mend.pairing import Pairing, split_turns
+from toolmend.report import tool_name
 from toolmend.wire.chat.request import ChatHistory, signature_of
 
 _SETTINGS = {
@@ -85,7 +86,7 @@ def _answers(pivot: Pivot) -> dict[int, Json]:
     history = ChatHistory({"messages": pivot.messages})
     pairing = Pairing(history, split_turns(history.items), guess=True)
     for call in pairing.guessed:
-        summary = f"paired with the call to {call.name}"
+        summary = f"paired with the call to {tool_name(call.name)}"
         pivot.losses.report.repaired("pair_results", "messages", summary, pairing.answers[call].id, call.id)
     return {id(call.node): result.node for call, result in pairing.answers.items()}
 
@@ -115,7 +116,7 @@ def _results(pairs: list[tuple[Json, Json | None]], pivot: Pivot) -> list[Json]:
             media += [part_for(each, pivot.losses) for each in attachments(result)]
         elif at < last_answered.get(name, 0):
             response = {"error": NO_RESULT}
-            summary = f"the call to {name} got a result saying that none was recorded"
+            summary = f"the call to {tool_name(name)} got a result saying that none was recorded"
             pivot.losses.report.repaired("answer_calls", "messages", summary)
         else:
             continue

@@ -1,0 +1,65 @@
+"""Take the gateway's key out of a reply before anything else reads it, so that nothing can pass it on."""
+
+from mitmproxy import http
+
+from toolmend.bridge.crossing import Crossing
+from toolmend.calls import LimitExceeded
+from toolmend.proxy import local
+from toolmend.proxy.bodies import LARGEST_DECODED, set_body
+from toolmend.proxy.decoding import decoded
+from toolmend.proxy.hiding import Hiding, Secrets
+from toolmend.proxy.keys import presented
+
+_SHORTEST_KEY = 8
+_SHORTEST_WITHOUT_DIGITS = 16
+
+
+def secrets_of(request: http.Request, protocol: str) -> Secrets:
+    """The key of a request that the gateway has addressed, unless it is as short as an ordinary word."""
+    return Secrets(key.secret.encode() for key in presented(request, protocol) if len(key.secret) >= _SHORTEST_KEY)
+
+
+class QuotedKey:
+    """`request` has been given its key, and `asked` is the body that the client sent."""
+
+    def __init__(self, crossing: Crossing, request: http.Request, asked: bytes) -> None:
+        self._crossing = crossing
+        self.secrets = secrets_of(request, crossing.protocol)
+        # A model may have cause to write these, as in a file that it edits, and a changed value is a wrong call.
+        self._in_answers = Secrets(key for key in self.secrets.forms if key not in asked and not _is_stand_in(key))
+
+    @property
+    def found(self) -> bool:
+        return self.secrets.found or self._in_answers.found
+
+    def in_stream(self) -> Hiding | None:
+        """For a reply with status 200."""
+        return Hiding(self._in_answers) if self._in_answers else None
+
+    def hide_in_body(self, response: http.Response) -> None:
+        """For a reply that was held whole. One that cannot be searched becomes an error."""
+        secrets = self._in_answers if response.status_code == 200 else self.secrets
+        if not secrets:
+            return
+        try:
+            body = decoded(response, LARGEST_DECODED)
+        except (LimitExceeded, ValueError) as error:
+            if not self._crossing.content_type:  # Translation gives an error of its own.
+                self._withhold(response, f"the reply could not be decompressed: {error}")
+            return
+        if (safe := secrets.hide(body)) != body:
+            set_body(response, safe)
+
+    def _withhold(self, response: http.Response, cause: str) -> None:
+        self._crossing.report.error(cause)
+        status = response.status_code if response.status_code >= 300 else 502
+        ours = local.client_error(self._crossing.client, status, f"toolmend: {cause}")
+        response.status_code = ours.status_code
+        response.reason = ours.reason
+        response.headers["content-type"] = ours.headers["content-type"]
+        set_body(response, ours.raw_content or b"")
+
+
+def _is_stand_in(key: bytes) -> bool:
+    """Such as "lm-studio", for a server that takes any key."""
+    return len(key) < _SHORTEST_WITHOUT_DIGITS and not any(map(str.isdigit, key.decode()))
