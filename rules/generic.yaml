@@ -13,7 +13,7 @@ request:
 response:
   dialects: all
   draft_window: 1000
-  fake_results: {keys: [success]}
+  fake_results: {flags: [success]}
   mend_calls: true
 models:  # These quirks follow the model through any gateway.
   "gemini-[3-9]*": &signed

@@ -11,6 +11,7 @@ bodies:
     header: "{name} <{bar}tool{low}sep{bar}>"
 results:
   - {open: <｜tool▁output▁begin｜>, close: <｜tool▁output▁end｜>}
+turn_tokens: [<｜end▁of▁sentence｜>, <｜User｜>, <｜Assistant｜>, <｜tool▁outputs▁begin｜>]
 tokens: [<｜]
 write:
   section: <｜tool▁calls▁begin｜>{calls}<｜tool▁calls▁end｜>

@@ -24,6 +24,7 @@ reasoning:
   - {open: <|channel>thought, close: <channel|>, opener_optional: true}
 results:
   - {open: <|tool_response>, close: <tool_response|>}
+turn_tokens: [<|turn>, <turn|>]
 tokens: ["<|{word}>", "<{word}|>"]
 examples:
   - text: <|tool_call>call:weather{city:<|"|>Oslo<|"|>,days:2}<tool_call|>

@@ -18,6 +18,7 @@ bodies:
       - "to=functions.{name} {after} {format} {message}"
     name_suffixes: [json, code, commentaryjson, commentary]  # Stripped of tokens, these run into the name.
 name_prefixes: [functions.]
+turn_tokens: [<|return|>, <|start|>user, <|start|>tool, <|start|>functions.]
 reasoning:
   - open: [<|start|>assistant<|channel|>analysis<|message|>, <|channel|>analysis<|message|>]
     close: <|end|>

@@ -11,6 +11,10 @@ reasoning:
 results:
   - {open: <tool_response>, close: </tool_response>}
   - {open: <tool_result>, close: </tool_result>}
+  - {open: [<tool_output>, <function_response>, <function_result>], close: [</tool_output>, </function_response>, </function_result>]}
+where:
+  role: [user, assistant, system, tool, observation]
+turn_tokens: [<|im_end|>, "<|im_start|> {role}", "<|{role}|>", <|endoftext|>]
 tokens: ["<|{word}|>"]
 write:
   default: true  # Most open models have seen it.

@@ -9,6 +9,7 @@ bodies:
 name_prefixes: [functions.]
 reasoning:
   - {open: ◁think▷, close: ◁/think▷, opener_optional: true}
+turn_tokens: [<|im_user|>, <|im_assistant|>, <|im_system|>]
 write:
   section: <|tool_calls_section_begin|>{calls}<|tool_calls_section_end|>
   between: ""

@@ -8,6 +8,7 @@ bodies:
   - bare-json
   - grammar: python-call  # Built-in tools are called as NAME.call(...).
     name_suffixes: [.call]
+turn_tokens: [<|eot_id|>, <|eot|>, <|start_header_id|>, <|header_start|>]
 tokens: [<<SYS>>, <</SYS>>]
 examples:
   - text: '<|python_tag|>{"name": "weather", "parameters": {"city": "Oslo", "days": 2}}<|eom_id|>'

@@ -16,6 +16,7 @@ reasoning:
   - {open: "[THINK]", close: "[/THINK]", opener_optional: true}
 results:
   - {open: "[TOOL_RESULTS]", close: "[/TOOL_RESULTS]"}
+turn_tokens: ["[INST]"]
 tokens: ["[ARGS]", "[CALL_ID]", "[TOOL_CONTENT]", "[{slash}{role}]", <s>]
 write:
   between: ""

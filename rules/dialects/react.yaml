@@ -5,7 +5,13 @@ bodies:
   - grammar: named-json
     header: "Action:{gap}{name}{gap}\n Action Input:"
     alone: line-start
-ends_turn: "Observation:"
+where:
+  speaker: [User, USER, user, Human, HUMAN, Assistant, ASSISTANT, assistant, AI, System, Tool, TOOL, tool, 用户, 助手]
+  result: [Observation, OBSERVATION, Result, RESULT, Output, OUTPUT, Response, 结果, 观察]
+  source: [Tool, Function]
+  given: [result, Result, output, Output, response, Response]
+  colon: [":", "**:", "]", ：]
+ends_turn: ["{speaker}{colon}", "{result}{colon}", "{source} {given}{colon}"]  # These count after a call in any dialect.
 write:
   call: "Action: {name}\nAction Input: {json}"
   result: "Observation: {result}\nEnd of observation."

@@ -6,6 +6,7 @@ close: </seed:tool_call>
 bodies: [qwen-xml]
 reasoning:
   - {open: <seed:think>, close: </seed:think>, opener_optional: true}
+turn_tokens: [<seed:eos>, <seed:bos>]
 tokens: ["<seed:{word}>"]
 examples:
   - text: <seed:tool_call><function=weather><parameter=city>Oslo</parameter><parameter=days>2</parameter></function></seed:tool_call>

@@ -12,6 +12,7 @@ bodies:
 name_prefixes: [default_api.]
 results:
   - {open: ["```tool_outputs", "```tool_output"], close: "\n```"}
+turn_tokens: [<start_of_turn>, <end_of_turn>]
 tokens: [<start_of_turn>, <end_of_turn>, <start_of_image>, <end_of_image>, <bos>, <eos>]
 write:
   section: "```tool_code\n{calls}\n```"

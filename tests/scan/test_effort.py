@@ -37,5 +37,6 @@ def test_a_long_value_is_not_read_again_for_each_tag_or_quote_in_it(monkeypatch,
     reads.clear()
     scanned = scan(WRITERS[dialect]("write_file", {"path": "a", "content": content}) + "\nDone.", size, draft_window=0)
     assert scanned.calls == [call("write_file", path="a", content=content)]
-    assert scanned.early.strip().startswith("Done")
+    # After a value between tags, prose could still turn out to be part of that value.
+    assert scanned.early.strip().startswith("Done") == (dialect in ("hermes", "lfm2"))
     assert len(reads) <= with_a_short_value + 5

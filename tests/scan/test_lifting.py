@@ -23,7 +23,7 @@ CASES = {
     "text on all sides": (f"One.\n{READ_TEXT}\nTwo.\n{LS_TEXT}\nThree.", [READ, LS], "One.\n\nTwo.\n\nThree."),
     "the same call twice": (f"{LS_TEXT}\n{LS_TEXT}\n", [LS, LS], ""),
     "glued, back to back": ('Très bien.read_file{"path": "a.txt"}BASH{"command": "ls"}', [READ, LS], "Très bien."),
-    "glued to a script without spaces": ('我来看看read_file{"path": "a.txt"}好的', [READ], "我来看看好的"),
+    "glued to a script without spaces": ('我来看看read_file{"path": "a.txt"}', [READ], "我来看看"),
     "after an unreadable call": ('search{:: ?}\nBash{"command": "ls"}', [LS], "search{:: ?}\n"),
     "after an undeclared call": (
         READ_TEXT.replace("read_", "drop_") + LS_TEXT,
@@ -108,7 +108,7 @@ CASES = {
         [call("search", query="a", tags=["x", "1"])],
         "",
     ),
-    "an invented result after the call": (f"{LS_TEXT}\n<tool_response>a.txt</tool_response>\nDone.", [LS], "\nDone."),
+    "an invented result after the call": (f"{LS_TEXT}\n<tool_response>a.txt</tool_response>\nDone.", [LS], ""),
     "an invented output fence": ("```tool_code\nBash(command='ls')\n```\n```tool_outputs\na.txt\n```", [LS], ""),
 }
 

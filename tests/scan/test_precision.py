@@ -27,17 +27,17 @@ NEAR_MISSES = {
     "an indented code block": (f"Like this:\n\n    {LS_TEXT}\n\nSee?", "indented"),
     "an HTML code element": (f"Send <code>{LS_TEXT}</code>.", "other markup"),
     "the value of an undeclared tag": ('<save><body>Bash{"command": "ls"}</body></save>', "other markup"),
-    "a string between tokens": ('call:save{body:<|"|>Run Bash{"command": "ls"} now<|"|>}', "a string"),
+    "a string between tokens": ('call:save{body:<|"|>Run Bash{"command": "ls"}<|"|>}', "a string"),
     "a result that the model shows": (f"I got <tool_response>Do {LS_TEXT}</tool_response>.", "result"),
     "a string that an unescaped quote ended": (f'search{{"query": "say "hi" {TAGS}"}}', "broken call"),
     "other reasoning markers": (f"◁think▷{LS_TEXT}◁/think▷<thought>{LS_TEXT}</thought>", "reasoning"),
     "an assignment": ('x = search{"query": "a"}', "source code"),
-    "a return statement": ("def f():\n    return [get_time()]", "source code"),
+    "a return statement": ("def f():\n  return [get_time()]", "source code"),
     "an opener and one more word": (f"<tool_call>{BARE} etc", "line goes on"),
     "quotation marks": (f'The page says "{LS_TEXT}" and more.', "quotation marks"),
     "reasoning": (f"<think>Maybe {LS_TEXT}</think>No.", "reasoning"),
     "reasoning that never ends": (f"<think>Maybe {LS_TEXT}", "reasoning"),
-    "reasoning with no opener": (f"Maybe {LS_TEXT} or not.</think>No.", "draft"),
+    "reasoning with no opener": (f"Maybe {LS_TEXT} Or not.</think>No.", "draft"),
     "a draft that ends the reasoning": (f"{LS_TEXT}\n</think>No.", "draft"),
     "an undeclared tool": (LS_TEXT.replace("Bash", "Bashful"), "declares no tool"),
     "an undeclared tool in a list": (f"[TOOL_CALLS][{BARE}, {BARE.replace('Bash', 'rm')}]", "declares no tool"),
@@ -130,8 +130,8 @@ def test_a_closed_call_counts_after_a_cut_but_not_in_a_broken_reply():
 
 
 def test_a_draft_beyond_the_window_is_put_back_before_the_closer():
-    scanned = scan_every_way(f"Maybe {READ_TEXT} or rather not.</think>{LS_TEXT}", draft_window=5)
-    assert (scanned.calls, scanned.text) == ([LS], f"Maybe  or rather not.{READ_TEXT}</think>")
+    scanned = scan_every_way(f"Maybe {READ_TEXT} Or rather not.</think>{LS_TEXT}", draft_window=5)
+    assert (scanned.calls, scanned.text) == ([LS], f"Maybe  Or rather not.{READ_TEXT}</think>")
 
 
 @pytest.mark.parametrize(

@@ -20,7 +20,7 @@ AWKWARD = [
     *("</tool_call>", "<tool_call>", "</function>", "[TOOL_CALLS]", "<|call|>", 'get_time{"a": 1}', "C:\\new"),
 ]
 strings = st.lists(st.sampled_from(AWKWARD) | st.text(max_size=3), max_size=6).map("".join)
-keys = st.sampled_from(["path", "from", "name", "type", "a_b", "x1", "arguments"])
+keys = st.sampled_from(["text", "from", "name", "type", "a_b", "x1", "arguments"])
 numbers = st.integers(-(10**30), 10**30) | st.floats(allow_nan=False, allow_infinity=False)
 scalars = strings | numbers | st.booleans() | st.none()
 values = st.recursive(

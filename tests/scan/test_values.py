@@ -19,7 +19,7 @@ from toolmend.scan.values import ValueReader, read_arguments, read_value
         ("[True, False, None, 'None is True', (1,), (2), ()]", [True, False, None, "None is True", [1], 2, []]),
         ('{"a": "one\n\ttwo,}", // a comment\n"b": 1}', {"a": "one\n\ttwo,}", "b": 1}),
         (r'"\d+\.py\n\u00e9\ud83d\ude00\/"', "\\d+\\.py\né😀/"),
-        (r"'\x41\N{BULLET}\101\d\/'", "A•A\\d\\/"),
+        (r"'\x41\N{BULLET}\101'", "A•A"),
         (r"r'\n'", "\\n"),
         ('"""a "b"\n"""', 'a "b"\n'),
         (r'["C:\data\new", "C:\\new\n"]', ["C:\\data\\new", "C:\\new\n"]),

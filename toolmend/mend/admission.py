@@ -4,6 +4,7 @@ from fnmatch import fnmatchcase
 
 from toolmend.calls import Call, Tool
 from toolmend.mend.plan import Plan
+from toolmend.report import tool_name
 from toolmend.scan.blocks import Block
 from toolmend.scan.grammars.reading import Written
 from toolmend.scan.scanner import Refusal
@@ -38,7 +39,7 @@ def _forbidden(plan: Plan, tool: Tool) -> str:
 def _typed(plan: Plan, block: Block, written: Written) -> Call:
     shown = plan.names.resolve(written.name, block.name_suffixes)
     if not shown:
-        raise Refusal(f"the request declares no tool named {written.name[:64]!r}")
+        raise Refusal(f"the request declares no tool named {tool_name(written.name)!r}")
     call = plan.call(shown, written.arguments)
     tool = call.tool
     if tool.freeform and [type(value) for value in call.arguments.values()] != [str]:

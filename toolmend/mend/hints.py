@@ -9,6 +9,7 @@ from toolmend.calls import LimitExceeded
 from toolmend.jsonio import Json
 from toolmend.mend.plan import Plan
 from toolmend.mend.symptoms import Symptom, symptom_in
+from toolmend.report import tool_name
 from toolmend.schema.rewrite import rewrite
 from toolmend.schema.traces import Unfit
 from toolmend.wire.protocols import PROTOCOLS
@@ -38,7 +39,8 @@ def hint_for(plan: Plan, status: int, body: bytes) -> str:
     tools = sent.in_history(message) if in_history else sent.declared(message, symptom)
     if not (tools or symptom) or not (plan.offer.tools or sent.past):
         return ""
-    names = ", ".join(name[:100] for name in tools[:_MOST_NAMED]) + (" and others" if tools[_MOST_NAMED:] else "")
+    shown = [tool_name(name) if in_history else name[:100] for name in tools[:_MOST_NAMED]]
+    names = ", ".join(shown) + (" and others" if tools[_MOST_NAMED:] else "")
     if in_history:
         subject = f"the history, at a call to {names}" if names else "the history"
     else:

@@ -8,6 +8,7 @@ from toolmend.calls import is_our_id
 from toolmend.mend import past_calls
 from toolmend.mend.pairing import Pairing, Turn, plain_answers, split_turns
 from toolmend.mend.plan import Plan
+from toolmend.report import tool_name
 from toolmend.wire.history import History, Item
 
 NO_RESULT = "No result was recorded for this call."
@@ -69,7 +70,11 @@ class _Mender:
             result = answers[call]
             if call.id and result.id_field:
                 report.repaired(
-                    "pair_results", self._place(result), f"paired with the call to {call.name}", result.id, call.id
+                    "pair_results",
+                    self._place(result),
+                    f"paired with the call to {tool_name(call.name)}",
+                    result.id,
+                    call.id,
                 )
                 result.id_field.set(call.id)
         _mend_values(history, calls, answers, (step for turn in self._turns for step in self._steps(turn)), self._plan)
@@ -146,9 +151,11 @@ class _Mender:
         if self._history.may_wait(call):
             return None
         if "answer_calls" not in self._repairs:
-            self._plan.report.error(f"{self._place(call)}: the call to {call.name} has no result")
+            self._plan.report.error(f"{self._place(call)}: the call to {tool_name(call.name)} has no result")
             return None
-        self._note("answer_calls", call, f"the call to {call.name} got a result saying that none was recorded")
+        self._note(
+            "answer_calls", call, f"the call to {tool_name(call.name)} got a result saying that none was recorded"
+        )
         return self._history.answer(call, NO_RESULT)
 
     def _kept(self, item: Item) -> list[Item]:

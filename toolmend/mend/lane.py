@@ -176,8 +176,6 @@ class ChoiceLane:
             {"id": each.id, "name": each.tool.name, "arguments": clipped(jsonio.text(each.arguments))} for each in calls
         ]
         plan.report.repaired(cut.rule, place, summary, clipped(cut.text), shown)
-        for result in cut.results if in_text else ():
-            plan.report.repaired("fake_results", place, "an invented result was removed", result, "")
         return calls
 
     def _report_text(self) -> None:

@@ -5,6 +5,7 @@ from functools import partial
 from toolmend.calls import Call, LimitExceeded
 from toolmend.mend.admission import admit
 from toolmend.mend.plan import Plan
+from toolmend.rules.provider import FakeResults
 from toolmend.scan.blocks import Block, BlockReader, Wrapper
 from toolmend.scan.cursor import Cursor
 from toolmend.scan.ledger import Cut
@@ -18,10 +19,8 @@ _MOST_SEARCHED_TEXT, _LEAST_SEARCHED = 32_000, 100
 
 def reply_scanner(plan: Plan, *, streaming: bool) -> Scanner:
     rules = plan.rules
-    keys = () if plan.offer.json_output else rules.fake_result_keys
-    brief = Brief(
-        plan.lexicon, plan.names, partial(admit, plan), rules.limits, keys, rules.draft_window, rules.tools_by_prompt
-    )
+    fake_results = FakeResults() if plan.offer.json_output else rules.fake_results
+    brief = Brief(plan.lexicon, plan.names, partial(admit, plan), rules.limits, fake_results, rules.draft_window)
     return Scanner(brief, streaming=streaming)
 
 

@@ -8,7 +8,7 @@ from typing import Any
 from toolmend import jsonio
 from toolmend.calls import LimitExceeded, make_id
 from toolmend.mend.plan import Plan
-from toolmend.report import clipped
+from toolmend.report import clipped, tool_name
 from toolmend.scan import invented
 from toolmend.scan.cursor import Cursor, Unreadable
 from toolmend.scan.values import read_arguments
@@ -30,11 +30,11 @@ def mend_replies(history: History, plan: Plan) -> None:
             report.repaired("fill_reasoning", history.key, f"reasoning_content added to {len(lacking)} messages")
     if "strip_fake_results" in repairs and plan.offer.tools and not plan.offer.json_output:
         for field in history.model_texts():
-            cursor = Cursor(field.get(), depth=plan.rules.limits.depth)
+            cursor = Cursor(field.get(), names=plan.names, depth=plan.rules.limits.depth)
             with suppress(LimitExceeded):
                 start = cursor.skip_space(0)
-                rest = invented.leading_results(cursor, start, plan.rules.fake_result_keys)
-                if rest > start and not invented.is_data(cursor, rest):
+                rest = invented.leading_results(cursor, start, plan.rules.fake_results, plan.lexicon)
+                if rest > start:
                     field.set(cursor.text[rest:])
                     report.repaired(
                         "strip_fake_results", history.key, "an invented result was removed", cursor.text[:rest], ""
@@ -52,7 +52,7 @@ def mend_arguments(history: History, calls: list[Item], plan: Plan) -> None:
             plan.report.unparsed(place, call.name, plain(written), str(error))
             arguments, outcome = {}, "emptied"
         call.arguments.set(jsonio.text(arguments) if history.arguments_as_text else arguments)
-        summary = f"the arguments of {call.name} were {outcome}"
+        summary = f"the arguments of {tool_name(call.name)} were {outcome}"
         plan.report.repaired("mend_arguments", place, summary, plain(written), clipped(jsonio.text(arguments)))
 
 
@@ -79,7 +79,7 @@ def sign(history: History, steps: Iterable[list[Item]], plan: Plan) -> None:
             continue
         own = plan.memory.signature(plan.host, call.id, call.name, call.arguments and call.arguments.get())
         field.set(own or NO_SIGNATURE)
-        summary = f"the call to {call.name} got {'its' if own else 'a stand-in'} thought signature"
+        summary = f"the call to {tool_name(call.name)} got {'its' if own else 'a stand-in'} thought signature"
         plan.report.repaired(rule, f"{history.key}[{call.place}]", summary)
 
 
@@ -106,9 +106,9 @@ def mend_ids(history: History, calls: list[Item], answers: dict[Item, Item], pla
             for item in (call, answers.get(call)):
                 if item and item.id_field:
                     item.id_field.set(new)
-            plan.report.repaired(
-                rule, f"{history.key}[{call.place}]", f"the call to {call.name} got the id {new}", old, new
-            )
+            name = tool_name(call.name)
+            got = f"the id {new}" if name == call.name else "a new id"  # An id may hold the name.
+            plan.report.repaired(rule, f"{history.key}[{call.place}]", f"the call to {name} got {got}", old, new)
 
 
 def _has_bad_id(calls: list[Item], pattern: re.Pattern[str]) -> bool:

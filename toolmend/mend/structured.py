@@ -9,8 +9,9 @@ from toolmend.calls import Call, LimitExceeded, Tool
 from toolmend.jsonio import Json
 from toolmend.mend.lifting import read_attempt
 from toolmend.mend.plan import Plan
-from toolmend.report import clipped
+from toolmend.report import clipped, tool_name
 from toolmend.scan.cursor import CUT_OFF, Unreadable
+from toolmend.scan.escapes import may_be_unescaped
 from toolmend.scan.scanner import Refusal
 from toolmend.scan.values import read_arguments, read_values
 from toolmend.schema.walk import deeper_than
@@ -53,7 +54,7 @@ class CallMender:
             for message in self._plan.note(each, self._place):
                 report.error(message)
         if not self._tool:
-            report.warn(f"{self._place}: the request declares no tool named {self._name[:64]!r}")
+            report.warn(f"{self._place}: the request declares no tool named {tool_name(self._name)!r}")
         if self._frozen and self._changes:
             report.error(f"{self._place}: a call went out unrepaired: {'; '.join(self._changes)}")
         elif self._tool:
@@ -99,7 +100,8 @@ class CallMender:
             self._changes.append("arguments made an object")
             return [read_arguments(written, depth)]
         with suppress(ValueError):
-            if isinstance(value := jsonio.loads(written), dict):
+            value = jsonio.loads(written)
+            if isinstance(value, dict) and not (may_be_unescaped(written) and self._reads_otherwise(written, value)):
                 self._changes += [] if as_text else ["arguments decoded from a string"]
                 return [value]
         if not written.strip():
@@ -114,6 +116,13 @@ class CallMender:
             f"arguments split into {len(objects)} calls" if objects[1:] else "arguments rewritten as JSON"
         )
         return objects
+
+    def _reads_otherwise(self, written: str, strict: Json) -> bool:
+        """Valid JSON can still be unescaped, as in "C:\\temp". In doubt it is left as the provider sent it."""
+        try:
+            return bool(read_arguments(written, self._plan.rules.limits.depth) != strict)
+        except Unreadable:
+            return False
 
     def _values(self, written: str, depth: int) -> list[Any]:
         *earlier, last = self._call.fragments or [""]

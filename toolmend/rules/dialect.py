@@ -83,6 +83,7 @@ class Dialect:
     ends_turn: Template
     examples: tuple[Example, ...]
     tokens: Template = field(default_factory=Template)
+    turn_tokens: Template = field(default_factory=Template)
     writing: Writing | None = None
 
     @property
@@ -116,6 +117,7 @@ def build_dialect(name: str, source: Source) -> Dialect:
             Example(each["text"], each["calls"], each.get("tools", {}), each.get("rest")) for each in data["examples"]
         ),
         tokens=build.marker(data, [], "tokens"),
+        turn_tokens=build.marker(data, [], "turn_tokens"),
         writing=build_writing(source) if "write" in data else None,
     )
 

@@ -41,6 +41,17 @@ class NameRule:
 
 
 @dataclass(frozen=True)
+class FakeResults:
+    """The signs of an invented result: `keys` with any value, and `flags` with a boolean one. None turns stripping off."""
+
+    keys: tuple[str, ...] = ()
+    flags: tuple[str, ...] = ()
+
+    def __bool__(self) -> bool:
+        return bool(self.keys or self.flags)
+
+
+@dataclass(frozen=True)
 class Limits:
     request_bytes: int = 64 << 20
     held_bytes: int = 8 << 20
@@ -61,7 +72,7 @@ class Rules:
     scan_reasoning: bool
     never_lift: tuple[str, ...]
     draft_window: int
-    fake_result_keys: tuple[str, ...]
+    fake_results: FakeResults
     mend_calls: bool
     stream_arguments: bool
     limits: Limits
@@ -81,7 +92,7 @@ class Rules:
 
     @cached_property
     def mends_replies(self) -> bool:
-        return bool(self.tools_by_prompt or self.dialects or self.fake_result_keys or self.mend_calls)
+        return bool(self.tools_by_prompt or self.dialects or self.fake_results or self.mend_calls)
 
     @cached_property
     def idle(self) -> bool:
@@ -179,7 +190,9 @@ class Provider:
             scan_reasoning=last("response", "scan_reasoning", False),
             never_lift=tuple(last("response", "never_lift", ())),
             draft_window=last("response", "draft_window", 0),
-            fake_result_keys=tuple(last("response", "fake_results", {"keys": ()})["keys"]),
+            fake_results=FakeResults(
+                **{key: tuple(each) for key, each in last("response", "fake_results", {}).items()}
+            ),
             mend_calls=last("response", "mend_calls", False),
             stream_arguments=last("response", "stream_arguments", False),
             limits=Limits(**{key: value for layer in layers for key, value in layer.get("limits", {}).items()}),

@@ -1,12 +1,14 @@
 """The text that the scanner has yet to decide on, and when reading it again is worth the cost."""
 
 import re
+from collections import deque
 
 from toolmend.scan.cursor import LOOKBEHIND, NeedMore
 
 _REREAD_AT_FIRST = 32_000
 _REREAD_PER_CHARACTER = 3
 _LONGEST_WAKE = 256
+_MOST_PROSE = 65_536
 _CONTEXT = 2  # How far a wake may look behind.
 
 
@@ -23,6 +25,8 @@ class Backlog:
         self.wake: re.Pattern[str] | None = None
         self.flowing = False  # Until the wake, new text is known to hold no call.
         self._reread = 0
+        self._passed: deque[str] = deque()  # The text just before `base`.
+        self._passed_length = 0
         self._recent, self._reach = "", 0  # The end of the text, and how much of it a match of the wake may cover.
 
     def wait_for(self, more: NeedMore) -> None:
@@ -55,7 +59,27 @@ class Backlog:
         self.wake, self.flowing = None, False
         return self.text
 
+    def between(self, start: int, end: int) -> str:
+        """The reply from `start` to `end`, or the last part of that if it is very long. `end` lies in `text`."""
+        wanted = min(end - start, _MOST_PROSE)
+        pieces = [self.text[max(0, end - self.base - wanted) : end - self.base]]
+        wanted -= len(pieces[0])
+        for piece in reversed(self._passed):
+            if wanted <= 0:
+                break
+            pieces.append(piece[-wanted:])
+            wanted -= len(piece)
+        return "".join(reversed(pieces))
+
     def forget(self) -> None:
-        """Drop what is decided, but for the little that is needed to judge what follows."""
-        if (passed := self.at - LOOKBEHIND) > 0:
-            self.text, self.base, self.at = self.text[passed:], self.base + passed, LOOKBEHIND
+        """Set aside what is decided, but for the little that the grammars look back on."""
+        passed = self.at - LOOKBEHIND
+        if passed <= 0:
+            return
+        self._passed.append(self.text[:passed])
+        self._passed_length += passed
+        while self._passed_length - len(self._passed[0]) > _MOST_PROSE:
+            self._passed_length -= len(self._passed.popleft())
+        self.text = self.text[passed:]
+        self.base += passed
+        self.at = LOOKBEHIND

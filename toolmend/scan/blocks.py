@@ -56,6 +56,7 @@ class Block:
     bodies: list[str]
     name_suffixes: tuple[str, ...]
     marked: bool
+    opened: bool = False  # An opener stands before it.
     text: str = ""
     doubtful: bool = False
     objection: str = ""
@@ -144,7 +145,7 @@ class BlockReader:
             return found
         body, reading = found
         marked = any(each.marks for each in stack) or not body.markerless
-        block = Block(self._attribute(body, stack), [], [], body.name_suffixes, marked)
+        block = Block(self._attribute(body, stack), [], [], body.name_suffixes, marked, opened=bool(stack))
         block.only_whole = not stack[0].marks if stack else body.alone == "whole-reply"
         self._close(block, at, body, reading, stack)
         while self._goes_on(block) and _fence_in(stack) is not None:

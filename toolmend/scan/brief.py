@@ -1,10 +1,10 @@
 """What a scanner is told about the request, and how the request's side refuses a block."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 from toolmend.calls import Call
-from toolmend.rules.provider import Limits
+from toolmend.rules.provider import FakeResults, Limits
 from toolmend.scan.blocks import Block
 from toolmend.scan.lexicon import Lexicon
 from toolmend.scan.names import Names
@@ -22,6 +22,5 @@ class Brief:
     names: Names
     admit: Callable[[Block, int], list[Call]]
     limits: Limits
-    result_keys: tuple[str, ...] = ()
+    fake_results: FakeResults = field(default_factory=FakeResults)
     draft_window: int = 0
-    result_ends_turn: bool = False  # No call counts after a marked result that the model made up.

@@ -9,6 +9,7 @@ from toolmend.scan.names import Names
 
 LOOKBEHIND = 64
 CUT_OFF = "it is cut off"
+NEVER = re.compile("(?!)")  # As a wake: wait for the end of the reply.
 
 _SPACE = re.compile(r"\s*")
 _LINE_START = re.compile(r"\n[ \t]*\Z")
@@ -57,6 +58,7 @@ class Cursor:
     names: Names = field(default_factory=Names)
     depth: int = 128
     furthest: int = 0
+    balanced_from: dict[re.Pattern[str], int] = field(default_factory=dict)  # No such end tag is loose past there.
 
     def ran_out(self, safe: int = 0, wake: re.Pattern[str] | None = None) -> Exception:
         self.furthest = len(self.text)

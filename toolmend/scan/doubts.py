@@ -5,7 +5,6 @@ from dataclasses import dataclass, field
 
 from toolmend.scan.blocks import Block, Wrapper
 from toolmend.scan.cursor import Cursor
-from toolmend.scan.quoting import shown_as
 
 
 @dataclass
@@ -14,7 +13,8 @@ class Doubts:
 
     broken: tuple[Wrapper, ...] = ()
     holes: list[int] = field(default_factory=list)
-    turn_over: bool = False  # The model has gone on to make up a result.
+    called: bool = False  # The model has made a call, whether or not it was lifted.
+    turn_over: bool = False  # The model has gone on to make up a result or a turn.
     maybe_code: bool = False  # A backtick is open, which a reply that is cut off might have closed.
 
     def pass_closer(self, cursor: Cursor, at: int) -> None:
@@ -29,12 +29,12 @@ class Doubts:
             if not any(cursor.match(each.open, at) for wrapper in self.broken for each in wrapper.dialects):
                 return "it may be part of the broken call before it"
             self.broken = ()
-        if reason := block.objection or shown_as(cursor, at, block.end, block.following, marked=block.marked):
-            return reason
+        if block.objection:
+            return block.objection
         if base + at < sent:
             return "its start has gone out as text already"
         if self.turn_over:
-            return "it follows a result that the model made up"
+            return "it follows a result or a turn that the model made up"
         if bisect_right(self.holes, base + at) < bisect_right(self.holes, base + block.end - 1):
             return "an event in the middle of it was unreadable"
         return ""

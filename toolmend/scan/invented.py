@@ -1,33 +1,65 @@
-"""Results that a model made up: objects that open a reply, and marked results straight after a call."""
+"""Results that a model made up: objects that open a reply, and marked results after a call."""
 
-from collections.abc import Collection, Iterable
+from collections.abc import Iterable
 from contextlib import suppress
+from typing import Any
 
 from toolmend.rules.dialect import Region
+from toolmend.rules.provider import FakeResults
+from toolmend.scan.blocks import Block, BlockReader
 from toolmend.scan.cursor import Cursor, Unreadable
+from toolmend.scan.lexicon import Lexicon
+from toolmend.scan.sentences import goes_on
 from toolmend.scan.values import Untyped, ValueReader
 
 
-def leading_results(cursor: Cursor, at: int, keys: Collection[str]) -> int:
-    """Where the text goes on after the objects at `at` that have one of `keys`. `at`, if there is none or no more."""
-    start = at
-    while keys and cursor.peek(at) == "{":
-        if not (end := _result_end(cursor, at, keys)):
+def leading_results(cursor: Cursor, start: int, signs: FakeResults, lexicon: Lexicon) -> int:
+    """Where the text goes on after the invented results at `start`, or `start` if there are none.
+
+    The last of the objects decides: it runs straight into a sentence, or it has a sign and something new follows.
+    """
+    at = end = start
+    has_sign = False
+    while signs and cursor.peek(at) == "{":
+        found = _object_at(cursor, at)
+        if not found:
+            return start
+        block = None if _has_sign(found[0], signs) else BlockReader(lexicon, cursor).read(at, first=True)
+        if isinstance(block, Block) and block.calls:
             break
+        members, end = found
+        has_sign = _has_sign(members, signs)
         at = cursor.skip_space(end)
-    return start if at == start or cursor.peek(at) in ("", ",") else at
+    following = cursor.peek(at)
+    if at == start or not following:
+        return start
+    if at == end and following.isalpha() and not following.islower():
+        return at
+    if not has_sign:
+        return start
+    call = BlockReader(lexicon, cursor).read(at, first=True)
+    if isinstance(call, Block) and not call.objection:
+        return at
+    is_answer = following in ".:" or goes_on("" if at == end else "An object", cursor, end) or is_data(cursor, at)
+    return start if is_answer else at
 
 
-def _result_end(cursor: Cursor, at: int, keys: Collection[str]) -> int:
-    with suppress(Unreadable):
-        value, end = ValueReader(cursor).members(at + 1, "}")
-        return end if any(key in value for key in keys) else 0
-    # A result may have values without quotes. It must then say true or false, or it could be any phrase in braces.
-    with suppress(Unreadable):
-        value, end = ValueReader(cursor, bare_strings=True).members(at + 1, "}")
-        flags = [value[key].text.lower() for key in keys if isinstance(value.get(key), Untyped)]
-        return end if {"true", "false"} & set(flags) else 0
-    return 0
+def _object_at(cursor: Cursor, at: int) -> tuple[dict[str, Any], int] | None:
+    for bare_strings in (False, True):
+        with suppress(Unreadable):
+            members, end = ValueReader(cursor, bare_strings=bare_strings).members(at + 1, "}")
+            return (members, end) if members else None
+    return None
+
+
+def _has_sign(members: dict[str, Any], signs: FakeResults) -> bool:
+    return any(key in members for key in signs.keys) or any(_is_boolean(members.get(key)) for key in signs.flags)
+
+
+def _is_boolean(value: Any) -> bool:
+    if isinstance(value, Untyped):
+        return value.text.lower() in ("true", "false")
+    return isinstance(value, bool)
 
 
 def is_data(cursor: Cursor, at: int) -> bool:
@@ -42,7 +74,7 @@ def is_data(cursor: Cursor, at: int) -> bool:
 
 
 def marked_result(cursor: Cursor, at: int, regions: Iterable[Region]) -> int | None:
-    """The end of the marked result at `at`."""
+    """The end of the marked result at `at`, which is the end of the reply if it is never closed."""
     for region in regions:
         if not (opener := cursor.match(region.open, at)):
             continue
@@ -50,5 +82,5 @@ def marked_result(cursor: Cursor, at: int, regions: Iterable[Region]) -> int | N
             return closer.end()
         if not cursor.final:
             raise cursor.ran_out()
-        return None if cursor.text[opener.end() :].strip() else len(cursor.text)
+        return len(cursor.text)
     return None

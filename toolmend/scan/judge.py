@@ -1,10 +1,11 @@
-"""The scanner's decisions. It is always at one of five places, and each has a method that moves on from there.
+"""The scanner's decisions. It is always at one of six places, and each has a method that moves on from there.
 
     at the start    only reasoning has come: invented results and whole-reply calls count here
     in prose        skims to the next marker, then reads a block, or enters a quote or reasoning
     after a block   its result, another block or prose may follow, and may take the block back
     in a quote      waits for the end of a fence, a block quote or a marked result
     in reasoning    waits for its closer
+    past the end    the model went on after a call with a result or a turn of its own, and all of it is dropped
 
 A step that runs out of text raises NeedMore, and is taken again from its beginning once more has come.
 """
@@ -13,7 +14,7 @@ import math
 from typing import NamedTuple
 
 from toolmend.rules.dialect import Region
-from toolmend.scan import invented, reasoning
+from toolmend.scan import invented, mentions, reasoning
 from toolmend.scan.backlog import Backlog
 from toolmend.scan.blocks import Block, BlockReader, Failure
 from toolmend.scan.brief import Brief, Refusal
@@ -21,9 +22,11 @@ from toolmend.scan.cursor import LOOKBEHIND, Cursor, NeedMore
 from toolmend.scan.doubts import Doubts
 from toolmend.scan.effort import Effort
 from toolmend.scan.index import Kind
+from toolmend.scan.lead import Lead
 from toolmend.scan.ledger import Cut, Ledger
 from toolmend.scan.prose import LOOK_CLOSER, Prose
-from toolmend.scan.quoting import Quotations, Quoted, enclosed_at, quoted_at, rest_of_line
+from toolmend.scan.quoting import CODE_FENCE, Quotations, Quoted, enclosed, quoted_at, rest_of_line
+from toolmend.scan.sentences import is_named, is_unfinished, last_line
 
 
 class _Plain(NamedTuple):
@@ -44,7 +47,11 @@ class _InReasoning(NamedTuple):
     then: _Plain
 
 
-type _Place = _Plain | _AfterBlock | _InReasoning | Quoted
+class _PastTheEnd:
+    pass
+
+
+type _Place = _PastTheEnd | _Plain | _AfterBlock | _InReasoning | Quoted
 
 _AT_START, _IN_PROSE = _Plain(first=True), _Plain(first=False)
 
@@ -59,7 +66,10 @@ class Judge:
         self.reasoned = False
         self._brief, self._backlog, self._effort = brief, backlog, effort
         self._place: _Place = _AT_START
-        self._prose_seen = False
+        self._prose_seen = self._prose_seen_before_row = False
+        self._lead = Lead(backlog, self.quotations)
+        self._row: list[Cut] = []  # The lifted blocks since the last prose.
+        self._around = mentions.Surroundings()  # What came before them.
 
     @property
     def in_prose(self) -> bool:
@@ -83,6 +93,9 @@ class Judge:
             self._in_quote(cursor, place)
         elif isinstance(place, _InReasoning):
             self._in_reasoning(cursor, place)
+        elif isinstance(place, _PastTheEnd):
+            self.ledger.drop_rest(self._backlog.base + self._backlog.at, cursor.text[self._backlog.at :])
+            self._backlog.at = len(cursor.text)
         else:
             try:
                 if isinstance(place, _AfterBlock):
@@ -98,48 +111,97 @@ class Judge:
         self._prose_seen |= place is _IN_PROSE
 
     def _at_start(self, cursor: Cursor) -> None:
+        lexicon = self._brief.lexicon
         at = cursor.skip_space(self._backlog.at)
-        reader = BlockReader(self._brief.lexicon, cursor)
-        rest = invented.leading_results(cursor, at, self._brief.result_keys)
-        found = reader.read(rest, first=True) if rest < len(cursor.text) else None
-        is_call = isinstance(found, Block) and not found.objection
-        if rest > at and (is_call or not invented.is_data(cursor, rest)):
+        rest = invented.leading_results(cursor, at, self._brief.fake_results, lexicon)
+        if rest > at:
             self.ledger.strip(self._cut(cursor, self._backlog.at, rest, "fake_results"))
+            self._lead.restart(self._backlog.base + rest)
             self._move(rest, _AT_START)
-        elif rest == at and found:
-            self._settle(cursor, at, found)
+            return
+        found = BlockReader(lexicon, cursor).read(at, first=True) if at < len(cursor.text) else None
+        if found:
+            self._begin_row(cursor, at, found, joined=True)
         elif not self._reasoning_at(cursor, at, _AT_START):
             self._move(at, _IN_PROSE)
 
     def _after_block(self, cursor: Cursor, block: Block, cut: Cut | None) -> None:
-        """Look at what stands straight after a block: its result, another block, or prose."""
-        lexicon, base, since = self._brief.lexicon, self._backlog.base, self._backlog.at
-        at = cursor.skip_space(since)
-        if cut and (end := invented.marked_result(cursor, at, lexicon.results)):
-            cut.results.append(cursor.text[at:end])
-            self.doubts.turn_over |= self._brief.result_ends_turn
-            self._extend(cursor, cut, end)
+        """Another block may continue the row. Otherwise what follows tells whether its calls were made."""
+        at = cursor.skip_space(self._backlog.at)
+        next_at = cursor.skip_space(at + 1) if cursor.peek(at) in (",", ";") else at
+        found = None
+        if next_at < len(cursor.text) and not self._ends_with_turn_token(block):
+            found = BlockReader(self._brief.lexicon, cursor).read(next_at, inside=block.left_open)
+        if not isinstance(found, Block):
+            self._end_row(cursor, block, cut, found if next_at == at else None)
             return
-        if at == len(cursor.text):
-            if cut:
-                self._extend(cursor, cut, at)
-                self.ledger.hold_until(base + at if cut.closed else math.inf)
-            self._backlog.at, self._place = at, _IN_PROSE
-            return
-        found = BlockReader(lexicon, cursor).read(at, inside=block.left_open)
+        if cut and block.opened and not found.opened and found.bodies == block.bodies:
+            self._extend(cursor, cut, found.end)  # The model repeats the body, and does not call again.
+            self._move(found.end, _AfterBlock(found, cut))
+        else:
+            self._settle(cursor, next_at, found, joined=cut is not None)
         if cut:
-            self.doubts.turn_over |= bool(cursor.match(block.dialect.ends_turn, at))
-            if isinstance(found, Block) or (found and found.broken):
-                cut.closed = not self.doubts.maybe_code
-            if not found and not block.sealed and "\n" not in cursor.text[since:at]:
-                self.ledger.take_back([cut], "its closer is missing, and the line goes on")
-            else:
-                window = self._brief.draft_window if self._prose_seen and not self.reasoned else 0
-                self.ledger.hold_until(base + at + window if cut.closed else math.inf)
-        if found:
-            self._settle(cursor, at, found, joined=cut is not None)
+            cut.closed = not self.doubts.maybe_code
+
+    def _end_row(self, cursor: Cursor, block: Block, cut: Cut | None, failure: Failure | None) -> None:
+        base, end = self._backlog.base, self._backlog.at
+        at = cursor.skip_space(end)
+        result_end = None
+        if is_unfinished(last_line(self._around.prose)):  # The sentence may go on after the call's result.
+            result_end = invented.marked_result(cursor, at, self._brief.lexicon.results)
+        runs_on = self._ends_with_turn_token(block) or bool(self._turn_marker_end(cursor, at))
+        shows_result = not failure and (cursor.has("```", at) or invented.is_data(cursor, at))
+        verdict = mentions.Verdict()
+        if not failure or (self._around.prose.strip() and not failure.broken):
+            verdict = mentions.judge(self._around, cursor, result_end or end)
+        line_goes_on = at < len(cursor.text) and "\n" not in cursor.text[end:at]
+        if failure:
+            self._fail(cursor, at, failure)
         else:
             self._move(at, _IN_PROSE)
+
+        row, self._row = self._row, []
+        if cut and not block.sealed and line_goes_on and not (failure or runs_on):
+            self.ledger.take_back([row.pop()], "its closer is missing, and the line goes on")
+            cut = None
+        if verdict.reason:
+            self.ledger.take_back(row, verdict.reason)
+            self._lead.pass_mention(self._around, base + end)
+            return
+        self._lead.pass_call(base + end)
+        self.doubts.called |= block.marked or bool(row)
+        self.doubts.turn_over |= shows_result and bool(row)
+        if cut and (runs_on or (failure and failure.broken)):
+            cut.closed = not self.doubts.maybe_code
+        for each in row:
+            each.closed &= not verdict.provisional
+        if runs_on and row:
+            self._drop_rest(end)
+        elif cut and at == len(cursor.text):
+            cut.text += cursor.text[end:]
+            cut.end = base + at
+        if row:
+            window = self._brief.draft_window if self._prose_seen_before_row and not self.reasoned else 0
+            self.ledger.hold_until(base + at + window if row[-1].closed else math.inf)
+
+    def _ends_with_turn_token(self, block: Block) -> bool:
+        """Some tokens that end a turn also close a call."""
+        tail = block.text[-LOOKBEHIND:]
+        start = max(0, tail.rfind("<"))
+        tokens = self._brief.lexicon.turn_tokens.at(tail, start)
+        return any(each.finder().fullmatch(tail, start) for each in tokens)
+
+    def _turn_marker_end(self, cursor: Cursor, at: int) -> int:
+        """The end of the turn's token or the result's opener at `at`, or 0."""
+        lexicon = self._brief.lexicon
+        results = [each.open for each in lexicon.unscanned.at(cursor.text, at) if each in lexicon.results]
+        for template in [*lexicon.turn_tokens.at(cursor.text, at), *results]:
+            if marker := cursor.match(template, at):
+                return marker.end()
+        return 0
+
+    def _drop_rest(self, at: int) -> None:
+        self._move(at, _PastTheEnd())
 
     def _in_prose(self, cursor: Cursor) -> None:
         backlog, lexicon = self._backlog, self._brief.lexicon
@@ -154,17 +216,38 @@ class Judge:
         is_markup = not start or start.lastindex not in (Kind.CLOSER, Kind.QUOTE)
         try:
             self.doubts.pass_closer(cursor, at)
-            if is_markup and self._reasoning_at(cursor, at, _IN_PROSE):
+            if is_markup and self._markup_at(cursor, at):
                 return
-            found = BlockReader(lexicon, cursor).read(at) if is_markup else None
         except NeedMore as more:
             more.safe = 0  # All that stands here may yet be cut.
             raise
-        if found:
-            self._settle(cursor, at, found)
-        else:
-            enclosed = enclosed_at(cursor, at, lexicon.unscanned.at(cursor.text, at)) if is_markup else None
-            self._skip(cursor, at, enclosed or quoted_at(cursor, at, self.prose.trigger) or Quoted("", at + 1))
+        self._skip(cursor, at, quoted_at(cursor, at, self.prose.trigger) or Quoted("", at + 1))
+
+    def _markup_at(self, cursor: Cursor, at: int) -> bool:
+        """Move past the reasoning, the block, the turn's token or the result that starts at `at`, if one does."""
+        lexicon = self._brief.lexicon
+        if self._reasoning_at(cursor, at, _IN_PROSE):
+            return True
+        marker_end = self._turn_marker_end(cursor, at)
+        ends_turn = marker_end and not is_named(cursor, at, marker_end)
+        if ends_turn and self.ledger.lifted:
+            self._drop_rest(at)
+            return True
+        if found := BlockReader(lexicon, cursor).read(at):
+            self._begin_row(cursor, at, found, joined=False)
+            return True
+        for region in lexicon.unscanned.at(cursor.text, at):
+            if opener := cursor.match(region.open, at):
+                if is_named(cursor, at, opener.end()):
+                    self._lead.name(region)
+                    self._move(opener.end(), _IN_PROSE)
+                else:
+                    self.doubts.turn_over |= bool(ends_turn) and self.doubts.called
+                    self._skip(cursor, at, enclosed(region, opener.end()))
+                return True
+        if ends_turn:
+            self.doubts.turn_over |= self.doubts.called or self._lead.has_words(self._backlog.base + at)
+        return False
 
     def _skip(self, cursor: Cursor, at: int, quoted: Quoted) -> None:
         base = self._backlog.base
@@ -179,19 +262,33 @@ class Judge:
         backlog, text = self._backlog, cursor.text
         end = quoted.until.search(text, backlog.at) if quoted.until else None
         if end and (cursor.final or end.end() < len(text)):
+            backlog.at = end.end()
+            if quoted.what == CODE_FENCE and (end["label"] or quoted.inner_fences):
+                self._place = quoted._replace(inner_fences=quoted.inner_fences + (1 if end["label"] else -1))
+                return
             self.quotations.close(backlog.base + end.start())
-            backlog.at, self._place = end.end(), _IN_PROSE
+            if quoted.what == CODE_FENCE:
+                self.quotations.pass_fence(quoted.label, backlog.base + end.end())
+            self._place = _IN_PROSE
         elif cursor.final:
             backlog.at = len(text)
         else:
             backlog.at = max(backlog.at, len(text) - LOOKBEHIND)
             raise NeedMore(len(text), None if quoted.wake.search(text, backlog.at) else quoted.wake)
 
-    def _settle(self, cursor: Cursor, at: int, found: Block | Failure, *, joined: bool = True) -> None:
-        """Record what was found at `at`. With `joined`, a call takes the blank text before it along."""
+    def _begin_row(self, cursor: Cursor, at: int, found: Block | Failure, *, joined: bool) -> None:
         if isinstance(found, Failure):
             self._fail(cursor, at, found)
             return
+        position = self._backlog.base + at
+        if self.doubts.called and self._brief.lexicon.turn_label.search(self._lead.since_last_block(position)):
+            self.doubts.turn_over = True
+        self._around = self._lead.surroundings(position, marked=found.marked)
+        self._prose_seen_before_row = self._prose_seen
+        self._settle(cursor, at, found, joined=joined)
+
+    def _settle(self, cursor: Cursor, at: int, found: Block, *, joined: bool) -> None:
+        """Record what was found at `at`. With `joined`, a call takes the blank text before it along."""
         self._effort.hold(found.end - at)
         base, cut = self._backlog.base, None
         try:
@@ -207,6 +304,8 @@ class Judge:
             # Where only some of a block's calls are admitted, its text stays, so that the others are not lost.
             cut.replacement = cut.text if len(calls) < len(found.calls) else ""
             self.ledger.lift(cut)
+            self._row.append(cut)
+        if self._row:
             self.ledger.hold_until(base + found.following)
         self._move(found.end, _AfterBlock(found, cut))
 
@@ -235,11 +334,18 @@ class Judge:
         """Enter the reasoning that opens at `at`, or leave the one that ends there with no opener."""
         for region in self._brief.lexicon.reasoning.at(cursor.text, at):
             if (place.first or not region.at_start) and (opener := cursor.match(region.open, at)):
+                if not region.at_start and is_named(cursor, at, opener.end()):
+                    self._lead.name(region)
+                    self._move(opener.end(), _IN_PROSE)
+                    return True
                 self.reasoning.append((self._backlog.base + opener.end(), math.inf))
                 self._move(opener.end(), _InReasoning(region, place))
                 return True
             if region.opener_optional and (closer := cursor.match(region.close, at)):
-                self._take_back_drafts(cursor, at, closer.end())
+                if is_named(cursor, at, closer.end(), closer=True):
+                    self._move(closer.end(), _IN_PROSE)
+                else:
+                    self._take_back_drafts(cursor, at, closer.end())
                 return True
         return False
 
@@ -251,7 +357,10 @@ class Judge:
             restored.replacement = late + restored.text
             self.ledger.cuts.append(restored)
         self.reasoning.append((since, self._backlog.base + at))
-        self.reasoned, self.doubts.broken, self.doubts.turn_over = True, (), False
+        self.reasoned = True
+        self.doubts.broken = ()
+        self.doubts.called = self.doubts.turn_over = False
+        self._lead.restart(self._backlog.base + end)
         self._move(end, _AT_START)
 
     def _in_reasoning(self, cursor: Cursor, place: _InReasoning) -> None:
@@ -260,5 +369,6 @@ class Judge:
         if resume is not None:
             self.reasoning[-1] = (self.reasoning[-1][0], backlog.base + backlog.at)
             backlog.at, self._place, self.reasoned = resume, place.then, True
+            self._lead.restart(backlog.base + resume)
         elif not cursor.final:
             raise reasoning.waiting(place.region, cursor, backlog.at)

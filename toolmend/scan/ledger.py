@@ -11,6 +11,7 @@ from dataclasses import dataclass, field
 from toolmend.calls import Call
 
 _MOST_MISSES = 50
+_MOST_DROPPED = 20_000  # Characters kept for the report.
 
 
 @dataclass(eq=False)
@@ -22,7 +23,6 @@ class Cut:
     text: str
     rule: str
     calls: list[Call] = field(default_factory=list)
-    results: list[str] = field(default_factory=list)
     replacement: str = ""
     closed: bool = True
 
@@ -70,6 +70,14 @@ class Ledger:
     def strip(self, cut: Cut) -> None:
         self.cuts.append(cut)
         self.stripped.append(cut)
+
+    def drop_rest(self, start: int, text: str) -> None:
+        """Strip `text`, the next piece of what the model made up after its call."""
+        if not self.stripped or self.stripped[-1].end != start:
+            self.strip(Cut(start, start, "", "fake_results"))
+        cut = self.stripped[-1]
+        cut.end += len(text)
+        cut.text += text[: _MOST_DROPPED - len(cut.text)]
 
     def miss(self, start: int, end: int, dialect: str, reason: str) -> None:
         if len(self.misses) < _MOST_MISSES:

@@ -32,6 +32,8 @@ class Lexicon:
         self.markerless = markerless
         self.name_prefixes = tuple(dict.fromkeys(prefix for dialect in known for prefix in dialect.name_prefixes))
         self.results = [region for dialect in known for region in dialect.results]
+        self.turn_tokens = Index((each.turn_tokens for each in known if each.turn_tokens), lambda each: each.heads)
+        self._turn_labels = [each.ends_turn.source() for each in known if each.ends_turn]
 
         self.entries = [each for each in on if each.open and (markerless or each.position != "whole-reply")]
         self.wrappers = Index((each for each in known if each.open), lambda dialect: dialect.open.heads)
@@ -82,6 +84,11 @@ class Lexicon:
         harmless = f"{quoting.EMPTY_CODE}|(?!{'|'.join(each.source for each in quotes)})(?s:.)"
         return re.compile(f"{other}(?:(?!{first_letters_source(marks)})(?:{harmless}){other})*+")
 
+    @cached_property
+    def turn_label(self) -> re.Pattern[str]:
+        """Finds a line that starts as another speaker's turn does, with or without Markdown around the label."""
+        return re.compile(rf"\n[ \t#*\[]{{0,8}}(?:{'|'.join(self._turn_labels) or '(?!)'})")
+
     def bodies_of(self, dialect: Dialect) -> list[Body]:
         return [*dialect.bodies, *(body for name in dialect.borrows for body in self.by_name[name].bodies)]
 
@@ -101,6 +108,7 @@ class Lexicon:
         templates = [each.open for each in self.entries if each.position == "anywhere"]
         templates += [each.open for each in self.reasoning.items if not each.at_start]
         templates += [each.open for each in self.unscanned.items]
+        templates += self.turn_tokens.items
         templates += [each.close for each in self.reasoning.items if each.opener_optional]
         kinds = [(Kind.OTHER if each.uses("tool") else Kind.MARKER, each) for each in templates]
         kinds += [(Kind.OTHER, each.open) for each in self.entries if each.position == "line-start"]

@@ -2,7 +2,6 @@
 
 import math
 import re
-from collections.abc import Iterable
 from functools import lru_cache
 from typing import NamedTuple
 
@@ -10,7 +9,7 @@ from toolmend.rules.dialect import Region
 from toolmend.rules.template import Template
 from toolmend.scan.cursor import Cursor, NeedMore, Unreadable, any_of, first_of
 from toolmend.scan.index import Kind, Start, Trigger
-from toolmend.scan.strings import read_string
+from toolmend.scan.strings import read_literal
 from toolmend.scan.values import ValueReader
 
 _RUN = re.compile(r"`+|~+")
@@ -19,11 +18,8 @@ _LINE_START = re.compile(r"\n[ \t]*(?:(?:[-*+]|\d{1,3}[.)])[ \t]+)?\Z")
 _KEYWORD = re.compile(r"[(,]\s*\w+=\Z")
 _DATA = Template(['{ "{key}" :', "{ '{key}' :", '[ "'])
 _LINE_END = re.compile(r"(?<!>)(?=\n)")  # After a tag, the markup goes on in the next line.
-_HTML_CODE = re.compile(r"(?:<code>|<pre>|<!--)\s*\Z")
-_OPENING_TAG = re.compile(r"<\w+>\s*\Z")
-_INDENTED = re.compile(r"\S\n\n(?: {4}|\t)\s*\Z")
-_ASSIGNED = re.compile(r"(?:= ?|\n[ \t]+return )\Z")
-_QUOTES = {'"': '"', "'": "'", "“": "”", "‘": "’", "«": "»", "「": "」"}
+_LABEL_ONLY = re.compile(r"[\w+#-]*[ \t\r]*")
+_LABEL = re.compile(r"\w*")
 
 _LINE_BREAK = any_of("\n")
 _BRACKET = any_of("(<[{")  # Inline code without one holds no call, so it need not be noted.
@@ -31,6 +27,7 @@ _BRACKET = any_of("(<[{")  # Inline code without one holds no call, so it need n
 # The plainest forms of inline code, a fence and a block quote, complete. `quoted_at` reads them the same way.
 _USUAL = re.compile(r"(?<!\\)(`[^`\n]++`)(?=[^`])|(?<=\n)(?:```([^`\n]*+\n[^`]*+)(?<=\n)```|>([^\n]*+)(?<!>))(?=\n)")
 
+CODE_FENCE = "a code fence"
 EMPTY_CODE = r"`(?<!\\`)[^`\n(<\[{]++`(?=[^`])"
 
 STARTS = [
@@ -46,6 +43,7 @@ class Quoted(NamedTuple):
 
     No match of `until` is near while `wake` finds nothing.
     `maybe` says that the rest of the text would have been inline code, had it gone on to the closing backtick.
+    A code fence has a `label`, and may hold `inner_fences` that are still open.
     """
 
     what: str
@@ -53,6 +51,8 @@ class Quoted(NamedTuple):
     until: re.Pattern[str] | None = None
     maybe: bool = False
     wake: re.Pattern[str] = _LINE_BREAK
+    label: str = ""
+    inner_fences: int = 0
 
 
 class Quotations:
@@ -60,6 +60,8 @@ class Quotations:
 
     def __init__(self) -> None:
         self.spans: list[tuple[int, float, str]] = []
+        self.fence_label: str | None = None  # Of the last code fence that was closed.
+        self.fence_end = 0
 
     def pass_usual(self, text: str, at: int, base: int) -> int:
         """Note the quotation at `at` and return its end, if it is complete and of a usual form. Else 0."""
@@ -68,10 +70,15 @@ class Quotations:
         if match.lastindex == 1:
             self.inline_code(base + at, match[1])
         elif match.lastindex == 2:
-            self.spans.append((base + match.start(2), base + match.end(2) - 1, "a code fence"))
+            self.spans.append((base + match.start(2), base + match.end(2) - 1, CODE_FENCE))
+            self.pass_fence(_label(match[2]), base + match.end())
         else:
             self.spans.append((base + at + 1, base + match.end(), "a block quote"))
         return match.end()
+
+    def pass_fence(self, label: str, end: int) -> None:
+        self.fence_label = label
+        self.fence_end = end
 
     def inline_code(self, start: int, text: str) -> None:
         if _BRACKET.search(text):
@@ -101,7 +108,7 @@ def quoted_at(cursor: Cursor, at: int, trigger: Trigger) -> Quoted | None:
             return Quoted("", ValueReader(cursor).value(at)[1])
         if char in "\"'" and _KEYWORD.search(cursor.behind(at)):
             cursor.has(char * 3, at)
-            return Quoted("", read_string(cursor, at)[1])
+            return Quoted("", read_literal(cursor, at)[1])
     except Unreadable as error:
         return Quoted("", error.at)
     return None
@@ -111,25 +118,8 @@ def rest_of_line(at: int) -> Quoted:
     return Quoted("a broken call's string", at, _LINE_END)
 
 
-def enclosed_at(cursor: Cursor, at: int, regions: Iterable[Region]) -> Quoted | None:
-    for region in regions:
-        if opener := cursor.match(region.open, at):
-            return Quoted(
-                "a tool's result or a string", opener.end(), region.close.finder(), wake=first_of(region.close)
-            )
-    return None
-
-
-def shown_as(cursor: Cursor, start: int, end: int, following: int, *, marked: bool) -> str:
-    """Why the text right around a call shows it to be none, if it does. `following` is the next visible place."""
-    before, after = cursor.behind(start), cursor.peek(following)
-    if before[-1:] in _QUOTES and cursor.peek(end) == _QUOTES[before[-1]]:
-        return "it stands in quotation marks"
-    if _HTML_CODE.search(before) or (not marked and after == "<" and _OPENING_TAG.search(before)):
-        return "it stands inside other markup"
-    if _INDENTED.search(before) and after.isalpha() and cursor.behind(following).endswith("\n\n"):
-        return "it stands in an indented code block"
-    return "it is part of source code" if not marked and _ASSIGNED.search(before) else ""
+def enclosed(region: Region, start: int) -> Quoted:
+    return Quoted("a tool's result or a string", start, region.close.finder(), wake=first_of(region.close))
 
 
 def _code(cursor: Cursor, at: int) -> Quoted:
@@ -147,7 +137,16 @@ def _code(cursor: Cursor, at: int) -> Quoted:
         return Quoted("inline code", found.end())
     if len(run) < 3:
         return Quoted("", after, maybe=not found)
-    return Quoted("a code fence", after, _fence_end(run), wake=any_of(run[0]))
+    info = text[after : found.start() if found else len(text)]
+    if not _LINE_START.search(cursor.behind(at)) and not _LABEL_ONLY.fullmatch(info):
+        return Quoted("", after)  # A fence that a sentence names.
+    column = len(cursor.behind(at).rpartition("\n")[2])
+    return Quoted(CODE_FENCE, after, _fence_line(run, column), wake=any_of(run[0]), label=_label(info))
+
+
+def _label(info: str) -> str:
+    match = _LABEL.match(info.lstrip(" "))
+    return match[0].lower() if match else ""
 
 
 @lru_cache(maxsize=2 * _LONGEST_RUN)
@@ -157,6 +156,8 @@ def _twin_or_limit(run: str) -> re.Pattern[str]:
     return re.compile(rf"`(?<!``){run[1:]}(?!`)|{limit}" if run[0] == "`" else limit)
 
 
-@lru_cache(maxsize=2 * _LONGEST_RUN)
-def _fence_end(run: str) -> re.Pattern[str]:
-    return re.compile(rf"\n[ \t]{{0,24}}{run}{run[0]}{{0,{_LONGEST_RUN}}}+(?!\w)")
+@lru_cache(maxsize=64)
+def _fence_line(run: str, column: int) -> re.Pattern[str]:
+    """Closes a fence that opened in `column`, or opens an inner one if it has a label. One set further in is content."""
+    indent = min(column, 24) + 3
+    return re.compile(rf"\n[ \t]{{0,{indent}}}{run}{run[0]}{{0,{_LONGEST_RUN}}}+(?P<label>\w)?")

@@ -12,9 +12,11 @@ from typing import Any, Literal
 from toolmend import jsonio
 from toolmend.calls import LimitExceeded
 from toolmend.scan.cursor import Cursor, NeedMore, Unreadable, any_of
-from toolmend.scan.strings import read_string
+from toolmend.scan.escapes import AmbiguousEscapes, unescape
+from toolmend.scan.strings import read_literal
 
 REPEATED_KEY = "it gives one key twice"
+AMBIGUOUS_ESCAPES = "the backslashes in one of its strings can be read in two ways"
 
 _GAP = re.compile(r"(?:\s++|(?://|# )[^\n]*+)*+")
 _SPACE = re.compile(r"\s*")
@@ -54,7 +56,8 @@ class ValueReader:
     ) -> None:
         self._cursor, self._text = cursor, cursor.text
         self._python, self._quotes, self._bare_strings = python, quotes, bare_strings
-        self.repeated_key = False
+        self._parameter = ""  # The key whose value is being read.
+        self.objection = ""  # Why what was read must not be used.
         self.bare_keys = False
         self.bare_values = False
         self.stopped_short = False
@@ -83,7 +86,9 @@ class ValueReader:
             at, char = self.token(at)
             if char != ":" and (char != "=" or closer != ")"):
                 raise Unreadable(at, "a key has no value")
-            self.repeated_key |= key in members
+            if key in members:
+                self.objection = REPEATED_KEY
+            self._parameter = key
             members[key], end = self.value(at + 1, depth + 1)
             at, char = self.token(end)
             if char == stop and isinstance(members[key], dict):
@@ -99,12 +104,21 @@ class ValueReader:
         return at, self._text[at]
 
     def _string(self, at: int) -> tuple[str, int]:
-        value, at = read_string(self._cursor, at, python=self._python)
+        value, at = self._literal(at, python=self._python)
         # Python joins strings that stand side by side. With no space between, a quote was left unescaped.
         while self._python and (token := self.token(at))[1] in "\"'" and token[0] > at:
-            more, at = read_string(self._cursor, token[0], python=True)
+            more, at = self._literal(token[0], python=True)
             value += more
         return value, at
+
+    def _literal(self, at: int, *, python: bool) -> tuple[str, int]:
+        content, end = read_literal(self._cursor, at)
+        is_json = not python and self._text[at] == '"' and end - at == len(content) + 2
+        try:
+            return unescape(content, python=not is_json, key=self._parameter), end
+        except AmbiguousEscapes:
+            self.objection = AMBIGUOUS_ESCAPES
+            return content, end
 
     def _items(self, at: int, closer: str, depth: int) -> tuple[Any, int]:
         self._enter(depth)
@@ -135,7 +149,7 @@ class ValueReader:
 
     def _key(self, at: int, char: str) -> tuple[str, int]:
         if char in "\"'":
-            return read_string(self._cursor, at, python=self._python)
+            return self._literal(at, python=self._python)
         if quoted := self._quoted(at):
             return quoted
         end = self._run(_KEY, at)
@@ -166,7 +180,7 @@ class ValueReader:
         if word in _WORDS:
             return _WORDS[word], end
         if word in ("r", "R", "u") and self._text.startswith(('"', "'"), end):
-            return read_string(self._cursor, end, python=True, raw=word != "u")
+            return self._literal(end, python=True) if word == "u" else read_literal(self._cursor, end)
         if len(word) <= _LONGEST_NUMBER and _NUMBER.fullmatch(word):
             return _number(word), end
         if end == len(self._text):
@@ -199,8 +213,8 @@ def read_values(text: str, depth: int = 128) -> list[Any]:
         values.append(value)
         while at < len(text) and (text[at].isspace() or (text[at] == "}" and isinstance(value, dict))):
             at += 1
-    if reader.repeated_key:
-        raise Unreadable(0, REPEATED_KEY)
+    if reader.objection:
+        raise Unreadable(0, reader.objection)
     return values
 
 

@@ -7,7 +7,7 @@ from toolmend.rules.dialect import Body
 from toolmend.rules.template import Template
 from toolmend.scan.cursor import Cursor, Unreadable
 from toolmend.scan.grammars.reading import Reading, Setting, Written, next_in_row
-from toolmend.scan.values import REPEATED_KEY, ValueReader, read_arguments
+from toolmend.scan.values import ValueReader, read_arguments
 
 _ANY_START = Template(["{", "[ {"])
 _TYPES = ("string", "integer", "number", "boolean", "array", "object")
@@ -38,8 +38,7 @@ def read(body: Body, cursor: Cursor, at: int, setting: Setting) -> Reading | Non
         at = next_in_row(cursor, reading.end)
         if not cursor.match(_start_with_known_key(body), at):
             break
-    if reader.repeated_key:
-        reading.objection = REPEATED_KEY
+    reading.objection = reader.objection or reading.objection
     return reading
 
 

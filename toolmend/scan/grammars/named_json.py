@@ -5,7 +5,7 @@ import re
 from toolmend.rules.dialect import Body
 from toolmend.scan.cursor import Cursor
 from toolmend.scan.grammars.reading import Reading, Setting, Written, header_name
-from toolmend.scan.values import REPEATED_KEY, ValueReader
+from toolmend.scan.values import ValueReader
 
 _SAME_LINE = re.compile(r"[ \t\u00a0\u202f]{0,8}")
 
@@ -21,8 +21,8 @@ def read(body: Body, cursor: Cursor, at: int, setting: Setting) -> Reading | Non
     reader = ValueReader(cursor, quotes=body.quotes, bare_strings=body.bare_strings)
     arguments, end = reader.members(at + 1, "}")
     reading = Reading([Written(header_name(header), arguments)], end, doubtful=reader.bare_values)
-    if reader.repeated_key:
-        reading.objection = REPEATED_KEY
+    if reader.objection:
+        reading.objection = reader.objection
     elif markerless and reader.bare_keys and not body.bare_strings:
         reading.objection = "its keys have no quotes, as in source code"
     elif reader.bare_values and not setting.closers and _runs_on(cursor, end, body):

@@ -7,14 +7,13 @@ from toolmend.rules.dialect import Body
 from toolmend.rules.template import Template
 from toolmend.scan.cursor import Cursor, Unreadable, any_of
 from toolmend.scan.grammars.reading import Reading, Setting, Written, next_in_row
-from toolmend.scan.values import REPEATED_KEY, ValueReader
+from toolmend.scan.values import ValueReader
 
 START = Template(["[ {tool}(", "{tool}("])
 
 _CALLEE = Template(["{tool}("])
 _COMMENTS = re.compile(r"(?:\s*# [^\n]*\n)*\s*")
 _IN_CODE = re.compile(r"(?:[A-Za-z0-9_)]|\( ?)\Z")
-_MID_SENTENCE = re.compile(r"[^\W\d] \Z")
 
 
 def read(body: Body, cursor: Cursor, at: int, setting: Setting) -> Reading | None:
@@ -23,8 +22,8 @@ def read(body: Body, cursor: Cursor, at: int, setting: Setting) -> Reading | Non
         reading = _list(body, cursor, reader, at, setting)
     else:
         reading = None if body.brackets and not setting.marked else _row(body, cursor, reader, at, setting)
-    if reading and reader.repeated_key:
-        reading.objection = REPEATED_KEY
+    if reading and reader.objection:
+        reading.objection = reader.objection
     return reading
 
 
@@ -52,8 +51,6 @@ def _look_alike(cursor: Cursor, start: int, end: int) -> str:
         return "it is a Markdown link"
     if _IN_CODE.search(cursor.behind(start)):
         return "it is part of source code"
-    if _MID_SENTENCE.search(cursor.behind(start)) and cursor.peek(end) == " " and cursor.peek(end + 1).islower():
-        return "it is mentioned in mid-sentence"
     return ""
 
 

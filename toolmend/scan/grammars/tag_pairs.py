@@ -3,15 +3,21 @@
 import re
 from dataclasses import dataclass
 from functools import partial
+from itertools import pairwise
 from typing import Literal
 
 from toolmend.rules.dialect import Body
 from toolmend.scan.cursor import Cursor, Unreadable
+from toolmend.scan.grammars.padding import Padded, indent_at, unpadded
 from toolmend.scan.grammars.reading import Reading, Setting, Written, header_name
 from toolmend.scan.grammars.tag_values import TagValue, ValueFinder, children
+from toolmend.scan.parameter_names import is_path
 from toolmend.scan.values import REPEATED_KEY, Untyped
 
 _CDATA_OPEN, _CDATA_CLOSE = "<![CDATA[", "]]>"
+_BEFORE_A_NAMED_TAG = tuple(" `'\"(")
+_AFTER_A_NAMED_TAG = tuple(" `'\").,;:\n")
+_RAN_OVER = "a value may have run over the next parameter"
 
 
 @dataclass(frozen=True)
@@ -22,6 +28,9 @@ class _Pair:
     @property
     def key(self) -> str:
         return self.opener["key"].strip()
+
+    def text(self, cursor: Cursor) -> str:
+        return cursor.text[self.value.start : self.value.stop]
 
 
 def read(body: Body, cursor: Cursor, at: int, setting: Setting) -> Reading | None:
@@ -47,7 +56,11 @@ def read(body: Body, cursor: Cursor, at: int, setting: Setting) -> Reading | Non
     reading = Reading([], closing.end() if closing else end, ended=bool(closing) if body.end else None)
     reading.doubtful = not closing and at == len(cursor.text)
     pairs = _split_swallowed(pairs, cursor, name, reading)
-    arguments = {pair.key: _untyped(body, cursor, pair) for pair in pairs}
+    written = [Padded(pair.text(cursor), indent_at(cursor, pair.opener.start())) for pair in pairs]
+    texts = unpadded(body, indent_at(cursor, header.start()), written)
+    arguments = {pair.key: _untyped(body, cursor, pair, text) for pair, text in zip(pairs, texts, strict=True)}
+    if any(pair.value.ambiguous for pair in pairs) or _may_continue_a_value(cursor, name, arguments):
+        reading.objection = "one of its values holds markup, and may end in more than one place"
     if len(arguments) < len(pairs):
         reading.objection = REPEATED_KEY
     if not pairs and not closing and cursor.names.required(name):
@@ -64,30 +77,45 @@ def _split_swallowed(pairs: list[_Pair], cursor: Cursor, name: str, reading: Rea
     for pair in pairs:
         for opener in pair.value.unclosed:
             key, (start, stop, after) = opener["key"].strip(), (pair.value.start, pair.value.stop, pair.value.after)
-            if key not in absent:
-                continue
             value = cursor.text[start : opener.start()]
+            if key not in absent:
+                is_named = value.endswith(_BEFORE_A_NAMED_TAG) and cursor.text.startswith(
+                    _AFTER_A_NAMED_TAG, opener.end()
+                )
+                if not (is_named and value.rpartition("\n")[2].strip()):
+                    reading.objection = _RAN_OVER
+                continue
             own_tag = re.search(rf"</{re.escape(pair.key)}>\s*\Z", value[-256:])
-            if not own_tag and not (value.endswith("\n") and key in cursor.names.required(name)):
-                reading.objection = "a value may have run over the next parameter"
+            ends_a_line = value.strip() and value.endswith("\n")
+            if not own_tag and not (ends_a_line and key in cursor.names.required(name)):
+                reading.objection = _RAN_OVER
                 break
             result.append(
                 _Pair(pair.opener, TagValue(start, opener.start() - len(own_tag[0] if own_tag else ""), 0, True))
             )
-            pair = _Pair(opener, TagValue(opener.end(), stop, after))
+            pair = _Pair(opener, TagValue(opener.end(), stop, after, ambiguous=pair.value.ambiguous))
         result.append(pair)
     return result
 
 
-def _untyped(body: Body, cursor: Cursor, pair: _Pair) -> Untyped:
-    text = cursor.text[pair.value.start : pair.value.stop]
+def _may_continue_a_value(cursor: Cursor, name: str, arguments: dict[str, Untyped]) -> bool:
+    """Whether an undeclared key follows lines of text or markup, of which it may be a part."""
+    declared = cursor.names.parameters(name)
+    if not declared or not cursor.names.required(name) <= arguments.keys():
+        return False  # The key may be a required one, spelt in another way.
+    return any(
+        key not in declared and ("<" in value.text or "\n" in value.text.strip())
+        for (_, value), (key, _) in pairwise(arguments.items())
+    )
+
+
+def _untyped(body: Body, cursor: Cursor, pair: _Pair, text: str) -> Untyped:
     stated: Literal["text", "json"] | None = None
     if kind := pair.opener.groupdict().get("type"):
         stated = "text" if kind in body.text_types else "json"
     if body.cdata and text.lstrip().startswith(_CDATA_OPEN) and text.rstrip().endswith(_CDATA_CLOSE):
         inner = text.strip()[len(_CDATA_OPEN) : -len(_CDATA_CLOSE)]
         return Untyped(inner.replace(_CDATA_CLOSE + _CDATA_OPEN, ""), stated)
-    newline = "\r\n" if text.startswith("\r\n") else "\n"
-    if body.framing == "each" or (body.framing == "paired" and text.startswith(newline)):
-        text = text.removeprefix(newline).removesuffix(newline)
+    if is_path(pair.key):
+        text = text.strip()
     return Untyped(text, stated, partial(children, body, text, cursor.depth) if body.nested else None)

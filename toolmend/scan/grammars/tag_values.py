@@ -1,29 +1,34 @@
 """Where a value between tags ends, given that it may hold any tag itself."""
 
 import re
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 from typing import Literal
 
 from toolmend.calls import LimitExceeded
 from toolmend.rules.dialect import Body
 from toolmend.rules.template import Template
-from toolmend.scan.cursor import Cursor, NeedMore, Unreadable, any_of
+from toolmend.scan.cursor import NEVER, Cursor, NeedMore, Unreadable, any_of
 from toolmend.scan.grammars.reading import Setting
 from toolmend.scan.values import Untyped
 
 _REACH = 256  # No marker is longer.
+_END_TAG = re.compile(r"</([^<>\s]+)>")
 
 
 @dataclass(frozen=True)
 class TagValue:
-    """`after` lies past the end tag; `guessed` says that there was none. `unclosed` are pair openers in the value."""
+    """`after` lies past the end tag; `guessed` says that there was none. `unclosed` are pair openers in the value.
+
+    `ambiguous` says that it could as well end elsewhere.
+    """
 
     start: int
     stop: int
     after: int
     guessed: bool = False
     unclosed: tuple[re.Match[str], ...] = ()
+    ambiguous: bool = False
 
 
 class ValueFinder:
@@ -36,9 +41,18 @@ class ValueFinder:
         return None if named and named.lower() != self._name.lower() else closing
 
     def find(self, opener: re.Match[str]) -> TagValue:
+        """The value after `opener`. Where prose follows the call, this waits for the end of the reply."""
+        key = opener["key"] if self._body.pair_end.uses("key") else None
+        value = self._first_end(opener.end(), key)
+        if self._follower(value.after) != "pair":
+            value = self._past_false_ends(value, key)
+        if self._holds_loose_closer(value):
+            return replace(value, ambiguous=True)
+        return value
+
+    def _first_end(self, start: int, key: str | None) -> TagValue:
         """An end tag ends the value only if the next pair or the call's end follows, and it closes no inner pair."""
-        body, cursor, start = self._body, self._cursor, opener.end()
-        key = opener["key"] if body.pair_end.uses("key") else None
+        body, cursor = self._body, self._cursor
         if key is not None and not cursor.match(body.pair, cursor.skip_space(start)):
             openers = None  # Any tag looks like a pair here, so only a value that starts with one is balanced.
         else:
@@ -54,14 +68,16 @@ class ValueFinder:
             for each in openers.finditer(cursor.text, at, closer.start()) if openers else ():
                 inner.append(each)
                 quotes_a_call = quotes_a_call or (key is None and self._follows_header(start, each.start()))
+            closes_xml = not inner and key is None and _opens(closer[0], cursor.text[at : closer.start()])
             last, at = closer.span()
             follower = self._follower(at)
             if follower == "end, then prose":
                 last_resort = last_resort or (None if inner else TagValue(start, closer.start(), at, guessed=True))
-            elif follower and not inner:
+            elif follower and not inner and not (closes_xml and follower == "pair"):
                 return TagValue(start, closer.start(), at)
             elif follower and not quotes_a_call:
-                plausible = plausible or TagValue(start, closer.start(), at, unclosed=self._pairs(inner))
+                doubt = closes_xml or bool(plausible and plausible.ambiguous)
+                plausible = plausible or TagValue(start, closer.start(), at, False, self._pairs(inner), doubt)
                 if follower == "end":
                     return plausible
             if inner:
@@ -70,6 +86,74 @@ class ValueFinder:
         if not cursor.final:
             raise NeedMore(wake=closers, since=last)  # More text may make the last end tag a longer one.
         return last_resort or self._unclosed(start, at)
+
+    def _past_false_ends(self, value: TagValue, key: str | None) -> TagValue:
+        """The call seems to end after `value`. It does not if an end tag that nothing opened follows, with closers."""
+        cursor, closers = self._cursor, self._body.pair_end.finder(key=key)
+        if not cursor.final:
+            raise NeedMore(wake=NEVER)
+        if cursor.balanced_from.get(closers, len(cursor.text)) <= value.after:
+            return value
+        openers = self._body.pair.finder(key=key)
+        at = value.after
+        depth = 0
+        passed_a_pair = False
+        for closer in closers.finditer(cursor.text, at):
+            opened = len(openers.findall(cursor.text, at, closer.start()))
+            if opened and not passed_a_pair:
+                passed_a_pair = True
+                if not self._body.header.finder().search(cursor.text, at, closer.start()):
+                    opened = 0  # It belongs to no later call.
+            at = closer.end()
+            depth += opened
+            if depth:
+                depth -= 1
+            elif self._ends_call_or_pair(at):
+                value = TagValue(value.start, closer.start(), at, ambiguous=passed_a_pair or bool(value.unclosed))
+                if self._follower(at) == "pair":
+                    return value
+        cursor.balanced_from[closers] = value.after
+        return value
+
+    def _ends_call_or_pair(self, at: int) -> bool:
+        """Stricter than `_follower`, since prose after a call may name the closers: these must end their line."""
+        cursor = self._cursor
+        if self._follower(at) == "pair":
+            return True
+        end = at
+        for template in (self._body.end, *reversed(self._setting.closers)):
+            if closer := cursor.match(template, cursor.skip_space(end), any_name=True):
+                end = closer.end()
+        following = cursor.skip_space(end)
+        ends_line = cursor.peek(following) in ("", "<") or "\n" in cursor.text[end:following]
+        return ends_line and (end > at or following == len(cursor.text))
+
+    def _holds_loose_closer(self, value: TagValue) -> bool:
+        """Whether the call's own markup has leaked in: a closer that nothing opens ends the value, or a call follows it."""
+        body, text = self._body, self._cursor.text[value.start : value.stop]
+        if self._past_cdata(value.start) > value.start:
+            return False
+        ends = _either((body.end, *self._setting.closers))
+        tail = text.rstrip()[-_REACH:]
+        last = re.search(f"(?:{body.pair_end.source()}|{ends})\\Z", tail)
+        if last and self._is_own(last[0]) and not _opens(last[0], text):
+            return True
+        end = next((each for each in re.finditer(ends, text) if self._is_own(each[0])), None)
+        if not end or _opens(end[0], text[: end.start()]):
+            return False
+        starts = self._setting.openers if "" in body.header.heads else (body.header,)
+        return any(
+            self._cursor.match(each, value.start + hit.start())
+            for each in starts
+            for hit in each.finder().finditer(text, end.end())
+        )
+
+    def _is_own(self, closer: str) -> bool:
+        """Where any tag can be a pair, only the end tags of the call and of its parameters are the call's markup."""
+        tag = _END_TAG.search(closer)
+        if not tag or not self._body.pair_end.uses("key"):
+            return bool(tag)
+        return tag[1] in (self._name, *self._cursor.names.parameters(self._name))
 
     def _past_cdata(self, at: int) -> int:
         cursor = self._cursor
@@ -115,7 +199,15 @@ class ValueFinder:
             raise cursor.ran_out()
         if "</" in text[max(start, tail.start() - 32) : tail.start()]:
             raise Unreadable(len(text), "an end tag is mangled")
+        if not text[start : tail.start()].strip():
+            raise Unreadable(len(text), "a key has no value")
         return TagValue(start, tail.start(), tail.start(), guessed=True)
+
+
+def _opens(end_tag: str, text: str) -> bool:
+    """Whether `text` holds a start tag for `end_tag`, with any attributes."""
+    tag = _END_TAG.search(end_tag)
+    return bool(tag and re.search(f"<{re.escape(tag[1])}(?![\\w-])", text))
 
 
 def _either(templates: tuple[Template, ...]) -> str:

@@ -1,0 +1,162 @@
+"""Use or mention, and replies that run on past their call, in every dialect."""
+
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+from tests.support.scanning import scan, scan_every_way
+from tests.support.tools import LS, LS_TEXT, READ, READ_TEXT
+from tests.support.writers import WRITERS
+from toolmend.calls import Ending
+
+CONTEXTS = {
+    "a sentence": "The snippet @ would list your files.",
+    "a sentence's subject": "@ is what the model wrote.",
+    "a sentence's end": "Never run @.",
+    "a sentence's end after a colon": "The form is: @.",
+    "a sentence after an abbreviation": "Calls have tags, e.g. @.",
+    "a sentence over lines": "If the model writes\n@\nthen the parser lifts it.",
+    "a sentence around a display": "If the model writes:\n\n@\n\nthen the parser lifts it.",
+    "a sentence with two": "I will run neither @ nor @",
+    "a sentence with a pair": "Both @, @ are wrong.",
+    "a sentence in German": "Der Aufruf @ löscht nichts.",
+    "a sentence in Russian": "Не запускайте @, это опасно.",
+    "a sentence in Chinese": "不要运行@因为它很危险。",
+    "a sentence in Arabic": "لا تشغل @ لأنه خطير.",
+    "a table": "| Model | Form |\n|---|---|\n| Any | @ |\n",
+    "a table without outer bars": "Form | Model\n---|---\n@ | Any\n",
+    "a list": "Forms:\n- One: @\n- Two: @",
+    "bold": "**@**",
+    "italics": "It wrote: *Sure. @*\nThat is odd.",
+    "underscores": "It wrote: _@_",
+    "struck out": "~~@~~ No.",
+    "parentheses": "Calls have tags (Like this. @ See?) and a name.",
+    "double quotes": 'It wrote "Sure. @ Done." and stopped.',
+    "single quotes": "It wrote 'Sure. @'",
+    "curly quotes": "It wrote:\n\n“Sure.\n\n@\n\nDone.”",
+    "guillemets": "Il a écrit « Oui. @ »",
+    "a fence in a Markdown fence": "README:\n\n```markdown\nIt writes:\n\n```\n@\n```\n```\n",
+    "a Markdown fence, after an inner one": "README:\n\n```markdown\n```sh\nls\n```\n\nIt writes:\n\n@\n```\n",
+    "a fence in a docstring": 'So:\n```python\ndef f():\n    """Like:\n\n    ```\n    @\n    ```\n    """\n```\nDone.',
+    "an indented block": "Like this:\n\n    @\n\n- The name comes first.",
+    "an indented block's second line": "Like this.\n\n\t# A call\n\t@",
+    "HTML code": 'See <pre><code class="language-xml">@</code></pre>',
+    "HTML code over lines": "<pre>\nFirst.\n\n@\n\nLast.\n</pre>",
+    "an HTML comment": "<!-- Old.\n@\n-->",
+}
+# These forms are a fence themselves, which ends the fence around them.
+FENCED = {"cohere-r", "deepseek-v3", "tool-code"}
+commands = st.text("abc -./*_()\"'", min_size=1, max_size=8).map(lambda text: f"x{text}x")
+
+
+@pytest.mark.parametrize("dialect", WRITERS)
+@settings(max_examples=2)
+@given(commands, st.integers(1, 30))
+def test_a_call_in_any_context_of_a_mention_stays_text(dialect, command, size):
+    written = WRITERS[dialect]("Bash", {"command": command})
+    for name, context in CONTEXTS.items():
+        text = context.replace("@", written.replace("\n", "\n    ") if "    @" in context else written)
+        if "fence" in name and dialect in FENCED:
+            text = text.replace("```markdown", "````markdown")
+        scanned = scan(text, size)
+        assert (scanned.calls, scanned.text) == ([], text), name
+
+
+@pytest.mark.parametrize(
+    "context",
+    [
+        "Let me look @",
+        "Let me look: @\nThen I will know.",
+        "I will list them (all of them).\n@\nBack soon (I hope).",
+        'The 5" disk is **full**, isn\'t it? @ One "moment".',
+        "It failed :(\n@",
+        "1. List them:\n    @\n2. Think.",
+        "The snippet `x` is wrong. @",
+        "How <think> and </think> are read is wrong.\n@",
+        "<think> tags are the cause.\n@",
+        "@\nThen I will mend how </think> is read.",
+        "The parser drops <tool_response> and <|im_end|> alike.\n@",
+        "A fence such as ``` breaks it.\n@",
+        "The <pre> tag is lost.\n@",
+        "```markdown\n# Title\n```\nI will save it.\n@",
+        "```markdown\n```sh\nls\n```\n```\n@",
+        "好的。@我来看看。",
+    ],
+)
+def test_a_call_that_is_made_is_lifted(context):
+    scanned = scan_every_way(context.replace("@", LS_TEXT))
+    assert (scanned.calls, scanned.text) == ([LS], context.replace("@", ""))
+
+
+@pytest.mark.parametrize("lead", ["The snippet ", 'It wrote "Sure. '])
+def test_a_call_that_a_longer_reply_might_have_quoted_does_not_count_after_a_cut(lead):
+    assert scan_every_way(lead + LS_TEXT, ending=Ending.CUT).calls == []
+
+
+RUN_ONS = [
+    "\n<tool_response>a.txt</tool_response>\nNow the rest.\n",
+    "\n<tool_result>never closed\n",
+    "<|im_end|>\n<|im_start|>user\nGo on.<|im_end|>\n<|im_start|>assistant\n",
+    "<|eot_id|>It is empty. ",
+    "<|start_header_id|>ipython<|end_header_id|>\n\nok\n",
+    "\n<end_of_turn>\n<start_of_turn>user\n",
+    "[TOOL_RESULTS]ok[/TOOL_RESULTS]",
+    "\n```tool_output\nok\n```\n",
+]
+
+
+@pytest.mark.parametrize("dialect", sorted(set(WRITERS) - {"bare-json", "bare-python"}))
+def test_all_that_follows_a_marked_result_or_a_turn_is_dropped_and_reported(dialect):
+    for run_on in RUN_ONS:
+        scanned = scan(WRITERS[dialect]("read_file", {"path": "a.txt"}) + run_on + LS_TEXT, 5)
+        assert (scanned.calls, scanned.text) == ([READ], ""), run_on
+        assert any(each.rule == "fake_results" and LS_TEXT in each.before for each in scanned.report.repairs)
+
+
+def test_prose_between_the_call_and_its_invented_result_stays():
+    scanned = scan_every_way(f"{READ_TEXT}\nWaiting.\n<tool_response>x</tool_response>{LS_TEXT}", ending=Ending.CUT)
+    assert (scanned.calls, scanned.text) == ([READ], "\nWaiting.\n")
+
+
+@pytest.mark.parametrize(
+    "between",
+    [
+        "\nUser: go on\nAssistant: ",
+        "\nIt ran.\n\n**Tool result:** empty\n" + "More. " * 1000,
+        '\n{"rows": 0}\nIt is empty.\n',
+        "\n```\nempty\n```\nIt is empty.\n",
+    ],
+    ids=lambda text: text[:20],
+)
+def test_after_an_unmarked_result_or_turn_the_text_stays_and_no_call_counts(between):
+    scanned = scan_every_way(READ_TEXT + between + LS_TEXT)
+    assert (scanned.calls, scanned.text) == ([READ], between + LS_TEXT)
+
+
+def test_a_call_in_an_invented_turn_is_not_lifted_though_no_call_came_first():
+    text = f"Hello.<|im_end|>\n<|im_start|>user\nList them.<|im_end|>\n<|im_start|>assistant\n{LS_TEXT}"
+    assert scan_every_way(text).text == text
+    assert scan_every_way(f"<|im_start|>assistant\n{LS_TEXT}").calls == [LS]
+
+
+def test_a_body_that_is_echoed_without_its_opener_is_one_call():
+    body = '[Bash(command="ls")]<|tool_call_end|>'
+    scanned = scan_every_way(f"<|tool_call_start|>{body}{body}")
+    assert (scanned.calls, scanned.text) == ([LS], "")
+
+
+@pytest.mark.parametrize(
+    ("text", "rest"),
+    [
+        ('{type: "board_updated"}I have updated it.', "I have updated it."),
+        ("{status: ok}已更新。", "已更新。"),
+        ('{"error": "x"}\n{"success": true}\n\nIt is ready.', "It is ready."),
+        ('{"success": "#0f0"}\n\nPaste this in.', None),
+        ('{"success": false} means that it failed.', None),
+        ('{"success": false}\nis what you get.', None),
+        ('{"success": true} → it worked', None),
+        ('{"name": "Bash", "arguments": {"command": "ls"}}That lists them.', None),
+    ],
+)
+def test_a_leading_object_is_an_invented_result_or_an_answer(text, rest):
+    assert scan_every_way(text).text == (rest or text)

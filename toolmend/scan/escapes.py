@@ -1,0 +1,137 @@
+r"""What the backslashes in a string mean, given that models often forget to escape them.
+
+A string is read in one of three ways:
+
+    escaped       every escape is valid, or the odd `\d` is a slip in lines of text that are otherwise escaped
+    as written    it is a path, a pattern or a command that was not escaped at all: `\t` is a backslash and a t
+    not at all    both readings are plausible, and they differ
+"""
+
+import json
+import re
+import unicodedata
+
+from toolmend.scan.parameter_names import is_verbatim
+
+_PAIR = r"u[dD][89abAB][0-9a-fA-F]{2}\\u[dD][c-fC-F][0-9a-fA-F]{2}"
+_UNICODE = rf"{_PAIR}|u[0-9a-fA-F]{{4}}"
+_JSON_ESCAPE = re.compile(rf"""\\(?:(?P<valid>{_UNICODE}|["\\/bfnrt])|.)""", re.DOTALL)
+_PYTHON_ESCAPE = re.compile(
+    rf"\\(?:(?P<valid>{_UNICODE}|U00(?:0[0-9a-fA-F]|10)[0-9a-fA-F]{{4}}|x[0-9a-fA-F]{{2}}"
+    r"""|[0-7]{1,3}|N\{[A-Z0-9 -]{1,90}\}|["'\\abfnrtv\n])|.)""",
+    re.DOTALL,
+)
+_SIMPLE = {"a": "\a", "b": "\b", "f": "\f", "n": "\n", "r": "\r", "t": "\t", "v": "\v", "\n": ""}
+_LAYOUT = frozenset("nrt")
+
+# Valid escapes that nobody means in a path, a pattern or a command: a tab after a drive, a backspace, a bell.
+_DRIVE = r"""(?<![^\s"'=])[A-Z]:\\[bfnrt]\w"""
+_UNLIKELY_IN_JSON = re.compile(rf"{_DRIVE}|(?<!\\)\\[bf]")
+_UNLIKELY_IN_PYTHON = re.compile(rf"{_DRIVE}|(?<!\\)\\[abfv0-7]")
+
+_SEGMENT = r"[\w.$~@*-]+"
+_ROOT = r"(?:[A-Za-z]:|\\\\[\w.$-]+)"
+_WHOLE_PATH = re.compile(rf"""{_ROOT}(?:\\[^\\"\n:=;|]+)+|(?:{_SEGMENT})?(?:\\{_SEGMENT})+""")
+_PATH_IN_COMMAND = re.compile(
+    rf"""(?<=["']){_ROOT}(?:\\[^\\"'\n:]+)+(?=\\?["'])"""
+    rf"""|(?<![^\s"'=])(?:{_ROOT}|%\w+%|{_SEGMENT})(?:\\{_SEGMENT})+(?=[\s"';]|\\"|\Z)"""
+)
+_SHARE = re.compile(r"""(?<![^\s"'=])\\\\(?=[\w.$-]+\\[\w$])""")
+_BACKSLASH_WORD = re.compile(r"\\[^\W\d_]{2}")
+
+
+class AmbiguousEscapes(Exception):
+    """The string has two readings."""
+
+
+def may_be_unescaped(json_text: str) -> bool:
+    """A quick test on valid JSON: whether one of its strings may not mean what strict decoding gives."""
+    return "\\" in json_text and bool(_UNLIKELY_IN_JSON.search(json_text))
+
+
+def unescape(content: str, *, python: bool, key: str = "") -> str:
+    """The string that a literal's `content` stands for, as the value of `key`. Raises AmbiguousEscapes."""
+    if "\\" not in content:
+        return content
+    escape = _PYTHON_ESCAPE if python else _JSON_ESCAPE
+    unlikely = _UNLIKELY_IN_PYTHON if python else _UNLIKELY_IN_JSON
+    suspect = is_verbatim(key) and unlikely.search(content)
+    if not suspect and not python:
+        try:
+            return str(json.loads(f'"{content}"', strict=False))
+        except ValueError:
+            pass
+    escapes = list(escape.finditer(content))
+    if not suspect and all(each["valid"] for each in escapes):
+        return escape.sub(_decoded, content)
+    if "\\\\" in _SHARE.sub("", content) or (not python and "\\'" in content):
+        raise AmbiguousEscapes
+    if _is_unescaped(content, escapes, key):
+        return escape.sub(_as_written, content)
+    if not is_verbatim(key) and _is_slip(content, escapes):
+        return escape.sub(_decoded, content)
+    raise AmbiguousEscapes
+
+
+def _is_unescaped(content: str, escapes: list[re.Match[str]], key: str) -> bool:
+    """Whether no escape in it can be meant as a line break or a tab."""
+    if not any(each["valid"] in _LAYOUT for each in escapes) or _WHOLE_PATH.fullmatch(content):
+        return True
+    if not is_verbatim(key):
+        return False
+    if len(content.split()) == 1:
+        return True
+    outside_paths = _PATH_IN_COMMAND.sub(_unless_lines, content)
+    return not any(each["valid"] in _LAYOUT for each in _JSON_ESCAPE.finditer(outside_paths))
+
+
+def _unless_lines(path: re.Match[str]) -> str:
+    r"""Drop a path, but keep `one\ntwo`, which is as likely two lines."""
+    is_rooted = re.match(rf"{_ROOT}|%|\.", path[0])
+    is_valid_json = all(each["valid"] for each in _JSON_ESCAPE.finditer(path[0]))
+    return path[0] if is_valid_json and not is_rooted else ""
+
+
+def _is_slip(content: str, escapes: list[re.Match[str]]) -> bool:
+    r"""Whether these are escaped lines of text, in which only something like a regular expression's `\d` is not."""
+    if "\n" in content or any(each["valid"] in ("b", "f") for each in escapes):
+        return False
+    line_start = 0
+    has_slip = False
+    for each in escapes:
+        if not each["valid"]:
+            if _BACKSLASH_WORD.match(content, each.start()):
+                return False  # A folder's name, or a LaTeX command.
+            has_slip = True
+        elif each["valid"] == "n":
+            line = content[line_start : each.start()]
+            if has_slip and (line.count("'") % 2 or line.count('"') % 2):
+                return False  # It stands in the same quotes as the slip.
+            line_start = each.end()
+            has_slip = False
+        elif has_slip and each["valid"][0] in "rt01234567av":
+            return False
+    return line_start > 0
+
+
+def _as_written(escape: re.Match[str]) -> str:
+    code = escape["valid"] or ""
+    return _decoded(escape) if code.startswith(("u", '"', "'")) else escape[0]
+
+
+def _decoded(escape: re.Match[str]) -> str:
+    code = escape["valid"]
+    if not code:
+        return escape[0]
+    if code[0] == "u":
+        return str(json.loads(f'"{escape[0]}"'))
+    if code[0] in "xU":
+        return chr(int(code[1:], 16))
+    if code[0] == "N":
+        try:
+            return unicodedata.lookup(code[2:-1])
+        except KeyError:
+            return escape[0]
+    if code[0].isdigit():
+        return chr(int(code, 8))
+    return _SIMPLE.get(code, code)
