@@ -149,7 +149,7 @@ def test_model_text_cannot_forge_a_log_line():
     mended(begun, reply("openai-chat", [Native("x\n\x1b[2Jfake", "{")]))
     ((_, line),) = begun.report.lines()
     assert line.isprintable()
-    assert "x\\n\\x1b[2Jfake" in line
+    assert "the arguments of x... could not" in line
 
 
 def test_text_can_be_mended_without_a_protocol():

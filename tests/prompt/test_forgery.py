@@ -172,9 +172,9 @@ def test_the_model_may_follow_the_example_in_a_description():
 
 
 @every_writer
-def test_a_call_that_builds_on_a_made_up_result_stays_text(writer):
+def test_a_call_that_builds_on_a_made_up_result_is_not_lifted(writer):
     first, second = (writer.calls([tuple(each.values())]) for each in (READ, LS))
     scanned = scan_every_way(f"{first}\n{'made up'.join(writer.wrapper)}\n{second}", tools_by_prompt=True)
     assert scanned.calls == [READ]
-    assert scanned.text.endswith(second)
+    assert scanned.text.endswith(second) == (writer.name == "react")
     assert ("made up" in scanned.text) == (writer.name == "react")  # It has no closer by which to strip a result.

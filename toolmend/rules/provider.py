@@ -42,7 +42,7 @@ class NameRule:
 
 @dataclass(frozen=True)
 class FakeResults:
-    """The signs of an invented result: `keys` with any value, and `flags` with a boolean one. None turns stripping off."""
+    """The signs of an invented result: `keys` with any value, and `flags` with a boolean one."""
 
     keys: tuple[str, ...] = ()
     flags: tuple[str, ...] = ()

@@ -13,8 +13,8 @@ from toolmend.scan.sentences import SENTENCE_ENDS, goes_on, is_unfinished, last_
 
 MENTION = "\ufffc"  # Stands for an earlier mention in the prose before a call.
 
-_INLINE_CODE = re.compile(r"(`{1,2})[^`\n]+\1")
-_SAME_SENTENCE = re.compile(rf"{MENTION}[^{SENTENCE_ENDS}\n{MENTION}]*+\s*\Z")
+_INLINE_CODE = re.compile(r"(`{1,2})[^`\n]+\1|\\.")  # An escaped character is no mark either.
+_SAME_SENTENCE = re.compile(rf"{MENTION}[^{SENTENCE_ENDS}\n{MENTION}]*+(?:\Z|(?<!:)\s+\Z)")
 _BULLET = re.compile(r"[ \t]*(?:[-*+•] |\*\*[^*\n]{1,40}(?::\*\*|\*\*:))")  # A bold label counts as one.
 _HEADING = re.compile(r"#{1,6} ")
 _LIST_ITEM = re.compile(r"(?:[-*+•]|\d{1,3}[.)]) ")
@@ -43,7 +43,7 @@ def _paired(what: str, opener: str, closer: str, reach: str = "") -> _Marks:
 
 def _flanking(what: str, mark: str, reach: str = "") -> _Marks:
     """The same mark at both ends. It opens before a word and closes after one."""
-    opener = rf"{mark}(?<![A-Za-z0-9{mark}]{mark}){mark}*+(?!\s)"
+    opener = rf"{mark}(?<![A-Za-z0-9{mark}]{mark}){mark}*+(?![\s}}\]),;])"
     closer = rf"{mark}(?<![\s(]{mark}){mark}*+(?![A-Za-z0-9])"
     return _paired(what, opener, closer, reach)
 

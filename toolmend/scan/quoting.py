@@ -158,6 +158,6 @@ def _twin_or_limit(run: str) -> re.Pattern[str]:
 
 @lru_cache(maxsize=64)
 def _fence_line(run: str, column: int) -> re.Pattern[str]:
-    """Closes a fence that opened in `column`, or opens an inner one if it has a label. One set further in is content."""
+    """Closes a fence that opened in `column`, or opens an inner one if it has a label."""
     indent = min(column, 24) + 3
     return re.compile(rf"\n[ \t]{{0,{indent}}}{run}{run[0]}{{0,{_LONGEST_RUN}}}+(?P<label>\w)?")

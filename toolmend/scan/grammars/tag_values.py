@@ -71,9 +71,10 @@ class ValueFinder:
             closes_xml = not inner and key is None and _opens(closer[0], cursor.text[at : closer.start()])
             last, at = closer.span()
             follower = self._follower(at)
+            closes_xml = closes_xml and self._undeclared_pair_at(at)
             if follower == "end, then prose":
                 last_resort = last_resort or (None if inner else TagValue(start, closer.start(), at, guessed=True))
-            elif follower and not inner and not (closes_xml and follower == "pair"):
+            elif follower and not inner and not closes_xml:
                 return TagValue(start, closer.start(), at)
             elif follower and not quotes_a_call:
                 doubt = closes_xml or bool(plausible and plausible.ambiguous)
@@ -100,10 +101,10 @@ class ValueFinder:
         passed_a_pair = False
         for closer in closers.finditer(cursor.text, at):
             opened = len(openers.findall(cursor.text, at, closer.start()))
-            if opened and not passed_a_pair:
-                passed_a_pair = True
-                if not self._body.header.finder().search(cursor.text, at, closer.start()):
-                    opened = 0  # It belongs to no later call.
+            is_next_pair = passed_a_pair and self._follower(at) == "pair"
+            passed_a_pair |= bool(opened)
+            if not (depth or is_next_pair or self._body.header.finder().search(cursor.text, at, closer.start())):
+                opened = 0  # It belongs to no later call.
             at = closer.end()
             depth += opened
             if depth:
@@ -129,7 +130,7 @@ class ValueFinder:
         return ends_line and (end > at or following == len(cursor.text))
 
     def _holds_loose_closer(self, value: TagValue) -> bool:
-        """Whether the call's own markup has leaked in: a closer that nothing opens ends the value, or a call follows it."""
+        """Whether the call's own markup has leaked in: an unopened closer ends the value, or a call follows it."""
         body, text = self._body, self._cursor.text[value.start : value.stop]
         if self._past_cdata(value.start) > value.start:
             return False
@@ -154,6 +155,10 @@ class ValueFinder:
         if not tag or not self._body.pair_end.uses("key"):
             return bool(tag)
         return tag[1] in (self._name, *self._cursor.names.parameters(self._name))
+
+    def _undeclared_pair_at(self, at: int) -> bool:
+        pair = self._cursor.match(self._body.pair, self._cursor.skip_space(at))
+        return bool(pair and pair["key"].strip() not in self._cursor.names.parameters(self._name))
 
     def _past_cdata(self, at: int) -> int:
         cursor = self._cursor
