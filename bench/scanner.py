@@ -13,7 +13,7 @@ from functools import partial
 from toolmend.calls import Offer, Tool
 from toolmend.mend.lifting import reply_scanner
 from toolmend.mend.plan import Plan
-from toolmend.rules.book import FALLBACK, load_rules
+from toolmend.rules.loader import FALLBACK, load_rules
 
 PROSE = """\
 I looked into why the nightly job fails, and the cause is simpler than it seemed. The worker reads its settings once,

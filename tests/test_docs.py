@@ -10,7 +10,7 @@ from click.testing import CliRunner
 
 from tests.support.scanning import BOOK, scan_every_way
 from toolmend.cli.main import main
-from toolmend.rules.book import load_rules
+from toolmend.rules.loader import load_rules
 from toolmend.rules.validate import SHIPPED
 
 ROOT = Path(__file__).parents[1]

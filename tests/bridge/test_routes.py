@@ -6,7 +6,7 @@ import pytest
 from toolmend import Mender
 from toolmend.bridge.crossing import Crossing, Request, cross
 from toolmend.bridge.routes import Refused, Routes
-from toolmend.rules.book import load_rules
+from toolmend.rules.loader import load_rules
 
 MANUAL = (Path(__file__).parents[2] / "docs" / "gateway.md").read_text()
 

@@ -4,7 +4,7 @@ import re
 
 import pytest
 
-from toolmend.rules.book import load_rules
+from toolmend.rules.loader import load_rules
 from toolmend.rules.source import RuleError
 from toolmend.rules.validate import SHIPPED
 

@@ -6,7 +6,7 @@ import time
 import pytest
 
 from toolmend.proxy.settings import LiveRules
-from toolmend.rules.book import GRACE_SECONDS
+from toolmend.rules.loader import GRACE_SECONDS
 
 RULE = "version: 1\nmatch: {hosts: [%s]}\n"
 

@@ -5,7 +5,7 @@ import pytest
 
 from tests.support.scanning import BOOK
 from toolmend.mend.examples import failing_examples
-from toolmend.rules.book import load_rules
+from toolmend.rules.loader import load_rules
 from toolmend.rules.source import RuleError
 
 DIALECT = "version: 1\nabout: x\nexamples: [{text: x, calls: []}]\n"

@@ -53,7 +53,7 @@ def test_every_shipped_file_takes_both_short_cuts_and_is_right():
 def test_loading_the_rules_leaves_jsonschema_unimported():
     # Without the package's own __init__, so that only the loader's imports count.
     code = "import sys; sys.modules['toolmend'] = m = type(sys)('toolmend'); m.__path__ = sys.argv[1:]\n"
-    code += "from toolmend.rules.book import load_rules; load_rules(); print('jsonschema' in sys.modules)"
+    code += "from toolmend.rules.loader import load_rules; load_rules(); print('jsonschema' in sys.modules)"
     done = subprocess.run([sys.executable, "-c", code, SHIPPED.parent / "toolmend"], capture_output=True, text=True)
     assert done.stdout == "False\n", done.stderr
 

@@ -6,7 +6,7 @@ import pytest
 from click.testing import CliRunner
 
 from toolmend.cli.main import main
-from toolmend.rules.book import load_rules
+from toolmend.rules.loader import load_rules
 
 RULES = "version: 1\nextends: generic\nmatch: {hosts: [llm.example]}\nresponse:\n  never_lift: [café]\n  markerless: false\n"
 TOOLS = json.dumps(

@@ -8,7 +8,7 @@ from toolmend.mend.explain import offer_from
 from toolmend.mend.lane import ReplyRepairs
 from toolmend.mend.plan import Plan
 from toolmend.report import Report
-from toolmend.rules.book import load_rules
+from toolmend.rules.loader import load_rules
 
 BOOK = load_rules()
 GENERIC = BOOK.provider("generic").rules()

@@ -6,7 +6,7 @@ from fnmatch import fnmatchcase
 from typing import Any
 from urllib.parse import urlsplit
 
-from toolmend.rules.book import RuleBook
+from toolmend.rules.loader import RuleBook
 from toolmend.rules.provider import Provider
 from toolmend.rules.source import suggestion
 

@@ -16,7 +16,7 @@ from toolmend.cli.transparent import transparent
 from toolmend.mend.examples import failing_examples
 from toolmend.mend.mender import Mender
 from toolmend.report import printable
-from toolmend.rules.book import oversights
+from toolmend.rules.loader import oversights
 from toolmend.rules.source import RuleError
 
 _ORDER = ("demo", "run", "serve", "transparent", "addon", "report", "replay", "explain", "check", "scopes")

@@ -5,8 +5,8 @@ from typing import Any
 from toolmend import jsonio
 from toolmend.calls import Offer, Tool
 from toolmend.mend.explain import mend_text
-from toolmend.rules.book import RuleBook
 from toolmend.rules.dialect import Dialect, Example
+from toolmend.rules.loader import RuleBook
 from toolmend.rules.provider import Provider
 from toolmend.rules.source import RuleError
 from toolmend.schema.nodes import type_of

@@ -9,7 +9,7 @@ from toolmend.calls import Ending
 from toolmend.mend.exchange import Exchange
 from toolmend.mend.explain import MendedText, mend_text, offer_from
 from toolmend.mend.memory import Memory
-from toolmend.rules.book import FALLBACK, RuleBook, load_rules
+from toolmend.rules.loader import FALLBACK, RuleBook, load_rules
 from toolmend.rules.provider import Provider
 from toolmend.wire.protocols import protocol_for
 

@@ -10,7 +10,7 @@ from mitmproxy.proxy.mode_specs import ReverseMode
 
 from toolmend.proxy.addon import Toolmend
 from toolmend.proxy.summary import Summary
-from toolmend.rules.book import RuleBook
+from toolmend.rules.loader import RuleBook
 
 
 class Hosts:

@@ -14,7 +14,7 @@ from mitmproxy.addonmanager import Loader
 from toolmend.mend.mender import Mender
 from toolmend.proxy.appending import end_last_line
 from toolmend.report import printable
-from toolmend.rules.book import Stamp, is_being_replaced, stamp
+from toolmend.rules.loader import Stamp, is_being_replaced, stamp
 from toolmend.rules.source import RuleError, suggestion
 from toolmend.rules.validate import SHIPPED
 
