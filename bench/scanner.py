@@ -88,7 +88,7 @@ def stream(plan: Plan, deltas: list[str], calls: int = 0) -> None:
         scanner.feed(delta)
         settled = scanner.settled
     scanner.flush()
-    if len(scanner.ledger.lifted) != calls or (not calls and scanner.length - settled > 20):
+    if len(scanner.edits.lifted) != calls or (not calls and scanner.length - settled > 20):
         raise RuntimeError("the scanner misread the text, so its cost means nothing")
 
 

@@ -5,7 +5,7 @@ import pytest
 from tests.support.scanning import scan, scan_every_way
 from tests.support.tools import LS, call
 from tests.support.writers import WRITERS
-from toolmend.scan.judge import Judge
+from toolmend.scan.states import StateMachine
 
 NO_CLOSER = "<tool_call><function=Bash><parameter=command>ls</parameter></function>\nAnd then:\n"
 
@@ -30,8 +30,8 @@ def test_long_fences_of_data_do_not_use_up_the_allowance():
 @pytest.mark.parametrize("size", [4, 7])
 @pytest.mark.parametrize("dialect", ["hermes", "qwen-xml", "invoke-xml", "kimi-k3", "lfm2"])
 def test_a_long_value_is_not_read_again_for_each_tag_or_quote_in_it(monkeypatch, dialect, size):
-    content, reads, read = '<li class="a"><b>One</b> more</li>\n' * 30, [], Judge.read
-    monkeypatch.setattr(Judge, "read", lambda judge, cursor: reads.append(cursor) or read(judge, cursor))
+    content, reads, read = '<li class="a"><b>One</b> more</li>\n' * 30, [], StateMachine.read
+    monkeypatch.setattr(StateMachine, "read", lambda judge, cursor: reads.append(cursor) or read(judge, cursor))
     scan(WRITERS[dialect]("write_file", {"path": "a", "content": "x"}) + "\nDone.", size, draft_window=0)
     with_a_short_value = len(reads)
     reads.clear()

@@ -84,7 +84,7 @@ class Exchange:
         if not plan or plan.told.call_required or len(reply) > min(_LONGEST_SCREENED, plan.rules.limits.held_bytes):
             return False
         try:
-            return is_plain(self._protocol.only_text(jsonio.skim(reply)), plan.lexicon, plan.names)
+            return is_plain(self._protocol.only_text(jsonio.skim(reply)), plan.markers, plan.names)
         except Exception:
             return False  # Mending it reports the cause.
         finally:

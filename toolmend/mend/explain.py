@@ -43,10 +43,10 @@ def mend_text(text: str, offer: Offer, rules: Rules, ending: Ending = Ending.NOR
         return MendedText(text, [], [], plan.report)
     lane = ReplyRepairs(plan, whole=True).lane()
     lane.text(text)
-    calls, ledger = lane.finish(ending).calls, lane.scanner.ledger
-    spans = [Span(cut.start, cut.end, cut.rule, "lifted", cut.calls) for cut in ledger.lifted]
-    spans += [Span(cut.start, cut.end, cut.rule, "removed: it is an invented result") for cut in ledger.stripped]
-    spans += [Span(miss.start, miss.end, miss.dialect, f"stays text: {miss.reason}") for miss in ledger.misses]
+    calls, edits = lane.finish(ending).calls, lane.scanner.edits
+    spans = [Span(cut.start, cut.end, cut.rule, "lifted", cut.calls) for cut in edits.lifted]
+    spans += [Span(cut.start, cut.end, cut.rule, "removed: it is an invented result") for cut in edits.stripped]
+    spans += [Span(miss.start, miss.end, miss.dialect, f"stays text: {miss.reason}") for miss in edits.misses]
     if not rules.markerless or rules.dialects != rules.known:
         everything = Plan(replace(rules, markerless=True, dialects=rules.known), offer)
         spans += [

@@ -11,7 +11,7 @@ from toolmend.mend.lifting import calls_ending, note_quoted_calls, read_attempt,
 from toolmend.mend.plan import Plan
 from toolmend.mend.structured import RULE, CallMender
 from toolmend.report import clipped
-from toolmend.scan.ledger import Cut
+from toolmend.scan.edits import Cut
 from toolmend.scan.scanner import Refusal
 from toolmend.wire.editor import Carrier, Outcome, Structured
 
@@ -70,7 +70,7 @@ class ChoiceLane:
         return start
 
     def edit(self, start: int, piece: str) -> str:
-        return self.scanner.ledger.edit(start, piece)
+        return self.scanner.edits.edit(start, piece)
 
     def reasoning(self, piece: str) -> None:
         if piece:
@@ -114,23 +114,23 @@ class ChoiceLane:
 
     def finish(self, ending: Ending, *, announced: bool = False) -> Outcome:
         self.scanner.flush()
-        ledger = self.scanner.ledger
+        edits = self.scanner.edits
         if ending is Ending.BROKEN:
             self._plan.report.error(f"{self._place}: it broke off before its finish reason")
-            text = ledger.take_back(ledger.lifted, "the reply broke off")
+            text = edits.take_back(edits.lifted, "the reply broke off")
         else:
-            unclosed = [cut for cut in ledger.lifted if not cut.closed and ending is Ending.CUT]
-            text = ledger.take_back(unclosed, "it counts only after a normal finish, and the reply was cut off")
+            unclosed = [cut for cut in edits.lifted if not cut.closed and ending is Ending.CUT]
+            text = edits.take_back(unclosed, "it counts only after a normal finish, and the reply was cut off")
         if announced and self._reply.whole:
-            twins = [cut for cut in ledger.lifted if all(map(self._has_twin, cut.calls))]
-            ledger.take_back(twins, "the reply has the same call as a structured one, and needs no repair")
+            twins = [cut for cut in edits.lifted if all(map(self._has_twin, cut.calls))]
+            edits.take_back(twins, "the reply has the same call as a structured one, and needs no repair")
         if self.calls and not self._plan.offer.parallel:
-            extra = [cut for cut in ledger.lifted if not self._has_twin(cut.calls[0])]
-            text += ledger.take_back(extra, "the request allows only one call")
+            extra = [cut for cut in edits.lifted if not self._has_twin(cut.calls[0])]
+            text += edits.take_back(extra, "the request allows only one call")
         outside = self._recovered
-        if not (ledger.lifted or outside or self.calls) and ending is Ending.NORMAL:
+        if not (edits.lifted or outside or self.calls) and ending is Ending.NORMAL:
             outside = self._from_reasoning()
-        calls = [call for cut in ledger.lifted for call in self._lift(cut, in_text=True)]
+        calls = [call for cut in edits.lifted for call in self._lift(cut, in_text=True)]
         calls += [call for cut in outside for call in self._lift(cut, in_text=False)]
         self._report_text()
         if self._plan.told.call_required and not self.calls:
@@ -179,14 +179,14 @@ class ChoiceLane:
         return calls
 
     def _report_text(self) -> None:
-        report, ledger = self._plan.report, self.scanner.ledger
-        for cut in ledger.stripped:
+        report, edits = self._plan.report, self.scanner.edits
+        for cut in edits.stripped:
             report.repaired(cut.rule, self._span(cut.start, cut.end), "an invented result was removed", cut.text, "")
-        for cut in ledger.cuts:
+        for cut in edits.cuts:
             if cut.rule == "drafts":
                 report.repaired(cut.rule, self._span(cut.start, cut.end), "a draft call was put back here as text")
         note_quoted_calls(self._plan, self.scanner, "".join(self._text))
-        for miss in ledger.misses:
+        for miss in edits.misses:
             report.warn(f"{self._span(miss.start, miss.end)}: not lifted as {miss.dialect}: {miss.reason}")
         if self.scanner.stopped:
             report.error(f"{self._place}: the rest of the text passed unscanned: {self.scanner.stopped}")

@@ -8,9 +8,9 @@ from toolmend.mend.plan import Plan
 from toolmend.rules.provider import FakeResults
 from toolmend.scan.blocks import Block, BlockReader, Wrapper
 from toolmend.scan.cursor import Cursor
-from toolmend.scan.ledger import Cut
-from toolmend.scan.lexicon import lexicon_for
-from toolmend.scan.scanner import Brief, Refusal, Scanner
+from toolmend.scan.edits import Cut
+from toolmend.scan.markers import markers_for
+from toolmend.scan.scanner import Refusal, ScanConfig, Scanner
 
 _MOST_QUOTED_TEXT = 8000
 # Each quotation is searched for every tool's name.
@@ -20,18 +20,18 @@ _MOST_SEARCHED_TEXT, _LEAST_SEARCHED = 32_000, 100
 def reply_scanner(plan: Plan, *, streaming: bool) -> Scanner:
     rules = plan.rules
     fake_results = FakeResults() if plan.offer.json_output else rules.fake_results
-    brief = Brief(plan.lexicon, plan.names, partial(admit, plan), rules.limits, fake_results, rules.draft_window)
-    return Scanner(brief, streaming=streaming)
+    config = ScanConfig(plan.markers, plan.names, partial(admit, plan), rules.limits, fake_results, rules.draft_window)
+    return Scanner(config, streaming=streaming)
 
 
 def calls_in(plan: Plan, text: str, *, markerless: bool) -> list[Cut]:
     """The calls in a finished text that is not the reply's own, such as reasoning or a quoted example."""
-    lexicon = plan.lexicon if markerless else lexicon_for(plan.rules.known, plan.rules.dialects, False)
-    brief = Brief(lexicon, plan.names, lambda block, earlier: admit(plan, block, 0), plan.rules.limits)
-    scanner = Scanner(brief, streaming=False)
+    markers = plan.markers if markerless else markers_for(plan.rules.known, plan.rules.dialects, False)
+    config = ScanConfig(markers, plan.names, lambda block, earlier: admit(plan, block, 0), plan.rules.limits)
+    scanner = Scanner(config, streaming=False)
     scanner.feed(text)
     scanner.flush()
-    return scanner.ledger.lifted
+    return scanner.edits.lifted
 
 
 def note_quoted_calls(plan: Plan, scanner: Scanner, text: str) -> None:
@@ -51,7 +51,7 @@ def note_quoted_calls(plan: Plan, scanner: Scanner, text: str) -> None:
         if plan.names.named_in(inner):
             budget -= len(inner)
             for cut in calls_in(plan, inner, markerless=True):
-                scanner.ledger.miss(start + cut.start, start + cut.end, cut.rule, f"it stands in {what}")
+                scanner.edits.miss(start + cut.start, start + cut.end, cut.rule, f"it stands in {what}")
 
 
 def calls_ending(plan: Plan, reasoning: str) -> list[Cut]:
@@ -68,7 +68,7 @@ def read_attempt(plan: Plan, attempt: str) -> tuple[str, list[Call]]:
     """The dialect and calls of a text that is known to be meant as calls and nothing else. Raises Refusal."""
     cursor = Cursor(attempt.strip(), True, plan.names, plan.rules.limits.depth)
     try:
-        block = BlockReader(plan.lexicon, cursor).read(0, inside=(Wrapper(),)) if cursor.text else None
+        block = BlockReader(plan.markers, cursor).read(0, inside=(Wrapper(),)) if cursor.text else None
     except LimitExceeded as limit:
         raise Refusal(str(limit)) from None
     if not isinstance(block, Block):

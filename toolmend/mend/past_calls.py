@@ -9,7 +9,7 @@ from toolmend import jsonio
 from toolmend.calls import LimitExceeded, make_id
 from toolmend.mend.plan import Plan
 from toolmend.report import clipped, tool_name
-from toolmend.scan import invented
+from toolmend.scan import fake_results
 from toolmend.scan.cursor import Cursor, Unreadable
 from toolmend.scan.values import read_arguments
 from toolmend.wire.history import NO_SIGNATURE, History, Item, plain
@@ -33,7 +33,7 @@ def mend_replies(history: History, plan: Plan) -> None:
             cursor = Cursor(field.get(), names=plan.names, depth=plan.rules.limits.depth)
             with suppress(LimitExceeded):
                 start = cursor.skip_space(0)
-                rest = invented.leading_results(cursor, start, plan.rules.fake_results, plan.lexicon)
+                rest = fake_results.leading_results(cursor, start, plan.rules.fake_results, plan.markers)
                 if rest > start:
                     field.set(cursor.text[rest:])
                     report.repaired(

@@ -16,8 +16,8 @@ from toolmend.mend.memory import Memory
 from toolmend.prompt import Told
 from toolmend.report import MOST_NOTES, Report
 from toolmend.rules.provider import Rules
-from toolmend.scan.lexicon import Lexicon, lexicon_for
-from toolmend.scan.names import Names
+from toolmend.scan.markers import Markers, markers_for
+from toolmend.scan.tool_names import ToolNames
 from toolmend.schema.check import Checker, checker_for
 from toolmend.schema.coerce import typed_call
 from toolmend.wire.protocol import WireProtocol
@@ -46,14 +46,14 @@ class Plan:
     _checkers: dict[int, Checker] = field(default_factory=dict)
 
     @cached_property
-    def lexicon(self) -> Lexicon:
-        return lexicon_for(self.rules.known, self.rules.dialects, self.rules.markerless and not self.offer.json_output)
+    def markers(self) -> Markers:
+        return markers_for(self.rules.known, self.rules.dialects, self.rules.markerless and not self.offer.json_output)
 
     @cached_property
-    def names(self) -> Names:
+    def names(self) -> ToolNames:
         """The tools as the model knows them. `own` gives the client's for each."""
         tools = [shown for shown, _ in self._pairs.values()] if self.disguised else self.offer.tools
-        return Names(tools, self.lexicon.name_prefixes, lambda tool: self.checker(tool).keys)
+        return ToolNames(tools, self.markers.name_prefixes, lambda tool: self.checker(tool).keys)
 
     @cached_property
     def _pairs(self) -> dict[int, tuple[Tool, Tool]]:

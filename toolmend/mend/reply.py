@@ -194,7 +194,7 @@ class ReplyStream:
     def _holds_text(self) -> bool:
         assert self._parts
         scanners = (lane.scanner for lane in self._parts[2].lanes.values() if not lane.finished)
-        return any(each.settled < each.length or each.ledger.lifted for each in scanners)
+        return any(each.settled < each.length or each.edits.lifted for each in scanners)
 
     def _parse(self, frame: Frame, repairs: ReplyRepairs) -> bool:
         payload = frame.payload
@@ -244,7 +244,7 @@ class ReplyStream:
         _, editor, repairs = self._parts
         lanes = repairs.lanes.values()
         return editor.renumbered or any(
-            each.scanner.ledger.lifted and (self._queue or not each.finished) for each in lanes
+            each.scanner.edits.lifted and (self._queue or not each.finished) for each in lanes
         )
 
     def _release(self) -> None:

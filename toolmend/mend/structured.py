@@ -151,7 +151,7 @@ class CallMender:
         """A parser may leave the arguments inside a key such as `arguments`, which the tool does not have."""
         checker = self._plan.checker(tool)
         key = next(iter(arguments), "")
-        if len(arguments) != 1 or key not in self._plan.lexicon.argument_keys or not checker.undeclared(arguments):
+        if len(arguments) != 1 or key not in self._plan.markers.argument_keys or not checker.undeclared(arguments):
             return arguments
         with suppress(Unreadable):
             inner = read_arguments(arguments[key], self._plan.rules.limits.depth)

@@ -8,7 +8,7 @@ from toolmend.rules.template import Template
 from toolmend.scan.cursor import CUT_OFF, Cursor, Unreadable
 from toolmend.scan.grammars import GRAMMARS
 from toolmend.scan.grammars.reading import Reading, Setting, Written
-from toolmend.scan.lexicon import Lexicon
+from toolmend.scan.markers import Markers
 
 _MOST_WRAPPERS = 4
 _MOST_CLOSERS = 8
@@ -85,8 +85,8 @@ class Failure:
 
 
 class BlockReader:
-    def __init__(self, lexicon: Lexicon, cursor: Cursor) -> None:
-        self._lexicon, self._cursor = lexicon, cursor
+    def __init__(self, markers: Markers, cursor: Cursor) -> None:
+        self._markers, self._cursor = markers, cursor
 
     def read(self, at: int, *, first: bool = False, inside: tuple[Wrapper, ...] = ()) -> Block | Failure | None:
         """The block at `at`. `first` says that nothing but reasoning came before it."""
@@ -106,10 +106,10 @@ class BlockReader:
         return found
 
     def may_start(self, at: int) -> bool:
-        lexicon, text = self._lexicon, self._cursor.text
-        if not (lexicon.wrappers.at(text, at) or lexicon.lone_bodies.at(text, at)):
+        markers, text = self._markers, self._cursor.text
+        if not (markers.wrappers.at(text, at) or markers.lone_bodies.at(text, at)):
             return False
-        if not (lexicon.marked_starts.at(text, at) or self._cursor.names.may_stand_at(text, at)):
+        if not (markers.marked_starts.at(text, at) or self._cursor.names.may_stand_at(text, at)):
             return False
         return not (text[at].isalnum() and _touches_word(text[max(0, at - 2) : at]))
 
@@ -120,8 +120,8 @@ class BlockReader:
         """Push the openers at `at`, and return where the body should start."""
         cursor = self._cursor
         for _ in range(_MOST_WRAPPERS):
-            candidates = self._lexicon.wrappers.at(cursor.text, at)
-            if not stack and not any(each in self._lexicon.entries for each in candidates):
+            candidates = self._markers.wrappers.at(cursor.text, at)
+            if not stack and not any(each in self._markers.entries for each in candidates):
                 break
             matches = [
                 (match, dialect)
@@ -170,7 +170,7 @@ class BlockReader:
         return block.following < len(self._cursor.text)
 
     def _objection(self, block: Block, first: bool) -> str:
-        if block.dialect.name not in self._lexicon.on or not (block.marked or self._lexicon.markerless):
+        if block.dialect.name not in self._markers.on or not (block.marked or self._markers.markerless):
             return "the dialect is switched off for this exchange"
         if block.only_whole and not block.objection and (not first or self._goes_on(block)):
             return "with no marker, this form counts only as the whole reply"
@@ -178,8 +178,8 @@ class BlockReader:
 
     def _body(self, at: int, stack: list[Wrapper], first: bool) -> tuple[Body, Reading] | Failure | None:
         """The body at `at`. One with no objection wins, then one that is well formed, then the furthest failure."""
-        lexicon = self._lexicon
-        own = [body for each in reversed(stack) for dialect in each.dialects for body in lexicon.bodies_of(dialect)]
+        markers = self._markers
+        own = [body for each in reversed(stack) for dialect in each.dialects for body in markers.bodies_of(dialect)]
         marked = any(each.marks for each in stack)
         closers = tuple(closer for each in stack for closer in each.closers)
         openers = tuple(dialect.open for each in stack for dialect in each.dialects)
@@ -187,7 +187,7 @@ class BlockReader:
         refused: tuple[Body, Reading] | None = None
         for body in dict.fromkeys([*own, *self._others(at, stack, first)]):
             # Pairs with no end marker of their own rely on their dialect's closer, even if its opener was lost.
-            lost = (lexicon.by_name[body.dialect].close,) if body.pair and not body.end else ()
+            lost = (markers.by_name[body.dialect].close,) if body.pair and not body.end else ()
             try:
                 setting = Setting(marked, body in own, openers, closers or lost)
                 reading = GRAMMARS[body.grammar](body, self._cursor, at, setting)
@@ -206,10 +206,10 @@ class BlockReader:
 
     def _others(self, at: int, stack: list[Wrapper], first: bool) -> list[Body]:
         """The bodies that may stand at `at`, besides those of the open wrappers' own dialects."""
-        lexicon, text = self._lexicon, self._cursor.text
+        markers, text = self._markers, self._cursor.text
         if any(each.marks for each in stack):
-            return lexicon.bodies.at(text, at) if all(each.other_bodies for each in stack[-1].dialects) else []
-        lone = lexicon.lone_bodies.at(text, at)
+            return markers.bodies.at(text, at) if all(each.other_bodies for each in stack[-1].dialects) else []
+        lone = markers.lone_bodies.at(text, at)
         if stack:
             return [body for body in lone if not body.markerless]
         return [body for body in lone if body.before_closer or self._allows(body.alone, at, first)]
@@ -247,7 +247,7 @@ class BlockReader:
                 if match and not (opens_fence and stack[depth].fence is None):
                     del stack[depth:]
                     return match.end(), True
-        for closer in self._lexicon.closers.at(self._cursor.text, at):
+        for closer in self._markers.closers.at(self._cursor.text, at):
             if match := self._cursor.match(closer.template, at):
                 return match.end(), closer.marks
         return None
@@ -255,10 +255,10 @@ class BlockReader:
     def _attribute(self, body: Body, stack: list[Wrapper]) -> Dialect:
         """The dialect to report: a marker's that lists this body, else the body's own, else the marker's."""
         around = [dialect for each in stack if each.marks for dialect in each.dialects]
-        listing = [dialect for dialect in around if body in self._lexicon.bodies_of(dialect)]
+        listing = [dialect for dialect in around if body in self._markers.bodies_of(dialect)]
         if listing or (around and body.markerless):
             return (listing or around)[0]
-        return self._lexicon.by_name[body.dialect]
+        return self._markers.by_name[body.dialect]
 
     @staticmethod
     def _failure(stack: list[Wrapper], dialect: str, error: Unreadable, in_call: bool) -> Failure:

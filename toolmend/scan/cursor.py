@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 from functools import lru_cache
 
 from toolmend.rules.template import Template
-from toolmend.scan.names import Names
+from toolmend.scan.tool_names import ToolNames
 
 LOOKBEHIND = 64
 CUT_OFF = "it is cut off"
@@ -55,7 +55,7 @@ class Cursor:
 
     text: str
     final: bool = True
-    names: Names = field(default_factory=Names)
+    names: ToolNames = field(default_factory=ToolNames)
     depth: int = 128
     furthest: int = 0
     balanced_from: dict[re.Pattern[str], int] = field(default_factory=dict)  # No such end tag is loose past there.

@@ -1,7 +1,7 @@
 """The prose that leads up to the next call, put together only when a call comes."""
 
 from toolmend.rules.dialect import Region
-from toolmend.scan.backlog import Backlog
+from toolmend.scan.buffer import Buffer
 from toolmend.scan.mentions import MENTION, Surroundings
 from toolmend.scan.quoting import Quotations
 
@@ -12,8 +12,8 @@ _WORDS_REACH = 32
 class Lead:
     """Positions count from the start of the reply."""
 
-    def __init__(self, backlog: Backlog, quotations: Quotations) -> None:
-        self._backlog = backlog
+    def __init__(self, buffer: Buffer, quotations: Quotations) -> None:
+        self._buffer = buffer
         self._quotations = quotations
         self._start = 0
         self._last_block_end = 0
@@ -40,17 +40,17 @@ class Lead:
         self._named[region] = None
 
     def since_last_block(self, position: int) -> str:
-        return self._backlog.between(self._last_block_end, position)
+        return self._buffer.between(self._last_block_end, position)
 
     def has_words(self, position: int) -> bool:
         """Whether prose, and not only markup, stands just before `position`."""
-        before = self._backlog.between(max(self._start, position - _WORDS_REACH), position).rstrip()
+        before = self._buffer.between(max(self._start, position - _WORDS_REACH), position).rstrip()
         return bool(before) and not before.endswith(">")
 
     def surroundings(self, position: int, *, marked: bool) -> Surroundings:
         fence_end = self._quotations.fence_end
         if fence_end > self._start:
-            prose = "." + self._backlog.between(fence_end, position)  # A fence ends a sentence.
+            prose = "." + self._buffer.between(fence_end, position)  # A fence ends a sentence.
         else:
-            prose = self._carried + self._backlog.between(self._start, position)
+            prose = self._carried + self._buffer.between(self._start, position)
         return Surroundings(prose, marked, tuple(self._named), self._quotations.fence_label)

@@ -7,11 +7,11 @@ for, since any letter may begin one. So in a long text they are sought only in t
 import re
 from functools import cached_property
 
-from toolmend.scan.doubts import Doubts
 from toolmend.scan.index import TRIGGER_LENGTH, Kind, Trigger
-from toolmend.scan.lexicon import Lexicon
-from toolmend.scan.names import Names
+from toolmend.scan.markers import Markers
 from toolmend.scan.quoting import Quotations
+from toolmend.scan.tool_names import ToolNames
+from toolmend.scan.vetoes import Vetoes
 
 SHORT = 200
 LOOK_CLOSER = -1
@@ -23,16 +23,16 @@ _OPEN_CODE = re.compile(rf"(?<!\\)`[^`\n]{{1,{SHORT}}}+`?\Z")
 class Prose:
     """For one text. What it passes in quotes goes into `quotations`."""
 
-    def __init__(self, lexicon: Lexicon, names: Names, quotations: Quotations, doubts: Doubts) -> None:
-        self._lexicon, self._gate, self._names = lexicon, lexicon.gate, names
-        self._quotations, self._doubts = quotations, doubts
+    def __init__(self, markers: Markers, names: ToolNames, quotations: Quotations, vetoes: Vetoes) -> None:
+        self._markers, self._gate, self._names = markers, markers.gate, names
+        self._quotations, self._vetoes = quotations, vetoes
         self._text = ""
         self._landmarks: dict[str, int] = {}
         self._words_from = self._words_until = -1
 
     @cached_property
     def trigger(self) -> Trigger:
-        return self._lexicon.trigger(self._names.starts)
+        return self._markers.trigger(self._names.starts)
 
     def skim(self, text: str, at: int, base: int, final: bool) -> tuple[int, int]:
         """Where to go on from, and up to where the text is prose whatever follows. `text` starts at `base`.
@@ -50,7 +50,7 @@ class Prose:
                 return at, at
             if not (start := self._gate.match(text, at)):
                 at += 1
-            elif (kind := start.lastindex) == Kind.QUOTE or (kind == Kind.CLOSER and not self._doubts.broken):
+            elif (kind := start.lastindex) == Kind.QUOTE or (kind == Kind.CLOSER and not self._vetoes.broken):
                 if passed := self._quotations.pass_usual(text, at, base):
                     at = passed
                 elif not final and _OPEN_CODE.match(text, at):
@@ -65,12 +65,12 @@ class Prose:
     def _leap(self, text: str, at: int, final: bool) -> int:
         """The next position at which something may start."""
         if text is not self._text:
-            self._text, self._landmarks, self._words_until = text, dict.fromkeys(self._lexicon.landmarks, -1), -1
+            self._text, self._landmarks, self._words_until = text, dict.fromkeys(self._markers.landmarks, -1), -1
         while at < len(text):
             if at > self._words_until:
                 self._next_landmark(text, at, final)
             if at < self._words_from:
-                plain = self._lexicon.plain.match(text, at, self._words_from)
+                plain = self._markers.plain.match(text, at, self._words_from)
                 if (at := plain.end() if plain else at) < self._words_from or at == len(text):
                     return at
             hit = self.trigger.first_letters.search(text, at, self._words_until + TRIGGER_LENGTH + 1)
@@ -88,8 +88,8 @@ class Prose:
             nearest = min(nearest, position)
         self._words_from = self._words_until = nearest
         if nearest < len(text) or not final:
-            words = text[at:nearest].rsplit(None, self._lexicon.most_words)
-            self._words_from = at + len(words[0]) if len(words) > self._lexicon.most_words else at
+            words = text[at:nearest].rsplit(None, self._markers.most_words)
+            self._words_from = at + len(words[0]) if len(words) > self._markers.most_words else at
 
 
 def _is_unfinished(marker: re.Match[str]) -> bool:

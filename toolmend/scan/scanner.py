@@ -6,15 +6,15 @@ the backlog says so.
 """
 
 from toolmend.calls import LimitExceeded
-from toolmend.scan.backlog import Backlog
-from toolmend.scan.brief import Brief, Refusal
+from toolmend.scan.budget import WorkBudget
+from toolmend.scan.buffer import Buffer
+from toolmend.scan.config import Refusal, ScanConfig
 from toolmend.scan.cursor import Cursor, NeedMore
-from toolmend.scan.effort import Effort
-from toolmend.scan.judge import Judge
-from toolmend.scan.ledger import Ledger
+from toolmend.scan.edits import Edits
 from toolmend.scan.prose import LOOK_CLOSER, SHORT
+from toolmend.scan.states import StateMachine
 
-__all__ = ["Brief", "Refusal", "Scanner"]
+__all__ = ["Refusal", "ScanConfig", "Scanner"]
 
 
 class Scanner:
@@ -23,60 +23,60 @@ class Scanner:
     With `streaming` off, nothing is read before `flush`. `stopped` names the limit past which the rest is not read.
     """
 
-    def __init__(self, brief: Brief, *, streaming: bool = True) -> None:
-        self.ledger = Ledger(streaming)
+    def __init__(self, config: ScanConfig, *, streaming: bool = True) -> None:
+        self.edits = Edits(streaming)
         self.length = 0
         self.stopped = ""
-        self._brief, self._streaming = brief, streaming
-        self._backlog, self._effort = Backlog(), Effort(brief.limits.held_bytes)
-        self._judge = Judge(brief, self._backlog, self.ledger, self._effort)
-        self._skim = self._judge.prose.skim
+        self._config, self._streaming = config, streaming
+        self._buffer, self._budget = Buffer(), WorkBudget(config.limits.held_bytes)
+        self._states = StateMachine(config, self._buffer, self.edits, self._budget)
+        self._skim = self._states.prose.skim
         self._skimming = False  # In prose, with next to no backlog.
 
     @property
     def settled(self) -> int:
         """The text before this position is final, as the ledger edits it."""
-        held = self.ledger.provisional
-        return min(self._backlog.clear, held[0].start) if held else self._backlog.clear
+        held = self.edits.provisional
+        return min(self._buffer.clear, held[0].start) if held else self._buffer.clear
 
     @property
     def quoted(self) -> list[tuple[int, float, str]]:
         """The start, end and kind of each quotation that may hold something like a call."""
-        return self._judge.quotations.spans
+        return self._states.quotations.spans
 
     @property
     def reasoning(self) -> list[tuple[int, float]]:
         """The start and end of each stretch of reasoning in the text."""
-        return self._judge.reasoning
+        return self._states.reasoning
 
     @property
     def reasoned(self) -> bool:
         """Whether the model has done its reasoning. Set it if that came apart from the text."""
-        return self._judge.reasoned
+        return self._states.reasoned
 
     @reasoned.setter
     def reasoned(self, value: bool) -> None:
-        self._judge.reasoned = value
+        self._states.reasoned = value
 
     def feed(self, text: str) -> None:
         self.length += len(text)
-        backlog = self._backlog
+        buffer = self._buffer
         if self._skimming:
-            backlog.text += text
-            backlog.at, clear = self._skim(backlog.text, backlog.at, backlog.base, False)
+            buffer.text += text
+            buffer.at, clear = self._skim(buffer.text, buffer.at, buffer.base, False)
             if clear != LOOK_CLOSER:
-                self._release(backlog.base + clear)
-                if backlog.at > SHORT:
-                    backlog.forget()
+                self._release(buffer.base + clear)
+                if buffer.at > SHORT:
+                    buffer.forget()
                 return
             self._run(final=False)
         elif self.stopped:
             self._release(self.length)
         elif not self._streaming:
-            backlog.later.append(text)
-        elif backlog.add(text, self.length, self._brief.limits.held_bytes):
+            buffer.later.append(text)
+        elif buffer.add(text, self.length, self._config.limits.held_bytes):
             self._run(final=False)
-        elif backlog.flowing:
+        elif buffer.flowing:
             self._release(self.length)
 
     def flush(self) -> None:
@@ -86,34 +86,34 @@ class Scanner:
 
     def hole(self) -> None:
         """Note that some text was lost here, so that no call is read across it."""
-        self._judge.doubts.holes.append(self.length)
+        self._states.vetoes.holes.append(self.length)
 
     def _release(self, position: int) -> None:
-        if position > self._backlog.clear:
-            self._backlog.clear = position
-        if self.ledger.provisional:
-            self.ledger.reach(self._backlog.clear)
+        if position > self._buffer.clear:
+            self._buffer.clear = position
+        if self.edits.provisional:
+            self.edits.reach(self._buffer.clear)
 
     def _run(self, final: bool) -> None:
-        backlog, self._skimming = self._backlog, False
-        text = backlog.gather()
+        buffer, self._skimming = self._buffer, False
+        text = buffer.gather()
         try:
-            self._release(backlog.base + self._read(Cursor(text, final, self._brief.names, self._brief.limits.depth)))
+            self._release(buffer.base + self._read(Cursor(text, final, self._config.names, self._config.limits.depth)))
         except LimitExceeded as limit:
-            self.stopped, backlog.text = str(limit), ""
+            self.stopped, buffer.text = str(limit), ""
             self._release(self.length)
             return
-        short = not backlog.wake and len(text) - backlog.at <= SHORT
-        self._skimming = self._streaming and short and self._judge.in_prose
-        backlog.forget()
+        short = not buffer.wake and len(text) - buffer.at <= SHORT
+        self._skimming = self._streaming and short and self._states.in_prose
+        buffer.forget()
 
     def _read(self, cursor: Cursor) -> int:
         """Returns how much of the cursor's text can hold no call that is still undecided."""
-        backlog, end = self._backlog, len(cursor.text)
+        buffer, end = self._buffer, len(cursor.text)
         try:
-            self._judge.read(cursor)
+            self._states.read(cursor)
         except NeedMore as more:
-            self._effort.hold(end - backlog.at)
-            backlog.wait_for(more)
-            return max(backlog.at, more.safe)
+            self._budget.hold(end - buffer.at)
+            buffer.wait_for(more)
+            return max(buffer.at, more.safe)
         return end

@@ -9,7 +9,7 @@ from toolmend.bridge.losses import listed, text_at
 from toolmend.bridge.pivot import Pivot
 from toolmend.calls import Tool
 from toolmend.jsonio import Json
-from toolmend.scan.names import Names
+from toolmend.scan.tool_names import ToolNames
 
 ADDING_TOOLS = ("additional_tools", "tool_search_output")
 
@@ -85,8 +85,8 @@ class Toolbox:
         return tool is self._searching
 
     @cached_property
-    def _names(self) -> Names:
-        return Names(self._tools.values())
+    def _names(self) -> ToolNames:
+        return ToolNames(self._tools.values())
 
 
 def _entries(holders: Iterable[Json]) -> Iterator[tuple[Json, Json]]:

@@ -14,19 +14,19 @@ import math
 from typing import NamedTuple
 
 from toolmend.rules.dialect import Region
-from toolmend.scan import invented, mentions, reasoning
-from toolmend.scan.backlog import Backlog
+from toolmend.scan import fake_results, mentions, reasoning
 from toolmend.scan.blocks import Block, BlockReader, Failure
-from toolmend.scan.brief import Brief, Refusal
+from toolmend.scan.budget import WorkBudget
+from toolmend.scan.buffer import Buffer
+from toolmend.scan.config import Refusal, ScanConfig
 from toolmend.scan.cursor import LOOKBEHIND, Cursor, NeedMore
-from toolmend.scan.doubts import Doubts
-from toolmend.scan.effort import Effort
+from toolmend.scan.edits import Cut, Edits
 from toolmend.scan.index import Kind
 from toolmend.scan.lead import Lead
-from toolmend.scan.ledger import Cut, Ledger
 from toolmend.scan.prose import LOOK_CLOSER, Prose
 from toolmend.scan.quoting import CODE_FENCE, Quotations, Quoted, enclosed, quoted_at, rest_of_line
 from toolmend.scan.sentences import is_named, is_unfinished, last_line
+from toolmend.scan.vetoes import Vetoes
 
 
 class _Plain(NamedTuple):
@@ -56,18 +56,18 @@ type _Place = _PastTheEnd | _Plain | _AfterBlock | _InReasoning | Quoted
 _AT_START, _IN_PROSE = _Plain(first=True), _Plain(first=False)
 
 
-class Judge:
+class StateMachine:
     """Moves `backlog.at` through the text, and writes what it decides into `ledger`."""
 
-    def __init__(self, brief: Brief, backlog: Backlog, ledger: Ledger, effort: Effort) -> None:
-        self.ledger, self.doubts, self.quotations = ledger, Doubts(), Quotations()
-        self.prose = Prose(brief.lexicon, brief.names, self.quotations, self.doubts)
+    def __init__(self, config: ScanConfig, buffer: Buffer, edits: Edits, budget: WorkBudget) -> None:
+        self.edits, self.vetoes, self.quotations = edits, Vetoes(), Quotations()
+        self.prose = Prose(config.markers, config.names, self.quotations, self.vetoes)
         self.reasoning: list[tuple[int, float]] = []
         self.reasoned = False
-        self._brief, self._backlog, self._effort = brief, backlog, effort
+        self._config, self._buffer, self._budget = config, buffer, budget
         self._place: _Place = _AT_START
         self._prose_seen = self._prose_seen_before_row = False
-        self._lead = Lead(backlog, self.quotations)
+        self._lead = Lead(buffer, self.quotations)
         self._row: list[Cut] = []  # The lifted blocks since the last prose.
         self._around = mentions.Surroundings()  # What came before them.
 
@@ -77,16 +77,16 @@ class Judge:
 
     def read(self, cursor: Cursor) -> None:
         """Decide on all of the cursor's text. Raises NeedMore and LimitExceeded."""
-        backlog = self._backlog
-        while backlog.at < len(cursor.text) or (cursor.final and isinstance(self._place, _AfterBlock)):
+        buffer = self._buffer
+        while buffer.at < len(cursor.text) or (cursor.final and isinstance(self._place, _AfterBlock)):
             cursor.furthest = 0
             self._step(cursor)
-            self._effort.look_ahead(backlog.base + backlog.at, backlog.base + cursor.furthest)
+            self._budget.look_ahead(buffer.base + buffer.at, buffer.base + cursor.furthest)
 
     def _step(self, cursor: Cursor) -> None:
         """Move on by one decision. Nothing changes before the last chance of NeedMore has passed."""
         place = self._place
-        self.ledger.reach(self._backlog.base + self._backlog.at)
+        self.edits.reach(self._buffer.base + self._buffer.at)
         if place is _IN_PROSE:
             self._in_prose(cursor)
         elif isinstance(place, Quoted):
@@ -94,8 +94,8 @@ class Judge:
         elif isinstance(place, _InReasoning):
             self._in_reasoning(cursor, place)
         elif isinstance(place, _PastTheEnd):
-            self.ledger.drop_rest(self._backlog.base + self._backlog.at, cursor.text[self._backlog.at :])
-            self._backlog.at = len(cursor.text)
+            self.edits.drop_rest(self._buffer.base + self._buffer.at, cursor.text[self._buffer.at :])
+            self._buffer.at = len(cursor.text)
         else:
             try:
                 if isinstance(place, _AfterBlock):
@@ -107,19 +107,19 @@ class Judge:
                 raise
 
     def _move(self, at: int, place: _Place) -> None:
-        self._backlog.at, self._place = at, place
+        self._buffer.at, self._place = at, place
         self._prose_seen |= place is _IN_PROSE
 
     def _at_start(self, cursor: Cursor) -> None:
-        lexicon = self._brief.lexicon
-        at = cursor.skip_space(self._backlog.at)
-        rest = invented.leading_results(cursor, at, self._brief.fake_results, lexicon)
+        markers = self._config.markers
+        at = cursor.skip_space(self._buffer.at)
+        rest = fake_results.leading_results(cursor, at, self._config.fake_results, markers)
         if rest > at:
-            self.ledger.strip(self._cut(cursor, self._backlog.at, rest, "fake_results"))
-            self._lead.restart(self._backlog.base + rest)
+            self.edits.strip(self._cut(cursor, self._buffer.at, rest, "fake_results"))
+            self._lead.restart(self._buffer.base + rest)
             self._move(rest, _AT_START)
             return
-        found = BlockReader(lexicon, cursor).read(at, first=True) if at < len(cursor.text) else None
+        found = BlockReader(markers, cursor).read(at, first=True) if at < len(cursor.text) else None
         if found:
             self._begin_row(cursor, at, found, joined=True)
         elif not self._reasoning_at(cursor, at, _AT_START):
@@ -127,11 +127,11 @@ class Judge:
 
     def _after_block(self, cursor: Cursor, block: Block, cut: Cut | None) -> None:
         """Another block may continue the row. Otherwise what follows tells whether its calls were made."""
-        at = cursor.skip_space(self._backlog.at)
+        at = cursor.skip_space(self._buffer.at)
         next_at = cursor.skip_space(at + 1) if cursor.peek(at) in (",", ";") else at
         found = None
         if next_at < len(cursor.text) and not self._ends_with_turn_token(block):
-            found = BlockReader(self._brief.lexicon, cursor).read(next_at, inside=block.left_open)
+            found = BlockReader(self._config.markers, cursor).read(next_at, inside=block.left_open)
         if not isinstance(found, Block):
             self._end_row(cursor, block, cut, found if next_at == at else None)
             return
@@ -141,16 +141,16 @@ class Judge:
         else:
             self._settle(cursor, next_at, found, joined=cut is not None)
         if cut:
-            cut.closed = not self.doubts.maybe_code
+            cut.closed = not self.vetoes.maybe_code
 
     def _end_row(self, cursor: Cursor, block: Block, cut: Cut | None, failure: Failure | None) -> None:
-        base, end = self._backlog.base, self._backlog.at
+        base, end = self._buffer.base, self._buffer.at
         at = cursor.skip_space(end)
         result_end = None
         if is_unfinished(last_line(self._around.prose)):  # The sentence may go on after the call's result.
-            result_end = invented.marked_result(cursor, at, self._brief.lexicon.results)
+            result_end = fake_results.marked_result(cursor, at, self._config.markers.results)
         runs_on = self._ends_with_turn_token(block) or bool(self._turn_marker_end(cursor, at))
-        shows_result = not failure and (cursor.has("```", at) or invented.is_data(cursor, at))
+        shows_result = not failure and (cursor.has("```", at) or fake_results.is_data(cursor, at))
         verdict = mentions.Verdict()
         if not failure or (self._around.prose.strip() and not failure.broken):
             verdict = mentions.judge(self._around, cursor, result_end or end)
@@ -162,17 +162,17 @@ class Judge:
 
         row, self._row = self._row, []
         if cut and not block.sealed and line_goes_on and not (failure or runs_on):
-            self.ledger.take_back([row.pop()], "its closer is missing, and the line goes on")
+            self.edits.take_back([row.pop()], "its closer is missing, and the line goes on")
             cut = None
         if verdict.reason:
-            self.ledger.take_back(row, verdict.reason)
+            self.edits.take_back(row, verdict.reason)
             self._lead.pass_mention(self._around, base + end)
             return
         self._lead.pass_call(base + end)
-        self.doubts.called |= block.marked or bool(row)
-        self.doubts.turn_over |= shows_result and bool(row)
+        self.vetoes.called |= block.marked or bool(row)
+        self.vetoes.turn_over |= shows_result and bool(row)
         if cut and (runs_on or (failure and failure.broken)):
-            cut.closed = not self.doubts.maybe_code
+            cut.closed = not self.vetoes.maybe_code
         for each in row:
             each.closed &= not verdict.provisional
         if runs_on and row:
@@ -181,21 +181,21 @@ class Judge:
             cut.text += cursor.text[end:]
             cut.end = base + at
         if row:
-            window = self._brief.draft_window if self._prose_seen_before_row and not self.reasoned else 0
-            self.ledger.hold_until(base + at + window if row[-1].closed else math.inf)
+            window = self._config.draft_window if self._prose_seen_before_row and not self.reasoned else 0
+            self.edits.hold_until(base + at + window if row[-1].closed else math.inf)
 
     def _ends_with_turn_token(self, block: Block) -> bool:
         """Some tokens that end a turn also close a call."""
         tail = block.text[-LOOKBEHIND:]
         start = max(0, tail.rfind("<"))
-        tokens = self._brief.lexicon.turn_tokens.at(tail, start)
+        tokens = self._config.markers.turn_tokens.at(tail, start)
         return any(each.finder().fullmatch(tail, start) for each in tokens)
 
     def _turn_marker_end(self, cursor: Cursor, at: int) -> int:
         """The end of the turn's token or the result's opener at `at`, or 0."""
-        lexicon = self._brief.lexicon
-        results = [each.open for each in lexicon.unscanned.at(cursor.text, at) if each in lexicon.results]
-        for template in [*lexicon.turn_tokens.at(cursor.text, at), *results]:
+        markers = self._config.markers
+        results = [each.open for each in markers.unscanned.at(cursor.text, at) if each in markers.results]
+        for template in [*markers.turn_tokens.at(cursor.text, at), *results]:
             if marker := cursor.match(template, at):
                 return marker.end()
         return 0
@@ -204,18 +204,18 @@ class Judge:
         self._move(at, _PastTheEnd())
 
     def _in_prose(self, cursor: Cursor) -> None:
-        backlog, lexicon = self._backlog, self._brief.lexicon
-        at, clear = self.prose.skim(cursor.text, backlog.at, backlog.base, cursor.final)
-        backlog.at = at
+        buffer, markers = self._buffer, self._config.markers
+        at, clear = self.prose.skim(cursor.text, buffer.at, buffer.base, cursor.final)
+        buffer.at = at
         if at == len(cursor.text):
             return
         if clear != LOOK_CLOSER:
             raise NeedMore(clear)
-        self.ledger.reach(backlog.base + at)
-        start = lexicon.gate.match(cursor.text, at)
+        self.edits.reach(buffer.base + at)
+        start = markers.gate.match(cursor.text, at)
         is_markup = not start or start.lastindex not in (Kind.CLOSER, Kind.QUOTE)
         try:
-            self.doubts.pass_closer(cursor, at)
+            self.vetoes.pass_closer(cursor, at)
             if is_markup and self._markup_at(cursor, at):
                 return
         except NeedMore as more:
@@ -225,120 +225,120 @@ class Judge:
 
     def _markup_at(self, cursor: Cursor, at: int) -> bool:
         """Move past the reasoning, the block, the turn's token or the result that starts at `at`, if one does."""
-        lexicon = self._brief.lexicon
+        markers = self._config.markers
         if self._reasoning_at(cursor, at, _IN_PROSE):
             return True
         marker_end = self._turn_marker_end(cursor, at)
         ends_turn = marker_end and not is_named(cursor, at, marker_end)
-        if ends_turn and self.ledger.lifted:
+        if ends_turn and self.edits.lifted:
             self._drop_rest(at)
             return True
-        if found := BlockReader(lexicon, cursor).read(at):
+        if found := BlockReader(markers, cursor).read(at):
             self._begin_row(cursor, at, found, joined=False)
             return True
-        for region in lexicon.unscanned.at(cursor.text, at):
+        for region in markers.unscanned.at(cursor.text, at):
             if opener := cursor.match(region.open, at):
                 if is_named(cursor, at, opener.end()):
                     self._lead.name(region)
                     self._move(opener.end(), _IN_PROSE)
                 else:
-                    self.doubts.turn_over |= bool(ends_turn) and self.doubts.called
+                    self.vetoes.turn_over |= bool(ends_turn) and self.vetoes.called
                     self._skip(cursor, at, enclosed(region, opener.end()))
                 return True
         if ends_turn:
-            self.doubts.turn_over |= self.doubts.called or self._lead.has_words(self._backlog.base + at)
+            self.vetoes.turn_over |= self.vetoes.called or self._lead.has_words(self._buffer.base + at)
         return False
 
     def _skip(self, cursor: Cursor, at: int, quoted: Quoted) -> None:
-        base = self._backlog.base
+        base = self._buffer.base
         if quoted.until:
             self.quotations.open(base + quoted.resume, quoted.what)
         elif quoted.what:
             self.quotations.inline_code(base + at, cursor.text[at : quoted.resume])
-        self.doubts.maybe_code |= quoted.maybe
-        self._backlog.at, self._place = quoted.resume, quoted if quoted.until else _IN_PROSE
+        self.vetoes.maybe_code |= quoted.maybe
+        self._buffer.at, self._place = quoted.resume, quoted if quoted.until else _IN_PROSE
 
     def _in_quote(self, cursor: Cursor, quoted: Quoted) -> None:
-        backlog, text = self._backlog, cursor.text
-        end = quoted.until.search(text, backlog.at) if quoted.until else None
+        buffer, text = self._buffer, cursor.text
+        end = quoted.until.search(text, buffer.at) if quoted.until else None
         if end and (cursor.final or end.end() < len(text)):
-            backlog.at = end.end()
+            buffer.at = end.end()
             if quoted.what == CODE_FENCE and (end["label"] or quoted.inner_fences):
                 self._place = quoted._replace(inner_fences=quoted.inner_fences + (1 if end["label"] else -1))
                 return
-            self.quotations.close(backlog.base + end.start())
+            self.quotations.close(buffer.base + end.start())
             if quoted.what == CODE_FENCE:
-                self.quotations.pass_fence(quoted.label, backlog.base + end.end())
+                self.quotations.pass_fence(quoted.label, buffer.base + end.end())
             self._place = _IN_PROSE
         elif cursor.final:
-            backlog.at = len(text)
+            buffer.at = len(text)
         else:
-            backlog.at = max(backlog.at, len(text) - LOOKBEHIND)
-            raise NeedMore(len(text), None if quoted.wake.search(text, backlog.at) else quoted.wake)
+            buffer.at = max(buffer.at, len(text) - LOOKBEHIND)
+            raise NeedMore(len(text), None if quoted.wake.search(text, buffer.at) else quoted.wake)
 
     def _begin_row(self, cursor: Cursor, at: int, found: Block | Failure, *, joined: bool) -> None:
         if isinstance(found, Failure):
             self._fail(cursor, at, found)
             return
-        position = self._backlog.base + at
-        if self.doubts.called and self._brief.lexicon.turn_label.search(self._lead.since_last_block(position)):
-            self.doubts.turn_over = True
+        position = self._buffer.base + at
+        if self.vetoes.called and self._config.markers.turn_label.search(self._lead.since_last_block(position)):
+            self.vetoes.turn_over = True
         self._around = self._lead.surroundings(position, marked=found.marked)
         self._prose_seen_before_row = self._prose_seen
         self._settle(cursor, at, found, joined=joined)
 
     def _settle(self, cursor: Cursor, at: int, found: Block, *, joined: bool) -> None:
         """Record what was found at `at`. With `joined`, a call takes the blank text before it along."""
-        self._effort.hold(found.end - at)
-        base, cut = self._backlog.base, None
+        self._budget.hold(found.end - at)
+        base, cut = self._buffer.base, None
         try:
-            if reason := self.doubts.against(found, cursor, at, base=base, sent=self._backlog.clear):
+            if reason := self.vetoes.against(found, cursor, at, base=base, sent=self._buffer.clear):
                 raise Refusal(reason)
-            calls = self._brief.admit(found, len(self.ledger.lifted))
+            calls = self._config.admit(found, len(self.edits.lifted))
         except Refusal as refusal:
-            self.ledger.miss(base + at, base + found.end, found.dialect.name, str(refusal))
+            self.edits.miss(base + at, base + found.end, found.dialect.name, str(refusal))
             self._prose_seen = True
         else:
-            cut = self._cut(cursor, self._backlog.at if joined else at, found.end, found.dialect.name)
-            cut.calls, cut.closed = calls, found.closed and not self.doubts.maybe_code
+            cut = self._cut(cursor, self._buffer.at if joined else at, found.end, found.dialect.name)
+            cut.calls, cut.closed = calls, found.closed and not self.vetoes.maybe_code
             # Where only some of a block's calls are admitted, its text stays, so that the others are not lost.
             cut.replacement = cut.text if len(calls) < len(found.calls) else ""
-            self.ledger.lift(cut)
+            self.edits.lift(cut)
             self._row.append(cut)
         if self._row:
-            self.ledger.hold_until(base + found.following)
+            self.edits.hold_until(base + found.following)
         self._move(found.end, _AfterBlock(found, cut))
 
     def _fail(self, cursor: Cursor, at: int, failure: Failure) -> None:
-        self._effort.hold(failure.at - at)
+        self._budget.hold(failure.at - at)
         quoted = rest_of_line(failure.at) if failure.in_string else None
         if failure.fence:
             quoted = quoted_at(cursor, failure.at, self.prose.trigger)
-        self._effort.fail()
-        base, resume = self._backlog.base, max(failure.at, at + 1)
-        self.ledger.miss(base + at, base + resume, failure.dialect, failure.reason)
-        self.doubts.broken = failure.broken or self.doubts.broken
+        self._budget.fail()
+        base, resume = self._buffer.base, max(failure.at, at + 1)
+        self.edits.miss(base + at, base + resume, failure.dialect, failure.reason)
+        self.vetoes.broken = failure.broken or self.vetoes.broken
         self._move(resume, _IN_PROSE)
         if quoted:
             self._skip(cursor, failure.at, quoted)
 
     def _cut(self, cursor: Cursor, start: int, end: int, rule: str) -> Cut:
-        return Cut(self._backlog.base + start, self._backlog.base + end, cursor.text[start:end], rule)
+        return Cut(self._buffer.base + start, self._buffer.base + end, cursor.text[start:end], rule)
 
     def _extend(self, cursor: Cursor, cut: Cut, end: int) -> None:
-        cut.text += cursor.text[self._backlog.at : end]
-        cut.end, self._backlog.at = self._backlog.base + end, end
-        self.ledger.hold_until(cut.end)
+        cut.text += cursor.text[self._buffer.at : end]
+        cut.end, self._buffer.at = self._buffer.base + end, end
+        self.edits.hold_until(cut.end)
 
     def _reasoning_at(self, cursor: Cursor, at: int, place: _Plain) -> bool:
         """Enter the reasoning that opens at `at`, or leave the one that ends there with no opener."""
-        for region in self._brief.lexicon.reasoning.at(cursor.text, at):
+        for region in self._config.markers.reasoning.at(cursor.text, at):
             if (place.first or not region.at_start) and (opener := cursor.match(region.open, at)):
                 if not region.at_start and is_named(cursor, at, opener.end()):
                     self._lead.name(region)
                     self._move(opener.end(), _IN_PROSE)
                     return True
-                self.reasoning.append((self._backlog.base + opener.end(), math.inf))
+                self.reasoning.append((self._buffer.base + opener.end(), math.inf))
                 self._move(opener.end(), _InReasoning(region, place))
                 return True
             if region.opener_optional and (closer := cursor.match(region.close, at)):
@@ -351,24 +351,24 @@ class Judge:
 
     def _take_back_drafts(self, cursor: Cursor, at: int, end: int) -> None:
         since = int(self.reasoning[-1][1]) if self.reasoning else 0
-        drafts = self.ledger.lifted_since(since)
-        if drafts and (late := self.ledger.take_back(drafts, "it is a draft in the model's reasoning")):
+        drafts = self.edits.lifted_since(since)
+        if drafts and (late := self.edits.take_back(drafts, "it is a draft in the model's reasoning")):
             restored = self._cut(cursor, at, end, "drafts")
             restored.replacement = late + restored.text
-            self.ledger.cuts.append(restored)
-        self.reasoning.append((since, self._backlog.base + at))
+            self.edits.cuts.append(restored)
+        self.reasoning.append((since, self._buffer.base + at))
         self.reasoned = True
-        self.doubts.broken = ()
-        self.doubts.called = self.doubts.turn_over = False
-        self._lead.restart(self._backlog.base + end)
+        self.vetoes.broken = ()
+        self.vetoes.called = self.vetoes.turn_over = False
+        self._lead.restart(self._buffer.base + end)
         self._move(end, _AT_START)
 
     def _in_reasoning(self, cursor: Cursor, place: _InReasoning) -> None:
-        backlog = self._backlog
-        backlog.at, resume = reasoning.end_of(place.region, cursor, backlog.at)
+        buffer = self._buffer
+        buffer.at, resume = reasoning.end_of(place.region, cursor, buffer.at)
         if resume is not None:
-            self.reasoning[-1] = (self.reasoning[-1][0], backlog.base + backlog.at)
-            backlog.at, self._place, self.reasoned = resume, place.then, True
-            self._lead.restart(backlog.base + resume)
+            self.reasoning[-1] = (self.reasoning[-1][0], buffer.base + buffer.at)
+            buffer.at, self._place, self.reasoned = resume, place.then, True
+            self._lead.restart(buffer.base + resume)
         elif not cursor.final:
-            raise reasoning.waiting(place.region, cursor, backlog.at)
+            raise reasoning.waiting(place.region, cursor, buffer.at)

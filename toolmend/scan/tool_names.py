@@ -15,7 +15,7 @@ _LONGEST = 256
 _NAME = re.compile(NAME)
 
 
-class Names:
+class ToolNames:
     """`keys` gives a tool's parameters and the required ones among them."""
 
     def __init__(

@@ -12,7 +12,7 @@ _MOST_PROSE = 65_536
 _CONTEXT = 2  # How far a wake may look behind.
 
 
-class Backlog:
+class Buffer:
     """`text` starts at `base` in the reply and is decided up to `at`. `later` has come since it was last read.
 
     A line break stands before the reply, so that it starts a line.

@@ -8,7 +8,7 @@ from toolmend.scan.cursor import Cursor
 
 
 @dataclass
-class Doubts:
+class Vetoes:
     """`broken` are the wrappers in which a call broke off. `holes` are positions at which text was lost."""
 
     broken: tuple[Wrapper, ...] = ()

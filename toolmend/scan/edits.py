@@ -37,7 +37,7 @@ class Miss:
     reason: str
 
 
-class Ledger:
+class Edits:
     """With `streaming` off no text goes out before the end, so every span can be taken back in place."""
 
     def __init__(self, streaming: bool) -> None:

@@ -23,7 +23,7 @@ class Closer:
     marks: bool
 
 
-class Lexicon:
+class Markers:
     """Reads with every known dialect, so that a form has one name, and starts only where one that is on can."""
 
     def __init__(self, known: tuple[Dialect, ...], on: tuple[Dialect, ...], markerless: bool) -> None:
@@ -61,7 +61,7 @@ class Lexicon:
         distinct = (each for each in closers if all(len(head) > 3 or head[0] == "<" for head in each.template.heads))
         self.closers = Index(distinct, lambda closer: closer.template.heads)
 
-        self._starts = [*self._markers(), *self._lone_starts(), *quoting.STARTS] if on else []
+        self._starts = [*self._marker_starts(), *self._lone_starts(), *quoting.STARTS] if on else []
         self._heads = frozenset(head for start in self._starts for head in start.heads)
         self.gate = Gate(self._starts)
         self._triggers = lru_cache(maxsize=_MOST_TOOL_SETS)(self._trigger)
@@ -104,7 +104,7 @@ class Lexicon:
         stems = {name[:TRIGGER_LENGTH].partition("_")[0] or "_" for name in names if name}
         return Trigger(self._heads - {""} | stems if "" in self._heads else self._heads, self.gate, beginnings)
 
-    def _markers(self) -> list[Start]:
+    def _marker_starts(self) -> list[Start]:
         templates = [each.open for each in self.entries if each.position == "anywhere"]
         templates += [each.open for each in self.reasoning.items if not each.at_start]
         templates += [each.open for each in self.unscanned.items]
@@ -123,7 +123,7 @@ class Lexicon:
         ]
 
 
-lexicon_for = lru_cache(maxsize=64)(Lexicon)
+markers_for = lru_cache(maxsize=64)(Markers)
 
 
 def _is_word(head: str) -> bool:

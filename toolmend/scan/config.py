@@ -6,8 +6,8 @@ from dataclasses import dataclass, field
 from toolmend.calls import Call
 from toolmend.rules.provider import FakeResults, Limits
 from toolmend.scan.blocks import Block
-from toolmend.scan.lexicon import Lexicon
-from toolmend.scan.names import Names
+from toolmend.scan.markers import Markers
+from toolmend.scan.tool_names import ToolNames
 
 
 class Refusal(Exception):
@@ -15,11 +15,11 @@ class Refusal(Exception):
 
 
 @dataclass(frozen=True)
-class Brief:
+class ScanConfig:
     """What to look for. `admit` turns a block into calls, given how many came before, or raises Refusal."""
 
-    lexicon: Lexicon
-    names: Names
+    markers: Markers
+    names: ToolNames
     admit: Callable[[Block, int], list[Call]]
     limits: Limits
     fake_results: FakeResults = field(default_factory=FakeResults)

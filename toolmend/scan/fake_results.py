@@ -8,12 +8,12 @@ from toolmend.rules.dialect import Region
 from toolmend.rules.provider import FakeResults
 from toolmend.scan.blocks import Block, BlockReader
 from toolmend.scan.cursor import Cursor, Unreadable
-from toolmend.scan.lexicon import Lexicon
+from toolmend.scan.markers import Markers
 from toolmend.scan.sentences import goes_on
 from toolmend.scan.values import Untyped, ValueReader
 
 
-def leading_results(cursor: Cursor, start: int, signs: FakeResults, lexicon: Lexicon) -> int:
+def leading_results(cursor: Cursor, start: int, signs: FakeResults, markers: Markers) -> int:
     """Where the text goes on after the invented results at `start`, or `start` if there are none.
 
     The last of the objects decides: it runs straight into a sentence, or it has a sign and something new follows.
@@ -24,7 +24,7 @@ def leading_results(cursor: Cursor, start: int, signs: FakeResults, lexicon: Lex
         found = _object_at(cursor, at)
         if not found:
             return start
-        block = None if _has_sign(found[0], signs) else BlockReader(lexicon, cursor).read(at, first=True)
+        block = None if _has_sign(found[0], signs) else BlockReader(markers, cursor).read(at, first=True)
         if isinstance(block, Block) and block.calls:
             break
         members, end = found
@@ -37,7 +37,7 @@ def leading_results(cursor: Cursor, start: int, signs: FakeResults, lexicon: Lex
         return at
     if not has_sign:
         return start
-    call = BlockReader(lexicon, cursor).read(at, first=True)
+    call = BlockReader(markers, cursor).read(at, first=True)
     if isinstance(call, Block) and not call.objection:
         return at
     is_answer = following in ".:" or goes_on("" if at == end else "An object", cursor, end) or is_data(cursor, at)

@@ -8,7 +8,7 @@ _IN_VAIN_AT_FIRST = 100_000
 _IN_VAIN_PER_CHARACTER = 8
 
 
-class Effort:
+class WorkBudget:
     """For one text. Only finished decisions are counted, so it makes no difference how the text was cut."""
 
     def __init__(self, held_bytes: int) -> None:
