@@ -11,10 +11,10 @@ from tests.support.scanning import BOOK
 from tests.support.schemas import DEFINITIONS, TAME, WILD
 from toolmend.calls import LimitExceeded, Tool
 from toolmend.rules.provider import Step
-from toolmend.schema.check import Checker
-from toolmend.schema.coerce import typed_call
 from toolmend.schema.rewrite import rewrite
 from toolmend.schema.traces import Unfit
+from toolmend.schema.validate.check import Checker
+from toolmend.schema.validate.coerce import typed_call
 from toolmend.schema.walk import downward, everywhere, upward
 
 RULES = [provider.rules() for provider in BOOK.providers.values()]

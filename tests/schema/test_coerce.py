@@ -5,8 +5,8 @@ import pytest
 from toolmend.calls import Tool
 from toolmend.jsonio import text
 from toolmend.scan.values import Untyped
-from toolmend.schema.check import Checker
-from toolmend.schema.coerce import typed_call
+from toolmend.schema.validate.check import Checker
+from toolmend.schema.validate.coerce import typed_call
 
 DEFINITIONS = {
     "n": {"type": "integer"},

@@ -8,10 +8,10 @@ from tests.fuzz.work import calls_made
 from tests.support.schemas import ref
 from toolmend.calls import Tool
 from toolmend.scan.values import Untyped
-from toolmend.schema.check import Checker
-from toolmend.schema.coerce import typed_call
-from toolmend.schema.strict import require_all
+from toolmend.schema.passes.strict import require_all
 from toolmend.schema.traces import Traces
+from toolmend.schema.validate.check import Checker
+from toolmend.schema.validate.coerce import typed_call
 
 E = ref("e")
 STEP = {"type": "object", "properties": {"arg": E, "n": {"type": "integer"}}}

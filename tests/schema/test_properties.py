@@ -12,9 +12,9 @@ from jsonschema import Draft202012Validator
 from tests.support.scanning import BOOK
 from tests.support.schemas import NULL, TAME, WILD, tools
 from toolmend.rules.provider import Step
-from toolmend.schema.check import Checker
 from toolmend.schema.rewrite import rewrite
 from toolmend.schema.traces import Unfit
+from toolmend.schema.validate.check import Checker
 from toolmend.schema.walk import children, downward, everywhere
 
 RULES = {name: provider.rules() for name, provider in BOOK.providers.items()}

@@ -18,7 +18,7 @@ from toolmend import Mender, RuleError
 from toolmend.cache import SCHEMAS, Cache
 from toolmend.rules.provider import NameRule
 from toolmend.rules.validate import SHIPPED
-from toolmend.schema.renaming import new_names
+from toolmend.schema.passes.renaming import new_names
 
 GOOGLE, OPENAI = "generativelanguage.googleapis.com", "api.openai.com"
 CLOSED = {"additionalProperties": False}

@@ -18,8 +18,8 @@ from toolmend.report import MOST_NOTES, Report
 from toolmend.rules.provider import Rules
 from toolmend.scan.markers import Markers, markers_for
 from toolmend.scan.tool_names import ToolNames
-from toolmend.schema.check import Checker, checker_for
-from toolmend.schema.coerce import typed_call
+from toolmend.schema.validate.check import Checker, checker_for
+from toolmend.schema.validate.coerce import typed_call
 from toolmend.wire.protocol import WireProtocol
 
 # How an integer past 64 bits is written once it has become a float.

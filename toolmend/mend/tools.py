@@ -10,7 +10,7 @@ from toolmend.mend.disguise import Disguise, rename
 from toolmend.mend.plan import Plan
 from toolmend.report import cause_of, clipped
 from toolmend.rules.provider import NameRule, Rules, Step
-from toolmend.schema.renaming import new_names
+from toolmend.schema.passes.renaming import new_names
 from toolmend.schema.rewrite import Rewritten, rewrite
 from toolmend.schema.sizes import MOST_GROWTH, MOST_GROWTH_IN_ALL
 from toolmend.schema.traces import Unfit

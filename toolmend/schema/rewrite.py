@@ -9,9 +9,9 @@ from toolmend import jsonio
 from toolmend.calls import LimitExceeded
 from toolmend.jsonio import Json
 from toolmend.rules.provider import Step
-from toolmend.schema import keywords, refs, renaming, strict, strings, tidying, unions
-from toolmend.schema.exclusions import relaxed
 from toolmend.schema.nodes import CONSTRAINTS
+from toolmend.schema.passes import keywords, refs, renaming, strict, strings, tidying, unions
+from toolmend.schema.passes.exclusions import relaxed
 from toolmend.schema.sizes import Sizes, check_growth
 from toolmend.schema.traces import Change, Traces
 from toolmend.schema.walk import deeper_than, downward, upward

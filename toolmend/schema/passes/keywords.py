@@ -21,7 +21,7 @@ from toolmend.schema.nodes import (
     types,
     without,
 )
-from toolmend.schema.tidying import tidy as tidy
+from toolmend.schema.passes.tidying import tidy as tidy
 from toolmend.schema.walk import UNIONS
 
 _BOUNDS = (("exclusiveMinimum", "minimum", 1), ("exclusiveMaximum", "maximum", -1))

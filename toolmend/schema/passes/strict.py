@@ -5,12 +5,12 @@ from typing import Any
 
 from toolmend import jsonio
 from toolmend.jsonio import Json
-from toolmend.schema.check import Checker
-from toolmend.schema.guide import Guide
 from toolmend.schema.nodes import allowed_values, distinct, listed, options, type_of, types, without
-from toolmend.schema.quick import remembering
-from toolmend.schema.refs import has_loop
+from toolmend.schema.passes.refs import has_loop
 from toolmend.schema.traces import Traces, Unfit
+from toolmend.schema.undo import Guide
+from toolmend.schema.validate.check import Checker
+from toolmend.schema.validate.compiled import remembering
 from toolmend.schema.walk import DEFINITIONS, children, everywhere, map_children
 
 # What a strict schema is built from. Other subschemas end up in a description, and must stay as they were written.

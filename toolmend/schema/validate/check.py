@@ -10,15 +10,15 @@ from toolmend import jsonio
 from toolmend.cache import PARSED, SCHEMAS
 from toolmend.calls import Fault
 from toolmend.jsonio import Json
-from toolmend.schema.keywords import prefix_items
 from toolmend.schema.nodes import listed, merged, without
-from toolmend.schema.quick import QuickCheck, remembering
-from toolmend.schema.refs import finder
-from toolmend.schema.tidying import from_openapi, tidy
+from toolmend.schema.passes.keywords import prefix_items
+from toolmend.schema.passes.refs import finder
+from toolmend.schema.passes.tidying import from_openapi, tidy
+from toolmend.schema.validate.compiled import QuickCheck, remembering
 from toolmend.schema.walk import UNIONS, deeper_than, downward
 
 if TYPE_CHECKING:
-    from toolmend.schema.faults import FaultFinder
+    from toolmend.schema.validate.faults import FaultFinder
 
 _SMALLEST = 8192  # The bytes that a checker takes for any schema.
 _MOST_BRANCHES = 256
@@ -122,7 +122,7 @@ class Checker:
 
     @cached_property
     def _finder(self) -> "FaultFinder":
-        from toolmend.schema.faults import FaultFinder
+        from toolmend.schema.validate.faults import FaultFinder
 
         return FaultFinder(self._follow, self._quick.fits)
 

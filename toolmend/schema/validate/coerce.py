@@ -9,9 +9,9 @@ from toolmend.calls import Call, Conversion, Tool
 from toolmend.jsonio import Json
 from toolmend.scan.cursor import Unreadable
 from toolmend.scan.values import Untyped, read_value
-from toolmend.schema.check import Checker
 from toolmend.schema.nodes import listed, type_of, types
-from toolmend.schema.quick import remembering
+from toolmend.schema.validate.check import Checker
+from toolmend.schema.validate.compiled import remembering
 
 _WORDS = {"true": True, "false": False, "null": None, "none": None}
 _SHORT_INTEGER = re.compile(r"0|-?[1-9][0-9]{0,14}")

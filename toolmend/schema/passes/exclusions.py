@@ -8,8 +8,8 @@ from collections.abc import Callable
 
 from toolmend.jsonio import Json
 from toolmend.schema.nodes import described
-from toolmend.schema.refs import finder
-from toolmend.schema.unions import one_of_to_any_of
+from toolmend.schema.passes.refs import finder
+from toolmend.schema.passes.unions import one_of_to_any_of
 from toolmend.schema.walk import children, downward, everywhere
 
 _EXCLUDING = frozenset(("not", "if", "oneOf"))

@@ -11,10 +11,10 @@ from typing import Any
 from toolmend import jsonio
 from toolmend.jsonio import Json
 from toolmend.rules.provider import NameRule
-from toolmend.schema.guide import Guide
 from toolmend.schema.nodes import described, listed, noted, types
-from toolmend.schema.refs import inline_refs, referring
+from toolmend.schema.passes.refs import inline_refs, referring
 from toolmend.schema.traces import Traces
+from toolmend.schema.undo import Guide
 from toolmend.schema.walk import everywhere, map_children
 
 _LISTS_OF_NAMES = ("required", "propertyOrdering")

@@ -6,7 +6,7 @@ from typing import Any
 from toolmend import jsonio
 from toolmend.jsonio import Json
 from toolmend.schema.nodes import listed
-from toolmend.schema.refs import finder
+from toolmend.schema.passes.refs import finder
 from toolmend.schema.walk import IN_PLACE, children
 
 # Takes a value and the schemas that speak of it. Returns the new value, and the schemas to follow into it.

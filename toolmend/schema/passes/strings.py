@@ -9,11 +9,11 @@ from typing import Any
 
 from toolmend import jsonio
 from toolmend.jsonio import Json
-from toolmend.schema.guide import Guide
 from toolmend.schema.nodes import CONSTRAINTS, allowed_values, described, listed, noted, options, types, without
-from toolmend.schema.refs import inline_refs
+from toolmend.schema.passes.refs import inline_refs
+from toolmend.schema.passes.unions import merge_all_of
 from toolmend.schema.traces import Traces
-from toolmend.schema.unions import merge_all_of
+from toolmend.schema.undo import Guide
 from toolmend.schema.walk import IN_PLACE, UNIONS, map_children, upward
 
 _ENTANGLING = IN_PLACE | {"enum", "const", "contains", "prefixItems", "patternProperties"}

@@ -5,7 +5,6 @@ from typing import Any
 
 from toolmend import jsonio
 from toolmend.jsonio import Json
-from toolmend.schema.keywords import root_type
 from toolmend.schema.nodes import (
     CONSTRAINTS,
     TYPE_OF_KEYWORD,
@@ -20,7 +19,8 @@ from toolmend.schema.nodes import (
     types,
     without,
 )
-from toolmend.schema.refs import finder, inline_refs
+from toolmend.schema.passes.keywords import root_type
+from toolmend.schema.passes.refs import finder, inline_refs
 from toolmend.schema.sizes import check_growth
 from toolmend.schema.traces import Traces
 from toolmend.schema.walk import UNIONS, everywhere, map_children

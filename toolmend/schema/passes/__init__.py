@@ -1,0 +1,1 @@
+"""The rewrites of a schema that rule files name."""

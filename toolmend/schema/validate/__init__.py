@@ -1,0 +1,1 @@
+"""Check a call's arguments against its schema, and convert their types."""
