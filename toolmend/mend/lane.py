@@ -13,7 +13,7 @@ from toolmend.mend.structured import RULE, CallMender
 from toolmend.report import clipped
 from toolmend.scan.edits import Cut
 from toolmend.scan.scanner import Refusal
-from toolmend.wire.editor import Carrier, Outcome, Structured
+from toolmend.wire.editor import CallFormat, Pending, WireCall
 
 
 class ReplyRepairs:
@@ -81,17 +81,17 @@ class ChoiceLane:
         self.scanner.flush()
 
     def structured(
-        self, call: Structured, carrier: Carrier, *, cut: bool, sent: bool = False
-    ) -> list[Structured] | str:
+        self, call: WireCall, call_format: CallFormat, *, cut: bool, sent: bool = False
+    ) -> list[WireCall] | str:
         frozen, place = sent or not self._reply.mends_calls, f"{self._place}, call {self.calls}"
-        mender = CallMender(self._plan, call, carrier, place, cut=cut, frozen=frozen)
+        mender = CallMender(self._plan, call, call_format, place, cut=cut, frozen=frozen)
         mended = mender.mend()
         self._made.update(_identity(*each) for each in mender.made)
         if isinstance(mended, str):
             return mended
         for at, each in enumerate(mended):
             usable = isinstance(each.id, str) and each.id and each.id not in self._ids
-            if not frozen and not usable and (carrier.needs_id or (at and each.id)):
+            if not frozen and not usable and (call_format.needs_id or (at and each.id)):
                 mended[at] = replace(each, id=self._new_id())
                 self._plan.report.repaired(RULE, place, "the call got an id of its own", each.id, mended[at].id)
             self._ids.add(str(mended[at].id))
@@ -100,7 +100,7 @@ class ChoiceLane:
         self._plan.report.valid_calls_after += mender.valid
         return mended
 
-    def signature(self, call: Structured, signature: str) -> None:
+    def signature(self, call: WireCall, signature: str) -> None:
         self._plan.memory.keep_signature(self._plan.host, call.id or "", call.name, call.arguments, signature)
 
     def recover(self, attempt: str) -> bool:
@@ -112,7 +112,7 @@ class ChoiceLane:
         self._recovered.append(Cut(0, 0, attempt, dialect, calls))
         return True
 
-    def finish(self, ending: Ending, *, announced: bool = False) -> Outcome:
+    def finish(self, ending: Ending, *, announced: bool = False) -> Pending:
         self.scanner.flush()
         edits = self.scanner.edits
         if ending is Ending.BROKEN:
@@ -137,7 +137,7 @@ class ChoiceLane:
             self._plan.report.warn(f"{self._place}: the tool choice requires a call, and the model wrote none")
         self._plan.report.reply_tool_call_count += self.calls
         self.finished = True
-        return Outcome(calls, text)
+        return Pending(calls, text)
 
     def _from_reasoning(self) -> list[Cut]:
         plan, reasoning = self._plan, "".join(self._thoughts)

@@ -8,7 +8,7 @@ from toolmend.calls import LimitExceeded
 from toolmend.mend.lane import ReplyRepairs
 from toolmend.mend.plan import Plan
 from toolmend.report import cause_of
-from toolmend.wire.editor import Editor, Entry
+from toolmend.wire.editor import Editor, QueuedFrame
 from toolmend.wire.framing import COMMENT, Document, Events, Frame, Framer, framer_for
 from toolmend.wire.protocol import WireProtocol
 from toolmend.wire.repeats import Repeats
@@ -31,7 +31,7 @@ class ReplyStream:
         self._start = b""
         self._parts: tuple[Framer, Editor, ReplyRepairs] | None = None
         self._unread: deque[Frame] = deque()
-        self._queue: deque[Entry] = deque()
+        self._queue: deque[QueuedFrame] = deque()
         self._repeats: Repeats | None = None
         self._slow_chunks = 0
         self._out: list[bytes] = []

@@ -15,7 +15,7 @@ from toolmend.scan.escapes import may_be_unescaped
 from toolmend.scan.scanner import Refusal
 from toolmend.scan.values import read_arguments, read_values
 from toolmend.schema.walk import deeper_than
-from toolmend.wire.editor import Carrier, Structured
+from toolmend.wire.editor import CallFormat, WireCall
 
 RULE = "mend_calls"
 
@@ -23,8 +23,10 @@ RULE = "mend_calls"
 class CallMender:
     """For one call. With `frozen`, it has gone out already, and is only checked. `made` is what the client gets."""
 
-    def __init__(self, plan: Plan, call: Structured, carrier: Carrier, place: str, *, cut: bool, frozen: bool) -> None:
-        self._plan, self._call, self._carrier, self._place = plan, call, carrier, place
+    def __init__(
+        self, plan: Plan, call: WireCall, call_format: CallFormat, place: str, *, cut: bool, frozen: bool
+    ) -> None:
+        self._plan, self._call, self._call_format, self._place = plan, call, call_format, place
         self._cut, self._frozen = cut, frozen
         self._name = call.name if isinstance(call.name, str) else ""
         self._shown = plan.names.resolve(f"{call.namespace}.{self._name}" if call.namespace else self._name)
@@ -33,7 +35,7 @@ class CallMender:
         self.made: list[tuple[str, Json]] = []
         self.valid = 0  # How many of those name a declared tool and fit its schema.
 
-    def mend(self) -> list[Structured] | str:
+    def mend(self) -> list[WireCall] | str:
         call, report = self._call, self._plan.report
         if not self._name:
             report.error(f"{self._place}: the call has no name")
@@ -61,16 +63,16 @@ class CallMender:
             self.valid = sum(not each.faults for each in typed)
         if self._frozen or not self._changes:
             return self._reported([self._renamed(call)])
-        encode = jsonio.text if self._carrier.as_text else dict
+        encode = jsonio.text if self._call_format.as_text else dict
         return self._reported([replace(self._renamed(call), arguments=encode(each.arguments)) for each in typed])
 
-    def _renamed(self, call: Structured) -> Structured:
+    def _renamed(self, call: WireCall) -> WireCall:
         tool = self._tool
         if self._frozen or not tool or (tool.name, tool.namespace) == (call.name, call.namespace):
             return call
         return replace(call, name=tool.name, namespace=tool.namespace)
 
-    def _reported(self, calls: list[Structured]) -> list[Structured]:
+    def _reported(self, calls: list[WireCall]) -> list[WireCall]:
         if calls != [self._call]:
             renamed = [f"name changed to {calls[0].name}"] if calls[0].name != self._call.name else []
             summary = "; ".join([*renamed, *self._changes]) or "namespace added"
@@ -90,7 +92,7 @@ class CallMender:
         return []
 
     def _read(self) -> list[Json]:
-        written, as_text, depth = self._call.arguments, self._carrier.as_text, self._plan.rules.limits.depth
+        written, as_text, depth = self._call.arguments, self._call_format.as_text, self._plan.rules.limits.depth
         if isinstance(written, dict):
             self._changes += ["arguments encoded as JSON text"] if as_text else []
             return [written]
@@ -160,24 +162,26 @@ class CallMender:
                 return inner
         return arguments
 
-    def _beyond_repair(self, cause: str) -> list[Structured] | str:
+    def _beyond_repair(self, cause: str) -> list[WireCall] | str:
         call, tool, report = self._call, self._tool, self._plan.report
         written = _written(call)
         report.unparsed(self._place, tool.name if tool else self._name[:64], written, cause)
         self._changes.clear()
-        if self._frozen or not self._carrier.needs_object:
-            return self._reported([self._renamed(replace(call, arguments=written) if self._carrier.as_text else call)])
+        if self._frozen or not self._call_format.needs_object:
+            return self._reported(
+                [self._renamed(replace(call, arguments=written) if self._call_format.as_text else call)]
+            )
         if tool and not self._plan.checker(tool).accepts({}):
             self._changes.append("unreadable arguments emptied, so that the client asks again")
-            return self._reported([replace(self._renamed(call), arguments="{}" if self._carrier.as_text else {})])
+            return self._reported([replace(self._renamed(call), arguments="{}" if self._call_format.as_text else {})])
         text = f"[Unreadable call to {self._name}: {written}]"
         report.repaired(RULE, self._place, "an unreadable call became text", _shown(call), clipped(text))
         return text
 
 
-def _written(call: Structured) -> str:
+def _written(call: WireCall) -> str:
     return call.arguments if isinstance(call.arguments, str) else jsonio.text(call.arguments)
 
 
-def _shown(call: Structured) -> Json:
+def _shown(call: WireCall) -> Json:
     return {"name": clipped(str(call.name)), "arguments": clipped(_written(call))}

@@ -15,7 +15,7 @@ if TYPE_CHECKING:
 
 
 @dataclass(frozen=True)
-class Carrier:
+class CallFormat:
     """How a protocol carries a structured call. `as_text` says that the arguments travel as JSON text."""
 
     as_text: bool
@@ -24,7 +24,7 @@ class Carrier:
 
 
 @dataclass(frozen=True)
-class Structured:
+class WireCall:
     """A structured call. `fragments` are the pieces in which its arguments were streamed."""
 
     id: Any
@@ -35,14 +35,14 @@ class Structured:
 
 
 @dataclass(frozen=True)
-class Outcome:
+class Pending:
     """What a finished choice still owes the client: lifted calls, and text that was withheld for nothing."""
 
     calls: list[Call] = field(default_factory=list)
     text: str = ""
 
 
-class Lane(Protocol):
+class ChoiceRepairs(Protocol):
     """The repairs of one choice of a reply."""
 
     @property
@@ -65,17 +65,17 @@ class Lane(Protocol):
         """Note that something other than text comes next."""
 
     def structured(
-        self, call: Structured, carrier: Carrier, *, cut: bool, sent: bool = False
-    ) -> list[Structured] | str:
+        self, call: WireCall, call_format: CallFormat, *, cut: bool, sent: bool = False
+    ) -> list[WireCall] | str:
         """What to send for `call`: itself if it is right, other calls, or text. A `sent` call is only checked."""
 
     def recover(self, attempt: str) -> bool:
         """Lift the calls in what the provider reported as a malformed call."""
 
-    def signature(self, call: Structured, signature: str) -> None:
+    def signature(self, call: WireCall, signature: str) -> None:
         """Remember a call's thought signature, for a client that drops it."""
 
-    def finish(self, ending: Ending, *, announced: bool = False) -> Outcome:
+    def finish(self, ending: Ending, *, announced: bool = False) -> Pending:
         """`announced` says that the finish reason already tells of calls."""
 
 
@@ -96,7 +96,7 @@ class Repairs(Protocol):
     def forced(self) -> bool:
         """Whether the request named the one tool to call."""
 
-    def lane(self, index: int = 0) -> Lane: ...
+    def lane(self, index: int = 0) -> ChoiceRepairs: ...
 
     def restore_echo(self, response: Json) -> bool:
         """Put the client's own tools and tool choice where a reply repeats them. Returns whether any differed."""
@@ -107,7 +107,7 @@ def _always() -> bool:
 
 
 @dataclass(slots=True)
-class Entry:
+class QueuedFrame:
     """A frame in the queue. Once it is `ready`, and all before it are, `write` gives what goes out in its place."""
 
     frame: Frame
@@ -116,10 +116,10 @@ class Entry:
 
 
 @dataclass(slots=True)
-class Slot:
+class TextRef:
     """A piece of text in a frame, which is `holder[key]`."""
 
-    lane: Lane
+    lane: ChoiceRepairs
     holder: Json
     key: str
     text: str = field(init=False)
@@ -147,7 +147,7 @@ class Passage:
     """The slots of one block or item of text, which vanishes if cuts leave it blank."""
 
     def __init__(self) -> None:
-        self.slots: list[Slot] = []
+        self.slots: list[TextRef] = []
         self.closed = False
         self.visible = False
         self._changed = False
@@ -198,12 +198,12 @@ class Editor(ABC):
         self.repairs, self.framer, self.whole = repairs, framer, whole
 
     @abstractmethod
-    def read(self, frame: Frame) -> Entry:
+    def read(self, frame: Frame) -> QueuedFrame:
         """Take in a frame whose `data` is an object."""
 
-    def read_other(self, frame: Frame) -> Entry:
+    def read_other(self, frame: Frame) -> QueuedFrame:
         """Take in a frame with no object: a comment, an end mark, or junk."""
-        return Entry(frame)
+        return QueuedFrame(frame)
 
     @abstractmethod
     def end(self) -> list[Frame]:

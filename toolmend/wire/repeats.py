@@ -5,10 +5,10 @@ from collections.abc import Callable
 
 import orjson
 
-from toolmend.wire.editor import Entry, Lane
+from toolmend.wire.editor import ChoiceRepairs, QueuedFrame
 from toolmend.wire.framing import Frame
 
-type MakeEntry = Callable[[Frame, Lane, int, str], Entry]
+type MakeEntry = Callable[[Frame, ChoiceRepairs, int, str], QueuedFrame]
 
 
 class Repeats:
@@ -17,7 +17,7 @@ class Repeats:
     `taken` has their bytes until `entries` is called.
     """
 
-    def __init__(self, model: Frame, place: re.Match[bytes], lane: Lane, make_entry: MakeEntry) -> None:
+    def __init__(self, model: Frame, place: re.Match[bytes], lane: ChoiceRepairs, make_entry: MakeEntry) -> None:
         start, end = place.span(1)
         self._before, self._after = model.raw[: start + 1], model.raw[end - 1 :]
         self._string = slice(start, end - len(model.raw))
@@ -26,7 +26,9 @@ class Repeats:
         self._texts: list[tuple[int, str]] = []
 
     @classmethod
-    def of(cls, model: Frame, key: re.Pattern[bytes], text: str, lane: Lane, make: MakeEntry) -> "Repeats | None":
+    def of(
+        cls, model: Frame, key: re.Pattern[bytes], text: str, lane: ChoiceRepairs, make: MakeEntry
+    ) -> "Repeats | None":
         """`key` finds the JSON string that holds `text`, as its first group."""
         places = list(key.finditer(model.raw))
         is_simple = model.head == b"data: " and model.raw == model.head + model.payload + model.tail
@@ -43,7 +45,7 @@ class Repeats:
         self._texts.append((self._lane.text(text), text))
         return True
 
-    def entries(self) -> list[Entry]:
+    def entries(self) -> list[QueuedFrame]:
         head, tail, payload = self._head, self._tail, slice(len(self._head), -len(self._tail))
         entries = [
             self._make_entry(Frame(raw, head, raw[payload], tail), self._lane, start, text)

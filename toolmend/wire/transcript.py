@@ -7,7 +7,7 @@ from toolmend import jsonio
 from toolmend.calls import Ending
 from toolmend.jsonio import Json
 from toolmend.report import Report
-from toolmend.wire.editor import Carrier, Outcome, Structured
+from toolmend.wire.editor import CallFormat, Pending, WireCall
 from toolmend.wire.framing import Document, framer_for
 from toolmend.wire.protocol import WireProtocol
 from toolmend.wire.protocols import PROTOCOLS
@@ -19,7 +19,7 @@ class Said:
 
     reasoning: str
     text: str
-    calls: list[Structured]
+    calls: list[WireCall]
     finish: Ending
 
 
@@ -54,7 +54,7 @@ class _Notes:
     settled: int = 0
     thoughts: list[str] = field(default_factory=list)
     pieces: list[str] = field(default_factory=list)
-    made: list[Structured] = field(default_factory=list)
+    made: list[WireCall] = field(default_factory=list)
     ending: Ending = Ending.BROKEN
 
     def said(self) -> Said:
@@ -78,7 +78,7 @@ class _Notes:
     def pause(self) -> None:
         pass
 
-    def structured(self, call: Structured, carrier: Carrier, *, cut: bool, sent: bool = False) -> list[Structured]:
+    def structured(self, call: WireCall, call_format: CallFormat, *, cut: bool, sent: bool = False) -> list[WireCall]:
         self.made.append(call)
         return [call]
 
@@ -86,12 +86,12 @@ class _Notes:
         self.text(attempt)
         return False
 
-    def signature(self, call: Structured, signature: str) -> None:
+    def signature(self, call: WireCall, signature: str) -> None:
         pass
 
-    def finish(self, ending: Ending, *, announced: bool = False) -> Outcome:
+    def finish(self, ending: Ending, *, announced: bool = False) -> Pending:
         self.ending = ending
-        return Outcome()
+        return Pending()
 
 
 class _Listener:

@@ -6,11 +6,21 @@ from typing import Any
 from toolmend import jsonio
 from toolmend.calls import Ending
 from toolmend.jsonio import Json
-from toolmend.wire.editor import Carrier, Editor, Entry, Numbering, Outcome, Passage, Repairs, Slot, Structured
+from toolmend.wire.editor import (
+    CallFormat,
+    Editor,
+    Numbering,
+    Passage,
+    Pending,
+    QueuedFrame,
+    Repairs,
+    TextRef,
+    WireCall,
+)
 from toolmend.wire.framing import Frame, Framer
 
-_WHOLE = Carrier(as_text=False, needs_object=True, needs_id=True)
-_STREAMED = Carrier(as_text=True, needs_object=True, needs_id=True)
+_WHOLE = CallFormat(as_text=False, needs_object=True, needs_id=True)
+_STREAMED = CallFormat(as_text=True, needs_object=True, needs_id=True)
 _NORMAL = (None, "end_turn", "tool_use", "stop_sequence")
 
 
@@ -43,7 +53,7 @@ class AnthropicEditor(Editor):
     def renumbered(self) -> bool:
         return bool(self._numbering.shift) and not self._done
 
-    def read(self, frame: Frame) -> Entry:
+    def read(self, frame: Frame) -> QueuedFrame:
         data = frame.data
         kind = data.get("type")
         if self.whole:
@@ -60,8 +70,8 @@ class AnthropicEditor(Editor):
             stop = jsonio.child(data, "delta")
             outcome = self._finish(Ending.BROKEN if kind == "error" else _ending(stop.get("stop_reason")))
             frame.changed = kind == "message_delta" and self._set_stop_reason(stop, outcome)
-            return Entry(frame, write=lambda: [*self._append(outcome), frame])
-        return Entry(frame)
+            return QueuedFrame(frame, write=lambda: [*self._append(outcome), frame])
+        return QueuedFrame(frame)
 
     def end(self) -> list[Frame]:
         if self._done or self.whole:
@@ -86,24 +96,24 @@ class AnthropicEditor(Editor):
         for block in message["content"]:
             kind = block.get("type") if isinstance(block, dict) else None
             if kind == "text" and jsonio.string(block, "text"):
-                blocks.append(Slot(lane, block, "text"))
+                blocks.append(TextRef(lane, block, "text"))
                 continue
             lane.pause()
             lane.reasoning(jsonio.string(block, "thinking") if kind == "thinking" else "")
-            call = Structured(block.get("id"), block.get("name"), block.get("input")) if kind == "tool_use" else None
+            call = WireCall(block.get("id"), block.get("name"), block.get("input")) if kind == "tool_use" else None
             mended = call and self._mend(block, call, _WHOLE, ending is not Ending.NORMAL, sent=False)
             frame.changed |= bool(mended)
             blocks += mended or [block]
         outcome = lane.finish(ending, announced=message.get("stop_reason") == "tool_use")
-        edited = [each for each in blocks if isinstance(each, Slot) and each.write()]
+        edited = [each for each in blocks if isinstance(each, TextRef) and each.write()]
         blank = {id(slot) for slot in edited if not slot.holder["text"].strip()}
-        kept = [each.holder if isinstance(each, Slot) else each for each in blocks if id(each) not in blank]
+        kept = [each.holder if isinstance(each, TextRef) else each for each in blocks if id(each) not in blank]
         message["content"] = [*kept, *_owed(outcome, as_text=False)]
         frame.changed |= self._set_stop_reason(message, outcome) or bool(edited or outcome.calls)
 
-    def _mend(self, block: Json, call: Structured, carrier: Carrier, cut: bool, sent: bool) -> list[Json] | None:
+    def _mend(self, block: Json, call: WireCall, call_format: CallFormat, cut: bool, sent: bool) -> list[Json] | None:
         """The blocks that replace a call's, or None if it is right."""
-        mended = self._lane.structured(call, carrier, cut=cut, sent=sent)
+        mended = self._lane.structured(call, call_format, cut=cut, sent=sent)
         if isinstance(mended, str):
             self._turned_to_text = True
             return [{"type": "text", "text": mended}]
@@ -113,11 +123,11 @@ class AnthropicEditor(Editor):
             else [{**block, "id": each.id, "name": each.name, "input": each.arguments} for each in mended]
         )
 
-    def _block_event(self, frame: Frame) -> Entry:
+    def _block_event(self, frame: Frame) -> QueuedFrame:
         data, lane = frame.data, self._lane
         index, slot = data.get("index"), None
         if not isinstance(index, int):
-            return Entry(frame)
+            return QueuedFrame(frame)
         if data["type"] == "content_block_start":
             self._settle_calls(Ending.NORMAL)
             if earlier := self._blocks.get(index):  # Nothing would close it any more, so it goes out as it came.
@@ -128,17 +138,17 @@ class AnthropicEditor(Editor):
             if start.get("type") != "text":
                 lane.pause()
         if not (block := self._blocks.get(index)):
-            return Entry(frame)
+            return QueuedFrame(frame)
         holder = jsonio.child(data, "delta") or jsonio.child(data, "content_block")
         if block.passage and jsonio.string(holder, "text"):
-            block.passage.slots.append(slot := Slot(lane, holder, "text"))
+            block.passage.slots.append(slot := TextRef(lane, holder, "text"))
         elif block.is_call and (fragment := jsonio.string(holder, "partial_json")):
             block.fragments.append(fragment)
         else:
             lane.reasoning(jsonio.string(holder, "thinking"))
         if data["type"] == "content_block_stop":
             self._close(block)
-        return Entry(frame, lambda: self._ready(block, slot), lambda: self._write(frame, block, slot))
+        return QueuedFrame(frame, lambda: self._ready(block, slot), lambda: self._write(frame, block, slot))
 
     def _close(self, block: _Block) -> None:
         if block.passage:
@@ -153,18 +163,18 @@ class AnthropicEditor(Editor):
             start = block.start
             given = start.get("input")
             written = "".join(block.fragments) or (given if isinstance(given, str) else jsonio.text(given or {}))
-            call = Structured(start.get("id"), start.get("name"), written, fragments=tuple(block.fragments))
+            call = WireCall(start.get("id"), start.get("name"), written, fragments=tuple(block.fragments))
             block.replacement = self._mend(
                 start, call, _STREAMED, ending is not Ending.NORMAL, not self.repairs.holds_calls
             )
         self._unsettled = []
 
-    def _ready(self, block: _Block, slot: Slot | None) -> bool:
+    def _ready(self, block: _Block, slot: TextRef | None) -> bool:
         if block.passage:
             return block.passage.decided() and (not slot or slot.ready)
         return not (block.is_call and self.repairs.holds_calls) or (block.closed and block not in self._unsettled)
 
-    def _write(self, frame: Frame, block: _Block, slot: Slot | None) -> list[Frame]:
+    def _write(self, frame: Frame, block: _Block, slot: TextRef | None) -> list[Frame]:
         replacement = [] if block.passage and block.passage.vanishes else block.replacement
         index = self._numbering.place(block.index, 1 if replacement is None else len(replacement))
         if replacement is not None:
@@ -180,7 +190,7 @@ class AnthropicEditor(Editor):
             frame.data["index"], frame.changed = index, True
         return [frame]
 
-    def _finish(self, ending: Ending) -> Outcome:
+    def _finish(self, ending: Ending) -> Pending:
         for block in self._blocks.values():
             if block.is_call and not block.closed and ending is Ending.BROKEN:
                 block.closed = True  # Its events go out as they came: a new stop event would make it look complete.
@@ -189,7 +199,7 @@ class AnthropicEditor(Editor):
         self._done = True
         return self._lane.finish(ending)
 
-    def _set_stop_reason(self, holder: Json, outcome: Outcome) -> bool:
+    def _set_stop_reason(self, holder: Json, outcome: Pending) -> bool:
         reason, calls = holder.get("stop_reason"), self._lane.calls
         if reason not in _NORMAL:
             return False
@@ -205,7 +215,7 @@ class AnthropicEditor(Editor):
             )
         return True
 
-    def _append(self, outcome: Outcome) -> list[Frame]:
+    def _append(self, outcome: Pending) -> list[Frame]:
         return [each for block in _owed(outcome, as_text=True) for each in self._events(block, self._numbering.add())]
 
     def _events(self, block: Json, index: int) -> list[Frame]:
@@ -227,7 +237,7 @@ def _ending(reason: Any) -> Ending:
     return Ending.NORMAL if reason in _NORMAL else Ending.CUT
 
 
-def _owed(outcome: Outcome, *, as_text: bool) -> list[Json]:
+def _owed(outcome: Pending, *, as_text: bool) -> list[Json]:
     blocks: list[Json] = [{"type": "text", "text": outcome.text}] if outcome.text.strip() else []
     for call in outcome.calls:
         arguments = jsonio.text(call.arguments) if as_text else call.arguments

@@ -4,7 +4,7 @@ import re
 
 from toolmend import jsonio
 from toolmend.jsonio import Json
-from toolmend.wire.editor import Entry, Lane
+from toolmend.wire.editor import ChoiceRepairs, QueuedFrame
 from toolmend.wire.framing import Frame
 from toolmend.wire.repeats import Repeats
 
@@ -37,22 +37,22 @@ def only_text(reply: Json) -> str:
     return ""
 
 
-def repeats_of(frame: Frame, lane: Lane, text: str) -> Repeats | None:
+def repeats_of(frame: Frame, lane: ChoiceRepairs, text: str) -> Repeats | None:
     return Repeats.of(frame, _CONTENT, text, lane, text_entry)
 
 
-def text_entry(frame: Frame, lane: Lane, start: int, text: str) -> Entry:
+def text_entry(frame: Frame, lane: ChoiceRepairs, start: int, text: str) -> QueuedFrame:
     if lane.settled >= start + len(text) and lane.edit(start, text) == text:
-        return Entry(frame)
+        return QueuedFrame(frame)
     frame.data = None  # It takes several times the room of its bytes, and is seldom needed again.
     held = _Held(frame, lane, start, text)
-    return Entry(frame, held.ready, held.write)
+    return QueuedFrame(frame, held.ready, held.write)
 
 
 class _Held:
     __slots__ = ("frame", "lane", "start", "text")
 
-    def __init__(self, frame: Frame, lane: Lane, start: int, text: str) -> None:
+    def __init__(self, frame: Frame, lane: ChoiceRepairs, start: int, text: str) -> None:
         self.frame, self.lane, self.start, self.text = frame, lane, start, text
 
     def ready(self) -> bool:

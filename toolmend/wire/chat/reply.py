@@ -9,11 +9,11 @@ from toolmend.jsonio import Json
 from toolmend.wire.chat.deltas import Assembly
 from toolmend.wire.chat.plain import plain_text, repeats_of, text_entry
 from toolmend.wire.chat.request import signature_of
-from toolmend.wire.editor import Carrier, Editor, Entry, Lane, Outcome, Repairs, Slot, Structured
+from toolmend.wire.editor import CallFormat, ChoiceRepairs, Editor, Pending, QueuedFrame, Repairs, TextRef, WireCall
 from toolmend.wire.framing import Frame, Framer
 from toolmend.wire.repeats import Repeats
 
-_CARRIER = Carrier(as_text=True, needs_object=False, needs_id=True)
+_CALL_FORMAT = CallFormat(as_text=True, needs_object=False, needs_id=True)
 _STOPPED = ("stop", "STOP", "eos", "eos_token", "end_turn", "stop_sequence")
 _NORMAL = (None, "", *_STOPPED, "tool_calls", "tool_call", "function_call", "tool_use")
 _ENVELOPE = ("id", "object", "created", "model", "system_fingerprint")
@@ -24,7 +24,7 @@ class _Choice:
     """`owed` is what goes out with the finish. With `rewritten`, it takes the place of the server's call deltas."""
 
     index: int
-    lane: Lane
+    lane: ChoiceRepairs
     assembly: Assembly = field(default_factory=Assembly)
     reason: Any = None
     finishing: "_Part | None" = None
@@ -42,7 +42,7 @@ class _Part:
     choice: _Choice
     node: Json
     delta: Json
-    slots: list[Slot]
+    slots: list[TextRef]
     held: bool = False
 
 
@@ -52,12 +52,12 @@ class ChatEditor(Editor):
         self._choices: dict[int, _Choice] = {}
         self._waiting: list[_Choice] = []
         self._envelope: Json = {}
-        self._last_text: tuple[Frame, Lane, str] | None = None
+        self._last_text: tuple[Frame, ChoiceRepairs, str] | None = None
 
     def repeats(self) -> Repeats | None:
         return repeats_of(*self._last_text) if self._last_text else None
 
-    def read(self, frame: Frame) -> Entry:
+    def read(self, frame: Frame) -> QueuedFrame:
         data = frame.data
         nodes, self._last_text = data.get("choices"), None
         if (plain := plain_text(data)) and not self._waiting:
@@ -79,16 +79,16 @@ class ChatEditor(Editor):
             self._finish_waiting([])
             return self._before(frame, self._finish_rest(Ending.BROKEN))
         if not parts:
-            return Entry(frame)
-        return Entry(frame, lambda: all(map(_ready, parts)), lambda: self._write(frame, parts))
+            return QueuedFrame(frame)
+        return QueuedFrame(frame, lambda: all(map(_ready, parts)), lambda: self._write(frame, parts))
 
-    def read_other(self, frame: Frame) -> Entry:
+    def read_other(self, frame: Frame) -> QueuedFrame:
         self._last_text = None
         if frame.payload.strip() != b"[DONE]":
-            return Entry(frame)
+            return QueuedFrame(frame)
         self._finish_waiting([])
         if any(not each.done and each.assembly.half_call() for each in self._choices.values()):
-            return Entry(frame, write=list)  # The reply broke off in a call, so it ends with an error instead.
+            return QueuedFrame(frame, write=list)  # The reply broke off in a call, so it ends with an error instead.
         return self._before(frame, self._finish_rest(Ending.NORMAL))
 
     def end(self) -> list[Frame]:
@@ -105,8 +105,8 @@ class ChatEditor(Editor):
         return self.framer.new({"error": {"message": message, "type": "server_error", "param": None, "code": None}})
 
     @staticmethod
-    def _before(frame: Frame, frames: list[Frame]) -> Entry:
-        return Entry(frame, write=lambda: [*frames, frame])
+    def _before(frame: Frame, frames: list[Frame]) -> QueuedFrame:
+        return QueuedFrame(frame, write=lambda: [*frames, frame])
 
     def _part(self, node: Json, position: int) -> _Part:
         index = node["index"] if isinstance(node.get("index"), int) else position
@@ -120,10 +120,10 @@ class ChatEditor(Editor):
             lane.reasoning(thought if isinstance(thought, str) else "")
         content = delta.get("content")
         if isinstance(content, str):
-            part.slots += [Slot(lane, delta, "content")] if content else []
+            part.slots += [TextRef(lane, delta, "content")] if content else []
         elif content:
             texts = (each for each in jsonio.objects(content) if each.get("type") == "text")
-            part.slots += [Slot(lane, each, "text") for each in texts if jsonio.string(each, "text")]
+            part.slots += [TextRef(lane, each, "text") for each in texts if jsonio.string(each, "text")]
         if (calls := delta.get("tool_calls")) and not self.whole:
             if not choice.assembly:
                 lane.pause()
@@ -180,7 +180,7 @@ class ChatEditor(Editor):
                     "mend_calls", place, "finish reason set to tool_calls", choice.reason, "tool_calls"
                 )
 
-    def _owed(self, choice: _Choice, structured: list[Json], outcome: Outcome) -> Json:
+    def _owed(self, choice: _Choice, structured: list[Json], outcome: Pending) -> Json:
         calls = [*structured, *map(_lifted, outcome.calls)]
         if not self.whole:
             first = 0 if choice.rewritten else len(structured)
@@ -232,10 +232,10 @@ def _ending(reason: Any) -> Ending:
     return Ending.NORMAL if reason in _NORMAL else Ending.BROKEN if reason == "error" else Ending.CUT
 
 
-def _mended(lane: Lane, node: Json, fragments: tuple[str, ...], *, cut: bool, sent: bool) -> list[Json]:
+def _mended(lane: ChoiceRepairs, node: Json, fragments: tuple[str, ...], *, cut: bool, sent: bool) -> list[Json]:
     function = jsonio.child(node, "function")
-    call = Structured(node.get("id"), function.get("name"), function.get("arguments"), fragments=fragments)
-    mended = lane.structured(call, _CARRIER, cut=cut, sent=sent or not function)
+    call = WireCall(node.get("id"), function.get("name"), function.get("arguments"), fragments=fragments)
+    mended = lane.structured(call, _CALL_FORMAT, cut=cut, sent=sent or not function)
     assert not isinstance(mended, str)  # Only a carrier that needs an object turns a call into text.
     if signature := signature_of(node):
         lane.signature(mended[0], signature)

@@ -7,11 +7,11 @@ from typing import Any
 from toolmend import jsonio
 from toolmend.calls import Ending
 from toolmend.jsonio import Json
-from toolmend.wire.editor import Carrier, Editor, Entry, Lane, Outcome, Repairs, Slot, Structured
+from toolmend.wire.editor import CallFormat, ChoiceRepairs, Editor, Pending, QueuedFrame, Repairs, TextRef, WireCall
 from toolmend.wire.framing import Frame, Framer
 from toolmend.wire.gemini import spelling
 
-_CARRIER = Carrier(as_text=False, needs_object=True, needs_id=False)
+_CALL_FORMAT = CallFormat(as_text=False, needs_object=True, needs_id=False)
 _MALFORMED = re.compile(r"\s*Malformed function call:\s*", re.IGNORECASE)
 
 
@@ -21,7 +21,7 @@ class _Share:
 
     node: Json
     parts: list[Any] = field(default_factory=list)
-    slots: list[Slot] = field(default_factory=list)
+    slots: list[TextRef] = field(default_factory=list)
     changed: bool = False
 
 
@@ -31,22 +31,22 @@ class GeminiEditor(Editor):
         self._finished: dict[int, bool] = {}
         self._enveloped = False
 
-    def read(self, frame: Frame) -> Entry:
+    def read(self, frame: Frame) -> QueuedFrame:
         self._enveloped = isinstance(frame.data.get("response"), dict)
         reply = frame.data["response"] if self._enveloped else frame.data
         if frame.data.get("error"):
             owed = self.end()
-            return Entry(frame, write=lambda: [*owed, frame])
+            return QueuedFrame(frame, write=lambda: [*owed, frame])
         self.repairs.reply_id = self.repairs.reply_id or str(spelling.get(reply, "responseId") or "")
         shares = [self._share(node, at) for at, node in enumerate(jsonio.objects(reply.get("candidates")))]
         slots = [slot for share in shares for slot in share.slots]
-        return Entry(frame, lambda: all(slot.ready for slot in slots), lambda: self._write(frame, shares))
+        return QueuedFrame(frame, lambda: all(slot.ready for slot in slots), lambda: self._write(frame, shares))
 
-    def read_other(self, frame: Frame) -> Entry:
+    def read_other(self, frame: Frame) -> QueuedFrame:
         if frame.raw.strip() != b"]":
-            return Entry(frame)
+            return QueuedFrame(frame)
         owed = self.end()
-        return Entry(frame, write=lambda: [*owed, frame])
+        return QueuedFrame(frame, write=lambda: [*owed, frame])
 
     def end(self) -> list[Frame]:
         frames = []
@@ -83,18 +83,18 @@ class GeminiEditor(Editor):
         return share
 
     @staticmethod
-    def _part(lane: Lane, share: _Share, part: Json, *, cut: bool) -> list[Json]:
+    def _part(lane: ChoiceRepairs, share: _Share, part: Json, *, cut: bool) -> list[Json]:
         if part.get("thought"):
             lane.reasoning(jsonio.string(part, "text"))
         elif jsonio.string(part, "text"):
-            share.slots.append(Slot(lane, part, "text"))
+            share.slots.append(TextRef(lane, part, "text"))
         function = spelling.child(part, "functionCall")
         if not function.get("name"):
             return [part]
         lane.pause()
-        call = Structured(function.get("id"), function["name"], function.get("args"))
+        call = WireCall(function.get("id"), function["name"], function.get("args"))
         in_pieces = bool(spelling.get(function, "willContinue") or spelling.get(function, "partialArgs"))
-        mended = lane.structured(call, _CARRIER, cut=cut or in_pieces, sent=in_pieces)
+        mended = lane.structured(call, _CALL_FORMAT, cut=cut or in_pieces, sent=in_pieces)
         signature = spelling.get(part, "thoughtSignature")
         if isinstance(signature, str) and not isinstance(mended, str):
             lane.signature(mended[0], signature)
@@ -112,7 +112,7 @@ class GeminiEditor(Editor):
         return [{key: each, **({} if at else others)} for at, each in enumerate(calls)]
 
     @staticmethod
-    def _recover(lane: Lane, node: Json) -> bool:
+    def _recover(lane: ChoiceRepairs, node: Json) -> bool:
         key = spelling.key(node, "finishMessage")
         prefix = _MALFORMED.match(jsonio.string(node, key))
         if not lane.recover(jsonio.string(node, key)[prefix.end() if prefix else 0 :]):
@@ -135,7 +135,7 @@ class GeminiEditor(Editor):
         return [frame]
 
 
-def _owed(outcome: Outcome) -> list[Json]:
+def _owed(outcome: Pending) -> list[Json]:
     """Lifted calls get no id, which older models refuse to take back."""
     parts: list[Json] = [{"text": outcome.text}] if outcome.text else []
     return parts + [{"functionCall": {"name": call.tool.name, "args": call.arguments}} for call in outcome.calls]

@@ -3,10 +3,10 @@
 from toolmend import jsonio
 from toolmend.calls import Ending
 from toolmend.jsonio import Json
-from toolmend.wire.editor import Carrier, Editor, Entry, Outcome, Repairs, Slot, Structured
+from toolmend.wire.editor import CallFormat, Editor, Pending, QueuedFrame, Repairs, TextRef, WireCall
 from toolmend.wire.framing import Frame, Framer
 
-_CARRIER = Carrier(as_text=False, needs_object=True, needs_id=False)
+_CALL_FORMAT = CallFormat(as_text=False, needs_object=True, needs_id=False)
 
 
 class OllamaEditor(Editor):
@@ -16,25 +16,27 @@ class OllamaEditor(Editor):
         self._envelope: Json = {}
         self._done = False
 
-    def read(self, frame: Frame) -> Entry:
+    def read(self, frame: Frame) -> QueuedFrame:
         data, lane = frame.data, self._lane
         if self._done:
-            return Entry(frame)
+            return QueuedFrame(frame)
         if data.get("error"):
             owed = self.end()
-            return Entry(frame, write=lambda: [*owed, frame])
+            return QueuedFrame(frame, write=lambda: [*owed, frame])
         if not self._envelope:
             self._envelope = {key: data[key] for key in ("model", "created_at") if key in data}
             self.repairs.reply_id = jsonio.string(data, "created_at")
         message = jsonio.child(data, "message")
         lane.reasoning(jsonio.string(message, "thinking"))
-        slot = Slot(lane, message, "content") if jsonio.string(message, "content") else None
+        slot = TextRef(lane, message, "content") if jsonio.string(message, "content") else None
         as_text = self._mend_calls(frame, message)
-        outcome = Outcome()
+        outcome = Pending()
         if data.get("done") or self.whole:
             self._done = True
             outcome = lane.finish(Ending.NORMAL if data.get("done_reason") in (None, "", "stop") else Ending.CUT)
-        return Entry(frame, lambda: not slot or slot.ready, lambda: self._write(frame, message, slot, as_text, outcome))
+        return QueuedFrame(
+            frame, lambda: not slot or slot.ready, lambda: self._write(frame, message, slot, as_text, outcome)
+        )
 
     def end(self) -> list[Frame]:
         if self._done:
@@ -52,8 +54,8 @@ class OllamaEditor(Editor):
         for node in jsonio.objects(message.get("tool_calls")):
             self._lane.pause()
             function = jsonio.child(node, "function")
-            call = Structured(node.get("id"), function.get("name"), function.get("arguments"))
-            mended = self._lane.structured(call, _CARRIER, cut=frame.data.get("done_reason") == "length")
+            call = WireCall(node.get("id"), function.get("name"), function.get("arguments"))
+            mended = self._lane.structured(call, _CALL_FORMAT, cut=frame.data.get("done_reason") == "length")
             frame.changed |= mended != [call]
             if isinstance(mended, str):
                 as_text += mended
@@ -67,7 +69,7 @@ class OllamaEditor(Editor):
             message["tool_calls"] = calls
         return as_text
 
-    def _write(self, frame: Frame, message: Json, slot: Slot | None, as_text: str, outcome: Outcome) -> list[Frame]:
+    def _write(self, frame: Frame, message: Json, slot: TextRef | None, as_text: str, outcome: Pending) -> list[Frame]:
         frame.changed |= bool(slot and slot.write())
         if as_text or outcome.text:
             message["content"] = jsonio.string(message, "content") + as_text + outcome.text

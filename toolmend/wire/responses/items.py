@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from toolmend import jsonio
 from toolmend.calls import Call
 from toolmend.jsonio import Json
-from toolmend.wire.editor import Outcome
+from toolmend.wire.editor import Pending
 
 
 def call_item(call: Call) -> Json:
@@ -18,7 +18,7 @@ def call_item(call: Call) -> Json:
     return {**item, "status": "completed", "call_id": call.id, "name": tool.name, **namespace}
 
 
-def owed_items(outcome: Outcome, reply_id: str) -> list[Json]:
+def owed_items(outcome: Pending, reply_id: str) -> list[Json]:
     part = {"type": "output_text", "text": outcome.text, "annotations": []}
     message = {
         "id": f"msg_tm{reply_id[-24:]}",

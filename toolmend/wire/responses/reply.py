@@ -7,11 +7,11 @@ from typing import Any
 from toolmend import jsonio
 from toolmend.calls import Ending
 from toolmend.jsonio import Json
-from toolmend.wire.editor import Carrier, Editor, Entry, Numbering, Passage, Repairs, Slot, Structured
+from toolmend.wire.editor import CallFormat, Editor, Numbering, Passage, QueuedFrame, Repairs, TextRef, WireCall
 from toolmend.wire.framing import Frame, Framer
 from toolmend.wire.responses.items import item_events, owed_items
 
-_CARRIER = Carrier(as_text=True, needs_object=False, needs_id=True)
+_CALL_FORMAT = CallFormat(as_text=True, needs_object=False, needs_id=True)
 _ENDINGS = {"completed": Ending.NORMAL, "incomplete": Ending.CUT, "failed": Ending.BROKEN, "cancelled": Ending.BROKEN}
 
 
@@ -24,7 +24,7 @@ class _Item:
     name: Any = None
     fragments: list[str] = field(default_factory=list)
     passage: Passage = field(default_factory=Passage)
-    texts: dict[int, list[Slot]] = field(default_factory=dict)
+    texts: dict[int, list[TextRef]] = field(default_factory=dict)
     done: bool = False
     replacement: list[Json] | None = None
     written: bool = False
@@ -48,7 +48,7 @@ class ResponsesEditor(Editor):
     def renumbered(self) -> bool:
         return self._altered and not self._done
 
-    def read(self, frame: Frame) -> Entry:
+    def read(self, frame: Frame) -> QueuedFrame:
         data = frame.data
         kind = jsonio.string(data, "type")
         response = data if self.whole else jsonio.child(data, "response")
@@ -77,10 +77,12 @@ class ResponsesEditor(Editor):
         event = {"type": "error", "code": "server_error", "message": message, "param": None}
         return self._renumber(None, [self.framer.new(event, "error")])[0]
 
-    def _entry(self, frame: Frame, write: Callable[[], list[Frame]], ready: Callable[[], bool] = lambda: True) -> Entry:
-        return Entry(frame, ready, lambda: self._renumber(frame, write()))
+    def _entry(
+        self, frame: Frame, write: Callable[[], list[Frame]], ready: Callable[[], bool] = lambda: True
+    ) -> QueuedFrame:
+        return QueuedFrame(frame, ready, lambda: self._renumber(frame, write()))
 
-    def _item_event(self, frame: Frame, kind: str, index: int) -> Entry:
+    def _item_event(self, frame: Frame, kind: str, index: int) -> QueuedFrame:
         data, slot = frame.data, None
         node, at = (
             jsonio.child(data, "item"),
@@ -116,8 +118,8 @@ class ResponsesEditor(Editor):
                 self._lane.pause()
         return self._items[index]
 
-    def _slot(self, item: _Item, at: int, holder: Json, key: str) -> Slot:
-        slot = Slot(self._lane, holder, key)
+    def _slot(self, item: _Item, at: int, holder: Json, key: str) -> TextRef:
+        slot = TextRef(self._lane, holder, key)
         item.passage.slots.append(slot)
         item.texts.setdefault(at, []).append(slot)
         return slot
@@ -139,17 +141,19 @@ class ResponsesEditor(Editor):
             for part in jsonio.objects(node.get("content") or node.get("summary")):
                 self._lane.reasoning(jsonio.string(part, "text"))
         elif item.kind == "custom_tool_call":
-            call = Structured(node.get("call_id"), node.get("name"), jsonio.text({"input": node.get("input")}))
-            self._lane.structured(call, _CARRIER, cut=cut, sent=True)
+            call = WireCall(node.get("call_id"), node.get("name"), jsonio.text({"input": node.get("input")}))
+            self._lane.structured(call, _CALL_FORMAT, cut=cut, sent=True)
         elif item.kind == "function_call":
-            call = Structured(
+            call = WireCall(
                 node.get("call_id"), node.get("name"), node.get("arguments"), jsonio.string(node, "namespace")
             )
-            mended = self._lane.structured(call, _CARRIER, cut=cut, sent=not self.repairs.holds_calls)
+            mended = self._lane.structured(call, _CALL_FORMAT, cut=cut, sent=not self.repairs.holds_calls)
             if mended != [call] and not isinstance(mended, str):
                 item.replacement = [_with(node, each, keep_id=not at) for at, each in enumerate(mended)]
 
-    def _write(self, frame: Frame, index: int, item: _Item, slot: Slot | None, texts: dict[int, Json]) -> list[Frame]:
+    def _write(
+        self, frame: Frame, index: int, item: _Item, slot: TextRef | None, texts: dict[int, Json]
+    ) -> list[Frame]:
         becomes, first = item.becomes, not item.written
         item.written = True
         place = self._numbering.place(index, 1 if becomes is None else len(becomes))
@@ -164,7 +168,7 @@ class ResponsesEditor(Editor):
             frame.data["output_index"], frame.changed = place, True
         return [frame]
 
-    def _finish(self, frame: Frame, response: Json, ending: Ending) -> Entry:
+    def _finish(self, frame: Frame, response: Json, ending: Ending) -> QueuedFrame:
         output = response["output"] if isinstance(response.get("output"), list) else []
         by_id = {item.id: item for item in self._items.values() if isinstance(item.id, str)}
         items: list[_Item | None] = []
@@ -244,7 +248,7 @@ def _rewrite(item: _Item, texts: dict[int, Json]) -> bool:
     return changed
 
 
-def _with(node: Json, call: Structured, *, keep_id: bool) -> Json:
+def _with(node: Json, call: WireCall, *, keep_id: bool) -> Json:
     item = {**node, "call_id": call.id, "name": call.name, "arguments": call.arguments}
     item |= {"namespace": call.namespace} if call.namespace else {}
     return item if keep_id and item.get("id") else {**item, "id": f"fc_{call.id}"}
