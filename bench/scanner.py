@@ -11,8 +11,8 @@ from collections.abc import Callable
 from functools import partial
 
 from toolmend.calls import Offer, Tool
-from toolmend.mend.lifting import reply_scanner
 from toolmend.mend.plan import Plan
+from toolmend.mend.reply.lifting import reply_scanner
 from toolmend.rules.loader import FALLBACK, load_rules
 
 PROSE = """\

@@ -12,7 +12,7 @@ if TYPE_CHECKING:
     from toolmend.mend.explain import MendedText
     from toolmend.mend.mender import Mender
     from toolmend.mend.refusals import ErrorReply
-    from toolmend.mend.reply import ReplyStream
+    from toolmend.mend.reply.stream import ReplyStream
     from toolmend.report import Repair, Report
     from toolmend.rules.source import RuleError
 

@@ -23,11 +23,11 @@ OF_THE_REQUEST = [
 ]
 OF_THE_REPLY = [
     "mend.exchange:Exchange.reply_stream",
-    "mend.reply:framer_for",
+    "mend.reply.stream:framer_for",
     "wire.chat.reply:ChatEditor.read",
     "scan.scanner:Scanner.feed",
     "mend.plan:Plan.call",
-    "mend.lane:ChoiceLane.finish",
+    "mend.reply.choice:ChoiceMender.finish",
     "wire.chat.reply:ChatEditor._write",
 ]
 OF_A_FRAMER = [("wire.framing:Framer.feed", 0), ("wire.framing:Framer._parse", 0), ("wire.framing:Events.feed", 5)]
@@ -89,7 +89,7 @@ def test_a_fault_around_the_repairs_does_not_undo_them(rig, stage):
         assert (b'"name":"Bash"' in body, error) == (True, None)
 
 
-@pytest.mark.parametrize("stage", ["mend.lane:ChoiceLane.finish", "wire.framing:Framer.render"])
+@pytest.mark.parametrize("stage", ["mend.reply.choice:ChoiceMender.finish", "wire.framing:Framer.render"])
 @pytest.mark.parametrize("protocol", PATHS)
 def test_once_a_call_has_been_cut_from_the_text_the_client_gets_an_error(line, protocol, stage):
     answer = reply(protocol, [f"{LS_TEXT} And then some more prose."], 5)
@@ -101,7 +101,7 @@ def test_once_a_call_has_been_cut_from_the_text_the_client_gets_an_error(line, p
 def test_a_name_that_cannot_be_changed_back_never_reaches_the_client(rig, size):
     line, name = rig.line("http2-to-plain"), "files/" + "long" * 30
     request = json.dumps(request_for("openai-chat", [tool(name)])).encode()
-    headers = fault("mend.lane:ChoiceLane.structured") | {"host": "api.openai.com"}
+    headers = fault("mend.reply.choice:ChoiceMender.structured") | {"host": "api.openai.com"}
 
     def script(body):
         return script_for(reply("openai-chat", [Native(json.loads(body)["tools"][0]["function"]["name"], "{}")], size))

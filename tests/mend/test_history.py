@@ -12,7 +12,7 @@ from tests.support.conversations import WRITE, outline
 from tests.support.exchanges import exchange, mended, request_for
 from tests.support.replies import Native, reply
 from toolmend import Mender
-from toolmend.mend.history import NO_RESULT
+from toolmend.mend.request.history import NO_RESULT
 from toolmend.wire.history import NO_SIGNATURE
 
 ASK, A, B = ("user", "Go."), {"path": "a"}, {"path": "b"}
@@ -292,6 +292,6 @@ def test_the_short_cut_for_a_history_in_shape_changes_no_outcome(protocol, host,
     if apart:  # A message for each turn, where the protocol would join them.
         messages = [message for turn in turns for message in WRITE[protocol]([turn])[key]]
     quick = exchange(protocol, host, model="gemini-3-pro", **{key: messages})
-    with patch("toolmend.mend.history.plain_answers", return_value=None):
+    with patch("toolmend.mend.request.history.plain_answers", return_value=None):
         thorough = exchange(protocol, host, model="gemini-3-pro", **{key: messages})
     assert (quick.request, quick.report) == (thorough.request, thorough.report)

@@ -218,7 +218,7 @@ def test_a_signed_request_keeps_its_names_and_its_reply_is_not_changed_back():
 def test_a_schema_is_rewritten_once_for_each_set_of_rules(monkeypatch):
     schema = obj(once={"const": "only here"})
     first, _ = through("gemini", tool(schema))
-    monkeypatch.setattr("toolmend.mend.tools.rewrite", None)
+    monkeypatch.setattr("toolmend.mend.request.tools.rewrite", None)
     again, _ = through("gemini", tool(schema))
     assert (again.request, again.report) == (first.request, first.report)
     assert "passed unrepaired" in through("ollama", tool(schema))[0].report.errors[0]
@@ -226,7 +226,7 @@ def test_a_schema_is_rewritten_once_for_each_set_of_rules(monkeypatch):
 
 def test_the_cache_stays_within_its_size(monkeypatch):
     small = Cache(100_000)
-    monkeypatch.setattr("toolmend.mend.tools.SCHEMAS", small)
+    monkeypatch.setattr("toolmend.mend.request.tools.SCHEMAS", small)
     before = SCHEMAS.size
     for at in range(100):
         through("gemini", tool(obj(a={"const": str(at), "description": "word " * 100})))

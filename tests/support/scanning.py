@@ -5,8 +5,8 @@ from dataclasses import dataclass, field, replace
 from tests.support.tools import TOOLS
 from toolmend.calls import Ending
 from toolmend.mend.explain import offer_from
-from toolmend.mend.lane import ReplyRepairs
 from toolmend.mend.plan import Plan
+from toolmend.mend.reply.choice import ReplyRepairs
 from toolmend.report import Report
 from toolmend.rules.loader import load_rules
 

@@ -11,9 +11,9 @@ from toolmend.bridge.errors import Untranslatable, read_error_body
 from toolmend.bridge.fitting import fit_for, pointer
 from toolmend.bridge.routes import Refused, Routes, Upstream
 from toolmend.jsonio import Json
+from toolmend.mend.interfaces import LiveStream
 from toolmend.mend.mender import Mender
 from toolmend.mend.refusals import ErrorReply
-from toolmend.mend.shapes import LiveStream
 from toolmend.report import Report
 
 if TYPE_CHECKING:

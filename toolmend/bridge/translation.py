@@ -21,7 +21,7 @@ from toolmend.bridge.responses.reply import ResponsesWriter
 from toolmend.bridge.signatures import Signatures
 from toolmend.jsonio import Json
 from toolmend.mend.memory import Memory
-from toolmend.mend.reply import ENVELOPE_FACTOR
+from toolmend.mend.reply.stream import ENVELOPE_FACTOR
 from toolmend.report import Report
 from toolmend.rules.provider import Limits
 

@@ -6,13 +6,13 @@ from typing import Any
 from toolmend import jsonio
 from toolmend.calls import LimitExceeded
 from toolmend.jsonio import Json
-from toolmend.mend.disguise import Disguise
-from toolmend.mend.history import mend_history
 from toolmend.mend.memory import Memory
 from toolmend.mend.plan import Plan
 from toolmend.mend.refusals import ErrorReply, mend_error
-from toolmend.mend.reply import ReplyStream
-from toolmend.mend.tools import mend_tools
+from toolmend.mend.reply.stream import ReplyStream
+from toolmend.mend.request.history import mend_history
+from toolmend.mend.request.renames import ToolRewrites
+from toolmend.mend.request.tools import mend_tools
 from toolmend.prompt import put_tools_in_prompt
 from toolmend.report import Report, cause_of
 from toolmend.rules.provider import Provider
@@ -64,7 +64,7 @@ class Exchange:
     @property
     def mends_reply(self) -> bool:
         return bool(
-            self._plan and self._plan.offer.tools and (self._plan.rules.mends_replies or self._plan.disguise.originals)
+            self._plan and self._plan.offer.tools and (self._plan.rules.mends_replies or self._plan.rewrites.originals)
         )
 
     def reply_stream(self, content_type: str = "") -> ReplyStream | None:
@@ -130,8 +130,8 @@ class Exchange:
             mend_tools(protocol, body, history, self._plan)
         if history:
             mend_history(history, self._plan)
-        if history and self._plan.disguise:
-            self._plan.disguise.cover_history(protocol.history(body), report)  # Read anew, for the items added.
+        if history and self._plan.rewrites:
+            self._plan.rewrites.cover_history(protocol.history(body), report)  # Read anew, for the items added.
         if rules.tools_by_prompt:
             self._plan.told = put_tools_in_prompt(protocol, body, self._plan.offer, rules, report)
 
@@ -139,7 +139,7 @@ class Exchange:
         """The request goes out as it came, so there is nothing to report of it, or to undo."""
         self.report.repairs.clear()
         if self._plan:
-            self._plan.disguise, self._plan.disguised = Disguise(), False
+            self._plan.rewrites, self._plan.tools_rewritten = ToolRewrites(), False
 
 
 def _check_size(body: bytes, limit: int) -> None:

@@ -5,9 +5,9 @@ from typing import Any
 
 from toolmend import jsonio
 from toolmend.calls import Call, Ending, Offer
-from toolmend.mend.lane import ReplyRepairs
-from toolmend.mend.lifting import calls_in
 from toolmend.mend.plan import Plan
+from toolmend.mend.reply.choice import ReplyRepairs
+from toolmend.mend.reply.lifting import calls_in
 from toolmend.report import Report
 from toolmend.rules.provider import Rules
 from toolmend.wire.anthropic import ANTHROPIC

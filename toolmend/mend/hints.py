@@ -81,7 +81,7 @@ class _Sent:
     def __init__(self, plan: Plan) -> None:
         self._plan, self._protocol = plan, PROTOCOLS[plan.report.protocol]
         self._body: Json = self._protocol.body(jsonio.loads(plan.sent or plan.request))
-        self._own = {new: old for old, new in plan.disguise.names.items()}
+        self._own = {new: old for old, new in plan.rewrites.names.items()}
         history = self._protocol.history_in(self._body)
         self.past = [item for item in history.items if item.kind in ("call", "result")] if history else []
         self.section = "schemas"

@@ -10,9 +10,9 @@ from typing import Any
 from toolmend import jsonio
 from toolmend.calls import Call, Offer, Tool
 from toolmend.jsonio import Json
-from toolmend.mend.disguise import Disguise
 from toolmend.mend.echoes import Echoes
 from toolmend.mend.memory import Memory
+from toolmend.mend.request.renames import ToolRewrites
 from toolmend.prompt import Told
 from toolmend.report import MOST_NOTES, Report
 from toolmend.rules.provider import Rules
@@ -38,8 +38,8 @@ class Plan:
     request: bytes = b""
     results: Sequence[Any] = ()
     stored_upstream: bool = False
-    disguised: bool = False  # The provider knows a tool by other names or types than the client does.
-    disguise: Disguise = field(default_factory=Disguise)
+    tools_rewritten: bool = False  # The provider knows a tool by other names or types than the client does.
+    rewrites: ToolRewrites = field(default_factory=ToolRewrites)
     sent: bytes = b""  # The request as it went out, if it was changed.
     protocol: WireProtocol | None = None
     told: Told = field(default_factory=Told)
@@ -52,12 +52,12 @@ class Plan:
     @cached_property
     def names(self) -> ToolNames:
         """The tools as the model knows them. `own` gives the client's for each."""
-        tools = [shown for shown, _ in self._pairs.values()] if self.disguised else self.offer.tools
+        tools = [shown for shown, _ in self._pairs.values()] if self.tools_rewritten else self.offer.tools
         return ToolNames(tools, self.markers.name_prefixes, lambda tool: self.checker(tool).keys)
 
     @cached_property
     def _pairs(self) -> dict[int, tuple[Tool, Tool]]:
-        return {id(shown): (shown, own) for shown, own in self.disguise.shown(self.offer.tools)}
+        return {id(shown): (shown, own) for shown, own in self.rewrites.shown(self.offer.tools)}
 
     @cached_property
     def echoes(self) -> Echoes:
@@ -97,7 +97,7 @@ class Plan:
         return protocol.body(jsonio.loads(self.request))
 
     def own(self, tool: Tool) -> Tool:
-        return self._pairs.get(id(tool), (tool, tool))[1] if self.disguised else tool
+        return self._pairs.get(id(tool), (tool, tool))[1] if self.tools_rewritten else tool
 
     def call(self, shown: Tool, arguments: Json) -> Call:
         """What the model wrote for a tool as it knows it, as a typed call to the client's own."""
@@ -105,7 +105,7 @@ class Plan:
         if own.schema is shown.schema:
             return typed_call(own, arguments, self.checker(own), depth)
         written = typed_call(shown, arguments, self.checker(shown), depth)
-        call = typed_call(own, self.disguise.undo(own, written.arguments), self.checker(own), depth)
+        call = typed_call(own, self.rewrites.undo(own, written.arguments), self.checker(own), depth)
         return replace(call, conversions=written.conversions + call.conversions)
 
     def note(self, call: Call, place: str) -> list[str]:

@@ -11,7 +11,7 @@ from mitmproxy.addonmanager import Loader
 from mitmproxy.proxy.layer import NextLayer
 from mitmproxy.proxy.server_hooks import ServerConnectionHookData
 
-from toolmend.mend.shapes import Mending
+from toolmend.mend.interfaces import ExchangeLike
 from toolmend.proxy import local, outlet
 from toolmend.proxy.gateway import Gateway
 from toolmend.proxy.loops import Loops
@@ -164,7 +164,7 @@ class Toolmend:
         self._publisher.publish(flow, report, self.settings, keeping=self._saving.keeping)
 
     def _own_request(self, flow: http.HTTPFlow, settings: Settings) -> Awaitable[None] | None:
-        def begin(crossing: Mending, path: str, original: bytes) -> None:
+        def begin(crossing: ExchangeLike, path: str, original: bytes) -> None:
             traffic = self._traffic[flow] = Traffic.through_gateway(crossing, path, original, keep=self._saving.keeping)
             traffic.record(flow)
 

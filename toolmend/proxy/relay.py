@@ -5,7 +5,7 @@ from collections.abc import Callable
 
 from mitmproxy import http
 
-from toolmend.mend.shapes import LiveStream, Mending
+from toolmend.mend.interfaces import ExchangeLike, LiveStream
 from toolmend.proxy.decoding import decoder_for, is_identity
 from toolmend.proxy.hiding import Hiding
 from toolmend.report import cause_of
@@ -109,7 +109,7 @@ class Relay:
 
 
 def start_relay(
-    flow: http.HTTPFlow, exchange: Mending, *, observing: bool, keep: bool, hiding: Hiding | None = None
+    flow: http.HTTPFlow, exchange: ExchangeLike, *, observing: bool, keep: bool, hiding: Hiding | None = None
 ) -> Relay | None:
     """Stream the flow's response through the exchange, and fit its headers to a body that may change.
 

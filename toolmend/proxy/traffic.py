@@ -9,9 +9,9 @@ from mitmproxy.net.http.status_codes import RESPONSES
 from toolmend.bridge.crossing import Crossing, Refused, cross
 from toolmend.calls import LimitExceeded
 from toolmend.mend.exchange import Exchange
+from toolmend.mend.interfaces import ExchangeLike
 from toolmend.mend.mender import Mender
 from toolmend.mend.refusals import HINT_HEADER
-from toolmend.mend.shapes import Mending
 from toolmend.proxy.bodies import LARGEST_DECODED, set_body
 from toolmend.proxy.decoding import decoded
 from toolmend.proxy.headers import plain_headers, pretty_host
@@ -30,7 +30,7 @@ class Traffic:
     """With `keep`, the flow holds both the repaired bodies and the original ones, from its request on."""
 
     def __init__(
-        self, exchange: Mending, original: bytes, saved: Recording | None, observing: bool, keep: bool
+        self, exchange: ExchangeLike, original: bytes, saved: Recording | None, observing: bool, keep: bool
     ) -> None:
         self.exchange = exchange
         self.relay: Relay | None = None
@@ -78,7 +78,7 @@ class Traffic:
         return traffic
 
     @classmethod
-    def through_gateway(cls, crossing: Mending, path: str, original: bytes, *, keep: bool) -> "Traffic":
+    def through_gateway(cls, crossing: ExchangeLike, path: str, original: bytes, *, keep: bool) -> "Traffic":
         """For a flow that the gateway has addressed to its upstream. `path` and `original` are the client's."""
         rules = crossing.report.provider
         forced = rules if isinstance(crossing, Crossing) and rules != crossing.upstream.provider else ""
@@ -239,13 +239,13 @@ def reported(flow: http.HTTPFlow, report: Report) -> Report:
     return report
 
 
-def _as_before(saved: Recording, mender: Mender, url: str, signed: bool) -> Mending | None:
+def _as_before(saved: Recording, mender: Mender, url: str, signed: bool) -> ExchangeLike | None:
     """By the way that the request came, and with the provider that was chosen then unless one is chosen now."""
     is_loaded = saved.provider in mender.book.providers
     if is_loaded and not mender.forced:
         mender = copy(mender)
         mender.forced = saved.provider
-    exchange: Mending | None
+    exchange: ExchangeLike | None
     if not saved.gateway_path:
         exchange = mender.exchange(url, saved.request, signed=signed)
     else:

@@ -10,8 +10,8 @@ from toolmend.bridge.gemini.media import part_for
 from toolmend.bridge.losses import object_at
 from toolmend.bridge.pivot import BUDGETS, Pivot, attachments, joined, text
 from toolmend.jsonio import Json
-from toolmend.mend.history import NO_RESULT
-from toolmend.mend.pairing import Pairing, split_turns
+from toolmend.mend.request.history import NO_RESULT
+from toolmend.mend.request.pairing import Pairing, split_turns
 from toolmend.report import tool_name
 from toolmend.wire.chat.request import ChatHistory, signature_of
 

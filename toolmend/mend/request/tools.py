@@ -6,8 +6,8 @@ from toolmend import jsonio
 from toolmend.cache import PARSED, SCHEMAS
 from toolmend.calls import LimitExceeded
 from toolmend.jsonio import Json
-from toolmend.mend.disguise import Disguise, rename
 from toolmend.mend.plan import Plan
+from toolmend.mend.request.renames import ToolRewrites, rename
 from toolmend.report import cause_of, clipped
 from toolmend.rules.provider import NameRule, Rules, Step
 from toolmend.schema.passes.renaming import new_names
@@ -35,7 +35,7 @@ _AS_IT_IS = _Fitted()
 
 def mend_tools(protocol: WireProtocol, body: Json, history: History | None, plan: Plan) -> None:
     """Edit the declarations and the tool choice, and note in `plan.disguise` what must be undone."""
-    plan.disguise = Disguise(protocol)
+    plan.rewrites = ToolRewrites(protocol)
     grown = 0
     for declaration in protocol.declarations(body):
         if grown > MOST_GROWTH_IN_ALL:
@@ -46,8 +46,8 @@ def mend_tools(protocol: WireProtocol, body: Json, history: History | None, plan
             grown += fitted.result.grown if fitted.result else MOST_GROWTH // 2
     if plan.rules.tool_names:
         _mend_names(protocol, body, history, plan.rules.tool_names, plan)
-    plan.disguised = any(map(plan.disguise.covers, plan.offer.tools)) if plan.disguise else False
-    if plan.disguised and protocol.ask_for_whole_calls(body):
+    plan.tools_rewritten = any(map(plan.rewrites.covers, plan.offer.tools)) if plan.rewrites else False
+    if plan.tools_rewritten and protocol.ask_for_whole_calls(body):
         plan.report.repaired("schemas", "the tool choice", "calls are asked for whole, as they must be changed back")
 
 
@@ -60,7 +60,7 @@ def _mend_schema(declaration: Declaration, fitted: _Fitted, plan: Plan) -> None:
     for warning in result.warnings:
         report.warn(f"{place}: {warning}")
     if result.changed_by or fitted.moved:
-        plan.disguise.originals.setdefault(key, {})[declaration.key] = holder[declaration.key]
+        plan.rewrites.originals.setdefault(key, {})[declaration.key] = holder[declaration.key]
         if fitted.moved:
             del holder[declaration.key]
         holder[declaration.other_key if fitted.moved else declaration.key] = result.schema
@@ -68,11 +68,11 @@ def _mend_schema(declaration: Declaration, fitted: _Fitted, plan: Plan) -> None:
         done += [f"rewritten by {', '.join(result.changed_by)}"] if result.changed_by else []
         report.repaired("schemas", place, " and ".join(done), fitted.before, fitted.after)
     if result.changes:
-        plan.disguise.forms[key] = result
+        plan.rewrites.forms[key] = result
         if isinstance(examples := holder.get("input_examples"), list):  # Anthropic checks them against the schema.
             holder["input_examples"] = [*map(result.apply, examples)]
     if fitted.not_strict_because:
-        plan.disguise.originals.setdefault(key, {})["strict"] = holder.pop("strict")
+        plan.rewrites.originals.setdefault(key, {})["strict"] = holder.pop("strict")
         holder |= {"strict": False} if plan.rules.has_strict_mode else {}
         report.repaired("strict", place, f"strict mode turned off: {fitted.not_strict_because}", True, False)
         report.warn(f"{place}: strict mode is off, so the provider does not enforce it: {fitted.not_strict_because}")
@@ -129,16 +129,16 @@ def _needs_nothing(schema: Json, rules: Rules) -> bool:
 
 
 def _mend_names(protocol: WireProtocol, body: Json, history: History | None, rule: NameRule, plan: Plan) -> None:
-    functions, disguise = list(protocol.functions(body)), plan.disguise
+    functions, rewrites = list(protocol.functions(body)), plan.rewrites
     declared = {tool.name for tool in plan.offer.tools}
     names = new_names((function["name"] for function, _ in functions), rule, declared)
     # A provider checks the names of past calls too, even to tools that are no longer declared.
     items = history.items if history and history.uses_tools else ()
     past = {item.name for item in items if item.arguments}
-    disguise.names = names | new_names(past - declared - {""}, rule, (*declared, *names.values()))
+    rewrites.names = names | new_names(past - declared - {""}, rule, (*declared, *names.values()))
     for function, namespace in functions if names else ():
         if (own := function["name"]) in names:
-            disguise.originals.setdefault((namespace, own), {})["name"] = own
+            rewrites.originals.setdefault((namespace, own), {})["name"] = own
             function["name"] = names[own]
             plan.report.repaired("tool_names", f"the tool {own}", f"renamed to {names[own]}", own, names[own])
     if names and sum(rename(each, names) for each in protocol.chosen_tools(body)):

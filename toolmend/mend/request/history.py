@@ -5,9 +5,9 @@ from itertools import groupby, pairwise, takewhile
 from operator import attrgetter
 
 from toolmend.calls import is_our_id
-from toolmend.mend import past_calls
-from toolmend.mend.pairing import Pairing, Turn, plain_answers, split_turns
 from toolmend.mend.plan import Plan
+from toolmend.mend.request import past_calls
+from toolmend.mend.request.pairing import Pairing, Turn, plain_answers, split_turns
 from toolmend.report import tool_name
 from toolmend.wire.history import History, Item
 

@@ -5,8 +5,8 @@ from contextlib import suppress
 
 from toolmend import jsonio
 from toolmend.calls import LimitExceeded
-from toolmend.mend.lane import ReplyRepairs
 from toolmend.mend.plan import Plan
+from toolmend.mend.reply.choice import ReplyRepairs
 from toolmend.report import cause_of
 from toolmend.wire.editor import Editor, QueuedFrame
 from toolmend.wire.framing import COMMENT, Document, Events, Frame, Framer, framer_for
@@ -228,7 +228,7 @@ class ReplyStream:
     def _fail_open(self, cause: str) -> None:
         """Release what is held and pass the rest, unless the upstream's own reply would now be a wrong one."""
         report, self._passing = self._plan.report, True
-        if self._plan.disguised or (self._diverged and self._is_committed()):
+        if self._plan.tools_rewritten or (self._diverged and self._is_committed()):
             report.error(f"the reply was ended with an error, as its original no longer suits the client: {cause}")
             self._give_up(cause, even_whole=True)
         else:

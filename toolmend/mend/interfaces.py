@@ -34,7 +34,7 @@ class LiveStream(Stream, Protocol):
         """The upstream is gone: what is held, and then an error."""
 
 
-class Mending(Protocol):
+class ExchangeLike(Protocol):
     request: bytes
 
     @property

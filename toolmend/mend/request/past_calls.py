@@ -94,7 +94,7 @@ def mend_ids(history: History, calls: list[Item], answers: dict[Item, Item], pla
     for index, call in enumerate(calls):
         old = new = call.id
         rule = "unique_ids" if (not old or old in seen) and "unique_ids" in repairs else ""
-        shown = plan.disguise.names.get(call.name, call.name)
+        shown = plan.rewrites.names.get(call.name, call.name)
         if form and (rule or not _has_form(old, form, shown)):
             rule, new = "id_form", form.replace("{name}", shown).replace("{index}", str(index))
         if not pattern.fullmatch(new):

@@ -7,9 +7,9 @@ from dataclasses import replace
 from toolmend import jsonio
 from toolmend.calls import Call, Ending, make_id
 from toolmend.jsonio import Json
-from toolmend.mend.lifting import calls_ending, note_quoted_calls, read_attempt, reply_scanner
 from toolmend.mend.plan import Plan
-from toolmend.mend.structured import RULE, CallMender
+from toolmend.mend.reply.lifting import calls_ending, note_quoted_calls, read_attempt, reply_scanner
+from toolmend.mend.reply.structured import RULE, CallMender
 from toolmend.report import clipped
 from toolmend.scan.edits import Cut
 from toolmend.scan.scanner import Refusal
@@ -22,30 +22,30 @@ class ReplyRepairs:
     def __init__(self, plan: Plan, *, whole: bool) -> None:
         self.plan, self.whole, self.report = plan, whole, plan.report
         self.reply_id = ""
-        self.lanes: dict[int, ChoiceLane] = {}
+        self.lanes: dict[int, ChoiceMender] = {}
 
     @property
     def mends_calls(self) -> bool:
-        return self.plan.rules.mend_calls or self.plan.disguised
+        return self.plan.rules.mend_calls or self.plan.tools_rewritten
 
     @property
     def holds_calls(self) -> bool:
-        return self.mends_calls and (self.whole or self.plan.disguised or not self.plan.rules.stream_arguments)
+        return self.mends_calls and (self.whole or self.plan.tools_rewritten or not self.plan.rules.stream_arguments)
 
     @property
     def forced(self) -> bool:
         return self.plan.rules.stream_arguments and len(self.plan.offer.allowed or ()) == 1
 
     def restore_echo(self, response: Json) -> bool:
-        return self.plan.disguise.restore_echo(response)
+        return self.plan.rewrites.restore_echo(response)
 
-    def lane(self, index: int = 0) -> "ChoiceLane":
+    def lane(self, index: int = 0) -> "ChoiceMender":
         if index not in self.lanes:
-            self.lanes[index] = ChoiceLane(self, index)
+            self.lanes[index] = ChoiceMender(self, index)
         return self.lanes[index]
 
 
-class ChoiceLane:
+class ChoiceMender:
     def __init__(self, reply: ReplyRepairs, index: int) -> None:
         self._reply, self._plan, self._index = reply, reply.plan, index
         self._place = f"reply {index}" if index else "reply"

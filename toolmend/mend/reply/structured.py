@@ -7,8 +7,8 @@ from typing import Any
 from toolmend import jsonio
 from toolmend.calls import Call, LimitExceeded, Tool
 from toolmend.jsonio import Json
-from toolmend.mend.lifting import read_attempt
 from toolmend.mend.plan import Plan
+from toolmend.mend.reply.lifting import read_attempt
 from toolmend.report import clipped, tool_name
 from toolmend.scan.cursor import CUT_OFF, Unreadable
 from toolmend.scan.escapes import may_be_unescaped
@@ -40,12 +40,12 @@ class CallMender:
         if not self._name:
             report.error(f"{self._place}: the call has no name")
             return [call]
-        if self._frozen and self._tool and self._plan.disguise.covers(self._tool):
+        if self._frozen and self._tool and self._plan.rewrites.covers(self._tool):
             raise LimitExceeded(f"a call to {self._tool.name} came in a form that cannot be changed back")
         try:
             typed = [self._typed(each) for each in self._from_name() or self._read()]
         except LimitExceeded as limit:
-            if self._tool and self._plan.disguise.covers(self._tool):
+            if self._tool and self._plan.rewrites.covers(self._tool):
                 raise
             report.error(f"{self._place}: {limit}")
             return [call]

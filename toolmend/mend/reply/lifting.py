@@ -3,8 +3,8 @@
 from functools import partial
 
 from toolmend.calls import Call, LimitExceeded
-from toolmend.mend.admission import admit
 from toolmend.mend.plan import Plan
+from toolmend.mend.reply.admission import admit
 from toolmend.rules.provider import FakeResults
 from toolmend.scan.blocks import Block, BlockReader, Wrapper
 from toolmend.scan.cursor import Cursor

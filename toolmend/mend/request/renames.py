@@ -17,7 +17,7 @@ type Key = tuple[str, str]  # A tool's namespace, and the client's name for it.
 
 
 @dataclass
-class Disguise:
+class ToolRewrites:
     """`names` maps the client's names to the provider's. `originals` holds each field of a tool that was replaced."""
 
     protocol: WireProtocol | None = None

@@ -1,0 +1,5 @@
+"""The repairs of a reply."""
+
+from toolmend.mend.reply.stream import ReplyStream
+
+__all__ = ["ReplyStream"]
