@@ -23,7 +23,7 @@ from tests.bridge.talk import (
 from tests.support.tools import LS, READ, TOOLS
 from toolmend import Mender
 from toolmend.bridge.anthropic.tokens import count_tokens
-from toolmend.bridge.crossing import cross
+from toolmend.bridge.exchange import cross
 from toolmend.bridge.routes import Refused
 from toolmend.bridge.translation import Translation
 from toolmend.report import Report

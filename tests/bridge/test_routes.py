@@ -4,7 +4,7 @@ from pathlib import Path
 import pytest
 
 from toolmend import Mender
-from toolmend.bridge.crossing import Crossing, Request, cross
+from toolmend.bridge.exchange import GatewayExchange, Request, cross
 from toolmend.bridge.routes import Refused, Routes
 from toolmend.rules.loader import load_rules
 
@@ -75,5 +75,5 @@ def test_the_manuals_rule_files(tmp_path):
 def test_vertex_is_spoken_to_as_gemini_under_the_given_address():
     mender, base = Mender(), "https://vertex.example/v1/projects/p/locations/l/publishers/google"
     body = b'{"model": "vertex/gemini-2.5-pro", "messages": [{"role": "user", "content": "Hi"}]}'
-    crossing = Crossing(mender, Request(Routes(mender.book, [f"vertex={base}"]), "/v1/chat/completions", body))
+    crossing = GatewayExchange(mender, Request(Routes(mender.book, [f"vertex={base}"]), "/v1/chat/completions", body))
     assert (crossing.url, crossing.report.provider) == (f"{base}/models/gemini-2.5-pro:generateContent", "vertex")

@@ -8,7 +8,7 @@ from typing import Any, ClassVar, Literal
 
 from toolmend import jsonio
 from toolmend.bridge.errors import Failure
-from toolmend.bridge.pivot import Pivot
+from toolmend.bridge.neutral import NeutralRequest
 from toolmend.calls import LimitExceeded
 from toolmend.jsonio import Json
 
@@ -80,8 +80,8 @@ class Reader(ABC):
 
     takes_only_own_ids: ClassVar[bool] = False
 
-    def __init__(self, pivot: Pivot, allowance: Allowance) -> None:
-        self.pivot, self.allowance, self.outcome = pivot, allowance, Outcome()
+    def __init__(self, neutral: NeutralRequest, allowance: Allowance) -> None:
+        self.neutral, self.allowance, self.outcome = neutral, allowance, Outcome()
 
     @abstractmethod
     def read(self, data: Json) -> Iterator[Text | Thought]: ...
@@ -97,8 +97,8 @@ class Writer(ABC):
     protocol: ClassVar[str]
     keep_alive: ClassVar[bytes] = b": toolmend is waiting for the model\n\n"
 
-    def __init__(self, document: Json, pivot: Pivot, allowance: Allowance) -> None:
-        self.document, self.pivot, self.allowance = document, pivot, allowance
+    def __init__(self, document: Json, neutral: NeutralRequest, allowance: Allowance) -> None:
+        self.document, self.neutral, self.allowance = document, neutral, allowance
         self.out: list[bytes] = []
         self.id, self.created, self.model = "", 0, jsonio.string(document, "model")
 
@@ -124,7 +124,7 @@ class Writer(ABC):
 
     def send(self, data: Json) -> None:
         """Write an event, named after its `type` if it has one."""
-        if self.pivot.streams:
+        if self.neutral.streams:
             name = b"event: %b\n" % data["type"].encode() if "type" in data else b""
             self.out.append(b"%bdata: %b\n\n" % (name, jsonio.dumps(data)))
 

@@ -4,7 +4,7 @@ import re
 from collections.abc import Mapping
 from fnmatch import fnmatchcase
 
-from toolmend.bridge.pivot import Pivot
+from toolmend.bridge.neutral import NeutralRequest
 from toolmend.jsonio import Json
 
 _NAMED = {
@@ -23,19 +23,19 @@ def fit_for(patterns: Mapping[str, Json], model: str) -> Json:
     return {key: value for fit in matching for key, value in fit.items()}
 
 
-def apply(fit: Json, pivot: Pivot) -> None:
-    pivot.omitted = frozenset(fit.get("omit", ()))
-    if "reasoning_effort" in pivot.omitted and pivot.thinking_budget is not None:
-        pivot.losses.add("the thinking budget, as upstream.translated omits reasoning_effort")
-        pivot.thinking_budget = None
-    if "parallel_tool_calls" in pivot.omitted and not pivot.parallel:
-        pivot.losses.add("parallel_tool_calls, which upstream.translated omits")
-        pivot.parallel = True
-    for name in sorted(pivot.omitted & pivot.settings.keys()):
-        pivot.losses.add(f"{name}, which upstream.translated omits")
-        del pivot.settings[name]
+def apply(fit: Json, neutral: NeutralRequest) -> None:
+    neutral.omitted = frozenset(fit.get("omit", ()))
+    if "reasoning_effort" in neutral.omitted and neutral.thinking_budget is not None:
+        neutral.losses.add("the thinking budget, as upstream.translated omits reasoning_effort")
+        neutral.thinking_budget = None
+    if "parallel_tool_calls" in neutral.omitted and not neutral.parallel:
+        neutral.losses.add("parallel_tool_calls, which upstream.translated omits")
+        neutral.parallel = True
+    for name in sorted(neutral.omitted & neutral.settings.keys()):
+        neutral.losses.add(f"{name}, which upstream.translated omits")
+        del neutral.settings[name]
     if most := fit.get("max_tokens"):
-        pivot.cap_output(most)
+        neutral.cap_output(most)
 
 
 def pointer(message: str, provider: str) -> str:

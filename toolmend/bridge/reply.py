@@ -24,17 +24,17 @@ class TranslatedReply:
     """
 
     def __init__(self, reader: Reader, writer: Writer, content_type: str, seed: str, frame_bytes: int) -> None:
-        self._reader, self._writer, self._pivot = reader, writer, writer.pivot
+        self._reader, self._writer, self._neutral = reader, writer, writer.neutral
         self._content_type, self._seed, self._frame_bytes = content_type, seed, frame_bytes
-        self._report = self._pivot.losses.report
-        self._ids = set(self._pivot.call_ids)
+        self._report = self._neutral.losses.report
+        self._ids = set(self._neutral.call_ids)
         self._framer: Framer | None = None
         self._ended = False
         self.failure: Failure | None = None
 
     def keep_alive(self) -> bytes:
         """A frame that the client accepts and ignores, or nothing if there is none."""
-        return self._writer.keep_alive if self._pivot.streams and not self._ended else b""
+        return self._writer.keep_alive if self._neutral.streams and not self._ended else b""
 
     def feed(self, chunk: bytes) -> bytes:
         return self._guarded(lambda: self._feed(chunk))
@@ -110,7 +110,7 @@ class TranslatedReply:
             self._report.not_json("reply", payload, "not a JSON object")
             raise Broken(f"the upstream sent {len(payload)} bytes that are not a JSON object")
         if payload:
-            self._pivot.losses.add("an event of the reply that is not JSON")
+            self._neutral.losses.add("an event of the reply that is not JSON")
         return None
 
     def _begin(self, data: Json) -> None:
@@ -144,7 +144,7 @@ class TranslatedReply:
 
     def _identify(self, call: ToolCall, position: int) -> None:
         """Give the call an id that every client takes and this conversation has not seen, and keep its signature."""
-        signatures = self._pivot.signatures
+        signatures = self._neutral.signatures
         if _PLAIN_ID.fullmatch(call.id) and call.id not in self._ids:
             if self._reader.takes_only_own_ids:
                 signatures.keep_issued(call.id, call.name)
@@ -158,7 +158,7 @@ class TranslatedReply:
         self.failure = failure = failure or Failure(f"toolmend: {cause}")
         self._report.error(f"the reply ended with an error: {cause}")
         self._ended = True
-        if self._pivot.streams:
+        if self._neutral.streams:
             self._writer.fail(failure)
         else:
             self._writer.out[:] = [jsonio.dumps(failure.shaped(self._writer.protocol))]

@@ -14,7 +14,7 @@ from toolmend.bridge.events import Allowance, Reader, Writer
 from toolmend.bridge.gemini import request as gemini
 from toolmend.bridge.gemini.reply import GeminiReader
 from toolmend.bridge.losses import Losses
-from toolmend.bridge.pivot import Pivot
+from toolmend.bridge.neutral import NeutralRequest
 from toolmend.bridge.reply import TranslatedReply
 from toolmend.bridge.responses import request as responses
 from toolmend.bridge.responses.reply import ResponsesWriter
@@ -27,12 +27,12 @@ from toolmend.rules.provider import Limits
 
 __all__ = ["TranslatedReply", "Translation", "Untranslatable"]
 
-_CLIENTS: dict[str, tuple[Callable[[Json, Pivot], None], type[Writer]]] = {
+_CLIENTS: dict[str, tuple[Callable[[Json, NeutralRequest], None], type[Writer]]] = {
     "anthropic": (anthropic.read, AnthropicWriter),
     "openai-chat": (chat.read, ChatWriter),
     "openai-responses": (responses.read, ResponsesWriter),
 }
-_UPSTREAMS: dict[str, tuple[Callable[[Pivot, str], Json], type[Reader]]] = {
+_UPSTREAMS: dict[str, tuple[Callable[[NeutralRequest, str], Json], type[Reader]]] = {
     "gemini": (gemini.write, GeminiReader),
     "openai-chat": (chat.write, ChatReader),
 }
@@ -62,20 +62,20 @@ class Translation:
         (read, self._writer), (write, self._reader) = _CLIENTS[client], _UPSTREAMS[upstream]
         self.streams = document.get("stream") is True
         self._document, self._held_bytes = document, held_bytes
-        self._pivot = Pivot(self.streams, Losses(report), Signatures(memory or Memory(), host))
+        self._neutral = NeutralRequest(self.streams, Losses(report), Signatures(memory or Memory(), host))
         try:
-            read(document, self._pivot)
-            if not self._pivot.messages and not self._pivot.system:
+            read(document, self._neutral)
+            if not self._neutral.messages and not self._neutral.system:
                 raise Untranslatable("The request has no message that can be translated.")
-            if self._pivot.messages and self._pivot.messages[-1]["role"] == "assistant":
-                self._pivot.losses.add("a prefill, which was sent as a finished message of the model's")
-            fitting.apply(fit or {}, self._pivot)
-            self.request = jsonio.dumps(write(self._pivot, model))
+            if self._neutral.messages and self._neutral.messages[-1]["role"] == "assistant":
+                self._neutral.losses.add("a prefill, which was sent as a finished message of the model's")
+            fitting.apply(fit or {}, self._neutral)
+            self.request = jsonio.dumps(write(self._neutral, model))
         except RecursionError:
             raise Untranslatable("The request is nested too deeply.") from None
 
     def reply(self, content_type: str) -> TranslatedReply:
         """What turns the upstream's successful reply into the client's: events if `streams`, else one document."""
         allowance = Allowance(ENVELOPE_FACTOR * self._held_bytes)
-        reader, writer = self._reader(self._pivot, allowance), self._writer(self._document, self._pivot, allowance)
+        reader, writer = self._reader(self._neutral, allowance), self._writer(self._document, self._neutral, allowance)
         return TranslatedReply(reader, writer, content_type, hashlib.sha256(self.request).hexdigest(), self._held_bytes)

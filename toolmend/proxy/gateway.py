@@ -8,7 +8,7 @@ from weakref import WeakKeyDictionary
 from mitmproxy import http
 
 from toolmend.bridge.anthropic.tokens import count_tokens
-from toolmend.bridge.crossing import Crossing, Request, client_protocol
+from toolmend.bridge.exchange import GatewayExchange, Request, client_protocol
 from toolmend.bridge.routes import Refused, Routes
 from toolmend.calls import LimitExceeded
 from toolmend.jsonio import Json
@@ -28,7 +28,7 @@ logger = logging.getLogger(__name__)
 _ALWAYS_KEPT = ("user-agent", "http-referer", "x-title", "traceparent", "tracestate", "idempotency-key")
 _KEPT_UNTRANSLATED = ("accept", "anthropic-version", "anthropic-beta", "openai-beta")
 
-type Begin = Callable[[Crossing, str, bytes], None]
+type Begin = Callable[[GatewayExchange, str, bytes], None]
 
 
 class Gateway:
@@ -36,7 +36,7 @@ class Gateway:
         self.access = Access()
         self._keys = Keys()
         self._routes: Routes | None = None
-        self._open: WeakKeyDictionary[http.HTTPFlow, tuple[Crossing, Key | None]] = WeakKeyDictionary()
+        self._open: WeakKeyDictionary[http.HTTPFlow, tuple[GatewayExchange, Key | None]] = WeakKeyDictionary()
 
     def read_routes(self, settings: Settings) -> None:
         """Not done when a rule file changes, so that an agent which edits one cannot redirect a key."""
@@ -61,7 +61,7 @@ class Gateway:
                 name = upstream.provider
                 raise Refused(404, f"{name} has no address: set upstream.url in {name}.yaml, or --upstream {name}=URL.")
             key = self._keys.at_hand(upstream, keys)
-            crossing = Crossing(settings.rules.current(), asked, observing=settings.observing)
+            crossing = GatewayExchange(settings.rules.current(), asked, observing=settings.observing)
 
             def send(key: Key | None) -> None:
                 begin(crossing, request.path, asked.body)
@@ -117,7 +117,7 @@ class Gateway:
             return asked
         return None
 
-    def _address(self, flow: http.HTTPFlow, crossing: Crossing, key: Key | None) -> None:
+    def _address(self, flow: http.HTTPFlow, crossing: GatewayExchange, key: Key | None) -> None:
         request, upstream = flow.request, crossing.upstream
         kept = _ALWAYS_KEPT + (_KEPT_UNTRANSLATED if crossing.protocol == crossing.client else ())
         headers = {"host": "", "content-type": "application/json", "accept-encoding": "identity"}

@@ -9,7 +9,7 @@ from mitmproxy import ctx, http
 from mitmproxy.proxy.mode_specs import ReverseMode
 from mitmproxy.proxy.server_hooks import ServerConnectionHookData
 
-from toolmend.bridge.crossing import client_protocol
+from toolmend.bridge.exchange import client_protocol
 from toolmend.mend.mender import Mender
 from toolmend.proxy.local import client_error
 from toolmend.proxy.matching import THE_PROXY, Library, as_asked

@@ -2,7 +2,7 @@
 
 from mitmproxy import http
 
-from toolmend.bridge.crossing import Crossing
+from toolmend.bridge.exchange import GatewayExchange
 from toolmend.calls import LimitExceeded
 from toolmend.proxy import local
 from toolmend.proxy.bodies import LARGEST_DECODED, set_body
@@ -22,7 +22,7 @@ def secrets_of(request: http.Request, protocol: str) -> Secrets:
 class QuotedKey:
     """`request` has been given its key, and `asked` is the body that the client sent."""
 
-    def __init__(self, crossing: Crossing, request: http.Request, asked: bytes) -> None:
+    def __init__(self, crossing: GatewayExchange, request: http.Request, asked: bytes) -> None:
         self._crossing = crossing
         self.secrets = secrets_of(request, crossing.protocol)
         # A model may have cause to write these, as in a file that it edits, and a changed value is a wrong call.

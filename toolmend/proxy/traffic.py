@@ -6,7 +6,7 @@ from dataclasses import replace
 from mitmproxy import http
 from mitmproxy.net.http.status_codes import RESPONSES
 
-from toolmend.bridge.crossing import Crossing, Refused, cross
+from toolmend.bridge.exchange import GatewayExchange, Refused, cross
 from toolmend.calls import LimitExceeded
 from toolmend.mend.exchange import Exchange
 from toolmend.mend.interfaces import ExchangeLike
@@ -81,7 +81,7 @@ class Traffic:
     def through_gateway(cls, crossing: ExchangeLike, path: str, original: bytes, *, keep: bool) -> "Traffic":
         """For a flow that the gateway has addressed to its upstream. `path` and `original` are the client's."""
         rules = crossing.report.provider
-        forced = rules if isinstance(crossing, Crossing) and rules != crossing.upstream.provider else ""
+        forced = rules if isinstance(crossing, GatewayExchange) and rules != crossing.upstream.provider else ""
         return cls(crossing, original, Recording(original, gateway_path=path, provider=forced), False, keep)
 
     @property
@@ -137,7 +137,7 @@ class Traffic:
 
     def _key(self, flow: http.HTTPFlow) -> QuotedKey | None:
         """The gateway's key, which the client must not learn. Any other is the client's own."""
-        if not self._quoted_key and flow.live and isinstance(self.exchange, Crossing):
+        if not self._quoted_key and flow.live and isinstance(self.exchange, GatewayExchange):
             self._quoted_key = QuotedKey(self.exchange, flow.request, self._recording.request)
         return self._quoted_key
 
@@ -197,7 +197,7 @@ class Traffic:
                 {name: headers[name] for name in ("content-type", HINT_HEADER, *added) if name in headers}
             )
         if given_up:
-            status = (self.exchange.failed_with if isinstance(self.exchange, Crossing) else None) or 502
+            status = (self.exchange.failed_with if isinstance(self.exchange, GatewayExchange) else None) or 502
         if recording.status and status != response.status_code:
             response.status_code, response.reason = status, RESPONSES.get(status, "")
         if body != current:

@@ -2,7 +2,7 @@
 
 from toolmend import jsonio
 from toolmend.bridge.events import Allowance, Outcome, Thought, Usage, Writer
-from toolmend.bridge.pivot import Pivot
+from toolmend.bridge.neutral import NeutralRequest
 from toolmend.bridge.signatures import Seal
 from toolmend.jsonio import Json
 
@@ -13,8 +13,8 @@ class AnthropicWriter(Writer):
     protocol = "anthropic"
     keep_alive = b'event: ping\ndata: {"type":"ping"}\n\n'
 
-    def __init__(self, document: Json, pivot: Pivot, allowance: Allowance) -> None:
-        super().__init__(document, pivot, allowance)
+    def __init__(self, document: Json, neutral: NeutralRequest, allowance: Allowance) -> None:
+        super().__init__(document, neutral, allowance)
         self._blocks: list[Json] = []
         self._open = self._key = ""  # The type of the open block, and its reasoning's name upstream.
         self._pieces: list[str] = []
@@ -35,7 +35,7 @@ class AnthropicWriter(Writer):
 
     def thought(self, thought: Thought) -> None:
         if jsonio.child(self.document, "thinking").get("type") == "disabled":
-            self.pivot.losses.add("the reply's reasoning, as the client turned thinking off")
+            self.neutral.losses.add("the reply's reasoning, as the client turned thinking off")
             return
         if self._open != "thinking":
             self._start({"type": "thinking", "thinking": "", "signature": ""})
@@ -45,7 +45,7 @@ class AnthropicWriter(Writer):
 
     def finish(self, outcome: Outcome) -> None:
         for call in outcome.calls:
-            if call.signature and self.pivot.keeps_thoughts:
+            if call.signature and self.neutral.keeps_thoughts:
                 self.thought(Thought(""))
             self._stop(call.signature)
             self._start({"type": "tool_use", "id": call.id, "name": call.name, "input": {}})
@@ -55,11 +55,11 @@ class AnthropicWriter(Writer):
         ending = {"stop_reason": _REASONS[outcome.reason or "stop"]}
         if outcome.reason == "stop" and outcome.calls:
             ending = {"stop_reason": "tool_use"}
-        elif outcome.stop_sequence and outcome.stop_sequence in self.pivot.settings.get("stop", ()):
+        elif outcome.stop_sequence and outcome.stop_sequence in self.neutral.settings.get("stop", ()):
             ending = {"stop_reason": "stop_sequence", "stop_sequence": outcome.stop_sequence}
         self.send({"type": "message_delta", "delta": {"stop_sequence": None, **ending}, "usage": _usage(outcome.usage)})
         self.send({"type": "message_stop"})
-        if not self.pivot.streams:
+        if not self.neutral.streams:
             self.out.append(jsonio.dumps(self._message(ending, outcome.usage)))
 
     def _message(self, ending: Json, usage: Usage) -> Json:
@@ -75,7 +75,7 @@ class AnthropicWriter(Writer):
 
     def _grow(self, piece: str) -> None:
         self._delta({"type": f"{self._open}_delta", self._open: piece})
-        if not self.pivot.streams:
+        if not self.neutral.streams:
             self.keep(self._pieces, piece)
 
     def _delta(self, delta: Json) -> None:
@@ -89,7 +89,7 @@ class AnthropicWriter(Writer):
         if self._pieces:
             block[self._open], self._pieces = "".join(self._pieces), []
         if self._open == "thinking":
-            block["signature"] = self.pivot.signatures.write(Seal(self._key, signature))
+            block["signature"] = self.neutral.signatures.write(Seal(self._key, signature))
             self._delta({"type": "signature_delta", "signature": block["signature"]})
         self.send({"type": "content_block_stop", "index": len(self._blocks) - 1})
         self._open = ""

@@ -5,7 +5,7 @@ from functools import partial
 from toolmend import jsonio
 from toolmend.bridge.errors import Untranslatable
 from toolmend.bridge.losses import Losses, listed, object_at, stored_elsewhere, text_at
-from toolmend.bridge.pivot import Pivot, parts_of, text
+from toolmend.bridge.neutral import NeutralRequest, parts_of, text
 from toolmend.jsonio import Json
 
 _SETTINGS = {name: name for name in ("max_tokens", "temperature", "top_p", "top_k")} | {"stop_sequences": "stop"}
@@ -14,40 +14,40 @@ _CHOICES = {"": "auto", "any": "required", "tool": "required"}
 _BILLING = "x-anthropic-billing-header:"
 
 
-def read(document: Json, pivot: Pivot) -> None:
-    losses = pivot.losses
+def read(document: Json, neutral: NeutralRequest) -> None:
+    losses = neutral.losses
     losses.others(document, "", *_READ, *_SETTINGS)
-    pivot.copy_settings(document, _SETTINGS)
-    if not isinstance(pivot.settings.get("stop", []), list):
+    neutral.copy_settings(document, _SETTINGS)
+    if not isinstance(neutral.settings.get("stop", []), list):
         raise Untranslatable("stop_sequences must be a list of strings.")
     system = parts_of(document.get("system"), "system", partial(_parts, losses))
     if system and (line := system[0].get("text", "")).startswith(_BILLING) and "\n" not in line.strip():
         losses.add("Claude Code's billing line, which would spoil the upstream's prompt cache")
         del system[0]
-    pivot.say("system", system)
+    neutral.say("system", system)
     for message in listed(document.get("messages"), "messages"):
         losses.others(message, "messages", "role", "content")
         content = message.get("content")
         for block in [text(content)] if isinstance(content, str) else listed(content, "messages.content"):
-            _block(message.get("role"), block, pivot)
-    _tools(document, pivot)
-    _output(document, pivot)
+            _block(message.get("role"), block, neutral)
+    _tools(document, neutral)
+    _output(document, neutral)
 
 
-def _block(role: object, block: Json, pivot: Pivot) -> None:
-    losses = pivot.losses
+def _block(role: object, block: Json, neutral: NeutralRequest) -> None:
+    losses = neutral.losses
     match block.get("type"):
         case "tool_use":
             losses.others(block, "tool_use", "type", "id", "name", "input")
-            pivot.call(jsonio.string(block, "id"), text_at(block, "name", "tool_use"), block.get("input"))
+            neutral.call(jsonio.string(block, "id"), text_at(block, "name", "tool_use"), block.get("input"))
         case "tool_result":
             losses.others(block, "tool_result", "type", "tool_use_id", "content", "is_error")
             parts = parts_of(block.get("content"), "tool_result.content", partial(_parts, losses))
-            pivot.result(jsonio.string(block, "tool_use_id"), parts, failed=block.get("is_error") is True)
+            neutral.result(jsonio.string(block, "tool_use_id"), parts, failed=block.get("is_error") is True)
         case "thinking":
-            pivot.think(jsonio.string(block, "thinking"), jsonio.string(block, "signature"))
+            neutral.think(jsonio.string(block, "thinking"), jsonio.string(block, "signature"))
         case _:
-            pivot.say(role, _parts(losses, block))
+            neutral.say(role, _parts(losses, block))
 
 
 def _parts(losses: Losses, block: Json) -> list[Json]:
@@ -82,38 +82,41 @@ def _url(source: Json) -> str:
     return f"data:{text_at(source, 'media_type', 'source')};base64,{text_at(source, 'data', 'source')}"
 
 
-def _tools(document: Json, pivot: Pivot) -> None:
+def _tools(document: Json, neutral: NeutralRequest) -> None:
     tools = listed(document.get("tools"), "tools")
     for tool in tools:
         if tool.get("type") in (None, "custom"):
-            pivot.losses.others(tool, "tools", "type", "name", "description", "input_schema", "strict")
-            pivot.declare(text_at(tool, "name", "tools"), *map(tool.get, ("description", "input_schema", "strict")))
+            neutral.losses.others(tool, "tools", "type", "name", "description", "input_schema", "strict")
+            neutral.declare(text_at(tool, "name", "tools"), *map(tool.get, ("description", "input_schema", "strict")))
         else:
-            pivot.losses.add(f"the built-in tool {text_at(tool, 'type', 'tools')}")
+            neutral.losses.add(f"the built-in tool {text_at(tool, 'type', 'tools')}")
     choice = object_at(document, "tool_choice")
     kind = jsonio.string(choice, "type")
     names = [text_at(choice, "name", "tool_choice")] if kind == "tool" else []
-    pivot.choose(_CHOICES.get(kind, kind), names, offered=bool(tools))
-    pivot.parallel = choice.get("disable_parallel_tool_use") is not True
+    neutral.choose(_CHOICES.get(kind, kind), names, offered=bool(tools))
+    neutral.parallel = choice.get("disable_parallel_tool_use") is not True
 
 
-def _output(document: Json, pivot: Pivot) -> None:
+def _output(document: Json, neutral: NeutralRequest) -> None:
     config, thinking = object_at(document, "output_config"), object_at(document, "thinking")
-    pivot.losses.others(config, "output_config", "effort", "format")
-    pivot.losses.others(thinking, "thinking", "type", "budget_tokens", "display")
+    neutral.losses.others(config, "output_config", "effort", "format")
+    neutral.losses.others(thinking, "thinking", "type", "budget_tokens", "display")
     if form := object_at(config, "format") or object_at(document, "output_format"):
         if not isinstance(schema := form.get("schema"), dict):
             raise Untranslatable("output_config.format.schema must be an object.")
-        pivot.settings["response_format"] = {"type": "json_schema", "json_schema": {"name": "output", "schema": schema}}
+        neutral.settings["response_format"] = {
+            "type": "json_schema",
+            "json_schema": {"name": "output", "schema": schema},
+        }
     if thinking.get("type") == "disabled":
-        pivot.thinking_budget = 0
+        neutral.thinking_budget = 0
         return
-    pivot.keeps_thoughts = bool(thinking)
-    pivot.shows_thoughts = bool(thinking) and thinking.get("display") != "omitted"
+    neutral.keeps_thoughts = bool(thinking)
+    neutral.shows_thoughts = bool(thinking) and thinking.get("display") != "omitted"
     if isinstance(budget := thinking.get("budget_tokens"), int):
-        pivot.thinking_budget = budget
+        neutral.thinking_budget = budget
     if (effort := jsonio.string(config, "effort")) in ("xhigh", "max"):
-        pivot.losses.add(f"the effort {effort}, which became high")
+        neutral.losses.add(f"the effort {effort}, which became high")
         effort = "high"
     if effort:
-        pivot.settings["reasoning_effort"] = effort
+        neutral.settings["reasoning_effort"] = effort

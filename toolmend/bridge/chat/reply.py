@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from toolmend import jsonio
 from toolmend.bridge.errors import Broken, read_error
 from toolmend.bridge.events import Allowance, Outcome, Reader, Reason, Text, Thought, ToolCall, Usage, Writer, count
-from toolmend.bridge.pivot import Pivot, signed
+from toolmend.bridge.neutral import NeutralRequest, signed
 from toolmend.bridge.signatures import REASONING
 from toolmend.jsonio import Json
 from toolmend.wire.chat.deltas import Assembly
@@ -20,8 +20,8 @@ _REASONS: dict[str, Reason] = {
 
 
 class ChatReader(Reader):
-    def __init__(self, pivot: Pivot, allowance: Allowance) -> None:
-        super().__init__(pivot, allowance)
+    def __init__(self, neutral: NeutralRequest, allowance: Allowance) -> None:
+        super().__init__(neutral, allowance)
         self._assembly = Assembly()
         self._answered = self._refused = False
 
@@ -63,7 +63,7 @@ class ChatReader(Reader):
         return outcome
 
     def _said(self, message: Json) -> Iterator[Text | Thought]:
-        self.pivot.losses.others(message, "reply", "role", "content", "tool_calls", "refusal", REASONING, "reasoning")
+        self.neutral.losses.others(message, "reply", "role", "content", "tool_calls", "refusal", REASONING, "reasoning")
         if key := next((each for each in (REASONING, "reasoning") if jsonio.string(message, each)), ""):
             yield Thought(message[key], key)
         self._refused |= bool(message.get("refusal"))
@@ -71,7 +71,7 @@ class ChatReader(Reader):
             yield Text(text)
         for part in jsonio.objects(message.get("content")):
             if part.get("type") not in ("text", "thinking"):
-                self.pivot.losses.add(f"a part of the reply of type {jsonio.string(part, 'type')}")
+                self.neutral.losses.add(f"a part of the reply of type {jsonio.string(part, 'type')}")
             elif text := jsonio.string(part, "text"):
                 yield Text(text)
             elif text := "".join(jsonio.string(each, "text") for each in jsonio.objects(part.get("thinking"))):
@@ -97,8 +97,8 @@ def _usage(usage: Json) -> Usage:
 class ChatWriter(Writer):
     protocol = "openai-chat"
 
-    def __init__(self, document: Json, pivot: Pivot, allowance: Allowance) -> None:
-        super().__init__(document, pivot, allowance)
+    def __init__(self, document: Json, neutral: NeutralRequest, allowance: Allowance) -> None:
+        super().__init__(document, neutral, allowance)
         self._pieces: dict[str, list[str]] = {}
 
     def begin(self, reply_id: str, created: int) -> None:
@@ -125,7 +125,7 @@ class ChatWriter(Writer):
             "prompt_tokens_details": {"cached_tokens": outcome.usage.cached},
             "completion_tokens_details": {"reasoning_tokens": outcome.usage.reasoning},
         }
-        if not self.pivot.streams:
+        if not self.neutral.streams:
             said = {key: "".join(pieces) for key, pieces in self._pieces.items()}
             message = {"role": "assistant", "content": None if calls else "", **said}
             choice = {
@@ -143,7 +143,7 @@ class ChatWriter(Writer):
         self.out.append(b"data: [DONE]\n\n")
 
     def _grow(self, key: str, piece: str) -> None:
-        if self.pivot.streams:
+        if self.neutral.streams:
             self._delta({key: piece})
         else:
             self.keep(self._pieces.setdefault(key, []), piece)

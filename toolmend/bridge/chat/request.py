@@ -9,7 +9,7 @@ from operator import itemgetter
 from toolmend import jsonio
 from toolmend.bridge.errors import Untranslatable
 from toolmend.bridge.losses import Losses, listed, object_at, stored_elsewhere, text_at
-from toolmend.bridge.pivot import BUDGETS, Pivot, attachments, is_text, joined, parts_of, text
+from toolmend.bridge.neutral import BUDGETS, NeutralRequest, attachments, is_text, joined, parts_of, text
 from toolmend.jsonio import Json
 from toolmend.wire.chat.request import allowed, signature_of
 
@@ -21,40 +21,40 @@ _READ = ("model", "stream", "stream_options", "messages", "tools", "tool_choice"
 _WANTS_MAX_COMPLETION_TOKENS = re.compile(r"gpt-[5-9]|o[1-9]")
 
 
-def read(document: Json, pivot: Pivot) -> None:
+def read(document: Json, neutral: NeutralRequest) -> None:
     if document.get("n") not in (None, 1):
         raise Untranslatable("n must be 1: only one choice is translated.")
     if document.get("functions"):
         raise Untranslatable("functions is not translated: declare them in tools.")
-    pivot.losses.others(document, "", *_READ, *_SETTINGS)
-    pivot.copy_settings(document, _SETTINGS)
-    pivot.shows_thoughts = document.get("reasoning_effort") not in (None, "none")
+    neutral.losses.others(document, "", *_READ, *_SETTINGS)
+    neutral.copy_settings(document, _SETTINGS)
+    neutral.shows_thoughts = document.get("reasoning_effort") not in (None, "none")
     for message in listed(document.get("messages"), "messages"):
-        _read_message(message, pivot)
+        _read_message(message, neutral)
     for tool in listed(document.get("tools"), "tools"):
         function = _function(tool)
-        pivot.losses.others(tool, "tools", "type", "function")
-        pivot.losses.others(function, "tools.function", "name", "description", "parameters", "strict")
-        pivot.declare(function["name"], *map(function.get, ("description", "parameters", "strict")))
+        neutral.losses.others(tool, "tools", "type", "function")
+        neutral.losses.others(function, "tools.function", "name", "description", "parameters", "strict")
+        neutral.declare(function["name"], *map(function.get, ("description", "parameters", "strict")))
     choice, names = document.get("tool_choice") or "auto", None
     if isinstance(choice, dict):
         names = allowed(choice)
         choice = jsonio.child(choice, "allowed_tools").get("mode") or ("required" if names else choice.get("type"))
-    pivot.choose("none" if names == frozenset() else choice, names or (), offered=False)
-    pivot.parallel = document.get("parallel_tool_calls") is not False
+    neutral.choose("none" if names == frozenset() else choice, names or (), offered=False)
+    neutral.parallel = document.get("parallel_tool_calls") is not False
 
 
-def _read_message(message: Json, pivot: Pivot) -> None:
-    parts = parts_of(message.get("content"), "messages.content", partial(_parts, pivot.losses))
+def _read_message(message: Json, neutral: NeutralRequest) -> None:
+    parts = parts_of(message.get("content"), "messages.content", partial(_parts, neutral.losses))
     if message.get("role") == "tool":
-        pivot.losses.others(message, "messages", "role", "content", "tool_call_id", "name")
-        pivot.result(jsonio.string(message, "tool_call_id"), parts)
+        neutral.losses.others(message, "messages", "role", "content", "tool_call_id", "name")
+        neutral.result(jsonio.string(message, "tool_call_id"), parts)
         return
-    pivot.losses.others(message, "messages", "role", "content", "tool_calls")
-    pivot.say(message.get("role"), parts)
+    neutral.losses.others(message, "messages", "role", "content", "tool_calls")
+    neutral.say(message.get("role"), parts)
     for call in listed(message.get("tool_calls"), "messages.tool_calls"):
         function = _function(call)
-        pivot.call(jsonio.string(call, "id"), function["name"], function.get("arguments"), signature_of(call))
+        neutral.call(jsonio.string(call, "id"), function["name"], function.get("arguments"), signature_of(call))
 
 
 def _function(entry: Json) -> Json:
@@ -80,36 +80,36 @@ def _parts(losses: Losses, part: Json) -> list[Json]:
     return []
 
 
-def write(pivot: Pivot, model: str) -> Json:
-    body: Json = {"model": model, "messages": _messages(pivot), **pivot.settings}
-    if pivot.streams:
+def write(neutral: NeutralRequest, model: str) -> Json:
+    body: Json = {"model": model, "messages": _messages(neutral), **neutral.settings}
+    if neutral.streams:
         body |= {"stream": True, "stream_options": {"include_usage": True}}
-    if pivot.functions:
-        body["tools"] = [{"type": "function", "function": each} for each in pivot.functions]
-        if pivot.forced:
-            body["tool_choice"] = {"type": "function", "function": {"name": pivot.forced}}
-        elif pivot.choice != "auto":
-            body["tool_choice"] = pivot.choice
-        if not pivot.parallel:
+    if neutral.functions:
+        body["tools"] = [{"type": "function", "function": each} for each in neutral.functions]
+        if neutral.forced:
+            body["tool_choice"] = {"type": "function", "function": {"name": neutral.forced}}
+        elif neutral.choice != "auto":
+            body["tool_choice"] = neutral.choice
+        if not neutral.parallel:
             body["parallel_tool_calls"] = False
-    if "stream_options" in pivot.omitted and body.pop("stream_options", None):
-        pivot.losses.add("stream_options, which upstream.translated omits")
+    if "stream_options" in neutral.omitted and body.pop("stream_options", None):
+        neutral.losses.add("stream_options, which upstream.translated omits")
     if body.pop("top_k", None) is not None:
-        pivot.losses.add("top_k")
+        neutral.losses.add("top_k")
     if "max_tokens" in body and _WANTS_MAX_COMPLETION_TOKENS.match(model):
         body["max_completion_tokens"] = body.pop("max_tokens")
-    if budget := pivot.thinking_budget:
+    if budget := neutral.thinking_budget:
         effort = next((each for each in ("low", "medium") if budget <= BUDGETS[each]), "high")
-        pivot.losses.add(f"the thinking budget, in place of the effort {body.setdefault('reasoning_effort', effort)}")
+        neutral.losses.add(f"the thinking budget, in place of the effort {body.setdefault('reasoning_effort', effort)}")
     elif budget == 0:
-        pivot.losses.add("turning thinking off")
+        neutral.losses.add("turning thinking off")
     return body
 
 
-def _messages(pivot: Pivot) -> list[Json]:
-    messages = [{"role": "system", "content": pivot.system}] if pivot.system else []
+def _messages(neutral: NeutralRequest) -> list[Json]:
+    messages = [{"role": "system", "content": neutral.system}] if neutral.system else []
     waiting: list[Json] = []
-    for message in _in_call_order(pivot.messages):
+    for message in _in_call_order(neutral.messages):
         if message["role"] == "tool":
             waiting += attachments(message)
             messages.append(_result(message))

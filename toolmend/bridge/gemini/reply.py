@@ -19,11 +19,11 @@ class GeminiReader(Reader):
         if usage := jsonio.child(data, "usageMetadata"):
             self.outcome.usage = _usage(usage)
         if blocked := jsonio.string(jsonio.child(data, "promptFeedback"), "blockReason"):
-            self.pivot.losses.report.warn(f"the upstream blocked the prompt: {blocked[:64]}")
+            self.neutral.losses.report.warn(f"the upstream blocked the prompt: {blocked[:64]}")
             self.outcome.reason = "content_filter"
         for candidate in jsonio.objects(data.get("candidates"))[:1]:
             self._answered = True
-            self.pivot.losses.others(candidate, "reply", "content", "finishReason", "finishMessage", "avgLogprobs")
+            self.neutral.losses.others(candidate, "reply", "content", "finishReason", "finishMessage", "avgLogprobs")
             for part in jsonio.objects(jsonio.child(candidate, "content").get("parts")):
                 yield from self._part(part)
             reason = jsonio.string(candidate, "finishReason")
@@ -36,14 +36,16 @@ class GeminiReader(Reader):
         outcome = self.outcome
         if whole and self._answered:
             outcome.reason = outcome.reason or "stop"
-        if outcome.calls[1:] and not self.pivot.parallel:  # Gemini cannot be told so.
-            self.pivot.losses.add(f"{len(outcome.calls) - 1} calls after the first, as the client takes one at a time")
+        if outcome.calls[1:] and not self.neutral.parallel:  # Gemini cannot be told so.
+            self.neutral.losses.add(
+                f"{len(outcome.calls) - 1} calls after the first, as the client takes one at a time"
+            )
             del outcome.calls[1:]
         return outcome
 
     def _part(self, part: Json) -> Iterator[Text | Thought]:
         function, signature = jsonio.child(part, "functionCall"), jsonio.string(part, "thoughtSignature")
-        self.pivot.losses.others(part, "reply", "text", "thought", "thoughtSignature", "functionCall")
+        self.neutral.losses.others(part, "reply", "text", "thought", "thoughtSignature", "functionCall")
         if text := jsonio.string(part, "text"):
             yield Thought(text) if part.get("thought") else Text(text)
         if function.get("willContinue") or function.get("partialArgs"):
@@ -54,7 +56,7 @@ class GeminiReader(Reader):
             self.allowance.spend(len(jsonio.dumps(part)))
             self.outcome.calls.append(call)
         elif signature:
-            self.pivot.losses.add("a thought signature on text, which Gemini does not require back")
+            self.neutral.losses.add("a thought signature on text, which Gemini does not require back")
 
 
 def _usage(usage: Json) -> Usage:

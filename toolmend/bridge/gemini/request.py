@@ -8,7 +8,7 @@ from toolmend import jsonio
 from toolmend.bridge.errors import Untranslatable
 from toolmend.bridge.gemini.media import part_for
 from toolmend.bridge.losses import object_at
-from toolmend.bridge.pivot import BUDGETS, Pivot, attachments, joined, text
+from toolmend.bridge.neutral import BUDGETS, NeutralRequest, attachments, joined, text
 from toolmend.jsonio import Json
 from toolmend.mend.request.history import NO_RESULT
 from toolmend.mend.request.pairing import Pairing, split_turns
@@ -30,31 +30,31 @@ _MOST_OUTPUT, _MOST_OLD_OUTPUT = 65536, 8192
 _MOST_THINKING = BUDGETS["high"]
 
 
-def write(pivot: Pivot, model: str) -> Json:
+def write(neutral: NeutralRequest, model: str) -> Json:
     model = model.removeprefix("models/")
-    body: Json = {"contents": _contents(pivot)}
+    body: Json = {"contents": _contents(neutral)}
     if not body["contents"]:
         raise Untranslatable("Gemini needs a message besides the system prompt.")
-    if pivot.system:
-        body["systemInstruction"] = {"parts": [{"text": each["text"]} for each in pivot.system]}
-    if pivot.functions:
-        body["tools"] = [{"functionDeclarations": [_declaration(each, pivot) for each in pivot.functions]}]
-        if mode := _MODES.get(pivot.choice):
-            names = {"allowedFunctionNames": [pivot.forced]} if pivot.forced else {}
+    if neutral.system:
+        body["systemInstruction"] = {"parts": [{"text": each["text"]} for each in neutral.system]}
+    if neutral.functions:
+        body["tools"] = [{"functionDeclarations": [_declaration(each, neutral) for each in neutral.functions]}]
+        if mode := _MODES.get(neutral.choice):
+            names = {"allowedFunctionNames": [neutral.forced]} if neutral.forced else {}
             body["toolConfig"] = {"functionCallingConfig": {"mode": mode, **names}}
-    if config := _config(pivot, model):
+    if config := _config(neutral, model):
         body["generationConfig"] = config
     return body
 
 
-def _declaration(function: Json, pivot: Pivot) -> Json:
-    pivot.losses.others(function, "tools", "name", "description", "parameters")
+def _declaration(function: Json, neutral: NeutralRequest) -> Json:
+    neutral.losses.others(function, "tools", "name", "description", "parameters")
     names = {"name": "name", "description": "description", "parameters": "parametersJsonSchema"}
     return {name: function[key] for key, name in names.items() if key in function}
 
 
-def _contents(pivot: Pivot) -> list[Json]:
-    answers = _answers(pivot)
+def _contents(neutral: NeutralRequest) -> list[Json]:
+    answers = _answers(neutral)
     placed = {id(each) for each in answers.values()}
     contents: list[Json] = []
 
@@ -64,48 +64,48 @@ def _contents(pivot: Pivot) -> list[Json]:
         elif parts:
             contents.append({"role": role, "parts": parts})
 
-    for message in pivot.messages:
+    for message in neutral.messages:
         parts = message["content"]
         if message["role"] == "assistant":
             if "thoughts" in message:
-                pivot.losses.add("the text of past reasoning")
+                neutral.losses.add("the text of past reasoning")
             calls = message.get("tool_calls", [])
-            add("model", [part_for(each, pivot.losses) for each in parts] + [_call(each, pivot) for each in calls])
-            add("user", _results([(each, answers.get(id(each))) for each in calls], pivot))
+            add("model", [part_for(each, neutral.losses) for each in parts] + [_call(each, neutral) for each in calls])
+            add("user", _results([(each, answers.get(id(each))) for each in calls], neutral))
         elif id(message) not in placed:
             if message["role"] == "tool":
                 label = f"[Result of the tool call {message['tool_call_id']}]"
-                pivot.losses.report.repaired("keep_orphans", "messages", "a result that answers no call became text")
+                neutral.losses.report.repaired("keep_orphans", "messages", "a result that answers no call became text")
                 parts = [text(label), *parts]
-            add("user", [part_for(each, pivot.losses) for each in parts if each.get("text") != ""])
+            add("user", [part_for(each, neutral.losses) for each in parts if each.get("text") != ""])
     return contents
 
 
-def _answers(pivot: Pivot) -> dict[int, Json]:
+def _answers(neutral: NeutralRequest) -> dict[int, Json]:
     """Each call's result. Gemini pairs them by name and order, so they are paired here, while they have their ids."""
-    history = ChatHistory({"messages": pivot.messages})
+    history = ChatHistory({"messages": neutral.messages})
     pairing = Pairing(history, split_turns(history.items), guess=True)
     for call in pairing.guessed:
         summary = f"paired with the call to {tool_name(call.name)}"
-        pivot.losses.report.repaired("pair_results", "messages", summary, pairing.answers[call].id, call.id)
+        neutral.losses.report.repaired("pair_results", "messages", summary, pairing.answers[call].id, call.id)
     return {id(call.node): result.node for call, result in pairing.answers.items()}
 
 
-def _named(call: Json, pivot: Pivot) -> Json:
+def _named(call: Json, neutral: NeutralRequest) -> Json:
     """Older models and some routes refuse an id, so only one that the upstream made goes back to it."""
     name = call["function"]["name"]
-    return {"name": name} | ({"id": call["id"]} if pivot.signatures.was_issued(call["id"], name) else {})
+    return {"name": name} | ({"id": call["id"]} if neutral.signatures.was_issued(call["id"], name) else {})
 
 
-def _call(call: Json, pivot: Pivot) -> Json:
+def _call(call: Json, neutral: NeutralRequest) -> Json:
     arguments: Any = call["function"]["arguments"]
     with suppress(ValueError):
         arguments = jsonio.loads(arguments or "{}")
     signature = {"thoughtSignature": signature_of(call)} if signature_of(call) else {}
-    return {"functionCall": {**_named(call, pivot), "args": arguments}, **signature}
+    return {"functionCall": {**_named(call, neutral), "args": arguments}, **signature}
 
 
-def _results(pairs: list[tuple[Json, Json | None]], pivot: Pivot) -> list[Json]:
+def _results(pairs: list[tuple[Json, Json | None]], neutral: NeutralRequest) -> list[Json]:
     """A missing result is left to the repairs, unless a later one with its name would then take its place."""
     last_answered = {call["function"]["name"]: at for at, (call, result) in enumerate(pairs) if result}
     responses, media = [], []
@@ -113,20 +113,20 @@ def _results(pairs: list[tuple[Json, Json | None]], pivot: Pivot) -> list[Json]:
         name = call["function"]["name"]
         if result:
             response = {"error" if result["failed"] else "output": joined(result["content"])}
-            media += [part_for(each, pivot.losses) for each in attachments(result)]
+            media += [part_for(each, neutral.losses) for each in attachments(result)]
         elif at < last_answered.get(name, 0):
             response = {"error": NO_RESULT}
             summary = f"the call to {tool_name(name)} got a result saying that none was recorded"
-            pivot.losses.report.repaired("answer_calls", "messages", summary)
+            neutral.losses.report.repaired("answer_calls", "messages", summary)
         else:
             continue
-        responses.append({"functionResponse": {**_named(call, pivot), "response": response}})
+        responses.append({"functionResponse": {**_named(call, neutral), "response": response}})
     return responses + media
 
 
-def _config(pivot: Pivot, model: str) -> Json:
-    pivot.cap_output(_MOST_OLD_OUTPUT if _OLD.match(model) else _MOST_OUTPUT)
-    settings = pivot.settings
+def _config(neutral: NeutralRequest, model: str) -> Json:
+    neutral.cap_output(_MOST_OLD_OUTPUT if _OLD.match(model) else _MOST_OUTPUT)
+    settings = neutral.settings
     # Several models refuse any penalty, even the default.
     config = {name: settings[key] for key, name in _SETTINGS.items() if key in settings}
     config = {name: value for name, value in config.items() if value or not name.endswith("Penalty")}
@@ -135,29 +135,29 @@ def _config(pivot: Pivot, model: str) -> Json:
     form = object_at(settings, "response_format")
     if form.get("type") in ("json_object", "json_schema"):
         config["responseMimeType"] = "application/json"
-        pivot.losses.others(described := object_at(form, "json_schema"), "json_schema", "name", "schema", "strict")
+        neutral.losses.others(described := object_at(form, "json_schema"), "json_schema", "name", "schema", "strict")
         if (schema := described.get("schema")) is not None:
             config["responseJsonSchema"] = schema
     elif form.get("type") not in (None, "text"):
         raise Untranslatable(f"The response format {jsonio.text(form['type'])[:100]} is not known.")
-    if thinking := _thinking(pivot, model):
+    if thinking := _thinking(neutral, model):
         config["thinkingConfig"] = thinking
     return config
 
 
-def _thinking(pivot: Pivot, model: str) -> Json:
+def _thinking(neutral: NeutralRequest, model: str) -> Json:
     """A budget, unlike a level, is taken by every model that thinks."""
-    budget, effort = pivot.thinking_budget, jsonio.string(pivot.settings, "reasoning_effort")
+    budget, effort = neutral.thinking_budget, jsonio.string(neutral.settings, "reasoning_effort")
     if budget is None and effort:
         budget = BUDGETS.get(effort, _MOST_THINKING + 1)
     if _OLD.match(model) or model.startswith("gemma"):
-        if budget or pivot.shows_thoughts:
-            pivot.losses.add("thinking, which this model has no setting for")
+        if budget or neutral.shows_thoughts:
+            neutral.losses.add("thinking, which this model has no setting for")
         return {}
     if budget == 0 and "flash" not in model:
-        pivot.losses.add("turning thinking off, which only Flash models allow")
+        neutral.losses.add("turning thinking off, which only Flash models allow")
         return {}
     if budget and budget > _MOST_THINKING:
-        pivot.losses.add(f"thinking past {_MOST_THINKING} tokens")
+        neutral.losses.add(f"thinking past {_MOST_THINKING} tokens")
     config: Json = {} if budget is None else {"thinkingBudget": min(budget, _MOST_THINKING)}
-    return config | ({"includeThoughts": True} if pivot.shows_thoughts and budget != 0 else {})
+    return config | ({"includeThoughts": True} if neutral.shows_thoughts and budget != 0 else {})

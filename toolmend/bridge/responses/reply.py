@@ -6,7 +6,7 @@ from itertools import count
 from toolmend import jsonio
 from toolmend.bridge.errors import Failure
 from toolmend.bridge.events import Allowance, Outcome, Thought, ToolCall, Usage, Writer
-from toolmend.bridge.pivot import Pivot
+from toolmend.bridge.neutral import NeutralRequest
 from toolmend.bridge.responses.tools import Toolbox
 from toolmend.bridge.signatures import Seal
 from toolmend.calls import Call
@@ -30,8 +30,8 @@ _STREAMED = {
 class ResponsesWriter(Writer):
     protocol = "openai-responses"
 
-    def __init__(self, document: Json, pivot: Pivot, allowance: Allowance) -> None:
-        super().__init__(document, pivot, allowance)
+    def __init__(self, document: Json, neutral: NeutralRequest, allowance: Allowance) -> None:
+        super().__init__(document, neutral, allowance)
         self._numbers = count()
         self._items: list[Json] = []  # Those that are done.
         self._open: Json = {}
@@ -62,7 +62,7 @@ class ResponsesWriter(Writer):
 
     def finish(self, outcome: Outcome) -> None:
         for call in outcome.calls:
-            if call.signature and self.pivot.keeps_thoughts:
+            if call.signature and self.neutral.keeps_thoughts:
                 self.thought(Thought(""))
             self._stop(signature=call.signature)
             self._items.append(self._call(call))
@@ -70,7 +70,7 @@ class ResponsesWriter(Writer):
         self._stop(status := "incomplete" if cut else "completed")
         response = self._response(status, usage=_usage(outcome.usage), incomplete_details=cut and {"reason": cut})
         self._event(status, response=response)
-        if not self.pivot.streams:
+        if not self.neutral.streams:
             self.out.append(jsonio.dumps(response))
 
     def fail(self, failure: Failure) -> None:
@@ -136,7 +136,7 @@ class ResponsesWriter(Writer):
             self._inner_event(f"{text_stem}.done", text=text)
             self._inner_event(f"{part_stem}.done", part=item[parts][0])
         if item["type"] == "reasoning":
-            item["encrypted_content"] = self.pivot.signatures.write(Seal(self._key, signature))
+            item["encrypted_content"] = self.neutral.signatures.write(Seal(self._key, signature))
         else:
             item["status"] = status
         self._event("output_item.done", output_index=len(self._items), item=item)

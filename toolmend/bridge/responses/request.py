@@ -6,7 +6,7 @@ from typing import Any
 from toolmend import jsonio
 from toolmend.bridge.errors import Untranslatable
 from toolmend.bridge.losses import Losses, listed, object_at, stored_elsewhere, text_at
-from toolmend.bridge.pivot import Pivot, parts_of, text
+from toolmend.bridge.neutral import NeutralRequest, parts_of, text
 from toolmend.bridge.responses.tools import ADDING_TOOLS, SEARCH, Toolbox
 from toolmend.jsonio import Json
 
@@ -17,52 +17,52 @@ _ENCRYPTED = "reasoning.encrypted_content"
 _CIPHERTEXT = "gAAAAA"
 
 
-def read(document: Json, pivot: Pivot) -> None:
+def read(document: Json, neutral: NeutralRequest) -> None:
     for key in ("previous_response_id", "conversation", "prompt"):
         if document.get(key):
             raise stored_elsewhere(key)
     if document.get("background"):
         raise Untranslatable("background needs a server that stores responses, and toolmend stores nothing.")
-    pivot.losses.others(document, "", *_READ, *_OUTPUT, *_SETTINGS)
-    pivot.copy_settings(document, _SETTINGS)
+    neutral.losses.others(document, "", *_READ, *_OUTPUT, *_SETTINGS)
+    neutral.copy_settings(document, _SETTINGS)
     toolbox = Toolbox(document)
-    toolbox.declare(pivot)
-    _choose(document, toolbox, pivot)
-    pivot.say("system", parts_of(document.get("instructions"), "instructions", partial(_parts, pivot.losses)))
+    toolbox.declare(neutral)
+    _choose(document, toolbox, neutral)
+    neutral.say("system", parts_of(document.get("instructions"), "instructions", partial(_parts, neutral.losses)))
     given = document.get("input")
     for item in [{"role": "user", "content": given}] if isinstance(given, str) else listed(given, "input"):
-        _item(item, toolbox, pivot)
-    _output(document, pivot)
+        _item(item, toolbox, neutral)
+    _output(document, neutral)
 
 
-def _item(item: Json, toolbox: Toolbox, pivot: Pivot) -> None:
+def _item(item: Json, toolbox: Toolbox, neutral: NeutralRequest) -> None:
     kind = jsonio.string(item, "type") or ("message" if "role" in item else "item_reference")
-    call_id, read_part = jsonio.string(item, "call_id"), partial(_parts, pivot.losses)
+    call_id, read_part = jsonio.string(item, "call_id"), partial(_parts, neutral.losses)
     match kind:
         case "message":
-            pivot.losses.others(item, kind, "type", "id", "status", "role", "content")
-            pivot.say(item.get("role"), parts_of(item.get("content"), "message.content", read_part))
+            neutral.losses.others(item, kind, "type", "id", "status", "role", "content")
+            neutral.say(item.get("role"), parts_of(item.get("content"), "message.content", read_part))
         case "function_call":
-            pivot.call(call_id, toolbox.flat_name(item, kind), item.get("arguments"))
+            neutral.call(call_id, toolbox.flat_name(item, kind), item.get("arguments"))
         case "custom_tool_call":
-            pivot.call(call_id, toolbox.flat_name(item, kind), {"input": text_at(item, "input", kind)})
+            neutral.call(call_id, toolbox.flat_name(item, kind), {"input": text_at(item, "input", kind)})
         case "function_call_output" | "custom_tool_call_output":
-            pivot.result(call_id, parts_of(item.get("output"), f"{kind}.output", read_part))
+            neutral.result(call_id, parts_of(item.get("output"), f"{kind}.output", read_part))
         case "tool_search_call" if item.get("execution") == "client":
-            pivot.call(call_id, SEARCH, item.get("arguments"))
+            neutral.call(call_id, SEARCH, item.get("arguments"))
         case "tool_search_output" if item.get("execution") == "client":
-            pivot.result(call_id, [text(toolbox.found(item))])
+            neutral.result(call_id, [text(toolbox.found(item))])
         case "agent_message":
-            pivot.losses.add("the role of another agent's message, which was sent as the user's")
-            pivot.say("user", parts_of(item.get("content"), f"{kind}.content", read_part))
+            neutral.losses.add("the role of another agent's message, which was sent as the user's")
+            neutral.say("user", parts_of(item.get("content"), f"{kind}.content", read_part))
         case "reasoning":
             parts = jsonio.objects(item.get("content")) or jsonio.objects(item.get("summary"))
             thought = "\n\n".join(jsonio.string(each, "text") for each in parts)
-            pivot.think(thought, jsonio.string(item, "encrypted_content"))
+            neutral.think(thought, jsonio.string(item, "encrypted_content"))
         case "item_reference" | "compaction" | "compaction_trigger":
             raise stored_elsewhere(f"An input item of type {kind}")
         case _ if kind not in ADDING_TOOLS:
-            pivot.losses.add(f"an input item of type {kind}")
+            neutral.losses.add(f"an input item of type {kind}")
 
 
 def _parts(losses: Losses, part: Json) -> list[Json]:
@@ -94,7 +94,7 @@ def _parts(losses: Losses, part: Json) -> list[Json]:
     return []
 
 
-def _choose(document: Json, toolbox: Toolbox, pivot: Pivot) -> None:
+def _choose(document: Json, toolbox: Toolbox, neutral: NeutralRequest) -> None:
     choice: Any = document.get("tool_choice") or "auto"
     named: list[Json] = []
     if isinstance(choice, dict) and choice.get("type") == "allowed_tools":
@@ -103,19 +103,19 @@ def _choose(document: Json, toolbox: Toolbox, pivot: Pivot) -> None:
         choice = choice if named else "none"
     elif isinstance(choice, dict) and "name" in choice:
         choice, named = "required", [choice]
-    pivot.choose(choice, [toolbox.flat_name(each, "tool_choice") for each in named], offered=bool(toolbox))
-    pivot.parallel = document.get("parallel_tool_calls") is not False
+    neutral.choose(choice, [toolbox.flat_name(each, "tool_choice") for each in named], offered=bool(toolbox))
+    neutral.parallel = document.get("parallel_tool_calls") is not False
 
 
-def _output(document: Json, pivot: Pivot) -> None:
+def _output(document: Json, neutral: NeutralRequest) -> None:
     reasoning, config = object_at(document, "reasoning"), object_at(document, "text")
-    pivot.losses.others(reasoning, "reasoning", "effort", "summary")
-    pivot.losses.others(config, "text", "format")
-    pivot.copy_settings(reasoning, {"effort": "reasoning_effort"})
+    neutral.losses.others(reasoning, "reasoning", "effort", "summary")
+    neutral.losses.others(config, "text", "format")
+    neutral.copy_settings(reasoning, {"effort": "reasoning_effort"})
     included = document["include"] if isinstance(document.get("include"), list) else []
-    pivot.losses.others(dict.fromkeys(map(str, included), True), "include", _ENCRYPTED)
-    pivot.keeps_thoughts = bool(reasoning) or _ENCRYPTED in included
-    pivot.shows_thoughts = reasoning.get("summary") not in (None, "none")
+    neutral.losses.others(dict.fromkeys(map(str, included), True), "include", _ENCRYPTED)
+    neutral.keeps_thoughts = bool(reasoning) or _ENCRYPTED in included
+    neutral.shows_thoughts = reasoning.get("summary") not in (None, "none")
     form = dict(object_at(config, "format"))
     if (kind := form.pop("type", "text")) != "text":
-        pivot.settings["response_format"] = {"type": kind} | ({"json_schema": form} if form else {})
+        neutral.settings["response_format"] = {"type": kind} | ({"json_schema": form} if form else {})

@@ -6,7 +6,7 @@ from functools import cached_property
 
 from toolmend import jsonio
 from toolmend.bridge.losses import listed, text_at
-from toolmend.bridge.pivot import Pivot
+from toolmend.bridge.neutral import NeutralRequest
 from toolmend.calls import Tool
 from toolmend.jsonio import Json
 from toolmend.scan.tool_names import ToolNames
@@ -48,13 +48,13 @@ class Toolbox:
     def __bool__(self) -> bool:
         return bool(self._entries)
 
-    def declare(self, pivot: Pivot) -> None:
+    def declare(self, neutral: NeutralRequest) -> None:
         for entry, _ in self._entries:
             if not _is_carried(entry):
-                pivot.losses.add(f"the built-in tool {text_at(entry, 'type', 'tools')}")
+                neutral.losses.add(f"the built-in tool {text_at(entry, 'type', 'tools')}")
         introduced: set[str] = set()
         for key, (entry, group) in self._declared.items():
-            pivot.losses.others(entry, "tools", *_CARRIED)
+            neutral.losses.others(entry, "tools", *_CARRIED)
             about = [jsonio.string(entry, "description")]
             if key[0] not in ("", "functions"):
                 about.append(f"It is in the namespace {key[0][:64]}.")
@@ -62,10 +62,10 @@ class Toolbox:
                 about.append(jsonio.string(group, "description"))
                 introduced.add(key[0])
             if definition := jsonio.string(form := jsonio.child(entry, "format"), "definition"):
-                pivot.losses.add("the enforcement of a custom tool's grammar, which the model is only told")
+                neutral.losses.add("the enforcement of a custom tool's grammar, which the model is only told")
                 about.append(f"`input` must match this {jsonio.string(form, 'syntax')} grammar:\n{definition}")
             schema = _ONE_STRING if entry.get("type") == "custom" else entry.get("parameters")
-            pivot.declare(self._flat[key], "\n\n".join(filter(None, about)), schema, entry.get("strict"))
+            neutral.declare(self._flat[key], "\n\n".join(filter(None, about)), schema, entry.get("strict"))
 
     def flat_name(self, reference: Json, place: str) -> str:
         """The upstream's name for the tool that a past call or a tool choice names."""

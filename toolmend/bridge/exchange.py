@@ -19,7 +19,7 @@ from toolmend.report import Report
 if TYPE_CHECKING:
     from toolmend.bridge.translation import TranslatedReply, Translation
 
-__all__ = ["Crossing", "Refused", "Request", "client_protocol", "cross"]
+__all__ = ["GatewayExchange", "Refused", "Request", "client_protocol", "cross"]
 
 _GEMINI = re.compile(r"/v1(?:alpha|beta)?/models/(.+):(generateContent|streamGenerateContent|countTokens)")
 _MAIN_PATHS = {"openai-chat": "/chat/completions", "anthropic": "/messages", "openai-responses": "/responses"}
@@ -91,7 +91,7 @@ class Request:
         return _gemini_path(self.model, verb), translation
 
 
-class Crossing:
+class GatewayExchange:
     """`request` goes to `url`. With `observing`, it is routed and translated, and its repairs are only reported."""
 
     def __init__(self, mender: Mender, asked: Request, *, observing: bool = False) -> None:
@@ -162,7 +162,7 @@ class Crossing:
         return ErrorReply(jsonio.dumps(failure.shaped(self.client)), added)
 
 
-def cross(mender: Mender, target: str, body: bytes, *, sent_to: str = "") -> Crossing:
+def cross(mender: Mender, target: str, body: bytes, *, sent_to: str = "") -> GatewayExchange:
     """For a request to the gateway's `target`, routed by the rule files alone. Raises Refused.
 
     `sent_to` is the URL that a saved request went to: signatures hold only for that host.
@@ -171,7 +171,7 @@ def cross(mender: Mender, target: str, body: bytes, *, sent_to: str = "") -> Cro
     if sent_to:
         address = urlsplit(asked.upstream.url)._replace(netloc=urlsplit(sent_to).netloc)
         asked.upstream = replace(asked.upstream, url=address.geturl())
-    return Crossing(mender, asked)
+    return GatewayExchange(mender, asked)
 
 
 class _Watching:

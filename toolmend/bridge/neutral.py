@@ -12,7 +12,7 @@ from toolmend.jsonio import Json
 BUDGETS = {"none": 0, "minimal": 512, "low": 1024, "medium": 8192, "high": 24576}
 
 
-class Pivot:
+class NeutralRequest:
     """A client's translator fills it, item by item, and an upstream's reads it.
 
     `settings` has Chat's names. Chat has none for `thinking_budget`, nor for whether the client takes reasoning back
