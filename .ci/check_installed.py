@@ -9,7 +9,7 @@ import urllib.request
 from pathlib import Path
 
 import toolmend
-from toolmend.proxy.launch import reserved_port
+from toolmend.proxy.launch.process import reserved_port
 from toolmend.rules.validate import SHIPPED
 
 

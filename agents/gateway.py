@@ -9,7 +9,7 @@ from contextlib import contextmanager
 from pathlib import Path
 
 from agents.providers import KEY, Provider
-from toolmend.proxy.launch import reserved_port
+from toolmend.proxy.launch.process import reserved_port
 
 _START_SECONDS = 60
 

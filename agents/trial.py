@@ -19,7 +19,7 @@ from agents.providers import StrictUpstream, hermes
 from agents.streams import Json
 from agents.upstream import Upstream
 from agents.verdict import Verdict, judge
-from toolmend.proxy.launch import background
+from toolmend.proxy.launch.process import background
 
 _ADDON = Path(__file__).parents[1] / "addon.py"
 _PROMPT = "What does token.txt say?"

@@ -14,7 +14,7 @@ import psutil
 from bench.peers import FORGE, LITELLM
 from bench.traffic import CALL, PATH, Scene, WrongAnswer
 from bench.upstream import Upstream
-from toolmend.proxy.launch import free_port, listening
+from toolmend.proxy.launch.process import free_port, listening
 
 TOOLMEND, BARE, PEERS = "toolmend", "bare mitmdump", ("LiteLLM", "forge")
 SECONDS_TO_WAIT = 180

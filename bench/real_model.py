@@ -16,8 +16,8 @@ from mitmproxy.io import read_flows_from_paths
 
 from toolmend import Mender
 from toolmend.jsonio import Json
-from toolmend.proxy import launch
-from toolmend.proxy.recording import Recording
+from toolmend.proxy.flows.recording import Recording
+from toolmend.proxy.launch import process
 
 DATA = json.loads(Path(__file__).with_name("real_model_tasks.json").read_text(encoding="utf-8"))
 TOOLS = [{"type": "function", "function": each} for each in DATA["tools"]]
@@ -137,7 +137,7 @@ def main(server: str, model: str, record: Path | None, tuning: bool) -> None:
         flows = record or Path(folder, "flows.mitm")
         settings = ["toolmend_provider=prompt", f"save_stream_file={flows}", f"confdir={folder}"]
         arguments = [f"--mode=reverse:{server}", *(f"--set={each}" for each in settings)]
-        with launch.background(arguments, Path(folder, "log")) as proxy:
+        with process.background(arguments, Path(folder, "log")) as proxy:
             click.echo(row("Through toolmend", asking(proxy), model, tasks))
         parsing = with_own_parser(asking(server), recorded_replies(flows))
         click.echo(row("Its prompts, the client's own parser", parsing, model, tasks))

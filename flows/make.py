@@ -14,9 +14,9 @@ from flows.scenes import SCENES, UPSTREAMS
 from tests.support.commands import wait_for
 from tests.support.recordings import saved
 from tests.support.upstream import Upstream
-from toolmend.proxy import launch
-from toolmend.proxy.flowfiles import read_flows
-from toolmend.proxy.recording import RECORDING_KEY, REPORT_KEY
+from toolmend.proxy.flows.files import read_flows
+from toolmend.proxy.flows.recording import RECORDING_KEY, REPORT_KEY
+from toolmend.proxy.launch import process
 
 FOLDER = Path(__file__).parent
 KEY = "stand-in-key-0123"
@@ -42,7 +42,7 @@ def record(steps):
             f"confdir={folder}",
             *(f"toolmend_upstream={name}={upstream.url}{path}" for name, path in UPSTREAMS.items()),
         ]
-        with launch.background([*(f"--set={each}" for each in settings), "-w", str(file)], Path(folder, "log")) as url:
+        with process.background([*(f"--set={each}" for each in settings), "-w", str(file)], Path(folder, "log")) as url:
             for step in steps:
                 upstream.answer, size = step.answer, file.stat().st_size
                 ask(step, url, upstream.url)

@@ -6,7 +6,7 @@ import pytest
 from hypothesis import HealthCheck, settings
 
 from tests.support.upstream import Upstream
-from toolmend.proxy import launch
+from toolmend.proxy.launch import process
 
 settings.register_profile(
     "seeded", derandomize=True, deadline=None, database=None, suppress_health_check=list(HealthCheck)
@@ -28,7 +28,7 @@ class Proxy:
 
 def started(stack, folder, arguments, script=ADDON):
     arguments = ["--set", f"confdir={folder}", *map(str, arguments)]
-    return Proxy(stack.enter_context(launch.background(arguments, folder / "log", script)), folder)
+    return Proxy(stack.enter_context(process.background(arguments, folder / "log", script)), folder)
 
 
 @pytest.fixture(scope="session")

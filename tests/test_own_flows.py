@@ -10,8 +10,8 @@ from click.testing import CliRunner
 from flows.make import FOLDER, KEY, shortcomings
 from flows.scenes import SCENES
 from toolmend.cli.main import main
-from toolmend.proxy.flowfiles import read_flows
-from toolmend.proxy.recording import REPORT_KEY
+from toolmend.proxy.flows.files import read_flows
+from toolmend.proxy.flows.recording import REPORT_KEY
 from toolmend.wire.protocols import PROTOCOLS
 
 FILES = sorted(FOLDER.glob("*.mitm"))

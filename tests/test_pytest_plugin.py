@@ -12,7 +12,7 @@ from tests.support.recordings import dumped, plain, recorded, saved
 from tests.support.replies import reply
 from tests.support.tools import LS_TEXT
 from tests.support.upstream import Upstream
-from toolmend.proxy.launch import reserved_port
+from toolmend.proxy.launch.process import reserved_port
 
 APPLICATION = """
 import json, sys

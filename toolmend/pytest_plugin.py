@@ -32,7 +32,7 @@ def pytest_configure(config: pytest.Config) -> None:
     config.stash[_FILES] = set()
     if not (paths := config.getini("toolmend_flows")):
         return
-    from toolmend.proxy.flowpaths import UnreadableFlows, flow_files
+    from toolmend.proxy.flows.paths import UnreadableFlows, flow_files
 
     for path in paths:
         if not path.exists():
@@ -60,7 +60,7 @@ class Replay(pytest.Item):
 
     def runtest(self) -> None:
         _import_mitmproxy()
-        from toolmend.proxy.replay import PartlyReplayed, UnreadableFlows, replay
+        from toolmend.proxy.flows.compare import PartlyReplayed, UnreadableFlows, replay
         from toolmend.report import printable
 
         update = self.config.getoption("toolmend_update")
@@ -116,8 +116,8 @@ def _toolmend_proxies(
 ) -> Iterator[Callable[..., ReplayProxy]]:
     """Starting a proxy takes seconds, so tests that name the same recordings share one."""
     _import_mitmproxy()
-    from toolmend.proxy import environment, launch
-    from toolmend.proxy.flowfiles import FlowFile, UnreadableFlows, flow_files
+    from toolmend.proxy.flows.files import FlowFile, UnreadableFlows, flow_files
+    from toolmend.proxy.launch import child_env, process
 
     @cache
     def start(*paths: Path) -> ReplayProxy:
@@ -134,12 +134,12 @@ def _toolmend_proxies(
             for file in (file for path in paths for file in flow_files(path)):
                 if damage := FlowFile.read(file).damage:
                     warnings.warn(f"{damage}; the whole flows are served", stacklevel=1)
-            url = running.enter_context(launch.background(arguments, folder / "log"))
+            url = running.enter_context(process.background(arguments, folder / "log"))
         except (UnreadableFlows, RuntimeError) as error:
             raise _failure(str(error)) from None
         certificate = folder / "mitmproxy-ca-cert.pem"
-        no_bypass = dict.fromkeys(environment.BYPASS_VARIABLES, "")
-        return ReplayProxy(url, certificate, environment.for_command({}, url, certificate) | no_bypass)
+        no_bypass = dict.fromkeys(child_env.BYPASS_VARIABLES, "")
+        return ReplayProxy(url, certificate, child_env.for_command({}, url, certificate) | no_bypass)
 
     with ExitStack() as running:
         yield start

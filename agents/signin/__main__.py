@@ -11,7 +11,7 @@ from google.oauth2.credentials import Credentials
 
 from agents.signin import server
 from agents.signin.ways import CLIENT, RULES, SCOPES, WAYS, Program, Token
-from toolmend.proxy import launch
+from toolmend.proxy.launch import process
 
 _REFRESHES = 2
 
@@ -32,7 +32,7 @@ def main() -> None:
             try:
                 click.echo(f"Against {server.install()}\n")
                 url = stack.enter_context(server.running(folder / "server.log"))
-                proxy = stack.enter_context(launch.background([f"--set={k}={v}" for k, v in options.items()], log))
+                proxy = stack.enter_context(process.background([f"--set={k}={v}" for k, v in options.items()], log))
             except RuntimeError as error:
                 raise click.UsageError(str(error)) from None
             mended = Program(url, proxy)

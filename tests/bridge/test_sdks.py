@@ -28,7 +28,7 @@ from tests.support.replies import TOKENS, Native, Thought, chunk, reply, sse
 from tests.support.sdks import anthropic_client, called, chat_completion, openai_client
 from tests.support.tools import LS, LS_TEXT, READ
 from tests.support.upstream import Answer
-from toolmend.proxy.launch import reserved_port
+from toolmend.proxy.launch.process import reserved_port
 
 six_pairs = pytest.mark.parametrize(("client", "provider"), [*TRANSLATED, (CHAT, CHAT)])
 translated = pytest.mark.parametrize(("client", "provider"), TRANSLATED)

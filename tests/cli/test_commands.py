@@ -11,7 +11,7 @@ from tests.proxy.test_addon import eventually
 from tests.support.exchanges import PATHS, request_for
 from tests.support.tools import LS_TEXT, READ_TEXT, TOOLS
 from toolmend.cli.main import main
-from toolmend.proxy.launch import free_port
+from toolmend.proxy.launch.process import free_port
 
 
 def run(*arguments, input=None):

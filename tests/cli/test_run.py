@@ -18,7 +18,7 @@ from tests.support.commands import PATIENCE, TOOLMEND, environment, toolmend
 from tests.support.sites import CHAT, REQUEST, Authority, call_as_text, is_mended
 from tests.support.upstream import Upstream
 from toolmend.cli.main import main
-from toolmend.proxy import launch
+from toolmend.proxy.launch import process
 
 PYTHON, OTHERS = ["urllib", "requests", "httpx"], ["curl", "node", "node-http"]
 # Posts to each URL with each client, and prints the replies as {client: {url: body}}.
@@ -121,7 +121,7 @@ def test_node_goes_round_the_proxy_for_a_host_in_no_proxy(sites):
 
 
 def test_observing_changes_nothing_and_trouble_is_summarised(sites):
-    with launch.reserved_port() as port:
+    with process.reserved_port() as port:
         closed = f"http://127.0.0.1:{port}{CHAT}"
         ended = toolmend("run", "--observe", "--host", "*", *ask(["requests"], sites.plain, sites.unnamed, closed))
     replies = json.loads(ended.stdout)["requests"]
@@ -148,7 +148,7 @@ def test_a_proxy_that_was_set_already_is_still_used(tmp_path):
     with (
         Upstream(authority.tls) as secure,
         Upstream() as plain,
-        launch.background(arguments, tmp_path / "log", str(tmp_path / "outer.py")) as url,
+        process.background(arguments, tmp_path / "log", str(tmp_path / "outer.py")) as url,
     ):
         secure.answer = plain.answer = call_as_text
         expected = {

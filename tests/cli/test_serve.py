@@ -15,7 +15,7 @@ from tests.support.sites import CHAT, REQUEST, Authority, call_as_text, is_mende
 from tests.support.upstream import Upstream
 from toolmend.cli.main import main
 from toolmend.cli.serve import addon
-from toolmend.proxy.launch import reserved_port
+from toolmend.proxy.launch.process import reserved_port
 
 
 @pytest.fixture

@@ -16,7 +16,7 @@ from tests.support.exchanges import PATHS, request_for
 from tests.support.listening import listen
 from tests.support.sites import Authority
 from tests.support.wires import Wires
-from toolmend.proxy.launch import reserved_port
+from toolmend.proxy.launch.process import reserved_port
 
 RIGGED = str(Path(__file__).with_name("rigged.py"))
 # The client's version, whether it uses TLS, and the same for the upstream.

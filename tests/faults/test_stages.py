@@ -32,9 +32,9 @@ OF_THE_REPLY = [
 ]
 OF_A_FRAMER = [("wire.framing:Framer.feed", 0), ("wire.framing:Framer._parse", 0), ("wire.framing:Events.feed", 5)]
 AROUND_THE_REPAIRS = [
-    "proxy.traffic:Traffic.response_started",
-    "proxy.publishing:Publisher.publish",
-    "proxy.saving:Saving.end",
+    "proxy.exchange:Traffic.response_started",
+    "proxy.reporting.publisher:Publisher.publish",
+    "proxy.flows.saving:Saving.end",
 ]
 
 
@@ -117,7 +117,7 @@ def test_a_name_that_cannot_be_changed_back_never_reaches_the_client(rig, size):
     [
         "bridge.routes:Routes.find",
         "bridge.translation:Translation",
-        "proxy.gateway:Gateway._address",
+        "proxy.gateway.addon:Gateway._address",
         "bridge.reply:TranslatedReply._read",
     ],
 )

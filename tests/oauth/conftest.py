@@ -6,7 +6,7 @@ from mitmproxy import http
 from mitmproxy.test import tflow
 
 from toolmend.mend.mender import Mender
-from toolmend.proxy.signin import SignIns
+from toolmend.proxy.oauth import SignIns
 
 FORM = {"content-type": "application/x-www-form-urlencoded"}
 

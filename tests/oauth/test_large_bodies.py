@@ -7,7 +7,7 @@ import pytest
 from tests.support.exchanges import MENDER
 from tests.support.recordings import flow_of
 from tests.support.upstream import Answer
-from toolmend.proxy.signin import SignIns
+from toolmend.proxy.oauth import SignIns
 
 TOKEN = "https://oauth2.googleapis.com/token"
 FORM = {"content-type": "application/x-www-form-urlencoded"}

@@ -12,7 +12,7 @@ from tests.support.authority import CLOUD, EMAIL, GEMINI_CLI, RETRIEVER
 from toolmend.mend.mender import Mender
 from toolmend.oauth.endpoints import is_sign_in
 from toolmend.oauth.grants import MOST_ENTRIES, Grants
-from toolmend.proxy.signin import SignIns
+from toolmend.proxy.oauth import SignIns
 from toolmend.rules.source import RuleError
 
 AUTH, TOKEN = "login.example/auth", "login.example/token"

@@ -2,7 +2,7 @@ import pytest
 from mitmproxy.test import tflow
 
 from toolmend.bridge.routes import Refused
-from toolmend.proxy.access import Access
+from toolmend.proxy.gateway.access import Access
 
 
 def flow_from(address):

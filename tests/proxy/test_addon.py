@@ -22,7 +22,7 @@ from tests.support.replies import chunk, reply, sse
 from tests.support.tools import LS, LS_TEXT
 from tests.support.upstream import Answer, Upstream
 from toolmend.proxy.decoding import zstd
-from toolmend.proxy.launch import free_port
+from toolmend.proxy.launch.process import free_port
 
 CHAT = "/v1/chat/completions"
 REQUEST = request_for("openai-chat")

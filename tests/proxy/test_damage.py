@@ -21,10 +21,10 @@ from mitmproxy.test import taddons
 
 from tests.support.recordings import CHAT, asking, dumped, plain, recorded
 from toolmend.cli.main import main
-from toolmend.proxy import salvage
 from toolmend.proxy.addon import Toolmend
-from toolmend.proxy.flowfiles import FlowFile
-from toolmend.proxy.writers import har_entry
+from toolmend.proxy.compat.savers import har_entry
+from toolmend.proxy.flows import salvage
+from toolmend.proxy.flows.files import FlowFile
 from toolmend.report import Report
 
 FLOWS = [recorded(plain(str(number))) for number in range(3)]

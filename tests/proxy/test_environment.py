@@ -6,7 +6,7 @@ import certifi
 import pytest
 
 from tests.support.sites import Authority
-from toolmend.proxy.environment import for_command, trusted_roots
+from toolmend.proxy.launch.child_env import for_command, trusted_roots
 
 
 def certificates(pem):

@@ -2,7 +2,7 @@
 
 import pytest
 
-from toolmend.proxy.metrics import metrics_page
+from toolmend.proxy.reporting.metrics import metrics_page
 from toolmend.report import Report, tool_name
 from toolmend.tally import Tally
 

@@ -6,9 +6,9 @@ import pytest
 from mitmproxy.addons.serverplayback import ServerPlayback
 from mitmproxy.test import taddons, tflow
 
-from toolmend.proxy.hosts import Hosts
+from toolmend.proxy.launch.tls_hosts import Hosts
+from toolmend.proxy.reporting.run_summary import MOST_KEPT, MOST_SHOWN, Commonest, Summary
 from toolmend.proxy.settings import LiveRules, Settings
-from toolmend.proxy.summary import MOST_KEPT, MOST_SHOWN, Commonest, Summary
 
 RULE = """
 version: 1

@@ -6,7 +6,7 @@ import httpx
 import pytest
 
 from tests.conftest import started
-from toolmend.proxy.loops import leads_to
+from toolmend.proxy.launch.loop_guard import leads_to
 
 SPELLINGS = [
     *("[::ffff:127.0.0.1]", "[::FFFF:7f00:1]", "[0:0:0:0:0:ffff:7f00:1]", "[0::1]", "[::]", "[::ffff:0.0.0.0]"),

@@ -14,8 +14,8 @@ from tests.support.exchanges import PATHS, body_of, request_for
 from tests.support.replies import reply
 from tests.support.tools import READ_TEXT, TOOLS, tool
 from tests.support.upstream import Answer
-from toolmend.proxy.flowfiles import read_flows
-from toolmend.proxy.view import BeforeAndAfter
+from toolmend.proxy.flows.files import read_flows
+from toolmend.proxy.reporting.view import BeforeAndAfter
 
 GEMINI = "generativelanguage.googleapis.com"
 STREAM, WHOLE = (reply("openai-chat", [READ_TEXT], size) for size in (4, 0))

@@ -1,6 +1,6 @@
 import pytest
 
-from toolmend.proxy.outer import OuterProxies
+from toolmend.proxy.launch.upstream_proxy import OuterProxies
 
 
 @pytest.mark.parametrize(

@@ -12,7 +12,7 @@ DYING = """
 import socket, sys
 from urllib.parse import urlsplit
 from mitmproxy import ctx
-from toolmend.proxy.private import private_proxy
+from toolmend.proxy.launch.embedded import private_proxy
 
 with private_proxy([], {}) as (variables, summary):
     address = "127.0.0.1", urlsplit(variables["TOOLMEND_URL"]).port

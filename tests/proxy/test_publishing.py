@@ -21,8 +21,8 @@ from tests.support.reports import report_of
 from tests.support.tools import READ_TEXT
 from toolmend import jsonio
 from toolmend.cli.main import main
-from toolmend.proxy import publishing
-from toolmend.proxy.publishing import MOST_MODELS, Publisher, published
+from toolmend.proxy.reporting import publisher
+from toolmend.proxy.reporting.publisher import MOST_MODELS, Publisher, published
 from toolmend.report import Report
 from toolmend.tally import Tally
 

@@ -12,11 +12,11 @@ from mitmproxy.test import tflow
 from tests.support.exchanges import MENDER
 from tests.support.recordings import CHAT, SECRET, asking, dumped, flow_of, plain, recorded, saved
 from tests.support.upstream import Answer
-from toolmend.proxy import redaction
-from toolmend.proxy.bodies import body_of
-from toolmend.proxy.recording import Recording
-from toolmend.proxy.replay import replay
-from toolmend.proxy.signin_pages import SignInPages
+from toolmend.proxy.flows import redaction
+from toolmend.proxy.flows.compare import replay
+from toolmend.proxy.flows.recording import Recording
+from toolmend.proxy.flows.signin_pages import SignInPages
+from toolmend.proxy.messages import body_of
 
 BEARER = {"authorization": f"Bearer {SECRET}"}
 QUOTED = quote(SECRET, safe="")

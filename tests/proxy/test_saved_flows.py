@@ -23,11 +23,11 @@ from tests.support.recordings import CHAT, plain, recorded, reread, saved
 from tests.support.replies import reply
 from tests.support.tools import LS_TEXT
 from tests.support.upstream import Answer, Upstream
-from toolmend.proxy import launch
 from toolmend.proxy.addon import Toolmend
-from toolmend.proxy.flowfiles import read_flows
-from toolmend.proxy.recording import RECORDING_KEY, Recording
-from toolmend.proxy.replay import replay
+from toolmend.proxy.flows.compare import replay
+from toolmend.proxy.flows.files import read_flows
+from toolmend.proxy.flows.recording import RECORDING_KEY, Recording
+from toolmend.proxy.launch import process
 
 SECRET = "hush-hush"
 CREDENTIALS = dict.fromkeys(("authorization", "x-api-key", "x-goog-api-key", "cookie"), SECRET)
@@ -93,7 +93,7 @@ def session(tmp_path_factory):
         upstream.answer, made = answer, Session(upstream, folder, {}, {})
         with ExitStack() as stack:
             saving = ["-w", folder / "own.mitm", "--set", f"hardump={folder / 'own.har'}", "--flow-detail", "3"]
-            forward = stack.enter_context(launch.reserved_port())
+            forward = stack.enter_context(process.reserved_port())
             modes = [*reverse(upstream), "--mode", f"regular@{forward}"]
             own = started(stack, tmp_path_factory.mktemp("own"), [*modes, *saving])
             bare = started(stack, folder, [*reverse(upstream), "-w", folder / "plain.mitm"], None)
@@ -102,7 +102,7 @@ def session(tmp_path_factory):
                 made.sent[name] = upstream.requests[-1]
             for name in MENDED:
                 ask(bare.url, name)
-            with launch.reserved_port() as closed, httpx.Client(proxy=f"http://127.0.0.1:{forward}") as client:
+            with process.reserved_port() as closed, httpx.Client(proxy=f"http://127.0.0.1:{forward}") as client:
                 client.post(
                     f"http://127.0.0.1:{closed}{CHAT}?key={SECRET}", content=asking("failed"), headers=CREDENTIALS
                 )

@@ -13,9 +13,9 @@ from tests.support.recordings import SECRET, flow_of, reread, saved
 from tests.support.replies import Thought, reply
 from tests.support.tools import LS_TEXT
 from tests.support.upstream import Answer, Upstream
-from toolmend.proxy.flowfiles import UnreadableFlows, read_flows
-from toolmend.proxy.recording import RECORDING_KEY, Recording
-from toolmend.proxy.replay import replay
+from toolmend.proxy.flows.compare import replay
+from toolmend.proxy.flows.files import UnreadableFlows, read_flows
+from toolmend.proxy.flows.recording import RECORDING_KEY, Recording
 
 ANSWERS = {
     "streamed": reply("openai-chat", [f"Now. {LS_TEXT}"], 5),

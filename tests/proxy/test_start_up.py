@@ -4,7 +4,13 @@ import subprocess
 import sys
 from pathlib import Path
 
-ON_DEMAND = {"jsonschema", "prometheus_client", "toolmend.bridge.translation", "toolmend.proxy.replay", "toolmend.cli"}
+ON_DEMAND = {
+    "jsonschema",
+    "prometheus_client",
+    "toolmend.bridge.translation",
+    "toolmend.proxy.flows.compare",
+    "toolmend.cli",
+}
 
 
 def test_what_few_proxies_need_is_not_imported_at_the_start():

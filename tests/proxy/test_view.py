@@ -14,8 +14,8 @@ from tests.support.exchanges import PATHS, request_for
 from tests.support.replies import Native, Thought, reply
 from tests.support.reports import mended_flow
 from tests.support.tools import READ_TEXT, tool
-from toolmend.proxy.launch import free_port
-from toolmend.proxy.view import BeforeAndAfter
+from toolmend.proxy.launch.process import free_port
+from toolmend.proxy.reporting.view import BeforeAndAfter
 
 
 def shown(flow, side="response"):

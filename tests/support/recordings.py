@@ -12,8 +12,8 @@ from mitmproxy.test import tflow
 from tests.support.exchanges import MENDER, body_of, request_for
 from tests.support.replies import reply
 from tests.support.tools import LS_TEXT
-from toolmend.proxy.launch import SCRIPT
-from toolmend.proxy.traffic import mend_again
+from toolmend.proxy.exchange import mend_again
+from toolmend.proxy.launch.process import SCRIPT
 
 CHAT = "/v1/chat/completions"
 SECRET = "hush-hush/0123+x"

@@ -7,7 +7,7 @@ from mitmproxy.test import tflow
 
 from tests.support.exchanges import MENDER, PATHS, body_of, exchange, mended, request_for
 from tests.support.replies import reply
-from toolmend.proxy.traffic import mend_again
+from toolmend.proxy.exchange import mend_again
 
 
 def report_of(*parts, model="m", host="llm.example", **fields):

@@ -10,7 +10,7 @@ from typing import Any
 
 import click
 
-from toolmend.proxy import launch
+from toolmend.proxy.launch import process
 
 _SCHEMA = {
     "type": "object",
@@ -52,7 +52,7 @@ def run_demo() -> None:
         threading.Thread(target=model.serve_forever, daemon=True).start()
         direct, log = f"http://127.0.0.1:{model.server_port}", Path(folder, "log")
         try:
-            with launch.background(["--mode", f"reverse:{direct}", "--set", f"confdir={folder}"], log) as proxy:
+            with process.background(["--mode", f"reverse:{direct}", "--set", f"confdir={folder}"], log) as proxy:
                 for title in _REPLIES:
                     click.secho(title, bold=True)
                     click.echo(f"  before  {_ask(direct, title)}\n  after   {_ask(proxy, title)}\n")

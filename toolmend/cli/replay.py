@@ -10,7 +10,7 @@ from toolmend.mend.mender import Mender
 from toolmend.report import printable
 
 if TYPE_CHECKING:
-    from toolmend.proxy.replay import Replayed
+    from toolmend.proxy.flows.compare import Replayed
 
 
 @click.command(short_help="Mend saved flows again, and show what would change.")
@@ -22,7 +22,7 @@ def replay(paths: tuple[Path, ...], rules: Path | None, provider: str | None, up
 
     Exits with 0 if all are the same, 1 if any differs, 2 if one is damaged.
     """
-    from toolmend.proxy.flowfiles import UnreadableFlows, flow_files
+    from toolmend.proxy.flows.files import UnreadableFlows, flow_files
 
     mender = load_mender(rules, provider)
     try:

@@ -57,7 +57,7 @@ class _Reader:
                 yield from self._in_file(file)
 
     def _in_folder(self, folder: Path) -> list[Path]:
-        from toolmend.proxy.flowfiles import SUFFIXES
+        from toolmend.proxy.flows.files import SUFFIXES
 
         suffixes = (*SUFFIXES, *_REPORT_SUFFIXES)
         files = sorted(each for each in folder.rglob("*") if each.suffix.lower() in suffixes and not each.is_dir())
@@ -84,9 +84,9 @@ class _Reader:
             self.problems.append(f"{file}: {error.strerror}")
 
     def _in_flows(self, file: Path) -> Iterator[Json]:
-        from toolmend.proxy.flowfiles import FlowFile, UnreadableFlows
-        from toolmend.proxy.recording import REPORT_KEY
-        from toolmend.proxy.traffic import mend_again
+        from toolmend.proxy.exchange import mend_again
+        from toolmend.proxy.flows.files import FlowFile, UnreadableFlows
+        from toolmend.proxy.flows.recording import REPORT_KEY
 
         try:
             read = FlowFile.read(file)

@@ -51,7 +51,7 @@ def run(command: tuple[str, ...], log: IO[str] | None, **options: Any) -> None:
     from toolmend.cli.child import exit_as, run_child, signals_held
 
     with signals_held() as mask:  # First, since a thread that an import started would take the signals.
-        from toolmend.proxy.private import StartError, private_proxy
+        from toolmend.proxy.launch.embedded import StartError, private_proxy
 
         proxy = private_proxy(addon_settings(options), os.environ, _handler(log) if log else None)
         try:
@@ -72,7 +72,7 @@ def run(command: tuple[str, ...], log: IO[str] | None, **options: Any) -> None:
 class _LogFile(logging.StreamHandler[IO[str]]):
     def handleError(self, record: logging.LogRecord) -> None:
         """The usual traceback for each line would land in the command's terminal."""
-        from toolmend.proxy.appending import log_failure
+        from toolmend.proxy.flows.appending import log_failure
 
         error = sys.exception()
         if not isinstance(error, OSError):

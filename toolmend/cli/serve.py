@@ -9,7 +9,7 @@ from typing import Any
 import click
 
 from toolmend.cli.proxy_options import addon_settings, proxy_options
-from toolmend.proxy import launch
+from toolmend.proxy.launch import process
 from toolmend.report import printable
 
 DEFAULT_PORT = 31337
@@ -62,7 +62,7 @@ def serve(
         modes = [f"--mode=transparent@{address}:{port}" for address in listen or _loopback()]
         # A redirected connection keeps its source address, which is a public one on many machines.
         settings.append("block_global=false")
-    launch.serve(port, [*modes, *(f"--set={each}" for each in settings), *mitmdump_arguments], launch.SERVE_SCRIPT)
+    process.serve(port, [*modes, *(f"--set={each}" for each in settings), *mitmdump_arguments], process.SERVE_SCRIPT)
 
 
 @click.command()
@@ -73,7 +73,7 @@ def addon() -> None:
     Example:
       mitmweb -s "$(toolmend addon)" --listen-host 127.0.0.1
     """
-    click.echo(launch.SCRIPT)
+    click.echo(process.SCRIPT)
 
 
 def _check_free(port: int) -> None:

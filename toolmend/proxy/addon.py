@@ -12,16 +12,17 @@ from mitmproxy.proxy.layer import NextLayer
 from mitmproxy.proxy.server_hooks import ServerConnectionHookData
 
 from toolmend.mend.interfaces import ExchangeLike
-from toolmend.proxy import local, outlet
-from toolmend.proxy.gateway import Gateway
-from toolmend.proxy.loops import Loops
-from toolmend.proxy.offline import Offline
-from toolmend.proxy.publishing import Publisher
-from toolmend.proxy.recording import UnknownRecording, came_by
-from toolmend.proxy.saving import Saving
+from toolmend.proxy import endpoints
+from toolmend.proxy.compat import inject
+from toolmend.proxy.exchange import CONNECTION_BROKE, Traffic
+from toolmend.proxy.flows.playback import Offline
+from toolmend.proxy.flows.recording import UnknownRecording, came_by
+from toolmend.proxy.flows.saving import Saving
+from toolmend.proxy.gateway.addon import Gateway
+from toolmend.proxy.launch.loop_guard import Loops
+from toolmend.proxy.oauth import SignIns
+from toolmend.proxy.reporting.publisher import Publisher
 from toolmend.proxy.settings import LIST_OPTIONS, OPTIONS, Settings, SettingsError, declare
-from toolmend.proxy.signin import SignIns
-from toolmend.proxy.traffic import CONNECTION_BROKE, Traffic
 from toolmend.proxy.watch import Watch
 from toolmend.report import Report, cause_of, printable
 from toolmend.wire.protocols import is_bedrock, protocol_for
@@ -110,10 +111,10 @@ class Toolmend:
         request = flow.request
         if flow.live and (flow.response or flow.error):
             return None
-        if flow.live and self._offline.active and not local.is_status_page(flow):
+        if flow.live and self._offline.active and not endpoints.is_status_page(flow):
             if report := self._offline.request(flow, settings):
                 self.publish(flow, report)
-        elif flow.live and (local.is_for_the_proxy(flow) or self._gateway.access.is_under_another_name(flow)):
+        elif flow.live and (endpoints.is_for_the_proxy(flow) or self._gateway.access.is_under_another_name(flow)):
             return self._own_request(flow, settings)
         elif came_by(flow, "gateway"):
             self._begin(flow, settings)
@@ -145,7 +146,7 @@ class Toolmend:
         last_words = answer = None
         if (traffic := self._traffic.get(flow)) and flow.error:
             traffic.exchange.report.error(CONNECTION_BROKE)
-            if flow.live and not outlet.client_has_left(flow):
+            if flow.live and not inject.client_has_left(flow):
                 if traffic.relay:
                     owed = traffic.relay.upstream_stopped()
                     last_words = owed if owed or traffic.relay.given_up else None
@@ -153,8 +154,8 @@ class Toolmend:
                     answer = self._gateway.unreachable(flow)
         self._end(flow, settings)
         if answer:
-            return outlet.answer(flow, answer)
-        return None if last_words is None else outlet.last_words(flow, last_words)
+            return inject.answer(flow, answer)
+        return None if last_words is None else inject.last_words(flow, last_words)
 
     def done(self) -> None:
         self._saving.done()
@@ -171,7 +172,7 @@ class Toolmend:
         if flow.request.path.startswith("/v1"):
             return self._gateway.request(flow, settings, begin)
         flow.response = (
-            self._publisher.metrics() if local.asks_for_metrics(flow) else local.answer(flow.request, settings)
+            self._publisher.metrics() if endpoints.asks_for_metrics(flow) else endpoints.answer(flow.request, settings)
         )
         return None
 
@@ -217,5 +218,5 @@ class Toolmend:
         report = Report(provider.name, protocol)
         report.repaired("websocket", "request", "the upgrade was declined, so that the client falls back to HTTP")
         if not settings.observing:
-            flow.response = local.decline_websocket()
+            flow.response = endpoints.decline_websocket()
         self.publish(flow, report)

@@ -12,7 +12,7 @@ from typing import Any
 from mitmproxy.addonmanager import Loader
 
 from toolmend.mend.mender import Mender
-from toolmend.proxy.appending import end_last_line
+from toolmend.proxy.flows.appending import end_last_line
 from toolmend.report import printable
 from toolmend.rules.loader import Stamp, is_being_replaced, stamp
 from toolmend.rules.source import RuleError, suggestion

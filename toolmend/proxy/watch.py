@@ -5,7 +5,7 @@ import time
 
 from mitmproxy import http
 
-from toolmend.proxy import outlet
+from toolmend.proxy.compat import inject
 from toolmend.proxy.relay import Relay
 from toolmend.report import Report
 
@@ -40,4 +40,4 @@ class Watch:
                     del self._streams[flow]
                     if stalled:
                         report.error(f"toolmend_stall: the upstream was silent for {patience:g} seconds")
-                    await outlet.hang_up(flow, "toolmend left the upstream; its report says why")
+                    await inject.hang_up(flow, "toolmend left the upstream; its report says why")

@@ -6,11 +6,11 @@ from typing import Any
 
 from mitmproxy import http
 
-from toolmend.proxy import writers
-from toolmend.proxy.redaction import redacted_copy
+from toolmend.proxy.compat import savers
+from toolmend.proxy.flows.redaction import redacted_copy
+from toolmend.proxy.flows.signin_pages import SignInPages
 from toolmend.proxy.relay import Relay
 from toolmend.proxy.settings import LiveRules
-from toolmend.proxy.signin_pages import SignInPages
 
 _LONGEST_HELD = 1 << 20
 
@@ -32,9 +32,9 @@ class Saving:
         is_saved = option("save_stream_file") or self._har or option("store_streamed_bodies")
         self.keeping = bool(is_saved) or master.addons.get("view") is not None
         self._others_edit = bool(option("modify_body") or option("intercept") or (option("scripts") or ())[1:])
-        writers.guard(self._safe_copy)
+        savers.guard(self._safe_copy)
         if saver := master.addons.get("save"):
-            writers.take_over_file(saver)
+            savers.take_over_file(saver)
 
     def use_rules(self, rules: LiveRules) -> None:
         """They name sign-in hosts."""
@@ -61,7 +61,7 @@ class Saving:
         """mitmproxy writes the HAR file next, and keeps the mode of one that is there."""
         if self._har not in ("", "-") and not (file := Path(self._har).expanduser()).is_fifo():
             with suppress(OSError), file.open("wb") as stream:
-                writers.make_private(stream)
+                savers.make_private(stream)
 
     def _safe_copy(self, flow: http.HTTPFlow) -> http.HTTPFlow:
         providers = self._rules.mender.book.providers.values() if self._rules else ()

@@ -11,7 +11,7 @@ from mitmproxy.proxy.layer import NextLayer
 from mitmproxy.proxy.mode_specs import RegularMode
 
 from toolmend.bridge.routes import Refused
-from toolmend.proxy.keys import Key
+from toolmend.proxy.gateway.keys import Key
 
 TOKEN_VARIABLE = "TOOLMEND_ACCESS_TOKEN"
 TOKEN_HEADER = "x-toolmend-token"

@@ -12,13 +12,13 @@ from toolmend.bridge.exchange import GatewayExchange, Request, client_protocol
 from toolmend.bridge.routes import Refused, Routes
 from toolmend.calls import LimitExceeded
 from toolmend.jsonio import Json
-from toolmend.proxy import local
-from toolmend.proxy.access import Access
-from toolmend.proxy.bodies import LARGEST_DECODED
+from toolmend.proxy import endpoints
 from toolmend.proxy.decoding import decoded
+from toolmend.proxy.gateway.access import Access
+from toolmend.proxy.gateway.keys import Key, Keys, presented
+from toolmend.proxy.gateway.quoted_keys import secrets_of
 from toolmend.proxy.hiding import REDACTED
-from toolmend.proxy.keys import Key, Keys, presented
-from toolmend.proxy.quoted_keys import secrets_of
+from toolmend.proxy.messages import LARGEST_DECODED
 from toolmend.proxy.settings import Settings, SettingsError
 from toolmend.report import cause_of, printable
 
@@ -84,7 +84,7 @@ class Gateway:
         upstream = crossing.upstream
         cause = secrets_of(flow.request, crossing.protocol).hide_text(flow.error.msg)
         message = f"No reply from {upstream.provider} at {upstream.url}: {cause}"
-        return local.client_error(crossing.client, 502, message)
+        return endpoints.client_error(crossing.client, 502, message)
 
     def end(self, flow: http.HTTPFlow) -> None:
         """Once the reply is mended. Whatever shows the flow may not learn the key."""
@@ -94,7 +94,7 @@ class Gateway:
         if response and 300 <= response.status_code < 400:  # The client would follow it, with its own key.
             name = crossing.upstream.provider
             message = f"{name} answered with a redirect ({response.status_code}): correct upstream.url in {name}.yaml."
-            flow.response = local.client_error(crossing.client, 502, message)
+            flow.response = endpoints.client_error(crossing.client, 502, message)
         if response and response.status_code == 401:
             self._keys.forget(crossing.upstream)
         if key:
@@ -106,13 +106,13 @@ class Gateway:
         if not routes:
             raise Refused(503, "The gateway's routes could not be read; the log says why.")
         if request.method == "GET" and request.path.partition("?")[0].rstrip("/") == "/v1/models":
-            flow.response = local.json_response(200, _model_list(routes))
+            flow.response = endpoints.json_response(200, _model_list(routes))
         elif request.headers.get("upgrade", "").lower() == "websocket":
-            flow.response = local.decline_websocket()
+            flow.response = endpoints.decline_websocket()
         elif request.method != "POST" and client_protocol(request.path):
             raise Refused(405, "This endpoint takes POST requests.")
         elif (asked := Request(routes, request.path, _body(request))).asks_for_an_estimate:
-            flow.response = local.json_response(200, {"input_tokens": count_tokens(asked.document)})
+            flow.response = endpoints.json_response(200, {"input_tokens": count_tokens(asked.document)})
         else:
             return asked
         return None
@@ -140,7 +140,7 @@ def _refusing(flow: http.HTTPFlow, client: str) -> Iterator[None]:
     except Exception as error:
         refusal = error if isinstance(error, Refused) else Refused(500, f"The gateway failed: {cause_of(error)}")
         logger.warning("toolmend gateway: %s", printable(str(refusal)))
-        flow.response = local.client_error(client, refusal.status, str(refusal))
+        flow.response = endpoints.client_error(client, refusal.status, str(refusal))
 
 
 def _body(request: http.Request) -> bytes:

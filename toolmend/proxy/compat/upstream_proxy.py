@@ -9,7 +9,7 @@ from mitmproxy.proxy.layer import NextLayer
 from mitmproxy.proxy.layers.http import HttpStream
 from mitmproxy.proxy.layers.http._upstream_proxy import HttpUpstreamProxy
 
-from toolmend.proxy.outer import OuterProxies, OuterProxy
+from toolmend.proxy.launch.upstream_proxy import OuterProxies, OuterProxy
 
 
 class Onward:

@@ -11,11 +11,11 @@ from mitmproxy.proxy.server_hooks import ServerConnectionHookData
 
 from toolmend.bridge.exchange import client_protocol
 from toolmend.mend.mender import Mender
-from toolmend.proxy.local import client_error
-from toolmend.proxy.matching import THE_PROXY, Library, as_asked
-from toolmend.proxy.recording import UnknownRecording
+from toolmend.proxy.endpoints import client_error
+from toolmend.proxy.exchange import Traffic
+from toolmend.proxy.flows.matching import THE_PROXY, Library, as_asked
+from toolmend.proxy.flows.recording import UnknownRecording
 from toolmend.proxy.settings import Settings, SettingsError
-from toolmend.proxy.traffic import Traffic
 from toolmend.report import Report, printable
 
 logger = logging.getLogger(__name__)
@@ -71,8 +71,8 @@ class Offline:
 
     def _read(self, paths: Iterable[Path], settings: Settings) -> Iterable[http.HTTPFlow]:
         # Most proxies never replay, and start sooner without these.
-        from toolmend.proxy.flowfiles import FlowFile, UnreadableFlows, flow_files
-        from toolmend.proxy.replay import mender_for
+        from toolmend.proxy.flows.compare import mender_for
+        from toolmend.proxy.flows.files import FlowFile, UnreadableFlows, flow_files
 
         try:
             for file in (file for path in paths for file in flow_files(path.expanduser())):

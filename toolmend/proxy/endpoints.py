@@ -6,7 +6,7 @@ from mitmproxy.proxy.mode_specs import RegularMode
 from toolmend import jsonio
 from toolmend.bridge.errors import error_body
 from toolmend.jsonio import Json
-from toolmend.proxy.loops import leads_to
+from toolmend.proxy.launch.loop_guard import leads_to
 from toolmend.proxy.settings import Settings
 
 

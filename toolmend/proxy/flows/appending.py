@@ -7,7 +7,7 @@ from functools import lru_cache
 from pathlib import Path
 from typing import IO
 
-from toolmend.proxy import salvage
+from toolmend.proxy.flows import salvage
 from toolmend.report import printable
 
 logger = logging.getLogger(__name__)

@@ -24,10 +24,10 @@ from mitmproxy.flow import Flow
 from mitmproxy.io import FilteredFlowWriter, FlowWriter
 
 from toolmend.jsonio import Json
-from toolmend.proxy import har
-from toolmend.proxy.appending import PRIVATE, RecordingStream, log_failure
-from toolmend.proxy.redaction import redact_query
-from toolmend.proxy.signin_pages import is_llm_request
+from toolmend.proxy.flows import har
+from toolmend.proxy.flows.appending import PRIVATE, RecordingStream, log_failure
+from toolmend.proxy.flows.redaction import redact_query
+from toolmend.proxy.flows.signin_pages import is_llm_request
 
 _ORIGINAL_ADD: dict[Any, Any] = {writer: writer.add for writer in (FlowWriter, FilteredFlowWriter)}
 _ORIGINAL_ENTRY, _ORIGINAL_ECHO = SaveHar.flow_entry, Dumper.echo_flow

@@ -19,13 +19,14 @@ from mitmproxy.options import Options
 from mitmproxy.proxy.server_hooks import ServerConnectionHookData
 from mitmproxy.utils.human import format_address
 
-from toolmend.proxy import appending, environment
 from toolmend.proxy.addon import Toolmend
-from toolmend.proxy.hosts import Hosts
-from toolmend.proxy.launch import ignore_cancelled_connections
-from toolmend.proxy.onward import Onward
-from toolmend.proxy.outer import OuterProxies
-from toolmend.proxy.summary import Summary
+from toolmend.proxy.compat.upstream_proxy import Onward
+from toolmend.proxy.flows import appending
+from toolmend.proxy.launch import child_env
+from toolmend.proxy.launch.process import ignore_cancelled_connections
+from toolmend.proxy.launch.tls_hosts import Hosts
+from toolmend.proxy.launch.upstream_proxy import OuterProxies
+from toolmend.proxy.reporting.run_summary import Summary
 from toolmend.report import cause_of
 
 
@@ -51,14 +52,14 @@ def private_proxy(
     addons = [toolmend, Hosts(toolmend, summary), *([Onward(outer)] if outer.by_scheme else []), watch]
     with TemporaryDirectory(prefix="toolmend-") as folder, _logging_to(watch, *filter(None, [log])):
         roots, bundle = Path(folder, "roots.pem"), Path(folder, "bundle.pem")
-        roots.write_text(environment.trusted_roots(inherited))
+        roots.write_text(child_env.trusted_roots(inherited))
         own = ["listen_host=127.0.0.1", "listen_port=0", f"confdir={folder}", f"ssl_verify_upstream_trusted_ca={roots}"]
         thread = threading.Thread(target=_run, args=[addons, [*own, *settings], watch], name="proxy")
         thread.start()
         try:
             url = watch.started.result()
-            bundle.write_text(roots.read_text() + environment.own_root())
-            yield environment.for_command(inherited, url, bundle), summary
+            bundle.write_text(roots.read_text() + child_env.own_root())
+            yield child_env.for_command(inherited, url, bundle), summary
         finally:
             watch.is_wanted = False
             with suppress(RuntimeError):  # It has ended already.

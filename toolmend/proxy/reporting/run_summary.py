@@ -3,7 +3,7 @@
 from collections import Counter
 from dataclasses import dataclass, field
 
-from toolmend.proxy.publishing import published
+from toolmend.proxy.reporting.publisher import published
 from toolmend.report import printable
 
 MOST_KEPT = 1000

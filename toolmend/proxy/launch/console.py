@@ -10,8 +10,8 @@ from pathlib import Path
 from mitmproxy import ctx
 from mitmproxy.utils.human import format_address
 
-from toolmend.proxy import environment
-from toolmend.proxy.summary import Summary
+from toolmend.proxy.launch import child_env
+from toolmend.proxy.reporting.run_summary import Summary
 
 logger = logging.getLogger(__name__)
 
@@ -42,7 +42,7 @@ def _welcome() -> list[str]:
         elif kind in ("regular", "upstream"):
             lines.append(f"toolmend: proxy at http://{address}")
             lines += [f"toolmend: gateway at http://{address}/v1"] if kind == "regular" else []
-            exports = _exports(environment.proxy_variables(f"http://{address}"))
+            exports = _exports(child_env.proxy_variables(f"http://{address}"))
         else:
             lines.append(f"toolmend: {server.mode.description} {address}")
         decrypts |= kind != "reverse"
@@ -59,12 +59,12 @@ def _trust() -> list[str]:
     bundle = Path(ctx.options.confdir).expanduser().absolute() / "toolmend-ca-bundle.pem"
     draft = bundle.with_suffix(f".{os.getpid()}")
     try:
-        draft.write_text(environment.trusted_roots(os.environ) + environment.own_root())
+        draft.write_text(child_env.trusted_roots(os.environ) + child_env.own_root())
         draft.replace(bundle)
     except OSError as error:
         logger.warning("toolmend: cannot write to %s: %s", bundle, error.strerror)
         return []
-    return _exports(dict.fromkeys(environment.MAIN_TRUST_VARIABLES, str(bundle)))
+    return _exports(dict.fromkeys(child_env.MAIN_TRUST_VARIABLES, str(bundle)))
 
 
 def _exports(variables: dict[str, str]) -> list[str]:

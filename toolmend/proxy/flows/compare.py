@@ -8,15 +8,15 @@ from mitmproxy import http
 from toolmend.mend.mender import Mender
 from toolmend.mend.refusals import HINT_HEADER
 from toolmend.oauth.steps import PROTOCOL
-from toolmend.proxy.bodies import body_of
-from toolmend.proxy.differences import describe
-from toolmend.proxy.flowfiles import FlowFile
-from toolmend.proxy.flowfiles import UnreadableFlows as UnreadableFlows
-from toolmend.proxy.matching import without_our_ids
-from toolmend.proxy.recording import RECORDING_KEY, Recording, UnknownRecording, came_by
-from toolmend.proxy.redaction import REDACTED, redacted_copy
-from toolmend.proxy.signin import SignIns
-from toolmend.proxy.traffic import mend_again, reported
+from toolmend.proxy.exchange import mend_again, reported
+from toolmend.proxy.flows.differences import describe
+from toolmend.proxy.flows.files import FlowFile
+from toolmend.proxy.flows.files import UnreadableFlows as UnreadableFlows
+from toolmend.proxy.flows.matching import without_our_ids
+from toolmend.proxy.flows.recording import RECORDING_KEY, Recording, UnknownRecording, came_by
+from toolmend.proxy.flows.redaction import REDACTED, redacted_copy
+from toolmend.proxy.messages import body_of
+from toolmend.proxy.oauth import SignIns
 from toolmend.report import Report, printable
 from toolmend.rules.source import RuleError
 

@@ -12,12 +12,12 @@ from mitmproxy import http
 
 from toolmend import jsonio
 from toolmend.jsondiff import changes
-from toolmend.proxy.bodies import body_of, set_body
-from toolmend.proxy.differences import shared_start
-from toolmend.proxy.local import is_for_the_proxy
-from toolmend.proxy.recording import Recording
-from toolmend.proxy.redaction import REDACTED, redacted_copy
-from toolmend.proxy.signin_pages import signs_in
+from toolmend.proxy.endpoints import is_for_the_proxy
+from toolmend.proxy.flows.differences import shared_start
+from toolmend.proxy.flows.recording import Recording
+from toolmend.proxy.flows.redaction import REDACTED, redacted_copy
+from toolmend.proxy.flows.signin_pages import signs_in
+from toolmend.proxy.messages import body_of, set_body
 
 THE_PROXY = "toolmend"
 

@@ -9,7 +9,7 @@ from mitmproxy.proxy.context import Context
 from mitmproxy.proxy.mode_specs import ReverseMode
 
 from toolmend.proxy.addon import Toolmend
-from toolmend.proxy.summary import Summary
+from toolmend.proxy.reporting.run_summary import Summary
 from toolmend.rules.loader import RuleBook
 
 

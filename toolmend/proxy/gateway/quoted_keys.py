@@ -4,11 +4,11 @@ from mitmproxy import http
 
 from toolmend.bridge.exchange import GatewayExchange
 from toolmend.calls import LimitExceeded
-from toolmend.proxy import local
-from toolmend.proxy.bodies import LARGEST_DECODED, set_body
+from toolmend.proxy import endpoints
 from toolmend.proxy.decoding import decoded
+from toolmend.proxy.gateway.keys import presented
 from toolmend.proxy.hiding import Hiding, Secrets
-from toolmend.proxy.keys import presented
+from toolmend.proxy.messages import LARGEST_DECODED, set_body
 
 _SHORTEST_KEY = 8
 _SHORTEST_WITHOUT_DIGITS = 16
@@ -53,7 +53,7 @@ class QuotedKey:
     def _withhold(self, response: http.Response, cause: str) -> None:
         self._crossing.report.error(cause)
         status = response.status_code if response.status_code >= 300 else 502
-        ours = local.client_error(self._crossing.client, status, f"toolmend: {cause}")
+        ours = endpoints.client_error(self._crossing.client, status, f"toolmend: {cause}")
         response.status_code = ours.status_code
         response.reason = ours.reason
         response.headers["content-type"] = ours.headers["content-type"]

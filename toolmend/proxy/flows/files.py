@@ -14,14 +14,14 @@ from mitmproxy.flow import Flow
 from mitmproxy.io import FlowReader, tnetstring
 
 from toolmend.jsonio import Json
-from toolmend.proxy import har, salvage
-from toolmend.proxy.flowpaths import SUFFIXES as SUFFIXES
-from toolmend.proxy.flowpaths import UnreadableFlows as UnreadableFlows
-from toolmend.proxy.flowpaths import flow_files as flow_files
-from toolmend.proxy.recording import Recording, UnknownRecording
-from toolmend.proxy.redaction import redacted_copy
-from toolmend.proxy.signin_pages import SignInPages
-from toolmend.proxy.writers import har_entry
+from toolmend.proxy.compat.savers import har_entry
+from toolmend.proxy.flows import har, salvage
+from toolmend.proxy.flows.paths import SUFFIXES as SUFFIXES
+from toolmend.proxy.flows.paths import UnreadableFlows as UnreadableFlows
+from toolmend.proxy.flows.paths import flow_files as flow_files
+from toolmend.proxy.flows.recording import Recording, UnknownRecording
+from toolmend.proxy.flows.redaction import redacted_copy
+from toolmend.proxy.flows.signin_pages import SignInPages
 from toolmend.rules.provider import Provider
 
 

@@ -10,7 +10,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
 from pathlib import Path
 
-SCRIPT = str(Path(__file__).with_name("script.py"))
+SCRIPT = str(Path(__file__).parents[1] / "script.py")
 SERVE_SCRIPT = str(Path(__file__).with_name("serve_script.py"))
 _START_SECONDS = 60
 

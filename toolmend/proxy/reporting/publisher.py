@@ -9,9 +9,9 @@ from mitmproxy.log import LegacyLogEvents
 
 from toolmend import jsonio
 from toolmend.jsonio import Json
-from toolmend.proxy import appending
-from toolmend.proxy.marking import mark
-from toolmend.proxy.recording import REPORT_KEY
+from toolmend.proxy.flows import appending
+from toolmend.proxy.flows.recording import REPORT_KEY
+from toolmend.proxy.reporting.marking import mark
 from toolmend.proxy.settings import Settings
 from toolmend.report import Report, printable
 from toolmend.tally import Tally
@@ -37,12 +37,12 @@ class Publisher:
     def running(self) -> None:
         """Called once, when the proxy is up."""
         if ctx.master.addons.get("view") is not None:  # mitmweb or mitmproxy, and not mitmdump
-            from toolmend.proxy import view
+            from toolmend.proxy.reporting import view
 
             view.register()
 
     def metrics(self) -> http.Response:
-        from toolmend.proxy.metrics import metrics_page
+        from toolmend.proxy.reporting.metrics import metrics_page
 
         return metrics_page(_tally)
 

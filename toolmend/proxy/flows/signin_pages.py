@@ -6,8 +6,8 @@ from collections.abc import Iterable
 from mitmproxy import http
 
 from toolmend.oauth.endpoints import is_sign_in
-from toolmend.proxy.bodies import body_of
-from toolmend.proxy.recording import came_by
+from toolmend.proxy.flows.recording import came_by
+from toolmend.proxy.messages import body_of
 from toolmend.rules.provider import Provider
 from toolmend.wire.protocols import protocol_for
 

@@ -12,15 +12,15 @@ from toolmend.mend.exchange import Exchange
 from toolmend.mend.interfaces import ExchangeLike
 from toolmend.mend.mender import Mender
 from toolmend.mend.refusals import HINT_HEADER
-from toolmend.proxy.bodies import LARGEST_DECODED, set_body
 from toolmend.proxy.decoding import decoded
+from toolmend.proxy.endpoints import is_for_the_proxy
+from toolmend.proxy.flows.recording import REPORT_KEY, Outcome, Recording, UnknownRecording
+from toolmend.proxy.flows.redaction import credentials_of, redact_originals
+from toolmend.proxy.gateway.quoted_keys import QuotedKey
 from toolmend.proxy.headers import plain_headers, pretty_host
-from toolmend.proxy.local import is_for_the_proxy
-from toolmend.proxy.marking import mark
-from toolmend.proxy.quoted_keys import QuotedKey
-from toolmend.proxy.recording import REPORT_KEY, Outcome, Recording, UnknownRecording
-from toolmend.proxy.redaction import credentials_of, redact_originals
+from toolmend.proxy.messages import LARGEST_DECODED, set_body
 from toolmend.proxy.relay import STOPPED, Relay, start_relay
+from toolmend.proxy.reporting.marking import mark
 from toolmend.report import Report
 
 CONNECTION_BROKE = "the connection broke before the reply was complete"

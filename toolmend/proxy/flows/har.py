@@ -9,8 +9,8 @@ from mitmproxy.flow import Error
 from mitmproxy.io.har import request_to_flow
 
 from toolmend.jsonio import Json, child
-from toolmend.proxy.bodies import body_of
-from toolmend.proxy.recording import RECORDING_KEY, REPORT_KEY, VERSION
+from toolmend.proxy.flows.recording import RECORDING_KEY, REPORT_KEY, VERSION
+from toolmend.proxy.messages import body_of
 
 # HAR leaves names that start with an underscore to the program that writes it.
 EXTENSION = "_toolmend"

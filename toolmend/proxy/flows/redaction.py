@@ -13,13 +13,13 @@ from weakref import WeakKeyDictionary
 from mitmproxy import http
 
 from toolmend import jsonio
-from toolmend.proxy.bodies import body_of, set_body
+from toolmend.proxy.flows.recording import Recording, UnknownRecording, came_by
+from toolmend.proxy.flows.signin_pages import is_llm_request, signs_in
+from toolmend.proxy.flows.signin_pages import is_token_exchange as is_token_exchange
 from toolmend.proxy.hiding import REDACTED as REDACTED
 from toolmend.proxy.hiding import Secrets
-from toolmend.proxy.recording import Recording, UnknownRecording, came_by
+from toolmend.proxy.messages import body_of, set_body
 from toolmend.proxy.relay import Relay
-from toolmend.proxy.signin_pages import is_llm_request, signs_in
-from toolmend.proxy.signin_pages import is_token_exchange as is_token_exchange
 
 _HEADER = re.compile(
     r"authorization|cookie|api-?key|(?<![a-z])token(?!s)|secret|signature|password|dpop|auth\Z"
