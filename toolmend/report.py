@@ -3,7 +3,8 @@
 import re
 import traceback
 from collections.abc import Callable
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
+from enum import StrEnum
 from pathlib import PurePath
 from typing import Any, Literal
 
@@ -29,8 +30,42 @@ class Repair:
     after: Any = None
 
 
+class Kind(StrEnum):
+    """What sort of thing went wrong. These are the labels in summaries and in /metrics."""
+
+    FAULT = "fault"  # toolmend's own code failed.
+    LIMIT = "limit"
+    REFUSED = "refused"  # The provider refused the request.
+    OAUTH = "oauth"
+    DECLARATION = "declaration"  # A tool's schema could not be carried over whole.
+    NOT_TRANSLATED = "not_translated"
+    NOT_LIFTED = "not_lifted"
+    UNREADABLE_ARGUMENTS = "unreadable_arguments"
+    SCHEMA = "schema"  # A call's arguments break its schema.
+    UNKNOWN_TOOL = "unknown_tool"
+    HISTORY = "history"
+    BROKEN_OFF = "broken_off"
+    UNREADABLE_BODY = "unreadable_body"
+    OTHER = "other"
+
+
+@dataclass(frozen=True)
+class Problem:
+    """An error or a warning. `place` is where in the request or the reply it lies, if anywhere in particular."""
+
+    kind: Kind
+    place: str
+    message: str
+    severity: Literal["error", "warning"] = "error"
+
+    def __str__(self) -> str:
+        return f"{self.place}: {self.message}" if self.place else self.message
+
+
 @dataclass
 class Report:
+    """`problems` holds the `errors` and the `warnings` once more, each with its kind and place."""
+
     provider: str = ""
     protocol: str = ""
     errors: list[str] = field(default_factory=list)
@@ -45,6 +80,7 @@ class Report:
     model: str = ""
     valid_calls_before: int = 0
     valid_calls_after: int = 0
+    problems: list[Problem] = field(default_factory=list)
 
     @property
     def valid(self) -> bool:
@@ -58,6 +94,9 @@ class Report:
         """Apply `change` to every text that may quote the traffic."""
         self.errors = [*map(change, self.errors)]
         self.warnings = [*map(change, self.warnings)]
+        self.problems = [
+            replace(each, place=change(each.place), message=change(each.message)) for each in self.problems
+        ]
         self.repairs = [
             Repair(each.rule, *_rewritten([each.place, each.summary, each.before, each.after], change))
             for each in self.repairs
@@ -67,20 +106,29 @@ class Report:
     def repaired(self, rule: str, place: str, summary: str, before: Any = None, after: Any = None) -> None:
         self.repairs.append(Repair(rule, place, summary, before, after))
 
-    def error(self, message: str) -> None:
-        _add(self.errors, message)
+    def error(self, message: str, kind: Kind = Kind.OTHER, place: str = "") -> None:
+        self.add(Problem(kind, place, message, "error"))
 
-    def warn(self, message: str) -> None:
-        _add(self.warnings, message)
+    def warn(self, message: str, kind: Kind = Kind.OTHER, place: str = "") -> None:
+        self.add(Problem(kind, place, message, "warning"))
+
+    def add(self, problem: Problem) -> None:
+        sentences = self.errors if problem.severity == "error" else self.warnings
+        if len(sentences) < MOST_NOTES:
+            sentences.append(str(problem))
+            self.problems.append(problem)
+
+    def failed(self, outcome: str, error: Exception) -> None:
+        """Record what came of an exception: a limit that was passed, or a fault in our own code."""
+        self.error(f"{outcome}: {cause_of(error)}", kind_of(error))
 
     def detail(self, topic: Topic, **facts: Any) -> None:
         _add(self.context[topic], facts)
 
     def unparsed(self, place: str, tool: str, written: str, cause: str) -> None:
         """Record arguments that could not be read."""
-        self.error(
-            f"{place}: the arguments of {tool_name(tool)} could not be read: {cause} ({len(written)} characters)"
-        )
+        message = f"the arguments of {tool_name(tool)} could not be read: {cause} ({len(written)} characters)"
+        self.error(message, Kind.UNREADABLE_ARGUMENTS, place)
         self.detail("json_parsing", place=place, tool=tool, error=cause, length=len(written), preview=written[:PREVIEW])
 
     def not_json(self, place: str, body: bytes, cause: str) -> None:
@@ -99,6 +147,7 @@ class Report:
             "repairs": [_storable(vars(each)) for each in self.repairs],
             "context": {topic: [*map(_storable, facts)] for topic, facts in self.context.items()},
             "model": _storable(self.model),
+            "problems": [_storable({**vars(each), "kind": each.kind.value}) for each in self.problems],
         }
 
     def lines(self) -> list[tuple[Literal["repair", "error"], str]]:
@@ -137,6 +186,10 @@ def cause_of(error: Exception) -> str:
         return str(error)
     frame = traceback.extract_tb(error.__traceback__)[-1]
     return f"a fault in toolmend ({type(error).__name__} at {PurePath(frame.filename).name}:{frame.lineno})"
+
+
+def kind_of(error: Exception) -> Kind:
+    return Kind.LIMIT if isinstance(error, LimitExceeded) else Kind.FAULT
 
 
 def _add[T](notes: list[T], note: T) -> None:

@@ -10,23 +10,6 @@ from toolmend.report import printable
 
 OTHER = "other"
 
-# The first pattern that is found in an error or a warning gives its kind.
-_KINDS = {
-    "fault": re.compile(r"a fault in toolmend"),
-    "limit": re.compile(r"\blimits\.\w+: "),
-    "refused": re.compile(r"^the provider (refused|says) "),
-    "oauth": re.compile(r"^403: the token lacks "),
-    "declaration": re.compile(r"^the schema of "),
-    "not_translated": re.compile(r"^not translated: "),
-    "not_lifted": re.compile(r": not lifted\b"),
-    "unreadable_arguments": re.compile(r": the arguments of .* could not be read: "),
-    "schema": re.compile(r"^[^:]*: \S+ at [^:]*: "),
-    "unknown_tool": re.compile(r"declares no tool named|the call has no name"),
-    "history": re.compile(r"has no result|answers no call"),
-    "broken_off": re.compile(r"\bbroke\b|the upstream (stopped|was silent) "),
-    "unreadable_body": re.compile(r"not (a )?JSON|could not be decompressed|content encoding"),
-}
-_PLACE = re.compile(r"^(reply( \d+)?(, [^:]*)?|\w+\[\d+\][^:]*): ")
 _SIZE = re.compile(r" \(\d+ (characters|bytes)\)$")
 
 
@@ -102,8 +85,8 @@ class Tally:
 
 
 def failures_in(report: Json) -> Iterator[tuple[str, str]]:
-    """The kind of each error and warning, from a fixed few, and its words without the place and the size."""
-    for message in (*report["errors"], *report["warnings"]):
-        kinds = (kind for kind, pattern in _KINDS.items() if pattern.search(message, 0, 500))
-        kind = next(kinds, "oauth" if report["protocol"] == "oauth" else OTHER)
-        yield kind, _SIZE.sub("", _PLACE.sub("", message))
+    """The kind of each error and warning, and its words without the size. Older reports give no kinds."""
+    if "problems" in report:
+        yield from ((each["kind"], _SIZE.sub("", each["message"])) for each in report["problems"])
+    else:
+        yield from ((OTHER, message) for message in (*report["errors"], *report["warnings"]))

@@ -21,7 +21,6 @@ from tests.support.reports import report_of
 from tests.support.tools import READ_TEXT
 from toolmend import jsonio
 from toolmend.cli.main import main
-from toolmend.proxy.reporting import publisher
 from toolmend.proxy.reporting.publisher import MOST_MODELS, Publisher, published
 from toolmend.report import Report
 from toolmend.tally import Tally
@@ -31,7 +30,7 @@ WRONG = Native("read_file", "{}")
 
 @pytest.fixture(autouse=True)
 def fresh_counts(monkeypatch):
-    monkeypatch.setattr(publishing, "_tally", Tally(MOST_MODELS))
+    monkeypatch.setattr("toolmend.proxy.reporting.publisher._tally", Tally(MOST_MODELS))
 
 
 def publish(*reports, flow=None, keeping=True, file=None):

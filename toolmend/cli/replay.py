@@ -33,7 +33,7 @@ def replay(paths: tuple[Path, ...], rules: Path | None, provider: str | None, up
 
 
 def _replay_file(file: Path, mender: Mender, update: bool) -> int:
-    from toolmend.proxy import replay as saved
+    from toolmend.proxy.flows import compare as saved
 
     try:
         results = saved.replay(file, mender, update=update)
