@@ -38,7 +38,7 @@ class Wires:
         self.script, self.bodies, self.versions = None, [], []
         self._loop = asyncio.new_event_loop()
         threading.Thread(target=self._loop.run_forever, daemon=True).start()
-        self._server = self._call(asyncio.start_server(self._connected, "127.0.0.1", 0, ssl=tls, buffer=512))
+        self._server = self._call(asyncio.start_server(self._connected, "127.0.0.1", 0, ssl=tls, backlog=512))
         self.url = f"{'https' if tls else 'http'}://127.0.0.1:{self._server.sockets[0].getsockname()[1]}"
 
     def __enter__(self):
