@@ -11,9 +11,8 @@ from tests.support.replies import Native, reply
 from tests.support.reports import as_first_released, report_of
 from tests.support.tools import READ_TEXT
 from toolmend.calls import LimitExceeded
-from toolmend.proxy.relay import STOPPED
-from toolmend.report import Report, cause_of
-from toolmend.tally import _KINDS, OTHER, Counts, Tally, failures_in
+from toolmend.report import Kind, Report
+from toolmend.tally import OTHER, Counts, Tally, failures_in
 
 RIGHT, MENDABLE, WRONG = (Native("read_file", each) for each in ('{"path": "a"}', "{'path': 'a'}", "{}"))
 
@@ -70,7 +69,9 @@ def raised(error):
     try:
         raise error
     except Exception as caught:
-        return Report(errors=[f"the reply passed unrepaired: {cause_of(caught)}"])
+        report = Report()
+        report.failed("the reply passed unrepaired", caught)
+        return report
 
 
 @pytest.mark.parametrize(
@@ -88,17 +89,16 @@ def raised(error):
         ("broken_off", broken_off),
         ("limit", lambda: raised(LimitExceeded("limits.depth: too deep"))),
         ("fault", lambda: raised(KeyError())),
-        ("declaration", lambda: Report(warnings=["the schema of x: strict mode is off"])),
-        ("not_translated", lambda: Report(warnings=["not translated: top_k"])),
-        ("broken_off", lambda: Report(errors=[STOPPED])),
-        ("broken_off", lambda: Report(errors=["toolmend_stall: the upstream was silent for 3 seconds"])),
-        ("history", lambda: Report(errors=["messages[2]: the result answers no call"])),
-        ("oauth", lambda: Report("p", "oauth", warnings=["the token lacks a scope"])),
-        ("other", lambda: Report(errors=["the provider did something at last: it refused"])),
     ],
 )
 def test_each_kind_of_failure_is_told_apart(kind, make):
     assert [each for each, _ in failures_in(make().to_json())] == [kind]
+
+
+def test_a_report_of_an_earlier_release_has_no_kinds():
+    old = report_of(WRONG).to_json()
+    del old["problems"]
+    assert list(failures_in(old)) == [(OTHER, old["errors"][0])]
 
 
 def test_the_same_failure_reads_the_same_wherever_it_stood():
@@ -109,4 +109,4 @@ def test_the_same_failure_reads_the_same_wherever_it_stood():
 
 def test_the_manual_lists_every_kind():
     table = (Path(__file__).parents[1] / "docs" / "report.md").read_text().partition("| Kind |")[2].partition("\n\n")[0]
-    assert set(re.findall(r"^\| `(\w+)`", table, re.MULTILINE)) == {*_KINDS, OTHER}
+    assert set(re.findall(r"^\| `(\w+)`", table, re.MULTILINE)) == set(Kind)

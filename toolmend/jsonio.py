@@ -70,7 +70,9 @@ def may_round(data: bytes) -> bool:
     if len(data) < _SAMPLED_FROM:
         return _TOO_LONG_FOR_A_DOUBLE in data.translate(_DIGITS_TO_ZERO)
     # A long run of digits shows in every fourth byte too. Most such runs are in strings: times, ids and rows of dots.
-    sample, sign, end = data[::_STRIDE].translate(_DIGITS_TO_ZERO), _TOO_LONG_FOR_A_DOUBLE[1::_STRIDE], 0
+    sample = data[::_STRIDE].translate(_DIGITS_TO_ZERO)
+    sign = _TOO_LONG_FOR_A_DOUBLE[1::_STRIDE]
+    end = 0
     for _ in range(_MOST_SUSPECTS):
         if (found := sample.find(sign, -(-end // _STRIDE))) < 0:
             return False

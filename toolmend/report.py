@@ -11,6 +11,7 @@ from typing import Any, Literal
 from toolmend import jsonio
 from toolmend.calls import LimitExceeded
 
+type Severity = Literal["error", "warning"]
 type Topic = Literal["schema_validation", "parameter_processing", "json_parsing"]
 
 PREVIEW = 100
@@ -56,7 +57,7 @@ class Problem:
     kind: Kind
     place: str
     message: str
-    severity: Literal["error", "warning"] = "error"
+    severity: Severity = "error"
 
     def __str__(self) -> str:
         return f"{self.place}: {self.message}" if self.place else self.message

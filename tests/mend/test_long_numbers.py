@@ -1,4 +1,4 @@
-"""A request is only skimmed at first, and yet no digit is lost."""
+"""No digit of a request is lost."""
 
 import json
 from decimal import Decimal

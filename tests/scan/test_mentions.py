@@ -123,6 +123,7 @@ def test_prose_between_the_call_and_its_invented_result_stays():
     [
         "\nUser: go on\nAssistant: ",
         "\nIt ran.\n\n**Tool result:** empty\n" + "More. " * 1000,
+        "\nI got <tool_response>nothing</tool_response>.\n",
         '\n{"rows": 0}\nIt is empty.\n',
         "\n```\nempty\n```\nIt is empty.\n",
     ],

@@ -15,7 +15,7 @@ from tests.support.scanning import BOOK
 from tests.support.schemas import NULL, TEXT, WHOLE, obj, ref
 from tests.support.upstream import Answer
 from toolmend import Mender, RuleError
-from toolmend.cache import SCHEMAS, Cache
+from toolmend.cache import Cache
 from toolmend.rules.provider import NameRule
 from toolmend.rules.validate import SHIPPED
 from toolmend.schema.passes.renaming import new_names
@@ -226,12 +226,10 @@ def test_a_schema_is_rewritten_once_for_each_set_of_rules(monkeypatch):
 
 def test_the_cache_stays_within_its_size(monkeypatch):
     small = Cache(100_000)
-    monkeypatch.setattr("toolmend.mend.request.tools.SCHEMAS", small)
-    before = SCHEMAS.size
+    monkeypatch.setattr(MENDER.memory, "schemas", small)
     for at in range(100):
         through("gemini", tool(obj(a={"const": str(at), "description": "word " * 100})))
     assert 90_000 < small.size <= 100_000
-    assert SCHEMAS.size == before
 
 
 def test_the_cache_forgets_what_was_used_least_recently_and_skips_what_is_too_large():

@@ -1,7 +1,8 @@
 """One request and its reply."""
 
-from collections.abc import Callable, Mapping
-from typing import Any
+from collections.abc import Mapping
+from dataclasses import replace
+from typing import overload
 
 from toolmend import jsonio
 from toolmend.calls import LimitExceeded
@@ -14,18 +15,16 @@ from toolmend.mend.request.history import mend_history
 from toolmend.mend.request.renames import ToolRewrites
 from toolmend.mend.request.tools import mend_tools
 from toolmend.prompt import put_tools_in_prompt
-from toolmend.report import Report, cause_of
+from toolmend.report import Kind, Report
 from toolmend.rules.provider import Provider
-from toolmend.scan.screen import is_plain
 from toolmend.wire.protocol import WireProtocol
-
-_LONGEST_SCREENED = 16 << 10  # In a longer reply, setting up is a small part of the cost.
 
 
 class Exchange:
     """Making one mends the request, and never raises. `request` is the body to send: the same bytes if all is well.
 
-    With `frozen`, as for a signed request, the body is read but never changed.
+    With `frozen`, as for a signed request, the body is read but never changed. The repairs go into `report`, if
+    one is given, after what it already holds.
     """
 
     content_type = ""  # A mended reply keeps the upstream's.
@@ -40,26 +39,28 @@ class Exchange:
         host: str = "",
         memory: Memory | None = None,
         frozen: bool = False,
+        report: Report | None = None,
     ) -> None:
         self.request = body
-        self.report = Report(provider.name, protocol.name)
-        self._provider, self._protocol = provider, protocol
+        self.report = report or Report()
+        self.report.provider = provider.name
+        self.report.protocol = protocol.name
+        self._provider = provider
+        self._protocol = protocol
+        self._path = path
+        self._host = host
+        self._memory = memory or Memory()
         self._plan: Plan | None = None
         self._lines = False
+        self._earlier_repairs = len(self.report.repairs)
         try:
-            document = self._mended(jsonio.skim, path, host, memory or Memory())
-            if self.report.repairs and frozen:
-                self.report.warn(f"the request is signed, so {len(self.report.repairs)} repairs of it were not made")
-                self._withdraw()
-            elif self.report.repairs and self._plan:
-                if jsonio.may_round(body):  # Only a body that is written anew needs every digit.
-                    self.report = Report(provider.name, protocol.name)
-                    document = self._mended(jsonio.loads, path, host, self._plan.memory)
-                self.request = self._plan.sent = jsonio.dumps(document) if self.report.repairs else body
+            self._mend_request(frozen)
+        except RecursionError:
+            self._withdraw()
+            self.report.error("the request passed unrepaired: limits.depth: it is nested too deeply", Kind.LIMIT)
         except Exception as error:
             self._withdraw()
-            cause = "limits.depth: it is nested too deeply" if isinstance(error, RecursionError) else cause_of(error)
-            self.report.error(f"the request passed unrepaired: {cause}")
+            self.report.failed("the request passed unrepaired", error)
 
     @property
     def mends_reply(self) -> bool:
@@ -73,73 +74,93 @@ class Exchange:
             return None
         return ReplyStream(self._plan, self._protocol, content_type, lines=self._lines)
 
-    def mend_reply(self, body: bytes, content_type: str = "") -> bytes:
-        """The reply for the client, given all of the provider's, streamed or not."""
+    @overload
+    def mend_reply(self, body: bytes, content_type: str = "") -> bytes: ...
+
+    @overload
+    def mend_reply(self, body: str, content_type: str = "") -> str: ...
+
+    def mend_reply(self, body: bytes | str, content_type: str = "") -> bytes | str:
+        """The reply for the client, given all of the provider's, streamed or not. Text comes back as text."""
+        if isinstance(body, str):
+            return self.mend_reply(body.encode(errors="surrogatepass"), content_type).decode(errors="surrogatepass")
         stream = self.reply_stream(content_type)
-        return stream.feed(body) + stream.close() if stream else body
+        if not stream:
+            return body
+        return stream.feed(body) + stream.close()
 
     def is_plain(self, reply: bytes) -> bool:
-        """A quick test of a whole JSON reply. True only if mending it would change and report nothing."""
-        plan = self._plan
-        if not plan or plan.told.call_required or len(reply) > min(_LONGEST_SCREENED, plan.rules.limits.held_bytes):
-            return False
-        try:
-            return is_plain(self._protocol.only_text(jsonio.skim(reply)), plan.markers, plan.names)
-        except Exception:
-            return False  # Mending it reports the cause.
-        finally:
-            plan.let_go()
+        """True only if mending `reply` would change and report nothing. False tells nothing: mend it to find out."""
+        return not self.mends_reply
 
     def mend_error(self, status: int, headers: Mapping[str, str], body: bytes) -> ErrorReply:
         """What the client gets for a reply with an error status. Header names are in lower case. Never raises."""
         try:
             return mend_error(self._provider, self._plan, self.report, status, headers, body)
         except Exception as error:
-            self.report.error(f"the error reply passed as it came: {cause_of(error)}")
+            self.report.failed("the error reply passed as it came", error)
             return ErrorReply(body)
 
-    def _mended(self, parse: Callable[[bytes], Any], path: str, host: str, memory: Memory) -> Json | None:
-        if (document := self._parse(parse)) is not None:
-            self._mend(document, path, host, memory)
-        return document
+    def _mend_request(self, frozen: bool) -> None:
+        document = self._parse()
+        if document is None:
+            return
+        self._mend(document)
+        repairs = len(self.report.repairs) - self._earlier_repairs
+        if repairs and frozen:
+            self.report.warn(f"the request is signed, so {repairs} repairs of it were not made")
+            self._withdraw()
+        elif repairs and self._plan:
+            self.request = self._plan.sent = jsonio.dumps(document)
 
-    def _parse(self, parse: Callable[[bytes], Any]) -> Json | None:
+    def _parse(self) -> Json | None:
         _check_size(self.request, self._provider.largest_request)
         try:
-            document = parse(self.request)
+            document = jsonio.loads(self.request)
             if isinstance(document, dict):
                 return document
             cause = "not a JSON object"
         except ValueError as error:
             cause = f"not JSON: {error}"
-        self.report.error(f"the request passed unrepaired: its body is {cause}")
+        self.report.error(f"the request passed unrepaired: its body is {cause}", Kind.UNREADABLE_BODY)
         self.report.not_json("request", self.request, cause)
         return None
 
-    def _mend(self, document: Json, path: str, host: str, memory: Memory) -> None:
-        protocol, report = self._protocol, self.report
-        model = protocol.model(document, path)
-        rules, body, report.model = self._provider.rules(model), protocol.body(document), model[:200]
+    def _mend(self, document: Json) -> None:
+        protocol = self._protocol
+        model = protocol.model(document, self._path)
+        self.report.model = model[:200]
+        rules = self._provider.rules(model)
+        body = protocol.body(document)
         if rules.idle or not protocol.recognises(body):
             return
         _check_size(self.request, rules.limits.request_bytes)
-        history, offer, stored = protocol.history_in(body), protocol.offer(body), protocol.stores_replies(body)
-        self._plan = Plan(rules, offer, report, memory, host, self.request, stored_upstream=stored, protocol=protocol)
+        plan = self._plan = Plan(
+            rules,
+            protocol.offer(body),
+            self.report,
+            self._memory,
+            self._host,
+            self.request,
+            stored_upstream=protocol.stores_replies(body),
+            protocol=protocol,
+        )
         self._lines = protocol.lines(body)
+        history = protocol.history_in(body)
         if rules.mends_tools and not rules.tools_by_prompt:
-            mend_tools(protocol, body, history, self._plan)
+            mend_tools(protocol, body, history, plan)
         if history:
-            mend_history(history, self._plan)
-        if history and self._plan.rewrites:
-            self._plan.rewrites.cover_history(protocol.history(body), report)  # Read anew, for the items added.
+            mend_history(history, plan)
+        if history and plan.rewrites:
+            plan.rewrites.apply_to_history(protocol.history(body), self.report)  # Read anew, for the items added.
         if rules.tools_by_prompt:
-            self._plan.told = put_tools_in_prompt(protocol, body, self._plan.offer, rules, report)
+            plan.told = put_tools_in_prompt(protocol, body, plan.offer, rules, self.report)
 
     def _withdraw(self) -> None:
         """The request goes out as it came, so there is nothing to report of it, or to undo."""
-        self.report.repairs.clear()
+        del self.report.repairs[self._earlier_repairs :]
         if self._plan:
-            self._plan.rewrites, self._plan.tools_rewritten = ToolRewrites(), False
+            self._plan = replace(self._plan, rewrites=ToolRewrites())
 
 
 def _check_size(body: bytes, limit: int) -> None:

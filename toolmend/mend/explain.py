@@ -41,9 +41,10 @@ def mend_text(text: str, offer: Offer, rules: Rules, ending: Ending = Ending.NOR
     plan = Plan(rules, offer, Report(rules.provider), request=text.encode(errors="replace"))
     if not offer.tools:
         return MendedText(text, [], [], plan.report)
-    lane = ReplyRepairs(plan, whole=True).lane()
-    lane.text(text)
-    calls, edits = lane.finish(ending).calls, lane.scanner.edits
+    choice = ReplyRepairs(plan, whole=True).lane()
+    choice.text(text)
+    calls = choice.finish(ending).calls
+    edits = choice.scanner.edits
     spans = [Span(cut.start, cut.end, cut.rule, "lifted", cut.calls) for cut in edits.lifted]
     spans += [Span(cut.start, cut.end, cut.rule, "removed: it is an invented result") for cut in edits.stripped]
     spans += [Span(miss.start, miss.end, miss.dialect, f"stays text: {miss.reason}") for miss in edits.misses]
@@ -54,7 +55,7 @@ def mend_text(text: str, offer: Offer, rules: Rules, ending: Ending = Ending.NOR
             for cut in calls_in(everything, text, markerless=True)
             if not any(span.start < cut.end and cut.start < span.end for span in spans)
         ]
-    return MendedText(lane.edit(0, text), calls, sorted(spans, key=lambda span: span.start), plan.report)
+    return MendedText(choice.edit(0, text), calls, sorted(spans, key=lambda span: span.start), plan.report)
 
 
 def offer_from(declared: Any) -> Offer:

@@ -10,10 +10,14 @@ from toolmend.calls import Call, Tool
 
 
 class Memory:
-    """Thought signatures that clients may drop, and lifted calls that a provider never stored."""
+    """Thought signatures that clients may drop, and lifted calls that a provider never stored.
+
+    `schemas` holds what was worked out from tools' schemas, since agents send the same ones on every turn.
+    """
 
     def __init__(self, capacity: int = 16 << 20) -> None:
         self._cache = Cache(capacity)
+        self.schemas = Cache(8 << 20)
 
     def keep_call(self, call: Call) -> None:
         tool = Tool(call.tool.name, None, call.tool.namespace, call.tool.freeform)

@@ -1,7 +1,6 @@
 """What the reply side needs to know of the request: the client's own tools, its choice, and what its tools returned."""
 
 import hashlib
-import re
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
@@ -10,20 +9,18 @@ from typing import Any
 from toolmend import jsonio
 from toolmend.calls import Call, Offer, Tool
 from toolmend.jsonio import Json
+from toolmend.mend.checkers import Checkers
 from toolmend.mend.echoes import Echoes
 from toolmend.mend.memory import Memory
-from toolmend.mend.request.renames import ToolRewrites
+from toolmend.mend.request.renames import ToolPair, ToolRewrites
 from toolmend.prompt import Told
-from toolmend.report import MOST_NOTES, Report
+from toolmend.report import MOST_NOTES, Kind, Problem, Report, Severity
 from toolmend.rules.provider import Rules
 from toolmend.scan.markers import Markers, markers_for
 from toolmend.scan.tool_names import ToolNames
-from toolmend.schema.validate.check import Checker, checker_for
+from toolmend.schema.validate.check import Checker
 from toolmend.schema.validate.coerce import typed_call
 from toolmend.wire.protocol import WireProtocol
-
-# How an integer past 64 bits is written once it has become a float.
-_ROUNDED = re.compile(rb"e\+?[0-9]{2,3}[,\]}]")
 
 
 @dataclass(eq=False)
@@ -38,12 +35,15 @@ class Plan:
     request: bytes = b""
     results: Sequence[Any] = ()
     stored_upstream: bool = False
-    tools_rewritten: bool = False  # The provider knows a tool by other names or types than the client does.
     rewrites: ToolRewrites = field(default_factory=ToolRewrites)
     sent: bytes = b""  # The request as it went out, if it was changed.
     protocol: WireProtocol | None = None
     told: Told = field(default_factory=Told)
-    _checkers: dict[int, Checker] = field(default_factory=dict)
+
+    @property
+    def tools_rewritten(self) -> bool:
+        """Whether the provider knows a tool by other names or types than the client does."""
+        return bool(self.rewrites) and any(map(self.rewrites.covers, self.offer.tools))
 
     @cached_property
     def markers(self) -> Markers:
@@ -52,16 +52,19 @@ class Plan:
     @cached_property
     def names(self) -> ToolNames:
         """The tools as the model knows them. `own` gives the client's for each."""
-        tools = [shown for shown, _ in self._pairs.values()] if self.tools_rewritten else self.offer.tools
-        return ToolNames(tools, self.markers.name_prefixes, lambda tool: self.checker(tool).keys)
+        tools = self.offer.tools
+        if self.tools_rewritten:
+            tools = tuple(pair.shown for pair in self._pairs.values())
+        return ToolNames(tools, self.markers.name_prefixes, self._checkers.keys)
 
     @cached_property
-    def _pairs(self) -> dict[int, tuple[Tool, Tool]]:
-        return {id(shown): (shown, own) for shown, own in self.rewrites.shown(self.offer.tools)}
+    def _pairs(self) -> dict[int, ToolPair]:
+        return {id(pair.shown): pair for pair in self.rewrites.shown(self.offer.tools)}
 
     @cached_property
     def echoes(self) -> Echoes:
-        if not self.protocol or not (history := self.protocol.history_in(self._reread(self.protocol))):
+        history = self.protocol and self.protocol.history_in(self.protocol.body(jsonio.loads(self.request)))
+        if not history:
             return Echoes(self.results)
         return Echoes(history.content(item) for item in history.items if item.kind == "result")
 
@@ -73,46 +76,37 @@ class Plan:
     def digest(self) -> bytes:
         return hashlib.sha256(self.request).digest()
 
+    @cached_property
+    def _checkers(self) -> Checkers:
+        return Checkers(self.rules.limits.depth)
+
     def let_go(self) -> None:
-        """The reply is over. `names` refers back to this, which would keep the request until the next collection."""
-        vars(self).pop("names", None)
+        """Nothing is left to release."""
 
     def checker(self, tool: Tool) -> Checker:
-        if id(tool) not in self._checkers:
-            self._checkers[id(tool)] = checker_for(self._exact_schema(tool), self.rules.limits.depth)
-        return self._checkers[id(tool)]
-
-    def _exact_schema(self, tool: Tool) -> Any:
-        """A request that needed no repair was only skimmed."""
-        if self.protocol and not self.sent and _ROUNDED.search(jsonio.dumps(tool.schema)):
-            return self._exact_schemas.get(id(tool), tool.schema)
-        return tool.schema
-
-    @cached_property
-    def _exact_schemas(self) -> dict[int, Any]:
-        exact = self.protocol.offer(self._reread(self.protocol)).tools if self.protocol else ()
-        return {id(skimmed): tool.schema for skimmed, tool in zip(self.offer.tools, exact, strict=False)}
-
-    def _reread(self, protocol: WireProtocol) -> Json:
-        return protocol.body(jsonio.loads(self.request))
+        return self._checkers.of(tool)
 
     def own(self, tool: Tool) -> Tool:
-        return self._pairs.get(id(tool), (tool, tool))[1] if self.tools_rewritten else tool
+        """The client's own form of a tool that the model knows."""
+        if self.tools_rewritten and id(tool) in self._pairs:
+            return self._pairs[id(tool)].own
+        return tool
 
     def call(self, shown: Tool, arguments: Json) -> Call:
         """What the model wrote for a tool as it knows it, as a typed call to the client's own."""
-        own, depth = self.own(shown), self.rules.limits.depth
+        own = self.own(shown)
+        depth = self.rules.limits.depth
         if own.schema is shown.schema:
             return typed_call(own, arguments, self.checker(own), depth)
         written = typed_call(shown, arguments, self.checker(shown), depth)
         call = typed_call(own, self.rewrites.undo(own, written.arguments), self.checker(own), depth)
         return replace(call, conversions=written.conversions + call.conversions)
 
-    def note(self, call: Call, place: str) -> list[str]:
-        """Record a call's conversions and faults, and return a message for each fault."""
+    def note(self, call: Call, place: str, severity: Severity) -> None:
+        """Record a call's conversions, and how it still breaks its schema."""
         where = {"place": place, "tool": call.tool.name}
         for conversion in call.conversions[:MOST_NOTES]:
             self.report.detail("parameter_processing", **where, **vars(conversion))
         for fault in call.faults:
             self.report.detail("schema_validation", **where, path=fault.path, error=fault.message)
-        return [f"{place}: {call.tool.name} at {fault.path}: {fault.message}" for fault in call.faults]
+            self.report.add(Problem(Kind.SCHEMA, place, f"{call.tool.name} at {fault.path}: {fault.message}", severity))

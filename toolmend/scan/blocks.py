@@ -86,7 +86,8 @@ class Failure:
 
 class BlockReader:
     def __init__(self, markers: Markers, cursor: Cursor) -> None:
-        self._markers, self._cursor = markers, cursor
+        self._markers = markers
+        self._cursor = cursor
 
     def read(self, at: int, *, first: bool = False, inside: tuple[Wrapper, ...] = ()) -> Block | Failure | None:
         """The block at `at`. `first` says that nothing but reasoning came before it."""
@@ -106,7 +107,8 @@ class BlockReader:
         return found
 
     def may_start(self, at: int) -> bool:
-        markers, text = self._markers, self._cursor.text
+        markers = self._markers
+        text = self._cursor.text
         if not (markers.wrappers.at(text, at) or markers.lone_bodies.at(text, at)):
             return False
         if not (markers.marked_starts.at(text, at) or self._cursor.names.may_stand_at(text, at)):
@@ -206,7 +208,8 @@ class BlockReader:
 
     def _others(self, at: int, stack: list[Wrapper], first: bool) -> list[Body]:
         """The bodies that may stand at `at`, besides those of the open wrappers' own dialects."""
-        markers, text = self._markers, self._cursor.text
+        markers = self._markers
+        text = self._cursor.text
         if any(each.marks for each in stack):
             return markers.bodies.at(text, at) if all(each.other_bodies for each in stack[-1].dialects) else []
         lone = markers.lone_bodies.at(text, at)
@@ -216,7 +219,8 @@ class BlockReader:
 
     def _close(self, block: Block, start: int, body: Body, reading: Reading, stack: list[Wrapper]) -> None:
         """Add a body and the closers after it to `block`."""
-        cursor, lost_its_opener = self._cursor, not stack and body.before_closer
+        cursor = self._cursor
+        lost_its_opener = not stack and body.before_closer
         block.calls += reading.calls
         block.bodies.append(cursor.text[start : reading.end])
         block.objection = block.objection or reading.objection
@@ -230,7 +234,8 @@ class BlockReader:
                 break
             block.end, marks = closer
             if marks and lost_its_opener:
-                block.marked, block.only_whole = True, False
+                block.marked = True
+                block.only_whole = False
         ended = block.end > reading.end
         if cursor.skip_space(past := cursor.span(_LEFT_OVER, block.end)) == len(cursor.text):
             block.end = past

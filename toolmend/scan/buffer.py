@@ -19,7 +19,9 @@ class Buffer:
     """
 
     def __init__(self) -> None:
-        self.text, self.base, self.at = "\n", -1, 1
+        self.text = "\n"
+        self.base = -1
+        self.at = 1
         self.clear = 0  # In the reply: no undecided call starts before this.
         self.later: list[str] = []
         self.wake: re.Pattern[str] | None = None
@@ -31,7 +33,8 @@ class Buffer:
 
     def wait_for(self, more: NeedMore) -> None:
         end = len(self.text)
-        self.wake, self.flowing = more.wake, bool(more.wake) and more.safe == end
+        self.wake = more.wake
+        self.flowing = bool(more.wake) and more.safe == end
         self._reach, since = (0, end) if more.since is None else (_LONGEST_WAKE, max(more.since, end - _LONGEST_WAKE))
         self._recent = self.text[max(0, since - _CONTEXT) :]
 
@@ -46,7 +49,8 @@ class Buffer:
             if self.wake and not self.wake.search(recent := self._recent + piece, _CONTEXT):
                 self._recent = recent[-_CONTEXT - self._reach :]
                 return False
-            self.wake, self.flowing = None, False
+            self.wake = None
+            self.flowing = False
             if self._reread + again > _REREAD_AT_FIRST + _REREAD_PER_CHARACTER * length:
                 return False
         self._reread += again
@@ -55,8 +59,10 @@ class Buffer:
     def gather(self) -> str:
         """All of the text, to be read now."""
         if self.later:
-            self.text, self.later = "".join([self.text, *self.later]), []
-        self.wake, self.flowing = None, False
+            self.text = "".join([self.text, *self.later])
+            self.later = []
+        self.wake = None
+        self.flowing = False
         return self.text
 
     def between(self, start: int, end: int) -> str:

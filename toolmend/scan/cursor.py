@@ -24,7 +24,9 @@ class NeedMore(Exception):
     """
 
     def __init__(self, safe: int = 0, wake: re.Pattern[str] | None = None, since: int | None = None) -> None:
-        self.safe, self.wake, self.since = safe, wake, since
+        self.safe = safe
+        self.wake = wake
+        self.since = since
 
 
 @lru_cache(maxsize=256)
@@ -46,7 +48,9 @@ class Unreadable(Exception):
 
     def __init__(self, at: int, reason: str, *, in_string: bool = False) -> None:
         super().__init__(reason)
-        self.at, self.reason, self.in_string = at, reason, in_string
+        self.at = at
+        self.reason = reason
+        self.in_string = in_string
 
 
 @dataclass

@@ -4,7 +4,6 @@ A call's span is provisional for a while, because what follows may show it to be
 it back leaves the text as it was. After that the text around it has gone out, and the span is put back in later.
 """
 
-import math
 from bisect import bisect_left, bisect_right
 from dataclasses import dataclass, field
 
@@ -48,10 +47,6 @@ class Edits:
         self.provisional: list[Cut] = []
         self._streaming = streaming
         self._deadline: float = 0
-
-    @property
-    def held_from(self) -> float:
-        return self.provisional[0].start if self.provisional else math.inf
 
     def reach(self, position: int) -> None:
         """Note that the text up to `position` holds nothing that could take a span back."""
@@ -103,7 +98,9 @@ class Edits:
         cuts = self.cuts
         if not cuts or cuts[-1].end <= start:
             return text
-        parts, at, end = [], start, start + len(text)
+        parts = []
+        at = start
+        end = start + len(text)
         for index in range(bisect_right(cuts, start, key=lambda cut: cut.end), len(cuts)):
             cut = cuts[index]
             if cut.start >= end:

@@ -1,4 +1,4 @@
-"""Results that a model made up: objects that open a reply, and marked results after a call."""
+"""Results that a model made up: objects that open a reply, and results or turns after a call."""
 
 from collections.abc import Iterable
 from contextlib import suppress
@@ -7,7 +7,7 @@ from typing import Any
 from toolmend.rules.dialect import Region
 from toolmend.rules.provider import FakeResults
 from toolmend.scan.blocks import Block, BlockReader
-from toolmend.scan.cursor import Cursor, Unreadable
+from toolmend.scan.cursor import LOOKBEHIND, Cursor, Unreadable
 from toolmend.scan.markers import Markers
 from toolmend.scan.sentences import goes_on
 from toolmend.scan.values import Untyped, ValueReader
@@ -84,3 +84,19 @@ def marked_result(cursor: Cursor, at: int, regions: Iterable[Region]) -> int | N
             raise cursor.ran_out()
         return len(cursor.text)
     return None
+
+
+def turn_marker_end(cursor: Cursor, at: int, markers: Markers) -> int:
+    """The end of the turn's token or the result's opener at `at`, or 0."""
+    results = [each.open for each in markers.unscanned.at(cursor.text, at) if each in markers.results]
+    for template in [*markers.turn_tokens.at(cursor.text, at), *results]:
+        if marker := cursor.match(template, at):
+            return marker.end()
+    return 0
+
+
+def ends_with_turn_token(block: Block, markers: Markers) -> bool:
+    """Some tokens that end a turn also close a call."""
+    tail = block.text[-LOOKBEHIND:]
+    start = max(0, tail.rfind("<"))
+    return any(each.finder().fullmatch(tail, start) for each in markers.turn_tokens.at(tail, start))

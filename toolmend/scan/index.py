@@ -91,7 +91,9 @@ class Trigger:
     """
 
     def __init__(self, starts: frozenset[str], gate: Gate, beginnings: frozenset[str] = frozenset()) -> None:
-        self.first_letters, self._gate, self.beginnings = _first_letters(starts), gate, beginnings
+        self.first_letters = _first_letters(starts)
+        self._gate = gate
+        self.beginnings = beginnings
 
     def find(self, text: str, at: int) -> int:
         """The length of the text if there is none."""

@@ -24,8 +24,11 @@ class Prose:
     """For one text. What it passes in quotes goes into `quotations`."""
 
     def __init__(self, markers: Markers, names: ToolNames, quotations: Quotations, vetoes: Vetoes) -> None:
-        self._markers, self._gate, self._names = markers, markers.gate, names
-        self._quotations, self._vetoes = quotations, vetoes
+        self._markers = markers
+        self._gate = markers.gate
+        self._names = names
+        self._quotations = quotations
+        self._vetoes = vetoes
         self._text = ""
         self._landmarks: dict[str, int] = {}
         self._words_from = self._words_until = -1
@@ -65,7 +68,9 @@ class Prose:
     def _leap(self, text: str, at: int, final: bool) -> int:
         """The next position at which something may start."""
         if text is not self._text:
-            self._text, self._landmarks, self._words_until = text, dict.fromkeys(self._markers.landmarks, -1), -1
+            self._text = text
+            self._landmarks = dict.fromkeys(self._markers.landmarks, -1)
+            self._words_until = -1
         while at < len(text):
             if at > self._words_until:
                 self._next_landmark(text, at, final)
@@ -93,5 +98,6 @@ class Prose:
 
 
 def _is_unfinished(marker: re.Match[str]) -> bool:
-    text, at = marker.string, marker.start()
+    text = marker.string
+    at = marker.start()
     return marker.end() == len(text) <= at + SHORT and (text[at - 1] in _BEFORE_A_WORD or not text[at].isalnum())

@@ -123,7 +123,8 @@ def enclosed(region: Region, start: int) -> Quoted:
 
 
 def _code(cursor: Cursor, at: int) -> Quoted:
-    text, after = cursor.text, cursor.span(_RUN, at)
+    text = cursor.text
+    after = cursor.span(_RUN, at)
     cursor.peek(after)
     run = text[at:after]
     if len(run) > _LONGEST_RUN or (run[0] == "~" and not (len(run) >= 3 and _LINE_START.search(cursor.behind(at)))):

@@ -2,11 +2,19 @@
 
 import re
 from functools import lru_cache
+from typing import NamedTuple
 
 from toolmend.rules.dialect import Region
 from toolmend.scan.cursor import Cursor, NeedMore, first_of
 
 _REACH = 512  # No marker is longer.
+
+
+class Stretch(NamedTuple):
+    """Reasoning in the reply's text. `end` is infinite until its closer has come."""
+
+    start: int
+    end: float
 
 
 def end_of(region: Region, cursor: Cursor, at: int) -> tuple[int, int | None]:

@@ -1,8 +1,8 @@
-"""The incremental scanner. Feed it a reply's text in any pieces: its ledger comes out the same.
+"""The incremental scanner. Feed it a reply's text in any pieces: its edits come out the same.
 
-This file says when to read and how much may go out; `judge.py` says what the text means. Prose is passed over once.
+This file says when to read and how much may go out; `states.py` says what the text means. Prose is passed over once.
 At a marker, the grammars read on as far as the text goes; if that is not far enough they are run again later, when
-the backlog says so.
+the buffer says so.
 """
 
 from toolmend.calls import LimitExceeded
@@ -12,6 +12,7 @@ from toolmend.scan.config import Refusal, ScanConfig
 from toolmend.scan.cursor import Cursor, NeedMore
 from toolmend.scan.edits import Edits
 from toolmend.scan.prose import LOOK_CLOSER, SHORT
+from toolmend.scan.reasoning import Stretch
 from toolmend.scan.states import StateMachine
 
 __all__ = ["Refusal", "ScanConfig", "Scanner"]
@@ -27,15 +28,17 @@ class Scanner:
         self.edits = Edits(streaming)
         self.length = 0
         self.stopped = ""
-        self._config, self._streaming = config, streaming
-        self._buffer, self._budget = Buffer(), WorkBudget(config.limits.held_bytes)
+        self._config = config
+        self._streaming = streaming
+        self._buffer = Buffer()
+        self._budget = WorkBudget(config.limits.held_bytes)
         self._states = StateMachine(config, self._buffer, self.edits, self._budget)
         self._skim = self._states.prose.skim
-        self._skimming = False  # In prose, with next to no backlog.
+        self._skimming = False  # In prose, with next to nothing buffered.
 
     @property
     def settled(self) -> int:
-        """The text before this position is final, as the ledger edits it."""
+        """The text before this position is final, as `edits` changes it."""
         held = self.edits.provisional
         return min(self._buffer.clear, held[0].start) if held else self._buffer.clear
 
@@ -45,7 +48,7 @@ class Scanner:
         return self._states.quotations.spans
 
     @property
-    def reasoning(self) -> list[tuple[int, float]]:
+    def reasoning(self) -> list[Stretch]:
         """The start and end of each stretch of reasoning in the text."""
         return self._states.reasoning
 
@@ -95,12 +98,14 @@ class Scanner:
             self.edits.reach(self._buffer.clear)
 
     def _run(self, final: bool) -> None:
-        buffer, self._skimming = self._buffer, False
+        buffer = self._buffer
+        self._skimming = False
         text = buffer.gather()
         try:
             self._release(buffer.base + self._read(Cursor(text, final, self._config.names, self._config.limits.depth)))
         except LimitExceeded as limit:
-            self.stopped, buffer.text = str(limit), ""
+            self.stopped = str(limit)
+            buffer.text = ""
             self._release(self.length)
             return
         short = not buffer.wake and len(text) - buffer.at <= SHORT
@@ -109,7 +114,8 @@ class Scanner:
 
     def _read(self, cursor: Cursor) -> int:
         """Returns how much of the cursor's text can hold no call that is still undecided."""
-        buffer, end = self._buffer, len(cursor.text)
+        buffer = self._buffer
+        end = len(cursor.text)
         try:
             self._states.read(cursor)
         except NeedMore as more:

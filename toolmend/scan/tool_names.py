@@ -58,7 +58,8 @@ class ToolNames:
 
     def begins(self, start: str) -> bool:
         """A quick and partial test: whether a name or a prefix begins with `start`."""
-        ordered, start = self._starts[0], start.lower()
+        ordered = self._starts[0]
+        start = start.lower()
         at = bisect_left(ordered, start)
         return at < len(ordered) and ordered[at].startswith(start)
 

@@ -54,8 +54,11 @@ class ValueReader:
     def __init__(
         self, cursor: Cursor, *, python: bool = False, quotes: tuple[str, ...] = (), bare_strings: bool = False
     ) -> None:
-        self._cursor, self._text = cursor, cursor.text
-        self._python, self._quotes, self._bare_strings = python, quotes, bare_strings
+        self._cursor = cursor
+        self._text = cursor.text
+        self._python = python
+        self._quotes = quotes
+        self._bare_strings = bare_strings
         self._parameter = ""  # The key whose value is being read.
         self.objection = ""  # Why what was read must not be used.
         self.bare_keys = False
@@ -206,7 +209,8 @@ def _number(word: str) -> int | float:
 
 def read_values(text: str, depth: int = 128) -> list[Any]:
     """The complete values that make up all of `text`, one after another. Raises Unreadable."""
-    reader, at = ValueReader(Cursor(text, depth=depth)), 0
+    reader = ValueReader(Cursor(text, depth=depth))
+    at = 0
     values: list[Any] = []
     while not values or at < len(text):
         value, at = reader.value(at)

@@ -17,6 +17,12 @@ class Vetoes:
     turn_over: bool = False  # The model has gone on to make up a result or a turn.
     maybe_code: bool = False  # A backtick is open, which a reply that is cut off might have closed.
 
+    def forget_calls(self) -> None:
+        """All that came so far turned out to be reasoning."""
+        self.broken = ()
+        self.called = False
+        self.turn_over = False
+
     def pass_closer(self, cursor: Cursor, at: int) -> None:
         """Note if the broken call ends at `at`."""
         if self.broken and any(cursor.match(closer, at) for wrapper in self.broken for closer in wrapper.closers):

@@ -10,7 +10,7 @@ from toolmend.jsonio import Json
 from toolmend.mend.plan import Plan
 from toolmend.mend.reply.lifting import calls_ending, note_quoted_calls, read_attempt, reply_scanner
 from toolmend.mend.reply.structured import RULE, CallMender
-from toolmend.report import clipped
+from toolmend.report import Kind, clipped
 from toolmend.scan.edits import Cut
 from toolmend.scan.scanner import Refusal
 from toolmend.wire.editor import CallFormat, Pending, WireCall
@@ -20,7 +20,9 @@ class ReplyRepairs:
     """What a protocol's editor works with. `whole` says that the reply is one document."""
 
     def __init__(self, plan: Plan, *, whole: bool) -> None:
-        self.plan, self.whole, self.report = plan, whole, plan.report
+        self.plan = plan
+        self.whole = whole
+        self.report = plan.report
         self.reply_id = ""
         self.lanes: dict[int, ChoiceMender] = {}
 
@@ -47,7 +49,9 @@ class ReplyRepairs:
 
 class ChoiceMender:
     def __init__(self, reply: ReplyRepairs, index: int) -> None:
-        self._reply, self._plan, self._index = reply, reply.plan, index
+        self._reply = reply
+        self._plan = reply.plan
+        self._index = index
         self._place = f"reply {index}" if index else "reply"
         self.scanner = reply_scanner(reply.plan, streaming=not reply.whole)
         self.finished = False
@@ -83,7 +87,8 @@ class ChoiceMender:
     def structured(
         self, call: WireCall, call_format: CallFormat, *, cut: bool, sent: bool = False
     ) -> list[WireCall] | str:
-        frozen, place = sent or not self._reply.mends_calls, f"{self._place}, call {self.calls}"
+        frozen = sent or not self._reply.mends_calls
+        place = f"{self._place}, call {self.calls}"
         mender = CallMender(self._plan, call, call_format, place, cut=cut, frozen=frozen)
         mended = mender.mend()
         self._made.update(_identity(*each) for each in mender.made)
@@ -113,13 +118,18 @@ class ChoiceMender:
         return True
 
     def finish(self, ending: Ending, *, announced: bool = False) -> Pending:
+        return self._commit(self._decide(ending, announced), ending)
+
+    def _decide(self, ending: Ending, announced: bool) -> str:
+        """Take back the calls that the end of the reply rules out. Returns their text, if its place has gone out."""
         self.scanner.flush()
         edits = self.scanner.edits
+        text = ""
         if ending is Ending.BROKEN:
-            self._plan.report.error(f"{self._place}: it broke off before its finish reason")
+            self._plan.report.error("it broke off before its finish reason", Kind.BROKEN_OFF, self._place)
             text = edits.take_back(edits.lifted, "the reply broke off")
-        else:
-            unclosed = [cut for cut in edits.lifted if not cut.closed and ending is Ending.CUT]
+        elif ending is Ending.CUT:
+            unclosed = [cut for cut in edits.lifted if not cut.closed]
             text = edits.take_back(unclosed, "it counts only after a normal finish, and the reply was cut off")
         if announced and self._reply.whole:
             twins = [cut for cut in edits.lifted if all(map(self._has_twin, cut.calls))]
@@ -127,27 +137,34 @@ class ChoiceMender:
         if self.calls and not self._plan.offer.parallel:
             extra = [cut for cut in edits.lifted if not self._has_twin(cut.calls[0])]
             text += edits.take_back(extra, "the request allows only one call")
+        return text
+
+    def _commit(self, text: str, ending: Ending) -> Pending:
+        """Give the lifted calls their ids, and report all that was done."""
+        lifted = self.scanner.edits.lifted
         outside = self._recovered
-        if not (edits.lifted or outside or self.calls) and ending is Ending.NORMAL:
+        if not (lifted or outside or self.calls) and ending is Ending.NORMAL:
             outside = self._from_reasoning()
-        calls = [call for cut in edits.lifted for call in self._lift(cut, in_text=True)]
+        calls = [call for cut in lifted for call in self._lift(cut, in_text=True)]
         calls += [call for cut in outside for call in self._lift(cut, in_text=False)]
         self._report_text()
         if self._plan.told.call_required and not self.calls:
-            self._plan.report.warn(f"{self._place}: the tool choice requires a call, and the model wrote none")
+            self._plan.report.warn("the tool choice requires a call, and the model wrote none", place=self._place)
         self._plan.report.reply_tool_call_count += self.calls
         self.finished = True
         return Pending(calls, text)
 
     def _from_reasoning(self) -> list[Cut]:
-        plan, reasoning = self._plan, "".join(self._thoughts)
+        plan = self._plan
+        reasoning = "".join(self._thoughts)
         if self.scanner.reasoning:
             start, end = self.scanner.reasoning[-1]
             reasoning = "".join(self._text)[start : int(min(end, self.scanner.length))]
         if plan.rules.scan_reasoning:
             return calls_ending(plan, reasoning)
         if reasoning and not self.scanner.length and calls_ending(plan, reasoning):
-            plan.report.warn(f"{self._place}: not lifted: its reasoning ends with a call, and scan_reasoning is off")
+            message = "not lifted: its reasoning ends with a call, and scan_reasoning is off"
+            plan.report.warn(message, Kind.NOT_LIFTED, self._place)
         return []
 
     def _has_twin(self, call: Call) -> bool:
@@ -157,7 +174,8 @@ class ChoiceMender:
         return make_id(self._plan.digest, self._reply.reply_id, self._index, self.calls)
 
     def _lift(self, cut: Cut, *, in_text: bool) -> list[Call]:
-        plan, calls = self._plan, []
+        plan = self._plan
+        calls = []
         place = self._span(cut.start, cut.end) if in_text else f"{self._place}, outside its text"
         for call in cut.calls:
             if self._has_twin(call):
@@ -166,8 +184,7 @@ class ChoiceMender:
             calls.append(replace(call, id=self._new_id()))
             self.calls += 1
             plan.report.valid_calls_after += not call.faults
-            for message in plan.note(call, place):
-                plan.report.warn(message)
+            plan.note(call, place, "warning")
             if plan.stored_upstream:
                 plan.memory.keep_call(calls[-1])
         names = ", ".join(call.tool.name for call in calls)
@@ -179,7 +196,8 @@ class ChoiceMender:
         return calls
 
     def _report_text(self) -> None:
-        report, edits = self._plan.report, self.scanner.edits
+        report = self._plan.report
+        edits = self.scanner.edits
         for cut in edits.stripped:
             report.repaired(cut.rule, self._span(cut.start, cut.end), "an invented result was removed", cut.text, "")
         for cut in edits.cuts:
@@ -187,9 +205,10 @@ class ChoiceMender:
                 report.repaired(cut.rule, self._span(cut.start, cut.end), "a draft call was put back here as text")
         note_quoted_calls(self._plan, self.scanner, "".join(self._text))
         for miss in edits.misses:
-            report.warn(f"{self._span(miss.start, miss.end)}: not lifted as {miss.dialect}: {miss.reason}")
+            place = self._span(miss.start, miss.end)
+            report.warn(f"not lifted as {miss.dialect}: {miss.reason}", Kind.NOT_LIFTED, place)
         if self.scanner.stopped:
-            report.error(f"{self._place}: the rest of the text passed unscanned: {self.scanner.stopped}")
+            report.error(f"the rest of the text passed unscanned: {self.scanner.stopped}", Kind.LIMIT, self._place)
 
     def _span(self, start: int, end: int) -> str:
         return f"{self._place}, characters {start}-{end}"

@@ -14,7 +14,8 @@ from toolmend.scan.scanner import Refusal, ScanConfig, Scanner
 
 _MOST_QUOTED_TEXT = 8000
 # Each quotation is searched for every tool's name.
-_MOST_SEARCHED_TEXT, _LEAST_SEARCHED = 32_000, 100
+_MOST_SEARCHED_TEXT = 32_000
+_LEAST_SEARCHED = 100
 
 
 def reply_scanner(plan: Plan, *, streaming: bool) -> Scanner:
@@ -36,14 +37,16 @@ def calls_in(plan: Plan, text: str, *, markerless: bool) -> list[Cut]:
 
 def note_quoted_calls(plan: Plan, scanner: Scanner, text: str) -> None:
     """Add the calls that stand in code, quotes and reasoning to the near misses, as far as a small budget goes."""
-    budget, unsearched = _MOST_QUOTED_TEXT, _MOST_SEARCHED_TEXT
+    budget = _MOST_QUOTED_TEXT
+    unsearched = _MOST_SEARCHED_TEXT
     for start, end, what in [*scanner.quoted, *((*each, "reasoning") for each in scanner.reasoning)]:
         inner = text[start : int(min(end, len(text)))]
         if what == "a code fence":
             label, newline, inner = inner.partition("\n")
             start += len(label + newline)
         elif what == "inline code":
-            start, inner = start + len(inner) - len(inner.lstrip("`")), inner.strip("`")
+            start = start + len(inner) - len(inner.lstrip("`"))
+            inner = inner.strip("`")
         if len(inner) > budget:
             continue
         if (unsearched := unsearched - max(len(inner), _LEAST_SEARCHED)) < 0:

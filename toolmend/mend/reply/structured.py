@@ -9,7 +9,7 @@ from toolmend.calls import Call, LimitExceeded, Tool
 from toolmend.jsonio import Json
 from toolmend.mend.plan import Plan
 from toolmend.mend.reply.lifting import read_attempt
-from toolmend.report import clipped, tool_name
+from toolmend.report import Kind, clipped, tool_name
 from toolmend.scan.cursor import CUT_OFF, Unreadable
 from toolmend.scan.escapes import may_be_unescaped
 from toolmend.scan.scanner import Refusal
@@ -26,8 +26,12 @@ class CallMender:
     def __init__(
         self, plan: Plan, call: WireCall, call_format: CallFormat, place: str, *, cut: bool, frozen: bool
     ) -> None:
-        self._plan, self._call, self._call_format, self._place = plan, call, call_format, place
-        self._cut, self._frozen = cut, frozen
+        self._plan = plan
+        self._call = call
+        self._call_format = call_format
+        self._place = place
+        self._cut = cut
+        self._frozen = frozen
         self._name = call.name if isinstance(call.name, str) else ""
         self._shown = plan.names.resolve(f"{call.namespace}.{self._name}" if call.namespace else self._name)
         self._tool = self._shown and plan.own(self._shown)
@@ -36,9 +40,10 @@ class CallMender:
         self.valid = 0  # How many of those name a declared tool and fit its schema.
 
     def mend(self) -> list[WireCall] | str:
-        call, report = self._call, self._plan.report
+        call = self._call
+        report = self._plan.report
         if not self._name:
-            report.error(f"{self._place}: the call has no name")
+            report.error("the call has no name", Kind.UNKNOWN_TOOL, self._place)
             return [call]
         if self._frozen and self._tool and self._plan.rewrites.covers(self._tool):
             raise LimitExceeded(f"a call to {self._tool.name} came in a form that cannot be changed back")
@@ -47,18 +52,17 @@ class CallMender:
         except LimitExceeded as limit:
             if self._tool and self._plan.rewrites.covers(self._tool):
                 raise
-            report.error(f"{self._place}: {limit}")
+            report.error(str(limit), Kind.LIMIT, self._place)
             return [call]
         except Unreadable as error:
             return self._beyond_repair(error.reason)
         for each in typed:
             self.made.append((each.tool.name, each.arguments))
-            for message in self._plan.note(each, self._place):
-                report.error(message)
+            self._plan.note(each, self._place, "error")
         if not self._tool:
-            report.warn(f"{self._place}: the request declares no tool named {tool_name(self._name)!r}")
+            report.warn(f"the request declares no tool named {tool_name(self._name)!r}", Kind.UNKNOWN_TOOL, self._place)
         if self._frozen and self._changes:
-            report.error(f"{self._place}: a call went out unrepaired: {'; '.join(self._changes)}")
+            report.error(f"a call went out unrepaired: {'; '.join(self._changes)}", place=self._place)
         elif self._tool:
             self.valid = sum(not each.faults for each in typed)
         if self._frozen or not self._changes:
@@ -92,7 +96,9 @@ class CallMender:
         return []
 
     def _read(self) -> list[Json]:
-        written, as_text, depth = self._call.arguments, self._call_format.as_text, self._plan.rules.limits.depth
+        written = self._call.arguments
+        as_text = self._call_format.as_text
+        depth = self._plan.rules.limits.depth
         if isinstance(written, dict):
             self._changes += ["arguments encoded as JSON text"] if as_text else []
             return [written]
@@ -135,7 +141,8 @@ class CallMender:
         return read_values(written, depth)
 
     def _typed(self, arguments: Json) -> Call:
-        tool, depth = self._tool, self._plan.rules.limits.depth
+        tool = self._tool
+        depth = self._plan.rules.limits.depth
         if deeper_than(arguments, depth):
             raise LimitExceeded(f"limits.depth: the arguments are nested more than {depth} deep")
         if not tool or tool.freeform:
@@ -163,7 +170,9 @@ class CallMender:
         return arguments
 
     def _beyond_repair(self, cause: str) -> list[WireCall] | str:
-        call, tool, report = self._call, self._tool, self._plan.report
+        call = self._call
+        tool = self._tool
+        report = self._plan.report
         written = _written(call)
         report.unparsed(self._place, tool.name if tool else self._name[:64], written, cause)
         self._changes.clear()

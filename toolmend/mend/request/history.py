@@ -8,7 +8,7 @@ from toolmend.calls import is_our_id
 from toolmend.mend.plan import Plan
 from toolmend.mend.request import past_calls
 from toolmend.mend.request.pairing import Pairing, Turn, plain_answers, split_turns
-from toolmend.report import tool_name
+from toolmend.report import Kind, tool_name
 from toolmend.wire.history import History, Item
 
 NO_RESULT = "No result was recorded for this call."
@@ -46,7 +46,8 @@ def _runs_of_calls(items: list[Item]) -> Iterator[list[Item]]:
 def _mend_values(
     history: History, calls: list[Item], answers: dict[Item, Item], steps: Iterable[list[Item]], plan: Plan
 ) -> None:
-    plan.report.tool_call_count, plan.report.responded_tool_call_count = len(calls), len(answers)
+    plan.report.tool_call_count = len(calls)
+    plan.report.responded_tool_call_count = len(answers)
     past_calls.mend_arguments(history, calls, plan)
     if not plan.rules.tools_by_prompt:
         past_calls.sign(history, steps, plan)
@@ -55,7 +56,9 @@ def _mend_values(
 
 class _Mender:
     def __init__(self, history: History, plan: Plan) -> None:
-        self._history, self._plan, self._repairs = history, plan, plan.rules.history
+        self._history = history
+        self._plan = plan
+        self._repairs = plan.rules.history
         self._elsewhere = history.starts_elsewhere
         self._turns = split_turns(history.items)
         self._reshaped = False
@@ -64,7 +67,9 @@ class _Mender:
         self._pairing = Pairing(history, self._turns, guess="pair_results" in self._repairs)
 
     def run(self) -> None:
-        history, report, answers = self._history, self._plan.report, self._pairing.answers
+        history = self._history
+        report = self._plan.report
+        answers = self._pairing.answers
         calls = [call for turn in self._turns for call in turn.calls]
         for call in self._pairing.guessed:
             result = answers[call]
@@ -109,33 +114,30 @@ class _Mender:
         return [turn.model]
 
     def _arrange(self, turn: Turn) -> list[Item]:
-        answers, here = self._pairing.answers, {item: at for at, item in enumerate(turn.user)}
+        """The turn's items, with each step's results straight after it."""
+        positions = {item: at for at, item in enumerate(turn.user)}
         ordered = "order_results" in self._repairs and self._order_matters(turn)
-        items, placed, moved = [], set(), False
+        items: list[Item] = []
+        moved = False
         for step in self._steps(turn):
             items += step
             calls = [item for item in step if item.kind == "call"]
             if not calls:
                 continue
-            found = [answers[call] for call in calls if ordered and answers.get(call) in here]
-            moved |= ordered and self._history.gather(step, found)
-            missing = {call: self._answer(call) for call in calls if call not in answers}
-            results = [
-                each
-                for call in calls
-                if (each := missing.get(call) or answers.get(call)) and (call in missing or (ordered and each in here))
-            ]
+            answers = {call: self._pairing.answers.get(call) for call in calls}
+            found = {call: each for call, each in answers.items() if ordered and each and each in positions}
+            moved |= ordered and self._history.gather(step, list(found.values()))
+            added = {call: self._answer(call) for call in calls if not answers[call]}
+            results = list(filter(None, (found.get(call) or added.get(call) for call in calls)))
             if len(results) > len(found):
                 self._history.gather(step, results)
             elif self._history.needs_ids:
-                results.sort(key=here.__getitem__)
+                results.sort(key=positions.__getitem__)
             items += results
-            placed.update(results)
+        placed = set(items)
         rest = [item for item in turn.user if item not in placed]
-        if moved or [item for item in [*items, *rest] if item in here or item.side == "model"] != [
-            *turn.model,
-            *turn.user,
-        ]:
+        new_order = [item for item in [*items, *rest] if item in positions or item.side == "model"]
+        if moved or new_order != [*turn.model, *turn.user]:
             self._note("order_results", turn.model[0], "results were put straight after their calls")
         rest = [each for item in rest for each in self._kept(item)]
         return items + self._separated(items, rest)
@@ -151,7 +153,9 @@ class _Mender:
         if self._history.may_wait(call):
             return None
         if "answer_calls" not in self._repairs:
-            self._plan.report.error(f"{self._place(call)}: the call to {tool_name(call.name)} has no result")
+            self._plan.report.error(
+                f"the call to {tool_name(call.name)} has no result", Kind.HISTORY, self._place(call)
+            )
             return None
         self._note(
             "answer_calls", call, f"the call to {tool_name(call.name)} got a result saying that none was recorded"
@@ -164,7 +168,7 @@ class _Mender:
         if not self._pairing.is_orphan(item) or (self._elsewhere and not is_our_id(item.id)):
             return [item]
         if "keep_orphans" not in self._repairs:
-            self._plan.report.error(f"{self._place(item)}: the result answers no call")
+            self._plan.report.error("the result answers no call", Kind.HISTORY, self._place(item))
             return [item]
         self._note("keep_orphans", item, "a result that answers no call was kept as text")
         return self._history.as_text(
@@ -176,10 +180,12 @@ class _Mender:
         if not before or before[-1].kind != "result" or not rest:
             return rest
         if "reply_after_results" in self._repairs:
-            rule, at = "reply_after_results", 0
+            rule = "reply_after_results"
+            at = 0
         else:
             beside = (at for at, item in enumerate(rest) if item.kind == "text" and item.message is before[-1].message)
-            rule, at = "split_results_from_text", next(beside, -1)
+            rule = "split_results_from_text"
+            at = next(beside, -1)
         if rule not in self._repairs or at < 0:
             return rest
         self._note(rule, rest[at], "a short model turn was put between results and text")

@@ -43,7 +43,8 @@ def plain_answers(history: History) -> dict[Item, Item] | None:
     """
     answers: dict[Item, Item] = {}
     waiting: deque[Item] = deque()
-    in_blocks, last = isinstance(history, BlockHistory), None
+    in_blocks = isinstance(history, BlockHistory)
+    last = None
     for item in history.items:
         continues = last is not None and item.side == last.side
         is_split = in_blocks and continues and last is not None and item.message is not last.message

@@ -16,7 +16,8 @@ from toolmend.wire.history import NO_SIGNATURE, History, Item, plain
 
 
 def mend_replies(history: History, plan: Plan) -> None:
-    repairs, report = plan.rules.history, plan.report
+    repairs = plan.rules.history
+    report = plan.report
     replies = history.chat_replies()
     if "drop_empty_calls" in repairs and (empty := [each for each in replies if each.get("tool_calls") == []]):
         for message in empty:
@@ -47,10 +48,12 @@ def mend_arguments(history: History, calls: list[Item], plan: Plan) -> None:
             continue
         place = f"{history.key}[{call.place}]"
         try:
-            arguments, outcome = read_arguments(written, plan.rules.limits.depth), "rewritten as a JSON object"
+            arguments = read_arguments(written, plan.rules.limits.depth)
+            outcome = "rewritten as a JSON object"
         except (Unreadable, LimitExceeded) as error:
             plan.report.unparsed(place, call.name, plain(written), str(error))
-            arguments, outcome = {}, "emptied"
+            arguments = {}
+            outcome = "emptied"
         call.arguments.set(jsonio.text(arguments) if history.arguments_as_text else arguments)
         summary = f"the arguments of {tool_name(call.name)} were {outcome}"
         plan.report.repaired("mend_arguments", place, summary, plain(written), clipped(jsonio.text(arguments)))
@@ -85,7 +88,8 @@ def sign(history: History, steps: Iterable[list[Item]], plan: Plan) -> None:
 
 def mend_ids(history: History, calls: list[Item], answers: dict[Item, Item], plan: Plan) -> None:
     """Replace ids that are missing, repeated or foreign, alike in call and result. Only earlier calls play a part."""
-    repairs, seen = plan.rules.history, set[str]()
+    repairs = plan.rules.history
+    seen = set[str]()
     demands = {} if plan.rules.tools_by_prompt else repairs  # No id goes out in a prompt.
     pattern = re.compile(demands.get("id_pattern", ".*"), re.DOTALL)
     form = demands["id_form"] if "id_form" in demands and history.chat_replies() else None
@@ -96,7 +100,8 @@ def mend_ids(history: History, calls: list[Item], answers: dict[Item, Item], pla
         rule = "unique_ids" if (not old or old in seen) and "unique_ids" in repairs else ""
         shown = plan.rewrites.names.get(call.name, call.name)
         if form and (rule or not _has_form(old, form, shown)):
-            rule, new = "id_form", form.replace("{name}", shown).replace("{index}", str(index))
+            rule = "id_form"
+            new = form.replace("{name}", shown).replace("{index}", str(index))
         if not pattern.fullmatch(new):
             rule = "id_pattern"
         if rule and (not new or new in seen or not pattern.fullmatch(new)):

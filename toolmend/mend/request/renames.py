@@ -3,7 +3,7 @@
 from collections.abc import Iterable
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
-from typing import Any
+from typing import Any, NamedTuple
 
 from toolmend import jsonio
 from toolmend.calls import Tool
@@ -14,6 +14,13 @@ from toolmend.wire.history import Field, History, Item
 from toolmend.wire.protocol import WireProtocol
 
 type Key = tuple[str, str]  # A tool's namespace, and the client's name for it.
+
+
+class ToolPair(NamedTuple):
+    """A tool as the model knows it, and as the client declared it."""
+
+    shown: Tool
+    own: Tool
 
 
 @dataclass
@@ -31,22 +38,22 @@ class ToolRewrites:
     def covers(self, tool: Tool) -> bool:
         return (tool.name in self.names and not tool.freeform) or (tool.namespace, tool.name) in self.forms
 
-    def shown(self, tools: Iterable[Tool]) -> list[tuple[Tool, Tool]]:
+    def shown(self, tools: Iterable[Tool]) -> list[ToolPair]:
         """Each tool as the model knows it, beside the client's. A prompt may use the client's name, so that stays."""
         pairs = []
         for own in tools:
             form = self.forms.get((own.namespace, own.name))
             seen = replace(own, schema=form.schema) if form else own
-            pairs.append((seen, own))
+            pairs.append(ToolPair(seen, own))
             if own.name in self.names and not own.freeform:
-                pairs.append((replace(seen, name=self.names[own.name]), own))
+                pairs.append(ToolPair(replace(seen, name=self.names[own.name]), own))
         return pairs
 
     def undo(self, tool: Tool, arguments: Json) -> Any:
         form = self.forms.get((tool.namespace, tool.name))
         return form.undo(arguments) if form else arguments
 
-    def cover_history(self, history: History, report: Report) -> None:
+    def apply_to_history(self, history: History, report: Report) -> None:
         """Give past calls and results the form in which the model knows them."""
         converted = sum(self._convert(history, item) for item in history.items if item.kind == "call" and self.forms)
         renamed = sum(rename(each, self.names) for item in history.items for each in history.tool_names(item))

@@ -3,12 +3,12 @@
 from dataclasses import dataclass, replace
 
 from toolmend import jsonio
-from toolmend.cache import PARSED, SCHEMAS
+from toolmend.cache import PARSED, Cache
 from toolmend.calls import LimitExceeded
 from toolmend.jsonio import Json
 from toolmend.mend.plan import Plan
 from toolmend.mend.request.renames import ToolRewrites, rename
-from toolmend.report import cause_of, clipped
+from toolmend.report import Kind, cause_of, clipped, kind_of
 from toolmend.rules.provider import NameRule, Rules, Step
 from toolmend.schema.passes.renaming import new_names
 from toolmend.schema.rewrite import Rewritten, rewrite
@@ -26,6 +26,7 @@ class _Fitted:
     moved: bool = False
     not_strict_because: str = ""
     failure: str = ""
+    failure_kind: Kind = Kind.DECLARATION
     before: str = ""
     after: str = ""
 
@@ -34,38 +35,43 @@ _AS_IT_IS = _Fitted()
 
 
 def mend_tools(protocol: WireProtocol, body: Json, history: History | None, plan: Plan) -> None:
-    """Edit the declarations and the tool choice, and note in `plan.disguise` what must be undone."""
+    """Edit the declarations and the tool choice, and note in `plan.rewrites` what must be undone."""
     plan.rewrites = ToolRewrites(protocol)
     grown = 0
     for declaration in protocol.declarations(body):
         if grown > MOST_GROWTH_IN_ALL:
             cause = f"the schemas before it grew by more than {MOST_GROWTH_IN_ALL} bytes"
-            plan.report.error(f"the schema of {declaration.name} passed unrepaired: {cause}")
-        elif (fitted := _fitted(declaration, plan.rules)) is not _AS_IT_IS:
+            plan.report.error(f"the schema of {declaration.name} passed unrepaired: {cause}", Kind.LIMIT)
+            continue
+        fitted = _fitted(declaration, plan.rules, plan.memory.schemas)
+        if fitted is not _AS_IT_IS:
             _mend_schema(declaration, fitted, plan)
             grown += fitted.result.grown if fitted.result else MOST_GROWTH // 2
     if plan.rules.tool_names:
         _mend_names(protocol, body, history, plan.rules.tool_names, plan)
-    plan.tools_rewritten = any(map(plan.rewrites.covers, plan.offer.tools)) if plan.rewrites else False
     if plan.tools_rewritten and protocol.ask_for_whole_calls(body):
         plan.report.repaired("schemas", "the tool choice", "calls are asked for whole, as they must be changed back")
 
 
 def _mend_schema(declaration: Declaration, fitted: _Fitted, plan: Plan) -> None:
-    report, holder = plan.report, declaration.holder
-    key, place = (declaration.namespace, declaration.name), f"the schema of {declaration.name}"
-    if not (result := fitted.result):
-        report.error(f"{place} passed unrepaired: {fitted.failure}")
+    report = plan.report
+    holder = declaration.holder
+    result = fitted.result
+    key = (declaration.namespace, declaration.name)
+    place = f"the schema of {declaration.name}"
+    if not result:
+        report.error(f"{place} passed unrepaired: {fitted.failure}", fitted.failure_kind)
         return
     for warning in result.warnings:
-        report.warn(f"{place}: {warning}")
+        report.warn(warning, Kind.DECLARATION, place)
     if result.changed_by or fitted.moved:
         plan.rewrites.originals.setdefault(key, {})[declaration.key] = holder[declaration.key]
         if fitted.moved:
             del holder[declaration.key]
         holder[declaration.other_key if fitted.moved else declaration.key] = result.schema
-        done = [f"moved to {declaration.other_key}"] * fitted.moved
-        done += [f"rewritten by {', '.join(result.changed_by)}"] if result.changed_by else []
+        done = [f"moved to {declaration.other_key}"] if fitted.moved else []
+        if result.changed_by:
+            done.append(f"rewritten by {', '.join(result.changed_by)}")
         report.repaired("schemas", place, " and ".join(done), fitted.before, fitted.after)
     if result.changes:
         plan.rewrites.forms[key] = result
@@ -73,31 +79,35 @@ def _mend_schema(declaration: Declaration, fitted: _Fitted, plan: Plan) -> None:
             holder["input_examples"] = [*map(result.apply, examples)]
     if fitted.not_strict_because:
         plan.rewrites.originals.setdefault(key, {})["strict"] = holder.pop("strict")
-        holder |= {"strict": False} if plan.rules.has_strict_mode else {}
+        if plan.rules.has_strict_mode:
+            holder["strict"] = False
         report.repaired("strict", place, f"strict mode turned off: {fitted.not_strict_because}", True, False)
-        report.warn(f"{place}: strict mode is off, so the provider does not enforce it: {fitted.not_strict_because}")
+        warning = f"strict mode is off, so the provider does not enforce it: {fitted.not_strict_because}"
+        report.warn(warning, Kind.DECLARATION, place)
 
 
-def _fitted(declaration: Declaration, rules: Rules) -> _Fitted:
-    encoded, strict = jsonio.dumps(declaration.schema), declaration.holder.get("strict") is True
+def _fitted(declaration: Declaration, rules: Rules, cache: Cache) -> _Fitted:
+    encoded = jsonio.dumps(declaration.schema)
+    strict = declaration.holder.get("strict") is True
     key = (encoded, rules, strict, declaration.full_json_schema, bool(declaration.other_key))
-    fitted: _Fitted | None = SCHEMAS.get(key)
+    fitted: _Fitted | None = cache.get(key)
     if fitted:
         return fitted
     try:
         fitted = _fit(declaration, rules, strict)
     except Exception as error:
-        fitted = _Fitted(failure=cause_of(error))
+        fitted = _Fitted(failure=cause_of(error), failure_kind=kind_of(error))
     result = fitted.result
     if result and not (result.changed_by or result.warnings or fitted.moved or fitted.not_strict_because):
-        return SCHEMAS.put(key, _AS_IT_IS, len(encoded))
+        return cache.put(key, _AS_IT_IS, len(encoded))
     after = jsonio.text(result.schema) if result else ""
     fitted = replace(fitted, before=clipped(encoded.decode()), after=clipped(after))
-    return SCHEMAS.put(key, fitted, PARSED * (len(encoded) + len(after)))
+    return cache.put(key, fitted, PARSED * (len(encoded) + len(after)))
 
 
 def _fit(declaration: Declaration, rules: Rules, strict: bool) -> _Fitted:
-    schema, depth = declaration.schema, rules.limits.depth
+    schema = declaration.schema
+    depth = rules.limits.depth
     steps, moved = _steps_for(declaration, rules)
     if strict and not rules.has_strict_mode:
         return _Fitted(rewrite(schema, steps, depth), moved, "the provider has none")
@@ -129,15 +139,17 @@ def _needs_nothing(schema: Json, rules: Rules) -> bool:
 
 
 def _mend_names(protocol: WireProtocol, body: Json, history: History | None, rule: NameRule, plan: Plan) -> None:
-    functions, rewrites = list(protocol.functions(body)), plan.rewrites
+    functions = list(protocol.functions(body))
+    rewrites = plan.rewrites
     declared = {tool.name for tool in plan.offer.tools}
     names = new_names((function["name"] for function, _ in functions), rule, declared)
     # A provider checks the names of past calls too, even to tools that are no longer declared.
     items = history.items if history and history.uses_tools else ()
     past = {item.name for item in items if item.arguments}
     rewrites.names = names | new_names(past - declared - {""}, rule, (*declared, *names.values()))
-    for function, namespace in functions if names else ():
-        if (own := function["name"]) in names:
+    for function, namespace in functions:
+        own = function["name"]
+        if own in names:
             rewrites.originals.setdefault((namespace, own), {})["name"] = own
             function["name"] = names[own]
             plan.report.repaired("tool_names", f"the tool {own}", f"renamed to {names[own]}", own, names[own])

@@ -21,7 +21,8 @@ class _NoCall(Exception):
 def read(body: Body, cursor: Cursor, at: int, setting: Setting) -> Reading | None:
     if not cursor.match(start(body, marked=setting.marked), at):
         return None
-    reader, reading = ValueReader(cursor), Reading([], at)
+    reader = ValueReader(cursor)
+    reading = Reading([], at)
     while True:
         if cursor.text[at] == "{":
             # A closing tag may stand where the outer brace is missing: the arguments are complete by then.

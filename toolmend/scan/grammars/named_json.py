@@ -29,7 +29,8 @@ def read(body: Body, cursor: Cursor, at: int, setting: Setting) -> Reading | Non
         reading.objection = "an unquoted value may hold the brace that seems to end it"
     if body.end:
         closing = cursor.match(body.end, cursor.skip_space(end))
-        reading.end, reading.ended = closing.end() if closing else end, bool(closing)
+        reading.end = closing.end() if closing else end
+        reading.ended = bool(closing)
     return reading
 
 

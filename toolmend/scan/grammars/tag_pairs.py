@@ -14,7 +14,8 @@ from toolmend.scan.grammars.tag_values import TagValue, ValueFinder, children
 from toolmend.scan.parameter_names import is_path
 from toolmend.scan.values import REPEATED_KEY, Untyped
 
-_CDATA_OPEN, _CDATA_CLOSE = "<![CDATA[", "]]>"
+_CDATA_OPEN = "<![CDATA["
+_CDATA_CLOSE = "]]>"
 _BEFORE_A_NAMED_TAG = tuple(" `'\"(")
 _AFTER_A_NAMED_TAG = tuple(" `'\").,;:\n")
 _RAN_OVER = "a value may have run over the next parameter"
@@ -36,7 +37,8 @@ class _Pair:
 def read(body: Body, cursor: Cursor, at: int, setting: Setting) -> Reading | None:
     if not (header := cursor.match(body.header, at)):
         return None
-    name, finder = header_name(header), ValueFinder(body, cursor, header_name(header), setting)
+    name = header_name(header)
+    finder = ValueFinder(body, cursor, header_name(header), setting)
     pairs: list[_Pair] = []
     end = header.end()
     while not (closing := finder.body_end(at := cursor.skip_space(end))):
@@ -76,7 +78,8 @@ def _split_swallowed(pairs: list[_Pair], cursor: Cursor, name: str, reading: Rea
     result = []
     for pair in pairs:
         for opener in pair.value.unclosed:
-            key, (start, stop, after) = opener["key"].strip(), (pair.value.start, pair.value.stop, pair.value.after)
+            key = opener["key"].strip()
+            (start, stop, after) = (pair.value.start, pair.value.stop, pair.value.after)
             value = cursor.text[start : opener.start()]
             if key not in absent:
                 is_named = value.endswith(_BEFORE_A_NAMED_TAG) and cursor.text.startswith(

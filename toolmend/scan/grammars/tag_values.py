@@ -33,7 +33,10 @@ class TagValue:
 
 class ValueFinder:
     def __init__(self, body: Body, cursor: Cursor, name: str, setting: Setting) -> None:
-        self._body, self._cursor, self._name, self._setting = body, cursor, name, setting
+        self._body = body
+        self._cursor = cursor
+        self._name = name
+        self._setting = setting
 
     def body_end(self, at: int) -> re.Match[str] | None:
         closing = self._cursor.match(self._body.end, at, any_name=True)
@@ -52,7 +55,8 @@ class ValueFinder:
 
     def _first_end(self, start: int, key: str | None) -> TagValue:
         """An end tag ends the value only if the next pair or the call's end follows, and it closes no inner pair."""
-        body, cursor = self._body, self._cursor
+        body = self._body
+        cursor = self._cursor
         if key is not None and not cursor.match(body.pair, cursor.skip_space(start)):
             openers = None  # Any tag looks like a pair here, so only a value that starts with one is balanced.
         else:
@@ -60,8 +64,10 @@ class ValueFinder:
         inner: list[re.Match[str]] = []
         plausible: TagValue | None = None
         last_resort: TagValue | None = None
-        quotes_a_call, at = False, self._past_cdata(start)
-        closers, last = body.pair_end.finder(key=key), at
+        quotes_a_call = False
+        at = self._past_cdata(start)
+        closers = body.pair_end.finder(key=key)
+        last = at
         for closer in closers.finditer(cursor.text, at):
             if not cursor.final and closer.end() == len(cursor.text):
                 break
@@ -90,7 +96,8 @@ class ValueFinder:
 
     def _past_false_ends(self, value: TagValue, key: str | None) -> TagValue:
         """The call seems to end after `value`. It does not if an end tag that nothing opened follows, with closers."""
-        cursor, closers = self._cursor, self._body.pair_end.finder(key=key)
+        cursor = self._cursor
+        closers = self._body.pair_end.finder(key=key)
         if not cursor.final:
             raise NeedMore(wake=NEVER)
         if cursor.balanced_from.get(closers, len(cursor.text)) <= value.after:
@@ -131,7 +138,8 @@ class ValueFinder:
 
     def _holds_loose_closer(self, value: TagValue) -> bool:
         """Whether the call's own markup has leaked in: an unopened closer ends the value, or a call follows it."""
-        body, text = self._body, self._cursor.text[value.start : value.stop]
+        body = self._body
+        text = self._cursor.text[value.start : value.stop]
         if self._past_cdata(value.start) > value.start:
             return False
         ends = _either((body.end, *self._setting.closers))
@@ -196,7 +204,8 @@ class ValueFinder:
 
     def _unclosed(self, start: int, searched: int) -> TagValue:
         """The last value may lack its end tag, if the call's other closers end the reply."""
-        cursor, text = self._cursor, self._cursor.text
+        cursor = self._cursor
+        text = self._cursor.text
         closers = _either(self._setting.closers)
         ending = f"(?:{self._body.end.source()})\\s*" if self._body.end else ""
         tail = re.compile(f"{ending}(?:{closers})").search(text, start) if searched == start else None
@@ -223,12 +232,15 @@ def children(body: Body, text: str, depth: int) -> list[tuple[str, Untyped]] | N
     """`text` as a row of nested pairs, or None if it is anything else."""
     if depth <= 0:
         raise LimitExceeded("limits.depth: tags are nested too deeply")
-    cursor, pairs = Cursor(text), []
+    cursor = Cursor(text)
+    pairs = []
     at = cursor.skip_space(0)
     while at < len(text):
         if not (opener := cursor.match(body.pair, at)):
             return None
-        key, open_tags, at = opener["key"], 1, opener.end()
+        key = opener["key"]
+        open_tags = 1
+        at = opener.end()
         for closer in body.pair_end.finder(key=key).finditer(text, at):
             open_tags += len(body.pair.finder(key=key).findall(text, at, closer.start())) - 1
             at = closer.end()
