@@ -1,18 +1,19 @@
-"""The words of a reply between two protocols, and the two ends that read and write them."""
+"""The parts of a reply apart from any protocol, and the base classes that read and write them."""
 
 from abc import ABC, abstractmethod
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 from functools import cached_property
-from typing import Any, ClassVar, Literal
+from typing import Any, ClassVar
 
 from toolmend import jsonio
 from toolmend.bridge.errors import Failure
 from toolmend.bridge.neutral import NeutralRequest
 from toolmend.calls import LimitExceeded
 from toolmend.jsonio import Json
-
-type Reason = Literal["stop", "length", "content_filter"]
+from toolmend.wire.finish import Finish
+from toolmend.wire.framing import Events
+from toolmend.wire.protocol import WireProtocol
 
 _BYTES_PER_PIECE = 64  # What Python needs to hold a string in a list, besides its characters.
 
@@ -57,7 +58,7 @@ class Usage:
 class Outcome:
     """All that waits for the end of a reply. `reason` is None until the upstream has said that it ended."""
 
-    reason: Reason | None = None
+    reason: Finish | None = None
     calls: list[ToolCall] = field(default_factory=list)
     usage: Usage = Usage()
     stop_sequence: str | None = None
@@ -81,7 +82,9 @@ class Reader(ABC):
     takes_only_own_ids: ClassVar[bool] = False
 
     def __init__(self, neutral: NeutralRequest, allowance: Allowance) -> None:
-        self.neutral, self.allowance, self.outcome = neutral, allowance, Outcome()
+        self.neutral = neutral
+        self.allowance = allowance
+        self.outcome = Outcome()
 
     @abstractmethod
     def read(self, data: Json) -> Iterator[Text | Thought]: ...
@@ -94,12 +97,13 @@ class Reader(ABC):
 class Writer(ABC):
     """Writes a client's reply into `out`: its events as they come, or its one document at the end."""
 
-    protocol: ClassVar[str]
+    protocol: ClassVar[WireProtocol]
     keep_alive: ClassVar[bytes] = b": toolmend is waiting for the model\n\n"
 
     def __init__(self, document: Json, neutral: NeutralRequest, allowance: Allowance) -> None:
         self.document, self.neutral, self.allowance = document, neutral, allowance
         self.out: list[bytes] = []
+        self._framer = Events()
         self.id, self.created, self.model = "", 0, jsonio.string(document, "model")
 
     def begin(self, reply_id: str, created: int) -> None:
@@ -120,13 +124,12 @@ class Writer(ABC):
 
     def fail(self, failure: Failure) -> None:
         """End a stream with an error."""
-        self.send(failure.shaped(self.protocol, in_stream=True))
+        self.send(failure.shaped(self.protocol.name, in_stream=True))
 
     def send(self, data: Json) -> None:
         """Write an event, named after its `type` if it has one."""
         if self.neutral.streams:
-            name = b"event: %b\n" % data["type"].encode() if "type" in data else b""
-            self.out.append(b"%bdata: %b\n\n" % (name, jsonio.dumps(data)))
+            self.out.append(self._framer.render(self._framer.new(data, data.get("type", ""))))
 
     def keep(self, pieces: list[str], piece: str) -> None:
         self.allowance.spend(len(piece) + _BYTES_PER_PIECE)

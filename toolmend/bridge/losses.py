@@ -4,7 +4,7 @@ from typing import Any
 
 from toolmend.bridge.errors import Untranslatable
 from toolmend.jsonio import Json
-from toolmend.report import MOST_NOTES, Report
+from toolmend.report import MOST_NOTES, Kind, Report
 
 
 class Losses:
@@ -15,9 +15,10 @@ class Losses:
         self._seen: set[str] = set()
 
     def add(self, what: str) -> None:
-        if (warning := f"not translated: {what[:200]}") not in self._seen and len(self._seen) < MOST_NOTES:
+        warning = f"not translated: {what[:200]}"
+        if warning not in self._seen and len(self._seen) < MOST_NOTES:
             self._seen.add(warning)
-            self.report.warn(warning)
+            self.report.warn(warning, Kind.NOT_TRANSLATED)
 
     def others(self, holder: Json, place: str, *carried: str) -> None:
         """Report the keys that are set in `holder`, but for those that are carried."""
@@ -37,14 +38,16 @@ def listed(value: Any, place: str) -> list[Json]:
 
 def text_at(holder: Json, key: str, place: str) -> str:
     """A string that must be there."""
-    if not isinstance(value := holder.get(key), str):
+    value = holder.get(key)
+    if not isinstance(value, str):
         raise Untranslatable(f"{place}.{key} must be a string.")
     return value
 
 
 def object_at(holder: Json, key: str) -> Json:
     """An object that may be absent."""
-    if not isinstance(value := holder.get(key) or {}, dict):
+    value = holder.get(key) or {}
+    if not isinstance(value, dict):
         raise Untranslatable(f"{key} must be an object.")
     return value
 

@@ -8,7 +8,8 @@ from toolmend.bridge.errors import Broken, Failure, read_error
 from toolmend.bridge.events import Outcome, Reader, Text, ToolCall, Usage, Writer, count
 from toolmend.calls import LimitExceeded, make_id
 from toolmend.jsonio import Json
-from toolmend.report import cause_of, tool_name
+from toolmend.report import Kind, cause_of, kind_of, tool_name
+from toolmend.wire.finish import Finish
 from toolmend.wire.framing import Document, Frame, Framer, framer_for
 
 _PLAIN_ID = re.compile(r"[A-Za-z0-9_-]{1,64}")
@@ -51,11 +52,11 @@ class TranslatedReply:
             if not self._ended:
                 step()
         except Failure as failure:  # The upstream's message may quote the traffic, so the report goes without it.
-            self._fail(f"the upstream sent an error ({failure.status})", failure)
+            self._fail(f"the upstream sent an error ({failure.status})", failure=failure)
         except Broken as broken:
             self._fail(str(broken))
         except Exception as error:
-            self._fail(cause_of(error))
+            self._fail(cause_of(error), kind_of(error))
         out = b"".join(self._writer.out)
         self._writer.out.clear()
         return out
@@ -92,7 +93,10 @@ class TranslatedReply:
                 raise read_error(data)
             self._begin(data)
             for piece in self._reader.read(data):
-                self._writer.text(piece.text) if isinstance(piece, Text) else self._writer.thought(piece)
+                if isinstance(piece, Text):
+                    self._writer.text(piece.text)
+                else:
+                    self._writer.thought(piece)
 
     def _parse(self, frame: Frame) -> Json | None:
         """None for a frame that says nothing, such as a comment."""
@@ -122,7 +126,7 @@ class TranslatedReply:
         if not outcome.reason:
             raise Broken("the upstream's reply ended before it was complete")
         if outcome.usage == Usage():
-            self._report.warn("the upstream counted no tokens, so the usage is given as zero")
+            self._report.warn("the upstream counted no tokens, so the usage is given as zero", Kind.NOT_TRANSLATED)
         outcome.calls = [call for call in outcome.calls if self._admit(call, outcome)]
         for at, call in enumerate(outcome.calls):
             self._identify(call, at)
@@ -130,15 +134,17 @@ class TranslatedReply:
         self._ended = True
 
     def _admit(self, call: ToolCall, outcome: Outcome) -> bool:
-        place = f"reply: the call to {tool_name(call.name)}"
-        if outcome.reason == "stop" and not call.written.strip():
+        subject = f"the call to {tool_name(call.name)}"
+        if outcome.reason is Finish.STOP and not call.written.strip():
             call.written = "{}"
-        if outcome.reason != "stop" and call.arguments is None:
-            self._report.error(f"{place} was cut off, and left out")
+        if outcome.reason is not Finish.STOP and call.arguments is None:
+            self._report.error(f"{subject} was cut off, and left out", Kind.UNREADABLE_ARGUMENTS, "reply")
             return False
         if call.name and call.arguments is not None and self._writer.takes(call):
             return True
-        self._report.error(f"{place} has no form in the client's protocol, and became text")
+        self._report.error(
+            f"{subject} has no form in the client's protocol, and became text", Kind.UNREADABLE_ARGUMENTS, "reply"
+        )
         self._writer.text(f"[Unreadable call to {call.name}: {call.written}]")
         return False
 
@@ -154,11 +160,11 @@ class TranslatedReply:
         if call.signature:
             signatures.keep(call.id, call.name, call.written, call.signature)
 
-    def _fail(self, cause: str, failure: Failure | None = None) -> None:
+    def _fail(self, cause: str, kind: Kind = Kind.BROKEN_OFF, failure: Failure | None = None) -> None:
         self.failure = failure = failure or Failure(f"toolmend: {cause}")
-        self._report.error(f"the reply ended with an error: {cause}")
+        self._report.error(f"the reply ended with an error: {cause}", kind)
         self._ended = True
         if self._neutral.streams:
             self._writer.fail(failure)
         else:
-            self._writer.out[:] = [jsonio.dumps(failure.shaped(self._writer.protocol))]
+            self._writer.out[:] = [jsonio.dumps(failure.shaped(self._writer.protocol.name))]

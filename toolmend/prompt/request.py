@@ -7,12 +7,13 @@ from toolmend import jsonio
 from toolmend.calls import Offer
 from toolmend.jsonio import Json
 from toolmend.prompt import wording
-from toolmend.prompt.layouts import LAYOUTS, Layout, Piece
 from toolmend.prompt.transcript import Transcript
 from toolmend.prompt.writer import writer_for
-from toolmend.report import Report, clipped
+from toolmend.report import Kind, Report, clipped
 from toolmend.rules.provider import Rules
+from toolmend.wire.layout import Piece
 from toolmend.wire.protocol import WireProtocol
+from toolmend.wire.tools import ToolEntry, ToolKind
 
 RULE = "tools_by_prompt"
 
@@ -31,24 +32,33 @@ class Told:
 
 def put_tools_in_prompt(protocol: WireProtocol, body: Json, offer: Offer, rules: Rules, report: Report) -> Told:
     """Edit a request whose history is mended already, and report each change as a repair."""
-    key, no_system = protocol.history.key, rules.prompt_role == "user"
-    if not isinstance(body.get(key), list) and not (key == "input" and isinstance(body.get(key), str | None)):
+    key = protocol.history.key
+    layout = protocol.layout(body)
+    if not layout.has_conversation(key):
         return Told()  # The provider will name the fault.
-    layout, writer = LAYOUTS[protocol.name](body), writer_for(rules.prompt_dialect, rules.known, rules.limits.depth)
-    briefing, required = "", layout.call_required()
+    no_system = rules.prompt_role == "user"
+    writer = writer_for(rules.prompt_dialect, rules.known, rules.limits.depth)
+    entries = list(protocol.tool_entries(body))
+    required = layout.call_required()
+    briefing = ""
     arguments: list[Json] = []
     if offer.tools:
-        briefing = wording.briefing(writer, _described(layout, offer), offer, required=required)
+        briefing = wording.briefing(writer, _described(entries, offer), offer, required=required)
         summary = f"{len(offer.tools)} tools were described in the prompt, to be called as {writer.name}"
         report.repaired(RULE, "tools", summary, None, clipped(briefing))
         if offer.json_output:
-            report.warn("the request asks for JSON output, which may keep the model from writing a call")
-    if others := sorted(set(layout.other_tools())):
-        report.warn(f"tools: prompt left out tools that need the provider's support: {', '.join(others)[:200]}")
+            report.warn(
+                "the request asks for JSON output, which may keep the model from writing a call", Kind.DECLARATION
+            )
+    if hosted := sorted({each.name for each in entries if each.kind is ToolKind.HOSTED}):
+        names = ", ".join(hosted)[:200]
+        report.warn(f"tools: prompt left out tools that need the provider's support: {names}", Kind.DECLARATION)
     if removed := layout.remove_tools():
         report.repaired(RULE, "request", f"{', '.join(removed)} removed")
 
-    opening: list[Piece] = [each for each in (*layout.take_system(), briefing) if each] if no_system else []
+    opening: list[Piece] = []
+    if no_system:
+        opening = [each for each in (*layout.take_system(), briefing) if each]
     if opening and not isinstance(body.get(key), list):
         body[key] = [layout.message("user", layout.pieces(body.get(key)), [])]
     if isinstance(body.get(key), list):
@@ -67,8 +77,8 @@ def put_tools_in_prompt(protocol: WireProtocol, body: Json, offer: Offer, rules:
     return Told([briefing, *arguments], required)
 
 
-def _described(layout: Layout, offer: Offer) -> Iterator[Json]:
-    declared = {(namespace, jsonio.string(each, "name")): each for each, namespace in layout.declarations()}
+def _described(entries: list[ToolEntry], offer: Offer) -> Iterator[Json]:
+    declared = {(each.namespace, each.name): each.node for each in entries if each.kind is not ToolKind.HOSTED}
     for tool in offer.tools:
         declaration = declared.get((tool.namespace, tool.name), {})
         described = {

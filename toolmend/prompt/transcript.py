@@ -12,11 +12,11 @@ from toolmend import jsonio
 from toolmend.calls import LimitExceeded
 from toolmend.jsonio import Json
 from toolmend.prompt import wording
-from toolmend.prompt.layouts import Layout, Piece, is_system
 from toolmend.prompt.writer import Writer
 from toolmend.scan.cursor import Unreadable
 from toolmend.scan.values import read_arguments
 from toolmend.wire.history import History, Item, Side, plain
+from toolmend.wire.layout import Layout, Piece, is_system
 
 
 class Transcript:

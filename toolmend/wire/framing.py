@@ -164,6 +164,11 @@ class Array(Framer):
         return Frame(raw, raw[:start], raw[start:]) if start >= 0 else Frame(raw)
 
 
+def leading_space(start: bytes) -> bytes:
+    """Servers send white space to keep a client waiting for a whole reply."""
+    return start[: len(start) - len(start.lstrip())]
+
+
 def framer_for(start: bytes, content_type: str, lines: bool) -> Framer | None:
     """Choose by the first bytes, since servers mislabel. None means that there are too few of them yet."""
     first = start.removeprefix(_BOM).lstrip()[:1]

@@ -1,62 +1,152 @@
-"""What a protocol package offers."""
+"""All that the rest of toolmend may ask about a protocol. The defaults are what most protocols do."""
 
 import re
-from collections.abc import Callable, Iterable, Iterator
+from abc import ABC, abstractmethod
+from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass
+from types import MappingProxyType
+from typing import ClassVar
 
 from toolmend import jsonio
-from toolmend.calls import Offer
+from toolmend.calls import Offer, Tool
 from toolmend.jsonio import Json
+from toolmend.wire import framing
 from toolmend.wire.editor import Editor
+from toolmend.wire.errors import ApiError
+from toolmend.wire.finish import FinishReasons
 from toolmend.wire.history import Field, History
+from toolmend.wire.layout import Layout
+from toolmend.wire.tools import Declaration, ToolEntry, ToolKind
+
+__all__ = ["Declaration", "Endpoint", "WireProtocol"]
 
 
 @dataclass(frozen=True)
-class Declaration:
-    """A tool's schema, in JSON Schema's spelling, and the place that a rewritten one takes.
+class Endpoint:
+    """A path that the gateway serves. Only one that `generates` a reply can be translated.
 
-    Gemini has two fields for it. `full_json_schema` says which this is, and `other_key` names the other.
+    `action` is the part of the path that goes upstream as it is. `model` is set if the path names one.
     """
 
-    name: str
-    schema: Json
-    holder: Json
-    key: str
-    full_json_schema: bool = False
-    other_key: str = ""
-    namespace: str = ""
+    protocol: "WireProtocol"
+    action: str
+    generates: bool
+    model: str = ""
 
 
-def _model_in_body(document: Json, path: str) -> str:
-    return jsonio.string(document, "model")
+class WireProtocol(ABC):
+    name: ClassVar[str]
+    path: ClassVar[re.Pattern[str]]  # Searched for in a request's path.
+    history: ClassVar[type[History]]
+    layout: ClassVar[type[Layout]] = Layout
+    editor: ClassVar[type[Editor]]
+    finish_reasons: ClassVar[FinishReasons]
 
+    schema_key: ClassVar[str] = "parameters"
+    takes_comments: ClassVar[bool] = True  # Whether its clients skip a comment in an event stream.
+    has_websocket: ClassVar[bool] = False
+    end_mark: ClassVar[bytes] = b""  # What follows the last event of a stream.
 
-@dataclass(frozen=True)
-class WireProtocol:
-    """`body` takes a request out of its envelope. `lines` says whether a request asks for JSON lines.
+    gateway_paths: ClassVar[tuple[str, ...]] = ()  # Under /v1. The first generates a reply.
+    key_header: ClassVar[str] = ""  # Without one, a key is sent as a Bearer token.
+    default_headers: ClassVar[Mapping[str, str]] = MappingProxyType({})  # Every request must have them.
+    client_headers: ClassVar[tuple[str, ...]] = ()  # They pass the gateway with a request that is not translated.
 
-    `functions` gives the tools that may be renamed, each with its namespace, and `chosen_tools` the places where the
-    tool choice names some. `ask_for_whole_calls` withdraws a wish for calls in pieces, and says if there was one.
-    `only_text` gives the text of a whole reply that has nothing else to look at.
-    """
+    # The request
 
-    name: str
-    path: re.Pattern[str]
-    offer: Callable[[Json], Offer]
-    declarations: Callable[[Json], Iterator[Declaration]]
-    history: type[History]
-    editor: type[Editor]
-    model: Callable[[Json, str], str] = _model_in_body
-    body: Callable[[Json], Json] = lambda document: document
-    lines: Callable[[Json], bool] = lambda body: False
-    recognises: Callable[[Json], bool] = lambda body: True
-    stores_replies: Callable[[Json], bool] = lambda body: False
-    takes_comments: bool = True
-    has_websocket: bool = False
-    functions: Callable[[Json], Iterable[tuple[Json, str]]] = lambda body: ()
-    chosen_tools: Callable[[Json], Iterable[Field]] = lambda body: ()
-    ask_for_whole_calls: Callable[[Json], bool] = lambda body: False
-    only_text: Callable[[Json], str] = lambda reply: ""
+    def model(self, document: Json, path: str) -> str:
+        return jsonio.string(document, "model")
+
+    def body(self, document: Json) -> Json:
+        """The request without its envelope."""
+        return document
+
+    def recognises(self, body: Json) -> bool:
+        """Whether a request to this protocol's path is really meant for a model."""
+        return True
+
+    def lines(self, body: Json) -> bool:
+        """Whether the request asks for its reply as JSON lines."""
+        return False
+
+    def stores_replies(self, body: Json) -> bool:
+        return False
 
     def history_in(self, body: Json) -> History | None:
-        return self.history(body) if isinstance(body.get(self.history.key), list) else None
+        if not isinstance(body.get(self.history.key), list):
+            return None
+        return self.history(body)
+
+    # Its tools
+
+    @abstractmethod
+    def tool_entries(self, body: Json) -> Iterator[ToolEntry]:
+        """Every tool of the request. Nothing else knows where they sit."""
+
+    @abstractmethod
+    def offer(self, body: Json) -> Offer:
+        """`tools`, and how the model may use them."""
+
+    def tools(self, body: Json) -> tuple[Tool, ...]:
+        """Those that the client runs."""
+        return tuple([self.tool(each) for each in self.tool_entries(body) if each.kind is not ToolKind.HOSTED])
+
+    def tool(self, entry: ToolEntry) -> Tool:
+        return Tool(entry.name, entry.node.get(self.schema_key), entry.namespace)
+
+    def functions(self, body: Json) -> list[tuple[Json, str]]:
+        """The tools that may be renamed, each with its namespace."""
+        return [(each.node, each.namespace) for each in self.tool_entries(body) if each.kind is ToolKind.FUNCTION]
+
+    def declarations(self, body: Json) -> Iterator[Declaration]:
+        """The schemas that may be rewritten."""
+        functions = (each for each in self.tool_entries(body) if each.kind is ToolKind.FUNCTION)
+        return filter(None, map(self.declaration, functions))
+
+    def declaration(self, entry: ToolEntry) -> Declaration | None:
+        schema = entry.node.get(self.schema_key)
+        if not isinstance(schema, dict):
+            return None
+        return Declaration(entry.name, schema, entry.node, self.schema_key, namespace=entry.namespace)
+
+    def chosen_tools(self, body: Json) -> Iterable[Field]:
+        """The places where the tool choice names a tool."""
+        return ()
+
+    def ask_for_whole_calls(self, body: Json) -> bool:
+        """Remove the setting that streams a call's arguments in pieces. Returns whether it was on."""
+        return False
+
+    # The reply
+
+    def padding(self, start: bytes) -> bytes:
+        """The first bytes of a reply that belong to no frame. They go out at once."""
+        return framing.leading_space(start)
+
+    def framer(self, start: bytes, content_type: str, *, lines: bool = False) -> framing.Framer | None:
+        """For a reply that has `start` after its padding. None means that more bytes are needed to tell."""
+        return framing.framer_for(start, content_type, lines)
+
+    def error_body(self, error: ApiError) -> Json:
+        return {"error": {**error.common_fields(), "param": None, "code": error.openai_code, **error.details}}
+
+    # The gateway
+
+    def gateway_endpoint(self, path: str) -> Endpoint | None:
+        action = path.removeprefix("/v1")
+        if action == path or action not in self.gateway_paths:
+            return None
+        return Endpoint(self, action, generates=action == self.gateway_paths[0])
+
+    def forwarded(self, endpoint: Endpoint, model: str, document: Json, body: bytes) -> tuple[str, bytes]:
+        """The path under an upstream's URL and the body that ask `model`. `document` is `body`, parsed."""
+        return endpoint.action, jsonio.dumps(document | {"model": model})
+
+    def generate_path(self, model: str, *, streams: bool) -> str:
+        """The path under an upstream's URL for a request that was translated to this protocol."""
+        return self.gateway_paths[0]
+
+    def auth_header(self, key: str) -> tuple[str, str]:
+        if self.key_header:
+            return self.key_header, key
+        return "authorization", f"Bearer {key}"

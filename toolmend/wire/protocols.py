@@ -1,15 +1,16 @@
 """The protocols, and the paths that pick them."""
 
 import re
+from urllib.parse import unquote
 
 from toolmend.wire.anthropic import ANTHROPIC
 from toolmend.wire.chat import CHAT
 from toolmend.wire.gemini import GEMINI
 from toolmend.wire.ollama import OLLAMA
-from toolmend.wire.protocol import WireProtocol
+from toolmend.wire.protocol import Endpoint, WireProtocol
 from toolmend.wire.responses import RESPONSES
 
-PROTOCOLS = {each.name: each for each in (CHAT, RESPONSES, ANTHROPIC, GEMINI, OLLAMA)}
+PROTOCOLS: dict[str, WireProtocol] = {each.name: each for each in (CHAT, RESPONSES, ANTHROPIC, GEMINI, OLLAMA)}
 
 _BEDROCK = re.compile(r"/model/.+/(?:converse|converse-stream|invoke|invoke-with-response-stream)\Z")
 
@@ -18,6 +19,15 @@ def protocol_for(target: str) -> WireProtocol | None:
     """The protocol that a path speaks. `target` may have a query."""
     path = _path(target)
     return next((each for each in PROTOCOLS.values() if each.path.search(path)), None)
+
+
+def gateway_endpoint(target: str) -> Endpoint | None:
+    """What the gateway serves at a path. `target` may have a query."""
+    path = unquote(target.partition("?")[0]).rstrip("/")
+    for protocol in PROTOCOLS.values():
+        if endpoint := protocol.gateway_endpoint(path):
+            return endpoint
+    return None
 
 
 def is_bedrock(target: str) -> bool:

@@ -5,12 +5,12 @@ from toolmend.bridge.events import Allowance, Outcome, Thought, Usage, Writer
 from toolmend.bridge.neutral import NeutralRequest
 from toolmend.bridge.signatures import Seal
 from toolmend.jsonio import Json
-
-_REASONS = {"stop": "end_turn", "length": "max_tokens", "content_filter": "refusal"}
+from toolmend.wire.anthropic import ANTHROPIC, events
+from toolmend.wire.finish import Finish
 
 
 class AnthropicWriter(Writer):
-    protocol = "anthropic"
+    protocol = ANTHROPIC
     keep_alive = b'event: ping\ndata: {"type":"ping"}\n\n'
 
     def __init__(self, document: Json, neutral: NeutralRequest, allowance: Allowance) -> None:
@@ -29,7 +29,7 @@ class AnthropicWriter(Writer):
             self.keep(self._blank, text)
             if text.isspace():  # The API refuses a blank block when the client sends it back.
                 return
-            self._start({"type": "text", "text": ""})
+            self._start(events.text_block(""))
             text, self._blank = "".join(self._blank), []
         self._grow(text)
 
@@ -48,12 +48,12 @@ class AnthropicWriter(Writer):
             if call.signature and self.neutral.keeps_thoughts:
                 self.thought(Thought(""))
             self._stop(call.signature)
-            self._start({"type": "tool_use", "id": call.id, "name": call.name, "input": {}})
-            self._delta({"type": "input_json_delta", "partial_json": call.written})
+            self._start(events.tool_use(call.id, call.name, {}))
+            self._delta(events.arguments_delta(call.written))
             self._blocks[-1]["input"] = call.arguments
         self._stop()
-        ending = {"stop_reason": _REASONS[outcome.reason or "stop"]}
-        if outcome.reason == "stop" and outcome.calls:
+        ending = {"stop_reason": ANTHROPIC.finish_reasons.write(outcome.reason or Finish.STOP)}
+        if outcome.reason is Finish.STOP and outcome.calls:
             ending = {"stop_reason": "tool_use"}
         elif outcome.stop_sequence and outcome.stop_sequence in self.neutral.settings.get("stop", ()):
             ending = {"stop_reason": "stop_sequence", "stop_sequence": outcome.stop_sequence}
@@ -69,7 +69,7 @@ class AnthropicWriter(Writer):
     def _start(self, block: Json) -> None:
         self._stop()
         self.allowance.spend(len(jsonio.dumps(block)))
-        self.send({"type": "content_block_start", "index": len(self._blocks), "content_block": block})
+        self.send(events.block_start(len(self._blocks), block))
         self._blocks.append(block)
         self._open = block["type"]
 
@@ -79,7 +79,7 @@ class AnthropicWriter(Writer):
             self.keep(self._pieces, piece)
 
     def _delta(self, delta: Json) -> None:
-        self.send({"type": "content_block_delta", "index": len(self._blocks) - 1, "delta": delta})
+        self.send(events.block_delta(len(self._blocks) - 1, delta))
 
     def _stop(self, signature: str = "") -> None:
         """Close the open block. If it is reasoning, it carries the signature of the call that follows."""
@@ -91,7 +91,7 @@ class AnthropicWriter(Writer):
         if self._open == "thinking":
             block["signature"] = self.neutral.signatures.write(Seal(self._key, signature))
             self._delta({"type": "signature_delta", "signature": block["signature"]})
-        self.send({"type": "content_block_stop", "index": len(self._blocks) - 1})
+        self.send(events.block_stop(len(self._blocks) - 1))
         self._open = ""
 
 

@@ -4,19 +4,14 @@ from collections.abc import Iterator
 
 from toolmend import jsonio
 from toolmend.bridge.errors import Broken, read_error
-from toolmend.bridge.events import Allowance, Outcome, Reader, Reason, Text, Thought, ToolCall, Usage, Writer, count
+from toolmend.bridge.events import Allowance, Outcome, Reader, Text, Thought, ToolCall, Usage, Writer, count
 from toolmend.bridge.neutral import NeutralRequest, signed
 from toolmend.bridge.signatures import REASONING
 from toolmend.jsonio import Json
+from toolmend.wire.chat import CHAT, events
 from toolmend.wire.chat.deltas import Assembly
 from toolmend.wire.chat.request import signature_of
-
-_STOPS = ("stop", "eos", "eos_token", "end_turn", "stop_sequence", "tool_calls", "tool_call", "tool_use")
-_REASONS: dict[str, Reason] = {
-    **dict.fromkeys((*_STOPS, "function_call"), "stop"),
-    **dict.fromkeys(("length", "model_length", "max_tokens"), "length"),
-    **dict.fromkeys(("content_filter", "sensitive"), "content_filter"),
-}
+from toolmend.wire.finish import Finish
 
 
 class ChatReader(Reader):
@@ -43,9 +38,10 @@ class ChatReader(Reader):
                 else:
                     self.outcome.calls.append(_call(call))
             if reason := jsonio.string(choice, "finish_reason"):
-                if reason.lower() not in _REASONS:
+                finish = CHAT.finish_reasons.read(reason)
+                if finish in (None, Finish.ERROR):
                     raise Broken(f"the upstream stopped with the finish reason {reason[:64]!r}")
-                self.outcome.reason = _REASONS[reason.lower()]
+                self.outcome.reason = finish
                 self.outcome.stop_sequence = jsonio.string(choice, "stop_reason") or None  # Only vLLM names it.
 
     def end(self, *, whole: bool) -> Outcome:
@@ -57,9 +53,9 @@ class ChatReader(Reader):
             and self._answered
             and all(each.arguments is not None for each in outcome.calls)
         ):
-            outcome.reason = "stop"
+            outcome.reason = Finish.STOP
         if outcome.reason and self._refused:
-            outcome.reason = "content_filter"
+            outcome.reason = Finish.CONTENT_FILTER
         return outcome
 
     def _said(self, message: Json) -> Iterator[Text | Thought]:
@@ -81,7 +77,9 @@ class ChatReader(Reader):
 def _call(node: Json) -> ToolCall:
     function = jsonio.child(node, "function")
     arguments = function.get("arguments")
-    written = arguments if isinstance(arguments, str) else "" if arguments is None else jsonio.text(arguments)
+    written = jsonio.string(function, "arguments")
+    if not isinstance(arguments, str | None):
+        written = jsonio.text(arguments)
     return ToolCall(jsonio.string(node, "id"), jsonio.string(function, "name"), written, signature_of(node))
 
 
@@ -95,7 +93,7 @@ def _usage(usage: Json) -> Usage:
 
 
 class ChatWriter(Writer):
-    protocol = "openai-chat"
+    protocol = CHAT
 
     def __init__(self, document: Json, neutral: NeutralRequest, allowance: Allowance) -> None:
         super().__init__(document, neutral, allowance)
@@ -113,11 +111,13 @@ class ChatWriter(Writer):
 
     def finish(self, outcome: Outcome) -> None:
         calls = [
-            {"id": each.id, "type": "function", "function": {"name": each.name, "arguments": each.written}}
+            events.tool_call(each.id, each.name, each.written)
             | ({"extra_content": signed(each.signature)} if each.signature else {})
             for each in outcome.calls
         ]
-        reason = "tool_calls" if calls and outcome.reason == "stop" else outcome.reason
+        reason = CHAT.finish_reasons.write(outcome.reason or Finish.STOP)
+        if calls and outcome.reason is Finish.STOP:
+            reason = "tool_calls"
         usage = {
             "prompt_tokens": outcome.usage.input,
             "completion_tokens": outcome.usage.output,
@@ -140,7 +140,7 @@ class ChatWriter(Writer):
         self._delta({}, reason)
         if jsonio.child(self.document, "stream_options").get("include_usage"):
             self.send(self._envelope("chat.completion.chunk", choices=[], usage=usage))
-        self.out.append(b"data: [DONE]\n\n")
+        self.out.append(CHAT.end_mark)
 
     def _grow(self, key: str, piece: str) -> None:
         if self.neutral.streams:
@@ -149,8 +149,7 @@ class ChatWriter(Writer):
             self.keep(self._pieces.setdefault(key, []), piece)
 
     def _delta(self, delta: Json, reason: str | None = None) -> None:
-        choice = {"index": 0, "delta": delta, "finish_reason": reason}
-        self.send(self._envelope("chat.completion.chunk", choices=[choice]))
+        self.send(events.chunk(self._envelope("chat.completion.chunk"), 0, delta, reason))
 
     def _envelope(self, kind: str, **fields: object) -> Json:
         return {"id": f"chatcmpl-{self.id}", "object": kind, "created": self.created, "model": self.model, **fields}

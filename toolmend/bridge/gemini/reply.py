@@ -4,11 +4,11 @@ from collections.abc import Iterator
 
 from toolmend import jsonio
 from toolmend.bridge.errors import Broken
-from toolmend.bridge.events import Outcome, Reader, Reason, Text, Thought, ToolCall, Usage, count
+from toolmend.bridge.events import Outcome, Reader, Text, Thought, ToolCall, Usage, count
 from toolmend.jsonio import Json
-
-_FILTERS = ("SAFETY", "RECITATION", "LANGUAGE", "BLOCKLIST", "PROHIBITED_CONTENT", "SPII", "MODEL_ARMOR")
-_REASONS: dict[str, Reason] = {"STOP": "stop", "MAX_TOKENS": "length", **dict.fromkeys(_FILTERS, "content_filter")}
+from toolmend.report import Kind
+from toolmend.wire.finish import Finish
+from toolmend.wire.gemini.events import FINISH_REASONS, UNFINISHED
 
 
 class GeminiReader(Reader):
@@ -19,23 +19,24 @@ class GeminiReader(Reader):
         if usage := jsonio.child(data, "usageMetadata"):
             self.outcome.usage = _usage(usage)
         if blocked := jsonio.string(jsonio.child(data, "promptFeedback"), "blockReason"):
-            self.neutral.losses.report.warn(f"the upstream blocked the prompt: {blocked[:64]}")
-            self.outcome.reason = "content_filter"
+            self.neutral.losses.report.warn(f"the upstream blocked the prompt: {blocked[:64]}", Kind.REFUSED)
+            self.outcome.reason = Finish.CONTENT_FILTER
         for candidate in jsonio.objects(data.get("candidates"))[:1]:
             self._answered = True
             self.neutral.losses.others(candidate, "reply", "content", "finishReason", "finishMessage", "avgLogprobs")
             for part in jsonio.objects(jsonio.child(candidate, "content").get("parts")):
                 yield from self._part(part)
             reason = jsonio.string(candidate, "finishReason")
-            if reason not in ("", "FINISH_REASON_UNSPECIFIED"):
-                if not (known := _REASONS.get(reason.removeprefix("IMAGE_"))):
+            if reason not in UNFINISHED:
+                known = FINISH_REASONS.read(reason)
+                if not known:
                     raise Broken(f"the upstream stopped with the finish reason {reason[:64]!r}")
                 self.outcome.reason = known
 
     def end(self, *, whole: bool) -> Outcome:
         outcome = self.outcome
         if whole and self._answered:
-            outcome.reason = outcome.reason or "stop"
+            outcome.reason = outcome.reason or Finish.STOP
         if outcome.calls[1:] and not self.neutral.parallel:  # Gemini cannot be told so.
             self.neutral.losses.add(
                 f"{len(outcome.calls) - 1} calls after the first, as the client takes one at a time"

@@ -11,7 +11,9 @@ from toolmend.bridge.responses.tools import Toolbox
 from toolmend.bridge.signatures import Seal
 from toolmend.calls import Call
 from toolmend.jsonio import Json
-from toolmend.wire.responses.items import call_item, item_events
+from toolmend.wire.finish import Finish
+from toolmend.wire.responses import RESPONSES
+from toolmend.wire.responses.events import call_item, item_events, text_part
 
 _ECHOED: Json = {
     **dict.fromkeys(("instructions", "max_output_tokens", "metadata", "reasoning", "temperature", "text", "top_p")),
@@ -19,7 +21,7 @@ _ECHOED: Json = {
     "tool_choice": "auto",
     "tools": [],
 }
-_INCOMPLETE = {"length": "max_output_tokens", "content_filter": "content_filter"}
+_INCOMPLETE = {Finish.LENGTH: "max_output_tokens", Finish.CONTENT_FILTER: "content_filter"}
 # For each item that streams text: the list of its parts, and the stems of a part's events and of its text's.
 _STREAMED = {
     "message": ("content", "content_part", "output_text"),
@@ -28,7 +30,7 @@ _STREAMED = {
 
 
 class ResponsesWriter(Writer):
-    protocol = "openai-responses"
+    protocol = RESPONSES
 
     def __init__(self, document: Json, neutral: NeutralRequest, allowance: Allowance) -> None:
         super().__init__(document, neutral, allowance)
@@ -66,8 +68,9 @@ class ResponsesWriter(Writer):
                 self.thought(Thought(""))
             self._stop(signature=call.signature)
             self._items.append(self._call(call))
-        cut = _INCOMPLETE.get(outcome.reason or "")
-        self._stop(status := "incomplete" if cut else "completed")
+        cut = _INCOMPLETE.get(outcome.reason or Finish.STOP)
+        status = "incomplete" if cut else "completed"
+        self._stop(status)
         response = self._response(status, usage=_usage(outcome.usage), incomplete_details=cut and {"reason": cut})
         self._event(status, response=response)
         if not self.neutral.streams:
@@ -79,7 +82,7 @@ class ResponsesWriter(Writer):
             self.begin("failed", 0)
         code = "rate_limit_exceeded" if failure.status == 429 else failure.openai_code or "server_error"
         error = {"code": code, "message": failure.message}
-        shaped = failure.shaped(self.protocol, in_stream=True)
+        shaped = failure.shaped(self.protocol.name, in_stream=True)
         self.send({"type": "error", **error, "param": None, **shaped, "sequence_number": next(self._numbers)})
         self._event("failed", response=self._response("failed", error=error))
 
@@ -146,7 +149,7 @@ class ResponsesWriter(Writer):
     def _part(self, text: str) -> Json:
         if self._open["type"] == "reasoning":
             return {"type": "summary_text", "text": text}
-        return {"type": "output_text", "text": text, "annotations": []}
+        return text_part(text)
 
     def _inner_event(self, step: str, **fields: object) -> None:
         fields |= {f"{_STREAMED[self._open['type']][0]}_index": 0}

@@ -1,28 +1,67 @@
 """Anthropic Messages, on Anthropic's own paths and on Vertex."""
 
 import re
+from collections.abc import Iterator
+from types import MappingProxyType
 
 from toolmend import jsonio
+from toolmend.calls import Offer
 from toolmend.jsonio import Json
+from toolmend.wire.anthropic import events, request
+from toolmend.wire.anthropic.layout import AnthropicLayout
 from toolmend.wire.anthropic.reply import AnthropicEditor
-from toolmend.wire.anthropic.request import AnthropicHistory, declarations, offer, renamable
 from toolmend.wire.chat.request import chosen_tools
+from toolmend.wire.errors import ApiError
+from toolmend.wire.history import Field
 from toolmend.wire.protocol import WireProtocol
+from toolmend.wire.tools import ToolEntry
+
+_MODEL_IN_PATH = re.compile(r"/models/([^/:]+):")
 
 
-def _model(document: Json, path: str) -> str:
-    in_path = re.search(r"/models/([^/:]+):", path)
-    return jsonio.string(document, "model") or (in_path[1] if in_path else "")
+class Anthropic(WireProtocol):
+    name = "anthropic"
+    path = re.compile(
+        r"(?:/v1/messages(?:/count_tokens)?|/publishers/anthropic/models/[^/]+:(?:raw|streamRaw)Predict)\Z"
+    )
+    history = request.AnthropicHistory
+    layout = AnthropicLayout
+    editor = AnthropicEditor
+    finish_reasons = events.FINISH_REASONS
+    schema_key = "input_schema"
+    gateway_paths = ("/messages", "/messages/count_tokens")
+    key_header = "x-api-key"
+    default_headers = MappingProxyType({"anthropic-version": "2023-06-01"})
+    client_headers = ("anthropic-version", "anthropic-beta")
+
+    def model(self, document: Json, path: str) -> str:
+        if named := jsonio.string(document, "model"):
+            return named
+        in_path = _MODEL_IN_PATH.search(path)
+        return in_path[1] if in_path else ""
+
+    def tool_entries(self, body: Json) -> Iterator[ToolEntry]:
+        return request.tool_entries(body)
+
+    def offer(self, body: Json) -> Offer:
+        choice = jsonio.child(body, "tool_choice")
+        return Offer(
+            self.tools(body),
+            allowed=request.allowed(choice),
+            parallel=not choice.get("disable_parallel_tool_use"),
+            json_output=bool(body.get("output_format") or jsonio.child(body, "output_config").get("format")),
+        )
+
+    def chosen_tools(self, body: Json) -> list[Field]:
+        return chosen_tools(body)
+
+    def error_body(self, error: ApiError) -> Json:
+        fields = error.common_fields()
+        if error.overflow:
+            fields["message"] = f"prompt is too long: {error.message}"
+        if error.code:
+            fields["code"] = error.code
+        return {"type": "error", "error": fields | error.details}
 
 
-ANTHROPIC = WireProtocol(
-    "anthropic",
-    re.compile(r"(?:/v1/messages(?:/count_tokens)?|/publishers/anthropic/models/[^/]+:(?:raw|streamRaw)Predict)\Z"),
-    offer,
-    declarations,
-    AnthropicHistory,
-    AnthropicEditor,
-    model=_model,
-    functions=renamable,
-    chosen_tools=chosen_tools,
-)
+ANTHROPIC = Anthropic()

@@ -6,6 +6,8 @@ from typing import Any
 from toolmend import jsonio
 from toolmend.calls import Ending
 from toolmend.jsonio import Json
+from toolmend.wire.anthropic import events
+from toolmend.wire.anthropic.events import FINISH_REASONS
 from toolmend.wire.editor import (
     CallFormat,
     Editor,
@@ -21,7 +23,6 @@ from toolmend.wire.framing import Frame, Framer
 
 _WHOLE = CallFormat(as_text=False, needs_object=True, needs_id=True)
 _STREAMED = CallFormat(as_text=True, needs_object=True, needs_id=True)
-_NORMAL = (None, "end_turn", "tool_use", "stop_sequence")
 
 
 @dataclass(eq=False)
@@ -68,7 +69,7 @@ class AnthropicEditor(Editor):
             kind == "message_delta" and jsonio.child(data, "delta").get("stop_reason")
         ):
             stop = jsonio.child(data, "delta")
-            outcome = self._finish(Ending.BROKEN if kind == "error" else _ending(stop.get("stop_reason")))
+            outcome = self._finish(Ending.BROKEN if kind == "error" else FINISH_REASONS.ending(stop.get("stop_reason")))
             frame.changed = kind == "message_delta" and self._set_stop_reason(stop, outcome)
             return QueuedFrame(frame, write=lambda: [*self._append(outcome), frame])
         return QueuedFrame(frame)
@@ -84,14 +85,14 @@ class AnthropicEditor(Editor):
         return self._append(self._finish(Ending.BROKEN))
 
     def error(self, message: str) -> Frame:
-        return self._event("error", error={"type": "api_error", "message": message})
+        return self.framer.new({"type": "error", "error": {"type": "api_error", "message": message}}, "error")
 
     def _edit_whole(self, frame: Frame) -> None:
         message, lane = frame.data, self._lane
         if not isinstance(message.get("content"), list):
             return
         self.repairs.reply_id = jsonio.string(message, "id")
-        ending = _ending(message.get("stop_reason"))
+        ending = FINISH_REASONS.ending(message.get("stop_reason"))
         blocks: list[Any] = []
         for block in message["content"]:
             kind = block.get("type") if isinstance(block, dict) else None
@@ -116,7 +117,7 @@ class AnthropicEditor(Editor):
         mended = self._lane.structured(call, call_format, cut=cut, sent=sent)
         if isinstance(mended, str):
             self._turned_to_text = True
-            return [{"type": "text", "text": mended}]
+            return [events.text_block(mended)]
         return (
             None
             if mended == [call]
@@ -201,7 +202,7 @@ class AnthropicEditor(Editor):
 
     def _set_stop_reason(self, holder: Json, outcome: Pending) -> bool:
         reason, calls = holder.get("stop_reason"), self._lane.calls
-        if reason not in _NORMAL:
+        if FINISH_REASONS.ending(reason) is not Ending.NORMAL:
             return False
         if calls and reason != "tool_use" and (outcome.calls or self.repairs.mends_calls):
             holder |= {"stop_reason": "tool_use", "stop_sequence": None}
@@ -219,27 +220,12 @@ class AnthropicEditor(Editor):
         return [each for block in _owed(outcome, as_text=True) for each in self._events(block, self._numbering.add())]
 
     def _events(self, block: Json, index: int) -> list[Frame]:
-        if block["type"] == "text":
-            start, delta = {**block, "text": ""}, {"type": "text_delta", "text": block["text"]}
-        else:
-            start, delta = {**block, "input": {}}, {"type": "input_json_delta", "partial_json": block["input"]}
-        return [
-            self._event("content_block_start", index=index, content_block=start),
-            self._event("content_block_delta", index=index, delta=delta),
-            self._event("content_block_stop", index=index),
-        ]
-
-    def _event(self, kind: str, **fields: Any) -> Frame:
-        return self.framer.new({"type": kind, **fields}, kind)
-
-
-def _ending(reason: Any) -> Ending:
-    return Ending.NORMAL if reason in _NORMAL else Ending.CUT
+        return [self.framer.new(event, event["type"]) for event in events.block_events(block, index)]
 
 
 def _owed(outcome: Pending, *, as_text: bool) -> list[Json]:
-    blocks: list[Json] = [{"type": "text", "text": outcome.text}] if outcome.text.strip() else []
+    blocks: list[Json] = [events.text_block(outcome.text)] if outcome.text.strip() else []
     for call in outcome.calls:
         arguments = jsonio.text(call.arguments) if as_text else call.arguments
-        blocks.append({"type": "tool_use", "id": call.id, "name": call.tool.name, "input": arguments})
+        blocks.append(events.tool_use(call.id, call.tool.name, arguments))
     return blocks

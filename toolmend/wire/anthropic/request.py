@@ -4,39 +4,32 @@ from collections.abc import Iterator
 from typing import Any
 
 from toolmend import jsonio
-from toolmend.calls import Offer, Tool
 from toolmend.jsonio import Json
 from toolmend.wire.history import BlockHistory, Field, Item, Side, first_text, plain
-from toolmend.wire.protocol import Declaration
+from toolmend.wire.tools import ToolEntry, ToolKind
 
 # Tools that Anthropic defines and the client runs. They come without a schema.
 _CLIENT_RUN = ("bash_", "text_editor_", "computer_", "memory_")
 
 
-def offer(body: Json) -> Offer:
-    tools = tuple(
-        Tool(each["name"], each.get("input_schema"))
-        for each in jsonio.objects(body.get("tools"))
-        if jsonio.string(each, "name")
-        and ("input_schema" in each or jsonio.string(each, "type").startswith(_CLIENT_RUN))
-    )
-    choice = jsonio.child(body, "tool_choice")
-    allowed = {"none": frozenset[str](), "tool": frozenset([jsonio.string(choice, "name")])}.get(
-        jsonio.string(choice, "type")
-    )
-    wants_json = bool(body.get("output_format") or jsonio.child(body, "output_config").get("format"))
-    return Offer(tools, allowed, not choice.get("disable_parallel_tool_use"), wants_json)
+def tool_entries(body: Json) -> Iterator[ToolEntry]:
+    for tool in jsonio.objects(body.get("tools")):
+        name = jsonio.string(tool, "name")
+        if name and "input_schema" in tool:
+            yield ToolEntry(ToolKind.FUNCTION, name, tool)
+        elif name and jsonio.string(tool, "type").startswith(_CLIENT_RUN):
+            yield ToolEntry(ToolKind.FIXED, name, tool)
+        else:
+            yield ToolEntry(ToolKind.HOSTED, str(tool.get("type")), tool)
 
 
-def declarations(body: Json) -> Iterator[Declaration]:
-    for each in jsonio.objects(body.get("tools")):
-        if isinstance(each.get("input_schema"), dict):
-            yield Declaration(jsonio.string(each, "name"), each["input_schema"], each, "input_schema")
-
-
-def renamable(body: Json) -> list[tuple[Json, str]]:
-    tools = jsonio.objects(body.get("tools"))
-    return [(each, "") for each in tools if "input_schema" in each and jsonio.string(each, "name")]
+def allowed(choice: Json) -> frozenset[str] | None:
+    """The tools that a tool choice names. None allows all."""
+    if choice.get("type") == "none":
+        return frozenset()
+    if choice.get("type") == "tool":
+        return frozenset([jsonio.string(choice, "name")])
+    return None
 
 
 class AnthropicHistory(BlockHistory):

@@ -1,19 +1,41 @@
 """OpenAI Chat Completions."""
 
 import re
+from collections.abc import Iterator
 
-from toolmend.wire.chat import plain, request
+from toolmend import jsonio
+from toolmend.calls import Offer
+from toolmend.jsonio import Json
+from toolmend.wire.chat import events, request
 from toolmend.wire.chat.reply import ChatEditor
+from toolmend.wire.history import Field
 from toolmend.wire.protocol import WireProtocol
+from toolmend.wire.tools import ToolEntry
 
-CHAT = WireProtocol(
-    "openai-chat",
-    re.compile(r"/chat/completions\Z"),
-    request.offer,
-    request.declarations,
-    request.ChatHistory,
-    ChatEditor,
-    functions=request.renamable,
-    chosen_tools=request.chosen_tools,
-    only_text=plain.only_text,
-)
+
+class Chat(WireProtocol):
+    name = "openai-chat"
+    path = re.compile(r"/chat/completions\Z")
+    history = request.ChatHistory
+    editor = ChatEditor
+    finish_reasons = events.FINISH_REASONS
+    end_mark = b"data: [DONE]\n\n"
+    gateway_paths = ("/chat/completions",)
+    client_headers = ("openai-beta",)
+
+    def tool_entries(self, body: Json) -> Iterator[ToolEntry]:
+        return request.tool_entries(body)
+
+    def offer(self, body: Json) -> Offer:
+        return Offer(
+            self.tools(body),
+            allowed=request.allowed(body.get("tool_choice")),
+            parallel=body.get("parallel_tool_calls") is not False,
+            json_output=jsonio.string(jsonio.child(body, "response_format"), "type").startswith("json"),
+        )
+
+    def chosen_tools(self, body: Json) -> list[Field]:
+        return request.chosen_tools(body)
+
+
+CHAT = Chat()

@@ -28,15 +28,6 @@ def plain_text(data: Json) -> tuple[int, str] | None:
     return index, text
 
 
-def only_text(reply: Json) -> str:
-    """The text of a whole reply with one choice that has nothing else, or none."""
-    match reply.get("choices"):
-        case [{"message": {"content": str(text), **others}}]:
-            others.pop("role", None)
-            return "" if any(others.values()) or reply["choices"][0].get("finish_reason") != "stop" else text
-    return ""
-
-
 def repeats_of(frame: Frame, lane: ChoiceRepairs, text: str) -> Repeats | None:
     return Repeats.of(frame, _CONTENT, text, lane, text_entry)
 

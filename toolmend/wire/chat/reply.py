@@ -6,6 +6,8 @@ from typing import Any
 from toolmend import jsonio
 from toolmend.calls import Call, Ending
 from toolmend.jsonio import Json
+from toolmend.report import Kind
+from toolmend.wire.chat import events
 from toolmend.wire.chat.deltas import Assembly
 from toolmend.wire.chat.plain import plain_text, repeats_of, text_entry
 from toolmend.wire.chat.request import signature_of
@@ -14,8 +16,6 @@ from toolmend.wire.framing import Frame, Framer
 from toolmend.wire.repeats import Repeats
 
 _CALL_FORMAT = CallFormat(as_text=True, needs_object=False, needs_id=True)
-_STOPPED = ("stop", "STOP", "eos", "eos_token", "end_turn", "stop_sequence")
-_NORMAL = (None, "", *_STOPPED, "tool_calls", "tool_call", "function_call", "tool_use")
 _ENVELOPE = ("id", "object", "created", "model", "system_fingerprint")
 
 
@@ -70,7 +70,7 @@ class ChatEditor(Editor):
             self._envelope = {key: data[key] for key in _ENVELOPE if key in data}
             self.repairs.reply_id = jsonio.string(data, "id")
         if isinstance(nodes, list) and not all(isinstance(node, dict) for node in nodes):
-            self.repairs.report.warn("a choice that is not an object was passed on as it came")
+            self.repairs.report.warn("a choice that is not an object was passed on as it came", Kind.UNREADABLE_BODY)
         parts = [self._part(node, at) for at, node in enumerate(jsonio.objects(nodes))]
         # A server may send more calls after a finish reason, so a choice with calls ends only with the next frame.
         if self._waiting and (parts or data.get("usage")):
@@ -135,7 +135,7 @@ class ChatEditor(Editor):
         if node.get("finish_reason") or self.whole:
             choice.reason, choice.finishing, part.held = node.get("finish_reason"), part, True
             if not choice.assembly:
-                self._finish(choice, _ending(choice.reason))
+                self._finish(choice, events.FINISH_REASONS.ending(choice.reason))
             elif choice not in self._waiting:
                 self._waiting.append(choice)
         return part
@@ -143,7 +143,7 @@ class ChatEditor(Editor):
     def _finish_waiting(self, spared: list[_Choice]) -> None:
         for choice in [each for each in self._waiting if each not in spared]:
             self._waiting.remove(choice)
-            self._finish(choice, _ending(choice.reason))
+            self._finish(choice, events.FINISH_REASONS.ending(choice.reason))
 
     def _finish_rest(self, ending: Ending) -> list[Frame]:
         """Finish the choices that got no finish reason."""
@@ -190,8 +190,7 @@ class ChatEditor(Editor):
         return ({"content": outcome.text} if outcome.text else {}) | ({"tool_calls": calls} if calls else {})
 
     def _chunk(self, choice: _Choice, delta: Json, reason: str | None = None) -> Frame:
-        node = {"index": choice.index, "delta": delta, "finish_reason": reason}
-        return self.framer.new({**self._envelope, "object": "chat.completion.chunk", "choices": [node]})
+        return self.framer.new(events.chunk(self._envelope, choice.index, delta, reason))
 
     def _write(self, frame: Frame, parts: list[_Part]) -> list[Frame]:
         before, needed = [], False
@@ -228,10 +227,6 @@ def _reason_for(part: _Part) -> Any:
     return None if stated and (choice.new_reason or choice.owed) else stated  # The choice goes on after it.
 
 
-def _ending(reason: Any) -> Ending:
-    return Ending.NORMAL if reason in _NORMAL else Ending.BROKEN if reason == "error" else Ending.CUT
-
-
 def _mended(lane: ChoiceRepairs, node: Json, fragments: tuple[str, ...], *, cut: bool, sent: bool) -> list[Json]:
     function = jsonio.child(node, "function")
     call = WireCall(node.get("id"), function.get("name"), function.get("arguments"), fragments=fragments)
@@ -252,11 +247,7 @@ def _mended(lane: ChoiceRepairs, node: Json, fragments: tuple[str, ...], *, cut:
 
 
 def _lifted(call: Call) -> Json:
-    return {
-        "id": call.id,
-        "type": "function",
-        "function": {"name": call.tool.name, "arguments": jsonio.text(call.arguments)},
-    }
+    return events.tool_call(call.id, call.tool.name, jsonio.text(call.arguments))
 
 
 def _tidy_content(delta: Json, whole: bool) -> None:

@@ -4,26 +4,19 @@ from collections.abc import Iterator
 from typing import Any
 
 from toolmend import jsonio
-from toolmend.calls import Offer, Tool
 from toolmend.jsonio import Json
 from toolmend.wire.history import Field, History, Item, first_text, plain
-from toolmend.wire.protocol import Declaration
+from toolmend.wire.tools import ToolEntry, ToolKind
 
 
-def functions(body: Json) -> list[Json]:
-    declared = jsonio.objects([tool.get("function") for tool in jsonio.objects(body.get("tools"))])
-    return [each for each in declared if isinstance(name := each.get("name"), str) and name]
-
-
-def tools(body: Json) -> tuple[Tool, ...]:
-    return tuple([Tool(each["name"], each.get("parameters")) for each in functions(body)])
-
-
-def offer(body: Json) -> Offer:
-    wants_json = jsonio.string(jsonio.child(body, "response_format"), "type").startswith("json")
-    return Offer(
-        tools(body), allowed(body.get("tool_choice")), body.get("parallel_tool_calls") is not False, wants_json
-    )
+def tool_entries(body: Json) -> Iterator[ToolEntry]:
+    for tool in jsonio.objects(body.get("tools")):
+        if "function" not in tool:
+            yield ToolEntry(ToolKind.HOSTED, str(tool.get("type")), tool)
+            continue
+        function = jsonio.child(tool, "function")
+        if name := jsonio.string(function, "name"):
+            yield ToolEntry(ToolKind.FUNCTION, name, function)
 
 
 def allowed(choice: Any) -> frozenset[str] | None:
@@ -42,16 +35,6 @@ def _named(choice: Json) -> list[Json]:
 
 def chosen_tools(body: Json) -> list[Field]:
     return [Field(each, "name") for each in _named(jsonio.child(body, "tool_choice"))]
-
-
-def renamable(body: Json) -> list[tuple[Json, str]]:
-    return [(each, "") for each in functions(body)]
-
-
-def declarations(body: Json) -> Iterator[Declaration]:
-    for each in functions(body):
-        if isinstance(each.get("parameters"), dict):
-            yield Declaration(each["name"], each["parameters"], each, "parameters")
 
 
 class ChatHistory(History):

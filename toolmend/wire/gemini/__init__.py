@@ -1,22 +1,79 @@
 """Gemini's generateContent: the Gemini API, Vertex, and Code Assist."""
 
 import re
+from collections.abc import Iterator
+from urllib.parse import quote
 
-from toolmend.wire.gemini import request
+from toolmend import jsonio
+from toolmend.calls import Offer, Tool
+from toolmend.jsonio import Json
+from toolmend.wire.gemini import events, request, spelling
+from toolmend.wire.gemini.layout import GeminiLayout
 from toolmend.wire.gemini.reply import GeminiEditor
-from toolmend.wire.protocol import WireProtocol
+from toolmend.wire.history import Field
+from toolmend.wire.protocol import Endpoint, WireProtocol
+from toolmend.wire.tools import Declaration, ToolEntry
 
-GEMINI = WireProtocol(
-    "gemini",
-    re.compile(r":(?:generateContent|streamGenerateContent|countTokens)\Z"),
-    request.offer,
-    request.declarations,
-    request.GeminiHistory,
-    GeminiEditor,
-    model=request.model,
-    body=request.unwrap,
-    takes_comments=False,
-    functions=request.renamable,
-    chosen_tools=request.chosen_tools,
-    ask_for_whole_calls=request.ask_for_whole_calls,
-)
+_ACTIONS = "generateContent|streamGenerateContent|countTokens"
+_GATEWAY_PATH = re.compile(rf"/v1(?:alpha|beta)?/models/(?P<model>.+):(?P<action>{_ACTIONS})")
+_MODEL_IN_PATH = re.compile(r"/models/([^/:%]+)(?::|%3[aA])")
+
+
+class Gemini(WireProtocol):
+    name = "gemini"
+    path = re.compile(rf":(?:{_ACTIONS})\Z")
+    history = request.GeminiHistory
+    layout = GeminiLayout
+    editor = GeminiEditor
+    finish_reasons = events.FINISH_REASONS
+    takes_comments = False
+    key_header = "x-goog-api-key"
+
+    def model(self, document: Json, path: str) -> str:
+        in_path = _MODEL_IN_PATH.search(path)
+        return in_path[1] if in_path else jsonio.string(document, "model")
+
+    def body(self, document: Json) -> Json:
+        """Code Assist and countTokens each put the request in an envelope."""
+        return jsonio.child(document, "request") or spelling.child(document, "generateContentRequest") or document
+
+    def tool_entries(self, body: Json) -> Iterator[ToolEntry]:
+        return request.tool_entries(body)
+
+    def tool(self, entry: ToolEntry) -> Tool:
+        declared = self.declaration(entry)
+        return Tool(entry.name, declared.schema if declared else None)
+
+    def declaration(self, entry: ToolEntry) -> Declaration | None:
+        return request.declaration(entry.node)
+
+    def offer(self, body: Json) -> Offer:
+        return Offer(self.tools(body), allowed=request.allowed(body), json_output=request.wants_json(body))
+
+    def chosen_tools(self, body: Json) -> list[Field]:
+        config = request.calling_config(body)
+        return [Field(config, spelling.key(config, "allowedFunctionNames"))]
+
+    def ask_for_whole_calls(self, body: Json) -> bool:
+        config = request.calling_config(body)
+        return bool(config.pop(spelling.key(config, "streamFunctionCallArguments"), False))
+
+    def gateway_endpoint(self, path: str) -> Endpoint | None:
+        match = _GATEWAY_PATH.fullmatch(path)
+        if not match:
+            return None
+        return Endpoint(self, match["action"], generates=match["action"] != "countTokens", model=match["model"])
+
+    def forwarded(self, endpoint: Endpoint, model: str, document: Json, body: bytes) -> tuple[str, bytes]:
+        return _model_path(model, endpoint.action), body
+
+    def generate_path(self, model: str, *, streams: bool) -> str:
+        return _model_path(model, "streamGenerateContent?alt=sse" if streams else "generateContent")
+
+
+def _model_path(model: str, action: str) -> str:
+    """Quoting keeps a model's name from steering the key to another endpoint."""
+    return f"/models/{quote(model.removeprefix('models/'), safe='@', errors='replace')}:{action}"
+
+
+GEMINI = Gemini()

@@ -8,8 +8,10 @@ from toolmend import jsonio
 from toolmend.calls import Ending
 from toolmend.jsonio import Json
 from toolmend.wire.editor import CallFormat, ChoiceRepairs, Editor, Pending, QueuedFrame, Repairs, TextRef, WireCall
+from toolmend.wire.finish import Finish
 from toolmend.wire.framing import Frame, Framer
 from toolmend.wire.gemini import spelling
+from toolmend.wire.gemini.events import FINISH_REASONS, UNFINISHED
 
 _CALL_FORMAT = CallFormat(as_text=False, needs_object=True, needs_id=False)
 _MALFORMED = re.compile(r"\s*Malformed function call:\s*", re.IGNORECASE)
@@ -70,14 +72,13 @@ class GeminiEditor(Editor):
         parts = jsonio.child(node, "content").get("parts")
         if self._finished.setdefault(index, False):
             return share
+        cut = FINISH_REASONS.read(reason) is Finish.LENGTH
         for part in parts if isinstance(parts, list) else ():
-            share.parts += (
-                self._part(lane, share, part, cut=reason == "MAX_TOKENS") if isinstance(part, dict) else [part]
-            )
-        if self.whole or reason not in (None, "", "FINISH_REASON_UNSPECIFIED"):
+            share.parts += self._part(lane, share, part, cut=cut) if isinstance(part, dict) else [part]
+        if self.whole or reason not in UNFINISHED:
             self._finished[index] = True
             recovered = reason == "MALFORMED_FUNCTION_CALL" and self._recover(lane, node)
-            owed = _owed(lane.finish(Ending.NORMAL if recovered or reason in (None, "STOP") else Ending.CUT))
+            owed = _owed(lane.finish(Ending.NORMAL if recovered else FINISH_REASONS.ending(reason)))
             share.parts += owed
             share.changed |= bool(owed) or recovered
         return share

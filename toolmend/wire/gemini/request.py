@@ -1,36 +1,27 @@
 """Where tools, calls and results sit in a generateContent request."""
 
-import re
 from collections.abc import Iterator
 from typing import Any
 
 from toolmend import jsonio
 from toolmend.cache import PARSED, SCHEMAS
-from toolmend.calls import Offer, Tool
 from toolmend.jsonio import Json
 from toolmend.wire.gemini import spelling
 from toolmend.wire.history import BlockHistory, Field, Item, Side, first_text, plain
-from toolmend.wire.protocol import Declaration
+from toolmend.wire.tools import Declaration, ToolEntry, ToolKind
 
 
-def unwrap(document: Json) -> Json:
-    """Code Assist and countTokens each put the request in an envelope."""
-    return jsonio.child(document, "request") or spelling.child(document, "generateContentRequest") or document
+def tool_entries(body: Json) -> Iterator[ToolEntry]:
+    for tool in spelling.several(body, "tools"):
+        for function in spelling.several(tool, "functionDeclarations"):
+            if name := jsonio.string(function, "name"):
+                yield ToolEntry(ToolKind.FUNCTION, name, function)
+        for key in tool:
+            if key != spelling.key(tool, "functionDeclarations"):
+                yield ToolEntry(ToolKind.HOSTED, key, tool)
 
 
-def model(document: Json, path: str) -> str:
-    in_path = re.search(r"/models/([^/:%]+)(?::|%3[aA])", path)
-    return in_path[1] if in_path else jsonio.string(document, "model")
-
-
-def functions(body: Json) -> list[Json]:
-    declared = (
-        each for tool in spelling.several(body, "tools") for each in spelling.several(tool, "functionDeclarations")
-    )
-    return [each for each in declared if jsonio.string(each, "name")]
-
-
-def _declaration(function: Json) -> Declaration | None:
+def declaration(function: Json) -> Declaration | None:
     full = spelling.key(function, "parametersJsonSchema")
     if isinstance(function.get(full), dict):
         return Declaration(
@@ -47,41 +38,26 @@ def _respelled(schema: Json) -> Json:
     return known or SCHEMAS.put(encoded, spelling.as_json_schema(schema), PARSED * len(encoded))
 
 
-def declarations(body: Json) -> Iterator[Declaration]:
-    return filter(None, map(_declaration, functions(body)))
-
-
-def renamable(body: Json) -> list[tuple[Json, str]]:
-    return [(each, "") for each in functions(body)]
-
-
-def _calling(body: Json) -> Json:
+def calling_config(body: Json) -> Json:
     return spelling.child(spelling.child(body, "toolConfig"), "functionCallingConfig")
 
 
-def chosen_tools(body: Json) -> list[Field]:
-    return [Field(calling := _calling(body), spelling.key(calling, "allowedFunctionNames"))]
+def allowed(body: Json) -> frozenset[str] | None:
+    """The tools that the tool choice names. None allows all."""
+    config = calling_config(body)
+    if jsonio.string(config, "mode").upper() == "NONE":
+        return frozenset()
+    names = spelling.get(config, "allowedFunctionNames")
+    if isinstance(names, list) and names:
+        return frozenset(map(str, names))
+    return None
 
 
-def ask_for_whole_calls(body: Json) -> bool:
-    calling = _calling(body)
-    return bool(calling.pop(spelling.key(calling, "streamFunctionCallArguments"), False))
-
-
-def offer(body: Json) -> Offer:
-    tools = tuple(
-        Tool(each["name"], found.schema if (found := _declaration(each)) else None) for each in functions(body)
-    )
-    calling = _calling(body)
-    names = spelling.get(calling, "allowedFunctionNames")
-    allowed = frozenset(map(str, names)) if isinstance(names, list) and names else None
-    if jsonio.string(calling, "mode").upper() == "NONE":
-        allowed = frozenset()
+def wants_json(body: Json) -> bool:
     config = spelling.child(body, "generationConfig")
-    wants_json = spelling.get(config, "responseMimeType") == "application/json" or any(
-        spelling.get(config, each) for each in ("responseSchema", "responseJsonSchema")
-    )
-    return Offer(tools, allowed, json_output=wants_json)
+    if spelling.get(config, "responseMimeType") == "application/json":
+        return True
+    return any(spelling.get(config, each) for each in ("responseSchema", "responseJsonSchema"))
 
 
 class GeminiHistory(BlockHistory):

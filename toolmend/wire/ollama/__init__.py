@@ -1,21 +1,36 @@
 """Ollama's native chat."""
 
 import re
+from collections.abc import Iterator
 
-from toolmend.wire.chat.request import declarations, renamable
-from toolmend.wire.ollama.reply import OllamaEditor
-from toolmend.wire.ollama.request import OllamaHistory, offer
+from toolmend.calls import Offer
+from toolmend.jsonio import Json
+from toolmend.wire.chat.request import tool_entries
+from toolmend.wire.ollama.reply import FINISH_REASONS, OllamaEditor
+from toolmend.wire.ollama.request import OllamaHistory
 from toolmend.wire.protocol import WireProtocol
+from toolmend.wire.tools import ToolEntry
 
-OLLAMA = WireProtocol(
-    "ollama",
-    re.compile(r"/api/chat\Z"),
-    offer,
-    declarations,
-    OllamaHistory,
-    OllamaEditor,
-    lines=lambda body: body.get("stream") is not False,
-    recognises=lambda body: "model" in body,  # Many web applications have an /api/chat of their own.
-    takes_comments=False,
-    functions=renamable,
-)
+
+class Ollama(WireProtocol):
+    name = "ollama"
+    path = re.compile(r"/api/chat\Z")
+    history = OllamaHistory
+    editor = OllamaEditor
+    finish_reasons = FINISH_REASONS
+    takes_comments = False
+
+    def recognises(self, body: Json) -> bool:
+        return "model" in body  # Many web applications have an /api/chat of their own.
+
+    def lines(self, body: Json) -> bool:
+        return body.get("stream") is not False
+
+    def tool_entries(self, body: Json) -> Iterator[ToolEntry]:
+        return tool_entries(body)
+
+    def offer(self, body: Json) -> Offer:
+        return Offer(self.tools(body), json_output=bool(body.get("format")))
+
+
+OLLAMA = Ollama()

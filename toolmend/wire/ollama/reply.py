@@ -4,7 +4,10 @@ from toolmend import jsonio
 from toolmend.calls import Ending
 from toolmend.jsonio import Json
 from toolmend.wire.editor import CallFormat, Editor, Pending, QueuedFrame, Repairs, TextRef, WireCall
+from toolmend.wire.finish import Finish, FinishReasons
 from toolmend.wire.framing import Frame, Framer
+
+FINISH_REASONS = FinishReasons({Finish.STOP: ("stop", ""), Finish.LENGTH: ("length",)})
 
 _CALL_FORMAT = CallFormat(as_text=False, needs_object=True, needs_id=False)
 
@@ -33,7 +36,7 @@ class OllamaEditor(Editor):
         outcome = Pending()
         if data.get("done") or self.whole:
             self._done = True
-            outcome = lane.finish(Ending.NORMAL if data.get("done_reason") in (None, "", "stop") else Ending.CUT)
+            outcome = lane.finish(FINISH_REASONS.ending(data.get("done_reason")))
         return QueuedFrame(
             frame, lambda: not slot or slot.ready, lambda: self._write(frame, message, slot, as_text, outcome)
         )
@@ -50,12 +53,14 @@ class OllamaEditor(Editor):
 
     def _mend_calls(self, frame: Frame, message: Json) -> str:
         """Repair the calls in place, and return those that must become text."""
-        calls, as_text = [], ""
+        calls = []
+        as_text = ""
+        cut = FINISH_REASONS.read(frame.data.get("done_reason")) is Finish.LENGTH
         for node in jsonio.objects(message.get("tool_calls")):
             self._lane.pause()
             function = jsonio.child(node, "function")
             call = WireCall(node.get("id"), function.get("name"), function.get("arguments"))
-            mended = self._lane.structured(call, _CALL_FORMAT, cut=frame.data.get("done_reason") == "length")
+            mended = self._lane.structured(call, _CALL_FORMAT, cut=cut)
             frame.changed |= mended != [call]
             if isinstance(mended, str):
                 as_text += mended

@@ -1,13 +1,8 @@
 """An Ollama request is a Chat Completions request with arguments as objects, optional ids and no tool choice."""
 
-from toolmend.calls import Offer
 from toolmend.jsonio import Json
-from toolmend.wire.chat.request import ChatHistory, tools
+from toolmend.wire.chat.request import ChatHistory
 from toolmend.wire.history import Item
-
-
-def offer(body: Json) -> Offer:
-    return Offer(tools(body), json_output=bool(body.get("format")))
 
 
 class OllamaHistory(ChatHistory):

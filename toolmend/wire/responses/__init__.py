@@ -1,21 +1,55 @@
 """OpenAI Responses."""
 
 import re
+from collections.abc import Iterator
 
-from toolmend.wire.chat.request import chosen_tools
+from toolmend import jsonio
+from toolmend.calls import Offer, Tool
+from toolmend.jsonio import Json
+from toolmend.wire.chat.request import allowed, chosen_tools
+from toolmend.wire.history import Field
 from toolmend.wire.protocol import WireProtocol
+from toolmend.wire.responses import events, request
+from toolmend.wire.responses.layout import ResponsesLayout
 from toolmend.wire.responses.reply import ResponsesEditor
-from toolmend.wire.responses.request import ResponsesHistory, declarations, offer, renamable
+from toolmend.wire.tools import ToolEntry, ToolKind
 
-RESPONSES = WireProtocol(
-    "openai-responses",
-    re.compile(r"/responses(?:/compact|/input_tokens)?\Z"),
-    offer,
-    declarations,
-    ResponsesHistory,
-    ResponsesEditor,
-    stores_replies=lambda body: body.get("store") is not False,
-    has_websocket=True,
-    functions=renamable,
-    chosen_tools=chosen_tools,
-)
+_ONE_STRING = {"type": "object", "properties": {"input": {"type": "string"}}, "required": ["input"]}
+
+
+class Responses(WireProtocol):
+    name = "openai-responses"
+    path = re.compile(r"/responses(?:/compact|/input_tokens)?\Z")
+    history = request.ResponsesHistory
+    layout = ResponsesLayout
+    editor = ResponsesEditor
+    finish_reasons = events.FINISH_REASONS
+    has_websocket = True
+    gateway_paths = ("/responses", "/responses/input_tokens", "/responses/compact")
+    client_headers = ("openai-beta",)
+
+    def stores_replies(self, body: Json) -> bool:
+        return body.get("store") is not False
+
+    def tool_entries(self, body: Json) -> Iterator[ToolEntry]:
+        return request.tool_entries(body)
+
+    def tool(self, entry: ToolEntry) -> Tool:
+        if entry.kind is ToolKind.FIXED:
+            return Tool(entry.name, _ONE_STRING, entry.namespace, freeform=True)
+        return Tool(entry.name, entry.node.get(self.schema_key), entry.namespace)
+
+    def offer(self, body: Json) -> Offer:
+        output_format = jsonio.child(jsonio.child(body, "text"), "format")
+        return Offer(
+            self.tools(body),
+            allowed=allowed(body.get("tool_choice")),
+            parallel=body.get("parallel_tool_calls") is not False,
+            json_output=jsonio.string(output_format, "type").startswith("json"),
+        )
+
+    def chosen_tools(self, body: Json) -> list[Field]:
+        return chosen_tools(body)
+
+
+RESPONSES = Responses()

@@ -9,10 +9,9 @@ from toolmend.calls import Ending
 from toolmend.jsonio import Json
 from toolmend.wire.editor import CallFormat, Editor, Numbering, Passage, QueuedFrame, Repairs, TextRef, WireCall
 from toolmend.wire.framing import Frame, Framer
-from toolmend.wire.responses.items import item_events, owed_items
+from toolmend.wire.responses.events import FINISH_REASONS, item_events, owed_items
 
 _CALL_FORMAT = CallFormat(as_text=True, needs_object=False, needs_id=True)
-_ENDINGS = {"completed": Ending.NORMAL, "incomplete": Ending.CUT, "failed": Ending.BROKEN, "cancelled": Ending.BROKEN}
 
 
 @dataclass(eq=False)
@@ -57,8 +56,10 @@ class ResponsesEditor(Editor):
         status = jsonio.string(response, "status") if self.whole else kind.removeprefix("response.")
         if self._done or (self.whole and not isinstance(response.get("output"), list)):
             return self._entry(frame, lambda: [frame])
-        if self.whole or status in _ENDINGS or kind == "error":
-            return self._finish(frame, response, _ENDINGS.get(status or "completed", Ending.BROKEN))
+        if FINISH_REASONS.read(status) or (self.whole and not status):
+            return self._finish(frame, response, FINISH_REASONS.ending(status or None))
+        if self.whole or kind == "error":
+            return self._finish(frame, response, Ending.BROKEN)
         if isinstance(data.get("output_index"), int):
             return self._item_event(frame, kind, data["output_index"])
         return self._entry(frame, lambda: [frame])

@@ -4,53 +4,38 @@ from collections.abc import Iterator
 from typing import Any
 
 from toolmend import jsonio
-from toolmend.calls import Call, Offer, Tool, is_our_id
+from toolmend.calls import Call, is_our_id
 from toolmend.jsonio import Json
-from toolmend.wire.chat.request import allowed
 from toolmend.wire.history import Field, History, Item, first_text, plain
-from toolmend.wire.protocol import Declaration
-from toolmend.wire.responses.items import call_item
+from toolmend.wire.responses.events import call_item
+from toolmend.wire.tools import ToolEntry, ToolKind
 
-_ONE_STRING = {"type": "object", "properties": {"input": {"type": "string"}}, "required": ["input"]}
+_ADD_TOOLS = ("additional_tools", "tool_search_output")
 _CALLS = ("function_call", "custom_tool_call")
 _RESULTS = ("function_call_output", "custom_tool_call_output")
 
 
-def declared(body: Json) -> Iterator[tuple[Json, str]]:
-    """Each tool with its namespace, from `tools` and from the input items that add some."""
-    items = [
-        each
-        for each in jsonio.objects(body.get("input"))
-        if each.get("type") in ("additional_tools", "tool_search_output")
-    ]
+def tool_entries(body: Json) -> Iterator[ToolEntry]:
+    """From `tools`, and from the input items that add some."""
+    items = [each for each in jsonio.objects(body.get("input")) if each.get("type") in _ADD_TOOLS]
     for holder in (body, *items):
-        for entry in jsonio.objects(holder.get("tools")):
-            grouped = entry.get("type") == "namespace"
-            for tool in jsonio.objects(entry.get("tools")) if grouped else [entry]:
-                if jsonio.string(tool, "name") and tool.get("type", "function") in ("function", "custom"):
-                    yield tool, jsonio.string(entry, "name") if grouped else ""
+        for tool in jsonio.objects(holder.get("tools")):
+            if tool.get("type") == "namespace":
+                yield from _entries(jsonio.objects(tool.get("tools")), jsonio.string(tool, "name"))
+            else:
+                yield from _entries([tool], "")
 
 
-def offer(body: Json) -> Offer:
-    tools = tuple(
-        Tool(tool["name"], _ONE_STRING, namespace, freeform=True)
-        if tool.get("type") == "custom"
-        else Tool(tool["name"], tool.get("parameters"), namespace)
-        for tool, namespace in declared(body)
-    )
-    wants_json = jsonio.string(jsonio.child(jsonio.child(body, "text"), "format"), "type").startswith("json")
-    return Offer(tools, allowed(body.get("tool_choice")), body.get("parallel_tool_calls") is not False, wants_json)
-
-
-def declarations(body: Json) -> Iterator[Declaration]:
-    for tool, namespace in declared(body):
-        if isinstance(tool.get("parameters"), dict):
-            yield Declaration(tool["name"], tool["parameters"], tool, "parameters", namespace=namespace)
-
-
-def renamable(body: Json) -> list[tuple[Json, str]]:
-    """A custom tool's call streams past unheld, so its name could not be changed back."""
-    return [(tool, namespace) for tool, namespace in declared(body) if tool.get("type") != "custom"]
+def _entries(tools: list[Json], namespace: str) -> Iterator[ToolEntry]:
+    for tool in tools:
+        kind = tool.get("type", "function")
+        name = jsonio.string(tool, "name")
+        if kind not in ("function", "custom"):
+            yield ToolEntry(ToolKind.HOSTED, str(kind), tool, namespace)
+        elif name and kind == "custom":  # Its call streams past unheld, so its name could not be changed back.
+            yield ToolEntry(ToolKind.FIXED, name, tool, namespace)
+        elif name:
+            yield ToolEntry(ToolKind.FUNCTION, name, tool, namespace)
 
 
 class ResponsesHistory(History):
@@ -120,4 +105,8 @@ def _is_our_item(item_id: Any) -> bool:
 def _kind(node: Any) -> str:
     if not isinstance(node, dict):
         return ""
-    return jsonio.string(node, "type") or ("message" if "role" in node else "item_reference" if "id" in node else "")
+    if kind := jsonio.string(node, "type"):
+        return kind
+    if "role" in node:
+        return "message"
+    return "item_reference" if "id" in node else ""

@@ -1,4 +1,4 @@
-"""Output items that toolmend makes, and the events that stream them."""
+"""The final statuses of a response, the output items that toolmend makes, and the events that stream them."""
 
 from collections.abc import Iterator
 
@@ -6,6 +6,15 @@ from toolmend import jsonio
 from toolmend.calls import Call
 from toolmend.jsonio import Json
 from toolmend.wire.editor import Pending
+from toolmend.wire.finish import Finish, FinishReasons
+
+FINISH_REASONS = FinishReasons(
+    {Finish.STOP: ("completed",), Finish.LENGTH: ("incomplete",), Finish.ERROR: ("failed", "cancelled")}
+)
+
+
+def text_part(text: str) -> Json:
+    return {"type": "output_text", "text": text, "annotations": []}
 
 
 def call_item(call: Call) -> Json:
@@ -19,13 +28,12 @@ def call_item(call: Call) -> Json:
 
 
 def owed_items(outcome: Pending, reply_id: str) -> list[Json]:
-    part = {"type": "output_text", "text": outcome.text, "annotations": []}
     message = {
         "id": f"msg_tm{reply_id[-24:]}",
         "type": "message",
         "role": "assistant",
         "status": "completed",
-        "content": [part],
+        "content": [text_part(outcome.text)],
     }
     return [*([message] if outcome.text else []), *map(call_item, outcome.calls)]
 
@@ -37,7 +45,8 @@ def item_events(item: Json, index: int) -> Iterator[Json]:
     opened = {**item, "status": "in_progress", key: [] if key == "content" else ""}
     yield {"type": "response.output_item.added", "output_index": index, "item": opened}
     if key == "content":
-        part, where = item[key][0], {**where, "content_index": 0}
+        part = item[key][0]
+        where["content_index"] = 0
         yield {"type": "response.content_part.added", **where, "part": {**part, "text": ""}}
         yield {"type": "response.output_text.delta", **where, "delta": part["text"], "logprobs": []}
         yield {"type": "response.output_text.done", **where, "text": part["text"], "logprobs": []}
