@@ -2,7 +2,17 @@
 version: 1
 extends: generic
 match: {hosts: [generativelanguage.googleapis.com]}
-upstream: {url: "https://generativelanguage.googleapis.com/v1beta", protocol: gemini, key_env: GEMINI_API_KEY}
+upstream:
+  url: https://generativelanguage.googleapis.com/v1beta
+  protocol: gemini
+  key_env: GEMINI_API_KEY
+  translated:  # These hold for every upstream that speaks this protocol. A name may start with models/.
+    "*": {max_tokens: 65536, thinking: always}
+    "*flash*": {thinking: optional}
+    "*gemma*": {thinking: never}
+    "*gemma-[1-3]*": &old {max_tokens: 8192, thinking: never}
+    "*gemini-1.*": *old
+    "*gemini-2.0*": *old
 request:
   schema_field: parametersJsonSchema  # It loses far less than `parameters`, which the Chat endpoint still needs.
   schemas:  # `parameters` is a protobuf message that knows only part of JSON Schema.

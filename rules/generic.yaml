@@ -1,6 +1,10 @@
 # yaml-language-server: $schema=schema/provider.json
 # For any host that no other file names, so it holds only what is safe anywhere.
 version: 1
+upstream:
+  translated:  # These hold for every upstream that speaks Chat Completions, where many servers know only max_tokens.
+    "gpt-[5-9]*": &reasoning {max_tokens_field: max_completion_tokens}  # OpenAI's reasoning models refuse max_tokens.
+    "o[1-9]*": *reasoning
 request:
   history:
     - drop_empty_calls  # An empty tool_calls list is refused.

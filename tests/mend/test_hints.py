@@ -12,7 +12,6 @@ from tests.support.schemas import TEXT, obj
 from tests.support.upstream import Answer
 from toolmend import Mender
 from toolmend.mend.refusals import HINT_HEADER
-from toolmend.mend.symptoms import _KNOWN, Symptom
 
 TOOLS = [
     {"name": "first", "parameters": obj(a=TEXT)},
@@ -91,14 +90,6 @@ def test_following_the_hint_mends_the_request(tmp_path):
     advice = hint("openai-chat", error(NO_ITEMS)).partition("try ")[2].removesuffix(" in generic.yaml")
     (tmp_path / "generic.yaml").write_text(f"version: 1\nextends: generic\n{advice}")
     assert b'"items":{}' in exchange("openai-chat", mender=Mender(tmp_path), tools=TOOLS).request
-
-
-def test_every_piece_of_advice_is_a_valid_rule(tmp_path):
-    for at, (_, key, rule) in enumerate(_KNOWN):
-        setting = Symptom(key, rule.replace("{keyword}", "$id")).setting
-        (tmp_path / f"advice{at}.yaml").write_text(f"version: 1\nrequest: {{{key}: {setting}}}")
-    book = Mender(tmp_path).book
-    assert [at for at in range(len(_KNOWN)) if book.provider(f"advice{at}").rules().idle] == []
 
 
 def test_a_rule_that_is_on_or_unknown_is_not_advised():

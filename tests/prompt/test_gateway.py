@@ -14,7 +14,7 @@ from tests.support.sdks import ASK
 from tests.support.tools import LS, LS_TEXT, READ_TEXT
 from tests.support.upstream import Answer
 from toolmend import Mender
-from toolmend.prompt.pointer import POINTER
+from toolmend.mend.refusals import POINTER
 
 LOCAL = """\
 version: 1

@@ -8,6 +8,8 @@ from typing import Any
 
 from toolmend import jsonio
 from toolmend.jsonio import Json
+from toolmend.rules.errors import Cause, KnownErrors
+from toolmend.rules.loader import shipped_errors
 
 _TYPES = {
     401: "authentication_error",
@@ -29,11 +31,6 @@ _STATUSES = {name: status for status, name in reversed(_TYPES.items())} | {
 _DETAILS = ("param", "details", "metadata")
 _MESSAGES = ("message", "error", "error_description", "detail")
 _PAGE_START, _PAGE_END = 3000, 1500  # A remedy is added at the end.
-_OVERFLOW = re.compile(
-    r"context_length_exceeded|maximum context length|exceeds the (?:available )?context (?:size|window)"
-    r"|exceeds the maximum number of tokens allowed|range of input length should be",
-    re.IGNORECASE,
-)
 _DELAY = re.compile(r"[0-9]{1,9}(?:\.[0-9]{1,9})?s")
 
 
@@ -53,13 +50,12 @@ class Failure(Exception):
     status: int = 502
     code: str | None = None
     details: Json = field(default_factory=dict)
+    known_errors: KnownErrors = field(default_factory=shipped_errors, repr=False, compare=False)
 
     @property
     def is_overflow(self) -> bool:
         """Whether the conversation no longer fits. An agent shortens it if it reads its own provider's words."""
-        said = f"{self.code} {self.message}"
-        # vLLM names the context length too when the limit on the output is what does not fit.
-        return self.status != 429 and "is too large:" not in said and bool(_OVERFLOW.search(said))
+        return self.status != 429 and bool(self.known_errors.diagnose(f"{self.code} {self.message}", [Cause.CONTEXT]))
 
     @property
     def openai_code(self) -> str | None:

@@ -1,20 +1,12 @@
 """Fit the settings that a client chose for another provider's model to this one, as `upstream.translated` says."""
 
-import re
 from collections.abc import Mapping
 from fnmatch import fnmatchcase
 
 from toolmend.bridge.neutral import NeutralRequest
 from toolmend.jsonio import Json
-
-_NAMED = {
-    "max_tokens": re.compile(r"max_?(?:completion_?|output_?)?tokens", re.IGNORECASE),
-    "reasoning_effort": re.compile(r"reasoning[_.]?effort|thinking[_ ]?budget|not support thinking", re.IGNORECASE),
-    "parallel_tool_calls": re.compile("parallel_tool_calls"),
-    "stream_options": re.compile("stream_options"),
-    "temperature": re.compile(r"\btemperature\b"),
-    "top_p": re.compile(r"\btop_?p\b", re.IGNORECASE),
-}
+from toolmend.rules.errors import Cause, KnownErrors
+from toolmend.rules.loader import shipped_errors, shipped_translated
 
 
 def fit_for(patterns: Mapping[str, Json], model: str) -> Json:
@@ -23,7 +15,13 @@ def fit_for(patterns: Mapping[str, Json], model: str) -> Json:
     return {key: value for fit in matching for key, value in fit.items()}
 
 
+def shipped_fit(provider: str, model: str) -> Json:
+    """What a shipped file says of a model. A protocol's translator uses it for all upstreams, beneath their own."""
+    return fit_for(shipped_translated(provider), model)
+
+
 def apply(fit: Json, neutral: NeutralRequest) -> None:
+    neutral.fit = fit
     neutral.omitted = frozenset(fit.get("omit", ()))
     if "reasoning_effort" in neutral.omitted and neutral.thinking_budget is not None:
         neutral.losses.add("the thinking budget, as upstream.translated omits reasoning_effort")
@@ -34,14 +32,14 @@ def apply(fit: Json, neutral: NeutralRequest) -> None:
     for name in sorted(neutral.omitted & neutral.settings.keys()):
         neutral.losses.add(f"{name}, which upstream.translated omits")
         del neutral.settings[name]
-    if most := fit.get("max_tokens"):
-        neutral.cap_output(most)
+    neutral.cap_output(fit.get("max_tokens"))
 
 
-def pointer(message: str, provider: str) -> str:
+def pointer(message: str, provider: str, known_errors: KnownErrors | None = None) -> str:
     """What to add to an upstream's refusal of a setting that a rule can fit, or nothing."""
-    if not (name := next((name for name, pattern in _NAMED.items() if pattern.search(message)), "")):
+    diagnosis = (known_errors or shipped_errors()).diagnose(message, [Cause.SETTING])
+    if not diagnosis:
         return ""
-    fit = "max_tokens: LIMIT" if name == "max_tokens" else f"omit: [{name}]"
+    fit = "max_tokens: LIMIT" if diagnosis.remedy == "max_tokens" else f"omit: [{diagnosis.remedy}]"
     rule = f'upstream: {{translated: {{"*": {{{fit}}}}}}}'
     return f"[toolmend] If the client cannot change this setting, put {rule} in {provider}.yaml and restart toolmend."

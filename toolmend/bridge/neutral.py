@@ -21,7 +21,9 @@ class NeutralRequest:
     """
 
     def __init__(self, streams: bool, losses: Losses, signatures: Signatures) -> None:
-        self.streams, self.losses, self.signatures = streams, losses, signatures
+        self.streams = streams
+        self.losses = losses
+        self.signatures = signatures
         self.system: list[Json] = []
         self.messages: list[Json] = []
         self.functions: list[Json] = []
@@ -29,6 +31,7 @@ class NeutralRequest:
         self.forced = ""  # The one function that must be called.
         self.parallel = True
         self.settings: Json = {}
+        self.fit: Json = {}  # What `upstream.translated` says of the model.
         self.omitted: frozenset[str] = frozenset()  # What the upstream must not be sent.
         self.thinking_budget: int | None = None
         self.keeps_thoughts = self.shows_thoughts = False
@@ -39,8 +42,9 @@ class NeutralRequest:
         """`names` maps the client's name of a setting to Chat's."""
         self.settings |= {name: document[key] for key, name in names.items() if document.get(key) is not None}
 
-    def cap_output(self, most: int) -> None:
-        if isinstance(asked := self.settings.get("max_tokens"), int) and asked > most:
+    def cap_output(self, most: int | None) -> None:
+        asked = self.settings.get("max_tokens")
+        if most and isinstance(asked, int) and asked > most:
             self.losses.add(f"a limit of more than {most} output tokens, which was lowered to that")
             self.settings["max_tokens"] = most
 
@@ -52,8 +56,10 @@ class NeutralRequest:
         """Set the tool choice, among `names` if there are any. `offered` says whether the client had any tools."""
         if choice not in ("auto", "none", "required"):
             raise Untranslatable(f"The tool choice {jsonio.text(choice)[:100]} is not known.")
-        self.choice, wanted = choice, set(names)
-        if missing := wanted - {each["name"] for each in self.functions}:
+        self.choice = choice
+        wanted = set(names)
+        missing = wanted - {each["name"] for each in self.functions}
+        if missing:
             raise Untranslatable(f"The tool choice names {min(missing)[:100]!r}, which is no function of the request.")
         if offered and not self.functions and choice != "none":
             raise Untranslatable("None of the request's tools can be translated: all are built into another provider.")
@@ -67,7 +73,8 @@ class NeutralRequest:
     def say(self, role: Any, parts: list[Json]) -> None:
         if role not in ("system", "developer", "user", "assistant"):
             raise Untranslatable(f"The role {jsonio.text(role)[:100]} is not known.")
-        if not (parts := [each for each in parts if each.get("text") != ""]):
+        parts = [each for each in parts if each.get("text") != ""]
+        if not parts:
             return
         if role in ("user", "assistant"):
             self._message(role)["content"] += parts
@@ -82,7 +89,8 @@ class NeutralRequest:
 
     def think(self, thought: str, sealed: str) -> None:
         """Add the model's past reasoning, with what the client kept in its protocol's slot for a signature."""
-        if not (seal := self.signatures.read(sealed) if sealed else Seal()):
+        seal = self.signatures.read(sealed) if sealed else Seal()
+        if not seal:
             self.losses.add("reasoning that another provider signed")
             return
         key, signature = seal
@@ -96,7 +104,8 @@ class NeutralRequest:
         """Arguments that are no JSON object are left to the repairs."""
         written = arguments if isinstance(arguments, str) else jsonio.text({} if arguments is None else arguments)
         call: Json = {"id": call_id, "type": "function", "function": {"name": name, "arguments": written}}
-        if signature := signature or self._signature or self.signatures.recall(call_id, name, written):
+        signature = signature or self._signature or self.signatures.recall(call_id, name, written)
+        if signature:
             call["extra_content"] = signed(signature)
         self._message("assistant").setdefault("tool_calls", []).append(call)
         self._signature = ""

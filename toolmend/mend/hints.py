@@ -8,15 +8,13 @@ from toolmend import jsonio
 from toolmend.calls import LimitExceeded
 from toolmend.jsonio import Json
 from toolmend.mend.plan import Plan
-from toolmend.mend.symptoms import Symptom, symptom_in
 from toolmend.report import tool_name
+from toolmend.rules.errors import Cause, Diagnosis, inline_entry, inline_yaml
+from toolmend.rules.provider import Rules, Step
 from toolmend.schema.rewrite import rewrite
 from toolmend.schema.traces import Unfit
 from toolmend.wire.protocols import PROTOCOLS
 
-# Mistral answers 422, and a local server 500 when its grammar fails.
-_REFUSALS = (400, 422, 500)
-_LONGEST_BODY = 64 << 10
 _MOST_NAMED = 3
 _TOOL_PATH = re.compile(r"\btools[\[.](\d{1,5})\]?(?:\.(?:function_?declarations|tools)[\[.](\d{1,5}))?", re.IGNORECASE)
 _HISTORY_PATH = re.compile(r"\b(?:messages|input|contents)[\[.](\d{1,6})")
@@ -24,86 +22,96 @@ _ABOUT_TOOLS = re.compile(r"\btool|function|schema|grammar", re.IGNORECASE)
 _WORD = re.compile(r"[\w-]+(?:[.:][\w-]+)*")
 
 
-def hint_for(plan: Plan, status: int, body: bytes) -> str:
+def hint_for(plan: Plan, message: str, diagnosis: Diagnosis | None) -> str:
     """One line for the log, the report and a header, or nothing. It quotes names and keywords only."""
-    if status not in _REFUSALS:
+    if not diagnosis and not _ABOUT_TOOLS.search(message):
         return ""
-    message = _message_in(body[:_LONGEST_BODY])
-    symptom = symptom_in(message)
-    if not symptom and (status == 500 or not _ABOUT_TOOLS.search(message)):
+    sent = SentRequest(plan)
+    if not plan.offer.tools and not sent.past:
         return ""
-    sent = _Sent(plan)
-    in_history = (
-        symptom.key == "history" if symptom else not _TOOL_PATH.search(message) and _HISTORY_PATH.search(message)
-    )
-    tools = sent.in_history(message) if in_history else sent.declared(message, symptom)
-    if not (tools or symptom) or not (plan.offer.tools or sent.past):
-        return ""
-    shown = [tool_name(name) if in_history else name[:100] for name in tools[:_MOST_NAMED]]
-    names = ", ".join(shown) + (" and others" if tools[_MOST_NAMED:] else "")
-    if in_history:
+    if _is_about_history(message, diagnosis):
+        tools = sent.past_calls_meant(message)
+        names = _listing([tool_name(name) for name in sent.clients_names(tools)])
         subject = f"the history, at a call to {names}" if names else "the history"
+        section = "history"
     else:
+        tools = sent.tools_meant(message, diagnosis)
+        names = _listing([name[:100] for name in sent.clients_names(tools)])
         subject = f"the tool {names}" if names else "a tool"
-    return f"the provider refused {subject}; {_advice(plan, symptom, bool(in_history), sent)}"
-
-
-def _advice(plan: Plan, symptom: Symptom | None, in_history: bool, sent: "_Sent") -> str:
+        section = "json_schemas" if sent.has_json_schema(tools) else "schemas"
     file = f"{plan.rules.provider}.yaml"
-    if not symptom:
-        section = "history" if in_history else sent.section
-        return f"no rule is known for this error, but request.{section} in {file} is where one would go"
-    key = sent.section if symptom.key == "schemas" else symptom.key
-    if symptom.is_on(plan.rules, key):
-        return f"the rule for this, {symptom.rule}, is already on in {file}"
-    return f"try request: {{{key}: {symptom.setting}}} in {file}"
+    if not diagnosis and not names:
+        return ""
+    if not diagnosis:
+        advice = f"no rule is known for this error, but request.{section} in {file} is where one would go"
+    elif _is_on(diagnosis, plan.rules):
+        advice = f"the rule for this, {inline_entry(diagnosis.remedy)}, is already on in {file}"
+    else:
+        advice = f"try request: {inline_yaml(diagnosis.request_rule)} in {file}"
+    return f"the provider refused {subject}; {advice}"
 
 
-def _message_in(body: bytes) -> str:
-    """All the text of an error, which a gateway may have wrapped in layers of JSON."""
-    with suppress(ValueError, RecursionError):
-        return " ".join(_strings(jsonio.loads(body)))
-    return body.decode(errors="replace")
+def _is_about_history(message: str, diagnosis: Diagnosis | None) -> bool:
+    if diagnosis:
+        return diagnosis.cause is Cause.HISTORY
+    return not _TOOL_PATH.search(message) and bool(_HISTORY_PATH.search(message))
 
 
-def _strings(value: Any) -> list[str]:
-    if isinstance(value, str):
-        return [_message_in(value.encode(errors="replace")) if value.startswith(("{", "[")) else value]
-    if isinstance(value, list) and all(isinstance(each, str | int) for each in value):
-        return [".".join(map(str, value))]  # The path in a validation error.
-    members = value.values() if isinstance(value, dict) else value if isinstance(value, list) else ()
-    return [text for each in members for text in _strings(each)]
+def _listing(names: list[str]) -> str:
+    shown = ", ".join(names[:_MOST_NAMED])
+    return f"{shown} and others" if len(names) > _MOST_NAMED else shown
 
 
-class _Sent:
-    """The request as the provider got it. Every name that it gives out is the client's own."""
+def _is_on(diagnosis: Diagnosis, rules: Rules) -> bool:
+    match diagnosis.cause:
+        case Cause.HISTORY:
+            return isinstance(diagnosis.remedy, str) and diagnosis.remedy in rules.history
+        case Cause.STRICT:
+            return Step.of(diagnosis.remedy) in rules.strict
+        case Cause.SCHEMAS if diagnosis.in_json_schema:
+            return Step.of(diagnosis.remedy) in rules.json_schemas
+        case Cause.SCHEMAS:
+            return Step.of(diagnosis.remedy) in rules.schemas
+    return False
+
+
+class SentRequest:
+    """The request as the provider got it, in which to find the tools that an error means."""
 
     def __init__(self, plan: Plan) -> None:
-        self._plan, self._protocol = plan, PROTOCOLS[plan.report.protocol]
+        self._protocol = PROTOCOLS[plan.report.protocol]
         self._body: Json = self._protocol.body(jsonio.loads(plan.sent or plan.request))
-        self._own = {new: old for old, new in plan.rewrites.names.items()}
+        self._clients_name = {new: old for old, new in plan.rewrites.names.items()}
         history = self._protocol.history_in(self._body)
         self.past = [item for item in history.items if item.kind in ("call", "result")] if history else []
-        self.section = "schemas"
 
-    def in_history(self, message: str) -> list[str]:
+    def past_calls_meant(self, message: str) -> list[str]:
         words = set(_WORD.findall(message))
         places = {int(each) for each in _HISTORY_PATH.findall(message)}
         meant = [item for item in self.past if item.id in words and len(item.id) > 1]
         meant = meant or [item for item in self.past if item.place in places]
         meant = meant or [item for item in self.past if _is_named(item.name, message)]
         by_id = {item.id: item.name for item in self.past if item.kind == "call"}
-        return self._as_own([item.name or by_id.get(item.id, "") for item in meant])
+        return [item.name or by_id.get(item.id, "") for item in meant]
 
-    def declared(self, message: str, symptom: Symptom | None) -> list[str]:
+    def tools_meant(self, message: str, diagnosis: Diagnosis | None) -> list[str]:
         names = [function["name"] for function, _ in self._protocol.functions(self._body)]
         meant = [self._at(*path) for path in _TOOL_PATH.findall(message)]
         meant = [name for name in meant if name] or [name for name in names if _is_named(name, message)]
-        if not meant and symptom:
-            meant = names if len(names) == 1 else self._changed_by(symptom)
-        if any(each.full_json_schema and each.name in meant for each in self._protocol.declarations(self._body)):
-            self.section = "json_schemas"
-        return self._as_own(meant)
+        if meant or not diagnosis:
+            return meant
+        if len(names) == 1:
+            return names
+        if diagnosis.cause is Cause.SCHEMAS:
+            return self._changed_by(Step.of(diagnosis.remedy))
+        return []
+
+    def has_json_schema(self, names: list[str]) -> bool:
+        return any(each.full_json_schema and each.name in names for each in self._protocol.declarations(self._body))
+
+    def clients_names(self, names: list[str]) -> list[str]:
+        """As they were before any renaming, each once."""
+        return list(dict.fromkeys(self._clients_name.get(name, name) for name in names if name))
 
     def _at(self, outer: str, inner: str) -> str:
         entry = _entry(self._body.get("tools"), outer)
@@ -111,18 +119,16 @@ class _Sent:
             entry = _entry(next((each for each in entry.values() if isinstance(each, list)), None), inner)
         return jsonio.string(jsonio.child(entry, "function") or entry, "name")
 
-    def _changed_by(self, symptom: Symptom) -> list[str]:
-        """When the error names no tool, those are meant that the rule would change."""
+    def _changed_by(self, step: Step) -> list[str]:
+        """When the error names no tool, those are meant that the pass would change."""
         changed = []
-        for each in self._protocol.declarations(self._body) if symptom.key == "schemas" else ():
+        for each in self._protocol.declarations(self._body):
             with suppress(LimitExceeded, Unfit):
-                changed += [each.name] if rewrite(each.schema, symptom.steps).changed_by else []
+                if rewrite(each.schema, (step,)).changed_by:
+                    changed.append(each.name)
             if len(changed) > _MOST_NAMED:
                 break
         return changed
-
-    def _as_own(self, names: list[str]) -> list[str]:
-        return list(dict.fromkeys(self._own.get(name, name) for name in names if name))
 
 
 def _entry(entries: Any, index: str) -> Json:

@@ -9,9 +9,8 @@ from toolmend import jsonio
 from toolmend.calls import LimitExceeded
 from toolmend.jsonio import Json
 from toolmend.prompt.escaping import Escaper, call_markers, loosely, pair_markers, safe_name
-from toolmend.rules.dialect import Dialect, taught
+from toolmend.rules.dialect import PLACEHOLDER, Dialect, taught
 from toolmend.rules.provider import Limits
-from toolmend.rules.writing import PLACEHOLDER
 
 _KEYWORD = re.compile(r"[A-Za-z_]\w*")
 

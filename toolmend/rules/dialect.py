@@ -1,16 +1,26 @@
 """A dialect file: the markers around a call, and the grammar of what stands between them."""
 
+import re
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field, replace
 from typing import Any, Literal
 
-from toolmend.rules.source import Source, Steps, suggestion
+from toolmend.rules.source import Source, Steps, as_list, suggestion
 from toolmend.rules.template import Template, TemplateError
-from toolmend.rules.writing import Writing, build_writing
 
 type Position = Literal["anywhere", "line-start", "whole-reply"]
 
 _BODY_MARKERS = ("header", "end", "pair", "pair_end")
+PLACEHOLDER = re.compile(r"\{([a-z_]+)\}")
+
+# Of each group, a form under `write` needs exactly one placeholder.
+_NEEDED: dict[str, list[tuple[str, ...]]] = {
+    "call": [("name",), ("json", "keywords", "pairs")],
+    "pair": [("key",), ("value",)],
+    "section": [("calls",)],
+    "result": [("result",)],
+}
+_OPTIONAL = {"call": ["index"]}
 
 
 @dataclass(frozen=True, eq=False)
@@ -65,6 +75,24 @@ class Example:
     rest: str | None
 
 
+@dataclass(frozen=True)
+class Writing:
+    """The `write` section: the forms in which `tools: prompt` writes calls and results."""
+
+    call: str
+    result: str
+    pair: str = ""
+    between: str = "\n"
+    section: str = "{calls}"
+    default: bool = False
+
+    @property
+    def wrapper(self) -> tuple[str, str]:
+        """What stands before a result, and what stands after it."""
+        opener, _, closer = self.result.partition("{result}")
+        return opener, closer
+
+
 @dataclass(frozen=True, eq=False)
 class Dialect:
     name: str
@@ -93,7 +121,8 @@ class Dialect:
 
 def build_dialect(name: str, source: Source) -> Dialect:
     """From a file that passed validation."""
-    data, build = source.data, _Builder(source)
+    data = source.data
+    build = _Builder(source)
     bodies = list(enumerate(data["bodies"]))
     opener = build.marker(data, [], "open")
     if "" in opener.heads:
@@ -118,7 +147,7 @@ def build_dialect(name: str, source: Source) -> Dialect:
         ),
         tokens=build.marker(data, [], "tokens"),
         turn_tokens=build.marker(data, [], "turn_tokens"),
-        writing=build_writing(source) if "write" in data else None,
+        writing=_build_writing(source) if "write" in data else None,
     )
 
 
@@ -146,18 +175,34 @@ def taught(name: str, known: Iterable[Dialect]) -> Dialect:
     return by_name[name]
 
 
-def _listed(value: str | list[str]) -> list[str]:
-    return [value] if isinstance(value, str) else value
+def _build_writing(source: Source) -> Writing:
+    data = source.data["write"]
+    for key in filter(data.__contains__, _NEEDED):
+        used = PLACEHOLDER.findall(data[key])
+        known = [*(label for group in _NEEDED[key] for label in group), *_OPTIONAL.get(key, ())]
+        unknown = next((label for label in used if label not in known), None)
+        if unknown:
+            raise source.error(["write", key], f"unknown placeholder {{{unknown}}}{suggestion(unknown, known)}")
+        for group in _NEEDED[key]:
+            if sum(label in group for label in used) != 1:
+                wanted = " or ".join(f"{{{label}}}" for label in group)
+                raise source.error(["write", key], f"'{key}' needs {wanted}, once")
+    writing = Writing(**data)
+    if ("{pairs}" in writing.call) != bool(writing.pair):
+        raise source.error(["write", "call"], "{pairs} and the key 'pair' go together")
+    if not all(each.strip() for each in writing.wrapper):
+        raise source.error(["write", "result"], "'result' needs text before and after {result}, to show where it ends")
+    return writing
 
 
 class _Builder:
     def __init__(self, source: Source) -> None:
         self._source = source
-        self._pieces = {label: _listed(piece) for label, piece in source.data.get("where", {}).items()}
+        self._pieces = {label: as_list(piece) for label, piece in source.data.get("where", {}).items()}
 
     def marker(self, parent: dict[str, Any], steps: Steps, key: str) -> Template:
         try:
-            template = Template(_listed(parent.get(key, [])), self._pieces)
+            template = Template(as_list(parent.get(key, [])), self._pieces)
         except TemplateError as error:
             raise self._source.error([*steps, key], str(error)) from None
         if key not in ("open", "header") and "" in template.heads:

@@ -7,21 +7,33 @@ from collections.abc import Iterator, Mapping
 from contextlib import suppress
 from dataclasses import dataclass, field
 from fnmatch import fnmatchcase
-from functools import lru_cache
+from functools import cache, lru_cache
 from pathlib import Path
-from typing import Any, Literal
+from typing import Any, NamedTuple
 
+from toolmend.cache import Cache
 from toolmend.calls import make_id
 from toolmend.rules.dialect import Dialect, build_overriding, taught
+from toolmend.rules.errors import KnownErrors, build_errors, check_patterns
 from toolmend.rules.provider import Provider
 from toolmend.rules.source import RuleError, Source, Steps, suggestion
-from toolmend.rules.validate import SHIPPED, validate
+from toolmend.rules.validate import SHIPPED, FileKind, validate
 
 FALLBACK = "generic"
 GRACE_SECONDS = 2.0
-_MOST_HOSTS = 1024
+_HOST_BYTES = 512 << 10
+_SUBFOLDERS: dict[FileKind, str] = {"provider": "", "dialect": "dialects", "errors": "errors"}
+_STARTED_NS = time.time_ns()
 
-type Stamp = tuple[tuple[str, int, int, int], ...]
+
+class FileStamp(NamedTuple):
+    file: str
+    modified_ns: int = 0
+    changed_ns: int = 0
+    size: int = 0
+
+
+type Stamp = tuple[FileStamp, ...]
 
 
 @dataclass(frozen=True, eq=False)
@@ -30,7 +42,8 @@ class RuleBook:
 
     providers: Mapping[str, Provider]
     dialects: Mapping[str, Dialect]
-    _by_host: dict[str, Provider] = field(default_factory=dict, init=False, repr=False)
+    known_errors: KnownErrors
+    _by_host: Cache = field(default_factory=lambda: Cache(_HOST_BYTES), init=False, repr=False)
 
     def provider(self, name: str) -> Provider:
         if name not in self.providers:
@@ -38,13 +51,12 @@ class RuleBook:
         return self.providers[name]
 
     def for_host(self, host: str) -> Provider:
-        if host not in self._by_host:
-            if len(self._by_host) >= _MOST_HOSTS:
-                self._by_host.clear()
-            name = _plain_host(host)
-            matching = (each for each in self.providers.values() if any(fnmatchcase(name, glob) for glob in each.hosts))
-            self._by_host[host] = next(matching, self.providers[FALLBACK])
-        return self._by_host[host]
+        known: Provider | None = self._by_host.get(host)
+        if known:
+            return known
+        name = _plain_host(host)
+        matching = (each for each in self.providers.values() if any(fnmatchcase(name, glob) for glob in each.hosts))
+        return self._by_host.put(host, next(matching, self.providers[FALLBACK]), len(host))
 
 
 def load_rules(folder: Path | str | None = None) -> RuleBook:
@@ -54,26 +66,68 @@ def load_rules(folder: Path | str | None = None) -> RuleBook:
         own = Path(folder).expanduser()
         if not own.is_dir():
             raise RuleError(own, None, "is not a folder")
-        folders += [] if own.samefile(SHIPPED) else [own]
-    dialect_files = _stacks([each / "dialects" for each in folders], "dialect")
+        if own.samefile(SHIPPED):
+            validate_shipped()
+        else:
+            folders.append(own)
+    try:
+        return _build(folders)
+    except (LookupError, TypeError, AttributeError, ValueError):
+        validate_shipped()  # If one was edited by hand, this names the mistake.
+        raise
+
+
+def validate_shipped() -> None:
+    """Raises RuleError. Start-up leaves this to the tests and to `toolmend check`, as it takes longer than the rest."""
+    for kind, subfolder in _SUBFOLDERS.items():
+        for file in _files(SHIPPED / subfolder):
+            _validated(_stamp(file), kind)
+
+
+@cache
+def shipped_translated(provider: str) -> Mapping[str, dict[str, Any]]:
+    """The `upstream.translated` of a shipped file, whether or not a user's file replaces it."""
+    source = _read(SHIPPED / f"{provider}.yaml", "provider")
+    return dict(source.data.get("upstream", {}).get("translated", {}))
+
+
+@cache
+def shipped_errors() -> KnownErrors:
+    return _known_errors([SHIPPED])
+
+
+def _build(folders: list[Path]) -> RuleBook:
+    dialect_files = _stacks(folders, "dialect")
     dialects = {name: build_overriding(name, stack) for name, stack in sorted(dialect_files.items())}
     for dialect in dialects.values():
         _check_names(dialect.source, ["bodies"], dialect.source.data["bodies"], dialects)
     files = _stacks(folders, "provider")
     for stack in files.values():
         _check_provider(stack[-1], dialects)
-        _check_likenesses(stack[-1], files)
+        _check_tools_like(stack[-1], files)
+    known_errors = _known_errors(folders)
     providers: dict[str, Provider] = {}
-    providers |= {name: _provider(name, files, tuple(dialects.values()), providers) for name in files}
-    return RuleBook(providers, dialects)
+    for name in files:
+        layers = _extends_chain(name, files)
+        providers[name] = Provider(name, _hosts(files[name]), layers, tuple(dialects.values()), providers, known_errors)
+    return RuleBook(providers, dialects, known_errors)
+
+
+def _known_errors(folders: list[Path]) -> KnownErrors:
+    sources = [stack[-1] for stack in _stacks(folders, "errors").values()]
+    for source in sources:
+        for at, entry in enumerate(source.data["errors"]):
+            _check_repair(source, ["errors", at, "history"], entry.get("history"))
+    return build_errors(sources)
 
 
 def oversights(folder: Path | str) -> list[RuleError]:
     """What loads without complaint, but hardly does what was meant."""
-    own, shipped = Path(folder).expanduser(), {Path(file).stem for file in _files(SHIPPED)}
+    own = Path(folder).expanduser()
+    shipped = {Path(file).stem for file in _files(SHIPPED)}
     found = [
         RuleError(file, None, "is not read, as its name does not end in .yaml or .yml")
-        for file in sorted([*own.glob("*"), *own.glob("dialects/*")])
+        for file in sorted(file for subfolder in _SUBFOLDERS.values() for file in (own / subfolder).glob("*"))
         if file.name.lower().endswith((".yaml.txt", ".yml.txt"))
     ]
     return found + [
@@ -94,12 +148,12 @@ def _plain_host(host: str) -> str:
 
 def stamp(folder: Path) -> Stamp:
     """A value that changes whenever a rule file in `folder` does."""
-    return tuple(map(_stamp, _files(folder) + _files(f"{folder}{os.sep}dialects")))
+    return tuple(_stamp(file) for each in _SUBFOLDERS.values() for file in _files(f"{folder}{os.sep}{each}"))
 
 
 def is_being_replaced(before: Stamp, now: Stamp) -> bool:
     """Whether a file has only just gone. Many editors save by renaming the old file, and then writing the new one."""
-    gone = {file for file, *_ in before} - {file for file, *_ in now}
+    gone = {each.file for each in before} - {each.file for each in now}
     return any(abs(time.time() - _folder_changed(Path(file))) < GRACE_SECONDS for file in gone)
 
 
@@ -111,12 +165,12 @@ def _folder_changed(file: Path) -> float:
     return 0
 
 
-def _stamp(file: str) -> tuple[str, int, int, int]:
+def _stamp(file: str) -> FileStamp:
     try:
         status = os.stat(file)
     except OSError:
-        return file, 0, 0, 0
-    return file, status.st_mtime_ns, status.st_ctime_ns, status.st_size
+        return FileStamp(file)
+    return FileStamp(file, status.st_mtime_ns, status.st_ctime_ns, status.st_size)
 
 
 def _files(folder: Path | str) -> list[str]:
@@ -130,28 +184,43 @@ def _files(folder: Path | str) -> list[str]:
     return [start + name for name in sorted(names) if name.lower().endswith((".yaml", ".yml")) and name[0] != "."]
 
 
+def _read(file: Path, kind: FileKind) -> Source:
+    """A shipped file is taken on trust, unless it has changed since this program started."""
+    stamped = _stamp(str(file))
+    if file.parent == SHIPPED / _SUBFOLDERS[kind] and max(stamped.modified_ns, stamped.changed_ns) < _STARTED_NS:
+        return _parsed(stamped)
+    return _validated(stamped, kind)
+
+
 @lru_cache(maxsize=512)
-def _read(stamped: tuple[str, int, int, int], kind: Literal["provider", "dialect"]) -> Source:
-    source = Source.read(Path(stamped[0]))
+def _parsed(stamped: FileStamp) -> Source:
+    return Source.read(Path(stamped.file))
+
+
+@lru_cache(maxsize=512)
+def _validated(stamped: FileStamp, kind: FileKind) -> Source:
+    source = _parsed(stamped)
     validate(source, kind)
+    if kind == "errors":
+        check_patterns(source)
     return source
 
 
-def _stacks(folders: list[Path], kind: Literal["provider", "dialect"]) -> dict[str, list[Source]]:
+def _stacks(folders: list[Path], kind: FileKind) -> dict[str, list[Source]]:
     """The files by name, each over those it overrides. The last folder's names come first."""
     stacks: dict[str, list[Source]] = {}
-    for folder in reversed(folders):
+    for root in reversed(folders):
+        folder = root / _SUBFOLDERS[kind]
         for file in map(Path, _files(folder)):
             stack = stacks.setdefault(file.stem, [])
             if stack and stack[0].file.parent == folder:
                 raise RuleError(file, None, f"has the same name as {stack[0].file.name}; remove one")
-            stack.insert(0, _read(_stamp(str(file)), kind))
+            stack.insert(0, _read(file, kind))
     return stacks
 
 
-def _provider(
-    name: str, files: dict[str, list[Source]], dialects: tuple[Dialect, ...], others: Mapping[str, Provider]
-) -> Provider:
+def _extends_chain(name: str, files: dict[str, list[Source]]) -> tuple[dict[str, Any], ...]:
+    """The contents of a provider's file and of those that it extends, the base first."""
     chain = [files[name][-1]]
     while parent := chain[0].data.get("extends"):
         source = chain[0]
@@ -162,9 +231,15 @@ def _provider(
         if not candidates or candidates[-1] in chain:
             raise source.error(["extends"], f"extending '{parent}' leads back to this file")
         chain.insert(0, candidates[-1])
-    hosts: list[str] = next((each.data["match"]["hosts"] for each in reversed(files[name]) if "match" in each.data), [])
-    layers = tuple(each.data for each in chain)
-    return Provider(name, tuple(map(_plain_host, hosts)), layers, dialects, others=others)
+    return tuple(each.data for each in chain)
+
+
+def _hosts(stack: list[Source]) -> tuple[str, ...]:
+    """A file that lists none keeps those of the file that it overrides."""
+    for source in reversed(stack):
+        if "match" in source.data:
+            return tuple(map(_plain_host, source.data["match"]["hosts"]))
+    return ()
 
 
 def _layers(source: Source) -> Iterator[tuple[Steps, dict[str, Any]]]:
@@ -189,13 +264,13 @@ def _check_provider(source: Source, dialects: Mapping[str, Dialect]) -> None:
             _check_names(source, where, names, dialects)
         for where, entries in _lists([*steps, "request", "history"], layer.get("request", {}).get("history")):
             for at, entry in enumerate(entries):
-                if isinstance(entry, dict) and "id_pattern" in entry:
-                    _check_id_pattern(source, [*where, at], entry["id_pattern"])
+                _check_repair(source, [*where, at], entry)
 
 
-def _check_likenesses(source: Source, files: Mapping[str, list[Source]]) -> None:
+def _check_tools_like(source: Source, files: Mapping[str, list[Source]]) -> None:
     for steps, layer in _layers(source):
-        if (name := layer.get("request", {}).get("tools_like")) and name not in files:
+        name = layer.get("request", {}).get("tools_like")
+        if name and name not in files:
             raise source.error([*steps, "request", "tools_like"], f"unknown provider '{name}'{suggestion(name, files)}")
 
 
@@ -208,7 +283,10 @@ def _check_prompt(source: Source, steps: Steps, request: dict[str, Any], dialect
             raise source.error([*steps, key], str(error)) from None
 
 
-def _check_id_pattern(source: Source, steps: Steps, pattern: str) -> None:
+def _check_repair(source: Source, steps: Steps, repair: Any) -> None:
+    if not isinstance(repair, dict) or "id_pattern" not in repair:
+        return
+    pattern = repair["id_pattern"]
     try:
         if not all(re.fullmatch(pattern, make_id(seed)) for seed in range(8)):
             raise source.error(steps, "'id_pattern' must allow the ids that replace others: nine letters and digits")

@@ -9,6 +9,7 @@ from typing import Any
 
 from toolmend.cache import Cache
 from toolmend.rules.dialect import Dialect, taught
+from toolmend.rules.errors import KnownErrors
 from toolmend.rules.scopes import ScopeRule, scope_rules
 
 _MODEL_BYTES = 64 << 10
@@ -24,6 +25,18 @@ class Step:
 
     name: str
     setting: Any = None
+
+    @classmethod
+    def of(cls, entry: str | dict[str, Any]) -> "Step":
+        """From an item of a list in a rule file."""
+        if isinstance(entry, str):
+            return cls(entry)
+        ((name, setting),) = entry.items()
+        if isinstance(setting, dict):
+            return cls(name, tuple(setting.items()))
+        if isinstance(setting, list):
+            return cls(name, tuple(setting))
+        return cls(name, setting)
 
 
 @dataclass(frozen=True)
@@ -84,6 +97,7 @@ class Rules:
     has_strict_mode: bool = True
     schema_field: str = "as_sent"
     tool_names: NameRule | None = None
+    known_errors: KnownErrors = field(default_factory=KnownErrors, repr=False)
 
     @cached_property
     def mends_tools(self) -> bool:
@@ -107,8 +121,9 @@ class Provider:
     hosts: tuple[str, ...]
     layers: tuple[dict[str, Any], ...]
     known: tuple[Dialect, ...]
-    _built: dict[tuple[int, ...], Rules] = field(default_factory=dict)
     others: Mapping[str, "Provider"] = field(default_factory=dict, repr=False)
+    known_errors: KnownErrors = field(default_factory=KnownErrors, repr=False)
+    _built: dict[tuple[int, ...], Rules] = field(default_factory=dict, init=False, repr=False)
     _by_model: Cache = field(default_factory=lambda: Cache(_MODEL_BYTES), init=False, repr=False)
 
     @cached_property
@@ -132,13 +147,13 @@ class Provider:
         layers = [(layer, self._borrowed(layer, model)) for layer in self._layers_for(model)]
         key = tuple(id(each) for layer, borrowed in layers for each in (layer, *borrowed))
         if key not in self._built:
-            self._built[key] = self._build(
-                [each for layer, borrowed in layers for each in (*_for_tools(borrowed), layer)]
-            )
+            rules = self._build([each for layer, borrowed in layers for each in (*_for_tools(borrowed), layer)])
+            self._built.setdefault(key, rules)  # Of two threads that built the same, the first counts.
         return self._built[key]
 
     def _layers_for(self, model: str) -> list[dict[str, Any]]:
-        layers, whole = [], model.lower()
+        layers = []
+        whole = model.lower()
         names = (whole, whole.rpartition("/")[2])  # With or without a prefix such as google/.
         for layer in self.layers:
             layers.append(layer)
@@ -204,6 +219,7 @@ class Provider:
             has_strict_mode=last("request", "strict", True) is not False,
             schema_field=last("request", "schema_field", "as_sent"),
             tool_names=None if names is False else NameRule(**names),
+            known_errors=self.known_errors,
         )
 
 
@@ -216,15 +232,6 @@ def _for_tools(layers: list[dict[str, Any]]) -> list[dict[str, Any]]:
 def _edit(inherited: tuple[Step, ...], value: list[Any] | dict[str, list[Any]]) -> tuple[Step, ...]:
     """A list replaces the inherited one; `with` and `without` change it."""
     if isinstance(value, list):
-        return tuple(map(_step, value))
+        return tuple(map(Step.of, value))
     kept = tuple(step for step in inherited if step.name not in value.get("without", ()))
-    return kept + tuple(map(_step, value.get("with", ())))
-
-
-def _step(entry: str | dict[str, Any]) -> Step:
-    if isinstance(entry, str):
-        return Step(entry)
-    ((name, setting),) = entry.items()
-    if isinstance(setting, dict):
-        return Step(name, tuple(setting.items()))
-    return Step(name, tuple(setting) if isinstance(setting, list) else setting)
+    return kept + tuple(map(Step.of, value.get("with", ())))

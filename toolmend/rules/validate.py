@@ -2,17 +2,16 @@
 
 import json
 import re
-from contextlib import suppress
 from functools import cache
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Literal
 
-from toolmend.rules.quick_schema import fits
-from toolmend.rules.quick_yaml import Unsure
-from toolmend.rules.source import RuleError, Source, suggestion
+from toolmend.rules.source import RuleError, Source, as_list, suggestion
 
 if TYPE_CHECKING:
     from jsonschema import Draft202012Validator, ValidationError
+
+type FileKind = Literal["provider", "dialect", "errors"]
 
 _IN_WHEEL = Path(__file__).with_name("shipped")
 SHIPPED = _IN_WHEEL if _IN_WHEEL.is_dir() else Path(__file__).parents[2] / "rules"
@@ -27,19 +26,11 @@ _KINDS = {
 _PLAIN = re.compile(r"[0-9]+|true|false")
 
 
-def validate(source: Source, kind: Literal["provider", "dialect"]) -> None:
-    with suppress(Unsure):
-        if fits(source.data, f"{kind}.json", _schemas()):
-            return
+def validate(source: Source, kind: FileKind) -> None:
     errors = [_explain(source, error) for error in _validator(kind).iter_errors(source.data)]
     if errors:
         # A misspelt key also leaves a required one missing; the spelling is the better message.
         raise min(errors, key=lambda error: (error.cause.endswith("is missing"), error.line or 0))
-
-
-@cache
-def _schemas() -> dict[str, Any]:
-    return {file.name: json.loads(file.read_bytes()) for file in (SHIPPED / "schema").glob("*.json")}
 
 
 @cache
@@ -49,7 +40,7 @@ def _validator(kind: str) -> "Draft202012Validator":
     from referencing import Registry
     from referencing.jsonschema import DRAFT202012
 
-    files = _schemas()
+    files = {file.name: json.loads(file.read_bytes()) for file in (SHIPPED / "schema").glob("*.json")}
     registry = Registry().with_resources((name, DRAFT202012.create_resource(each)) for name, each in files.items())
     return Draft202012Validator(files[f"{kind}.json"], registry=registry)
 
@@ -73,11 +64,19 @@ def _explain(source: Source, error: "ValidationError") -> RuleError:
         case "required":
             return source.error(steps, f"the key '{next(key for key in rule if key not in value)}' is missing")
         case "type":
-            wanted = " or ".join(_KINDS[kind] for kind in ([rule] if isinstance(rule, str) else rule))
-            subject = f"an item of {subject}" if steps and isinstance(steps[-1], int) else subject
-            found = "empty" if value is None else json.dumps(value, ensure_ascii=False)[:60]
-            hint = "; put quotes around it" if "text" in wanted and value is not None else ""
-            if isinstance(value, str) and _PLAIN.fullmatch(value) and wanted in (_KINDS["integer"], _KINDS["boolean"]):
-                hint = "; take the quotes away"
-            return source.error(steps, f"{subject} must be {wanted}, but is {found}{hint}")
+            if steps and isinstance(steps[-1], int):
+                subject = f"an item of {subject}"
+            return source.error(steps, f"{subject} {_wrong_type(value, as_list(rule))}")
     return source.error(steps, f"{subject}: {error.message}")
+
+
+def _wrong_type(value: Any, types: list[str]) -> str:
+    wanted = " or ".join(_KINDS[each] for each in types)
+    if value is None:
+        return f"must be {wanted}, but is empty"
+    cause = f"must be {wanted}, but is {json.dumps(value, ensure_ascii=False)[:60]}"
+    if "string" in types:
+        return f"{cause}; put quotes around it"
+    if isinstance(value, str) and _PLAIN.fullmatch(value) and types in (["integer"], ["boolean"]):
+        return f"{cause}; take the quotes away"
+    return cause

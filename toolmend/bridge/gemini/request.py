@@ -1,11 +1,11 @@
 """Write a generateContent request. Schemas go in as they are, for the repairs to fit them."""
 
-import re
 from contextlib import suppress
 from typing import Any
 
 from toolmend import jsonio
 from toolmend.bridge.errors import Untranslatable
+from toolmend.bridge.fitting import shipped_fit
 from toolmend.bridge.gemini.media import part_for
 from toolmend.bridge.losses import object_at
 from toolmend.bridge.neutral import BUDGETS, NeutralRequest, attachments, joined, text
@@ -25,8 +25,6 @@ _SETTINGS = {
     "frequency_penalty": "frequencyPenalty",
 }
 _MODES = {"none": "NONE", "required": "ANY"}
-_OLD = re.compile(r"gemma-[1-3]|gemini-(?:1\.|2\.0)")  # They write less, and do not think.
-_MOST_OUTPUT, _MOST_OLD_OUTPUT = 65536, 8192
 _MOST_THINKING = BUDGETS["high"]
 
 
@@ -42,7 +40,8 @@ def write(neutral: NeutralRequest, model: str) -> Json:
         if mode := _MODES.get(neutral.choice):
             names = {"allowedFunctionNames": [neutral.forced]} if neutral.forced else {}
             body["toolConfig"] = {"functionCallingConfig": {"mode": mode, **names}}
-    if config := _config(neutral, model):
+    config = _config(neutral, model)
+    if config:
         body["generationConfig"] = config
     return body
 
@@ -108,7 +107,8 @@ def _call(call: Json, neutral: NeutralRequest) -> Json:
 def _results(pairs: list[tuple[Json, Json | None]], neutral: NeutralRequest) -> list[Json]:
     """A missing result is left to the repairs, unless a later one with its name would then take its place."""
     last_answered = {call["function"]["name"]: at for at, (call, result) in enumerate(pairs) if result}
-    responses, media = [], []
+    responses = []
+    media = []
     for at, (call, result) in enumerate(pairs):
         name = call["function"]["name"]
         if result:
@@ -125,7 +125,8 @@ def _results(pairs: list[tuple[Json, Json | None]], neutral: NeutralRequest) -> 
 
 
 def _config(neutral: NeutralRequest, model: str) -> Json:
-    neutral.cap_output(_MOST_OLD_OUTPUT if _OLD.match(model) else _MOST_OUTPUT)
+    shipped = shipped_fit("gemini", model)
+    neutral.cap_output(shipped.get("max_tokens"))
     settings = neutral.settings
     # Several models refuse any penalty, even the default.
     config = {name: settings[key] for key, name in _SETTINGS.items() if key in settings}
@@ -135,29 +136,36 @@ def _config(neutral: NeutralRequest, model: str) -> Json:
     form = object_at(settings, "response_format")
     if form.get("type") in ("json_object", "json_schema"):
         config["responseMimeType"] = "application/json"
-        neutral.losses.others(described := object_at(form, "json_schema"), "json_schema", "name", "schema", "strict")
-        if (schema := described.get("schema")) is not None:
-            config["responseJsonSchema"] = schema
+        described = object_at(form, "json_schema")
+        neutral.losses.others(described, "json_schema", "name", "schema", "strict")
+        if described.get("schema") is not None:
+            config["responseJsonSchema"] = described["schema"]
     elif form.get("type") not in (None, "text"):
         raise Untranslatable(f"The response format {jsonio.text(form['type'])[:100]} is not known.")
-    if thinking := _thinking(neutral, model):
+    thinking = _thinking(neutral, (shipped | neutral.fit).get("thinking", "optional"))
+    if thinking:
         config["thinkingConfig"] = thinking
     return config
 
 
-def _thinking(neutral: NeutralRequest, model: str) -> Json:
+def _thinking(neutral: NeutralRequest, thinks: str) -> Json:
     """A budget, unlike a level, is taken by every model that thinks."""
-    budget, effort = neutral.thinking_budget, jsonio.string(neutral.settings, "reasoning_effort")
+    budget = neutral.thinking_budget
+    effort = jsonio.string(neutral.settings, "reasoning_effort")
     if budget is None and effort:
         budget = BUDGETS.get(effort, _MOST_THINKING + 1)
-    if _OLD.match(model) or model.startswith("gemma"):
+    if thinks == "never":
         if budget or neutral.shows_thoughts:
             neutral.losses.add("thinking, which this model has no setting for")
         return {}
-    if budget == 0 and "flash" not in model:
+    if budget == 0 and thinks == "always":
         neutral.losses.add("turning thinking off, which only Flash models allow")
         return {}
     if budget and budget > _MOST_THINKING:
         neutral.losses.add(f"thinking past {_MOST_THINKING} tokens")
-    config: Json = {} if budget is None else {"thinkingBudget": min(budget, _MOST_THINKING)}
-    return config | ({"includeThoughts": True} if neutral.shows_thoughts and budget != 0 else {})
+    config: Json = {}
+    if budget is not None:
+        config["thinkingBudget"] = min(budget, _MOST_THINKING)
+    if neutral.shows_thoughts and budget != 0:
+        config["includeThoughts"] = True
+    return config

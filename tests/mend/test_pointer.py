@@ -6,7 +6,7 @@ import pytest
 
 from tests.support.exchanges import MENDER, exchange
 from toolmend import Mender
-from toolmend.prompt.pointer import POINTER
+from toolmend.mend.refusals import POINTER
 
 REFUSALS = [
     (400, "registry.ollama.ai/library/gemma3:4b does not support tools"),

@@ -1,0 +1,84 @@
+"""Rule files mean what YAML 1.2 says, and the shipped ones, which start-up takes on trust, are valid."""
+
+import random
+import shutil
+import subprocess
+import sys
+
+import pytest
+
+from toolmend.rules import loader, yaml_tree
+from toolmend.rules.source import RuleError, Source
+from toolmend.rules.validate import SHIPPED
+
+
+def test_the_shipped_files_are_valid():
+    loader.validate_shipped()
+
+
+def test_loading_the_shipped_rules_leaves_jsonschema_unimported():
+    code = "import sys; from toolmend.rules.loader import load_rules; load_rules(); print('jsonschema' in sys.modules)"
+    done = subprocess.run([sys.executable, "-c", code], capture_output=True, text=True)
+    assert done.stdout == "False\n", done.stderr
+
+
+@pytest.mark.parametrize(
+    ("edited_while_running", "content"), [(True, "responce: {}"), (False, "response: [a]"), (False, "match: {}")]
+)
+def test_a_mistake_in_a_shipped_file_is_named(tmp_path, monkeypatch, edited_while_running, content):
+    shutil.copy(SHIPPED / "passthrough.yaml", tmp_path)
+    (tmp_path / "own.yaml").write_text(f"version: 1\n{content}")
+    monkeypatch.setattr(loader, "SHIPPED", tmp_path)
+    monkeypatch.setattr(loader, "_STARTED_NS", 0 if edited_while_running else 1 << 63)
+    with pytest.raises(RuleError, match=r"own\.yaml:2: "):
+        loader.load_rules()
+
+
+@pytest.mark.parametrize(
+    ("text", "value"),
+    [
+        ("[yes, No, on, 1:30, 2024-01-01, =, '1', !!str 2]", ["yes", "No", "on", "1:30", "2024-01-01", "=", "1", "2"]),
+        ("[010, 0o7, 0x1F, 1_000, -2, 1e3, .5, ~, TRUE]", [10, 7, 31, 1000, -2, 1000.0, 0.5, None, True]),
+        ("{4.10: a, true: b}", {"4.10": "a", "true": "b"}),
+        ("[&a {x: 1, y: 2}, {<<: *a, y: 3}]", [{"x": 1, "y": 2}, {"y": 3, "x": 1}]),
+        ("{<<: [{x: 1}, {x: 2, y: 2}]}", {"x": 1, "y": 2}),
+        ("[&a 1, *a, &a 2, *a]", [1, 1, 2, 2]),
+        ("%YAML 1.2\n---\n[https://a.example:1/b?c]", ["https://a.example:1/b?c"]),
+    ],
+)
+def test_values(text, value):
+    assert repr(yaml_tree.load(text)) == repr(value)
+
+
+@pytest.mark.parametrize(
+    ("text", "message"),
+    [
+        pytest.param("a: " + "[" * 500_000, "nested too deeply", id="deep"),
+        ("a: &a [*a]", "nested too deeply"),
+        ("é: 1\nb: \x07", ":2: not valid YAML: the character U\\+0007"),
+        ("a: 1\nb: {{c}}", ":2: not valid YAML: a key must be text"),
+        ("a: 1\n---\nb: 2", ":2: not valid YAML: expected a single document"),
+    ],
+)
+def test_what_cannot_be_read_is_refused(tmp_path, text, message):
+    (tmp_path / "a.yaml").write_text(text, "utf-8")
+    with pytest.raises(RuleError, match=message):
+        Source.read(tmp_path / "a.yaml")
+
+
+def test_a_damaged_file_is_read_or_refused_at_one_of_its_lines(tmp_path):
+    chance = random.Random(1)
+    files = sorted(SHIPPED.rglob("*.yaml"))
+    damage = [*"[]{}:,#&*!|>'\"%@`?-\t\n\\ ", "---\n", ": ", "&a ", "*a", "<<: "]
+    refused = 0
+    for _ in range(300):
+        text = chance.choice(files).read_text("utf-8")
+        at = chance.randrange(len(text))
+        text = text[:at] + chance.choice(damage) + text[at:]
+        (tmp_path / "a.yaml").write_text(text, "utf-8")
+        try:
+            Source.read(tmp_path / "a.yaml")
+        except RuleError as error:
+            assert 1 <= error.line <= text.count("\n") + 1, text
+            refused += 1
+    assert 0 < refused < 300

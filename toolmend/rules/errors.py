@@ -1,0 +1,145 @@
+"""The files in `errors/`: what providers say when they refuse a request, and what would help."""
+
+import json
+import re
+from collections.abc import Container, Iterable
+from dataclasses import dataclass
+from enum import StrEnum
+from typing import Any
+
+from toolmend.rules.source import Source, Steps, as_list
+
+_KEYWORD = "{keyword}"
+_KEYWORD_PATTERN = r"(?P<keyword>[\w$-]{1,40})"
+_NEEDS_NO_QUOTES = re.compile(r"(?!(?:true|false|null)$)[a-z_$][\w$-]*", re.IGNORECASE)
+
+
+class Cause(StrEnum):
+    """What an error is about. Each is a key of an entry, and the first five are also keys under `request`."""
+
+    SCHEMAS = "schemas"
+    STRICT = "strict"
+    HISTORY = "history"
+    TOOL_NAMES = "tool_names"
+    TOOLS = "tools"
+    SETTING = "setting"
+    CONTEXT = "context"
+
+
+@dataclass(frozen=True)
+class Diagnosis:
+    """`remedy` is as in a rule file: a pass, a history repair, a rule for names, `prompt` or a setting's name.
+
+    `in_json_schema` says that the refused schema stood in the field that `request.json_schemas` is for.
+    """
+
+    cause: Cause
+    remedy: Any
+    in_json_schema: bool = False
+
+    @property
+    def request_rule(self) -> dict[str, Any]:
+        """What to put under `request` in a provider file. It is empty if nothing there would help."""
+        if self.cause in (Cause.SETTING, Cause.CONTEXT):
+            return {}
+        if self.cause in (Cause.TOOLS, Cause.TOOL_NAMES):
+            return {self.cause.value: self.remedy}
+        if self.cause is Cause.SCHEMAS and self.in_json_schema:
+            return {"json_schemas": {"with": [self.remedy]}}
+        return {self.cause.value: {"with": [self.remedy]}}
+
+
+@dataclass(frozen=True)
+class KnownError:
+    patterns: tuple[str, ...]
+    unless: tuple[str, ...]
+    cause: Cause
+    remedy: Any
+
+    def diagnose(self, message: str) -> Diagnosis | None:
+        found = _first_match(self.patterns, message)
+        if not found or _first_match(self.unless, message):
+            return None
+        return Diagnosis(self.cause, _with_keyword(self.remedy, found.groupdict().get("keyword") or ""))
+
+
+@dataclass(frozen=True)
+class KnownErrors:
+    """The entries of all files, in the order in which they are tried."""
+
+    entries: tuple[KnownError, ...] = ()
+
+    def diagnose(self, message: str, causes: Container[Cause]) -> Diagnosis | None:
+        """By the first entry that matches and has one of these causes."""
+        diagnoses = (entry.diagnose(message) for entry in self.entries if entry.cause in causes)
+        return next(filter(None, diagnoses), None)
+
+
+def build_errors(sources: Iterable[Source]) -> KnownErrors:
+    """From files that passed validation."""
+    return KnownErrors(tuple(_entry(source, at) for source in sources for at in range(len(source.data["errors"]))))
+
+
+def check_patterns(source: Source) -> None:
+    """Raise RuleError for a regular expression that is wrong. They are otherwise compiled when an error comes."""
+    for at, entry in enumerate(source.data["errors"]):
+        for key in ("match", "unless"):
+            for number, pattern in enumerate(as_list(entry.get(key, []))):
+                _check_pattern(source, ["errors", at, key, number], pattern)
+
+
+def inline_yaml(value: Any) -> str:
+    """A rule on one line, as a person would write it."""
+    if isinstance(value, dict):
+        return "{" + ", ".join(f"{key}: {inline_yaml(each)}" for key, each in value.items()) + "}"
+    if isinstance(value, list):
+        return "[" + ", ".join(map(inline_entry, value)) + "]"
+    if isinstance(value, str) and _NEEDS_NO_QUOTES.fullmatch(value):
+        return value
+    return json.dumps(value)
+
+
+def inline_entry(entry: Any) -> str:
+    """An item of a list, where a mapping with one key needs no braces."""
+    if isinstance(entry, dict) and len(entry) == 1:
+        return inline_yaml(entry)[1:-1]
+    return inline_yaml(entry)
+
+
+def _entry(source: Source, at: int) -> KnownError:
+    data = source.data["errors"][at]
+    causes = [cause for cause in Cause if cause in data]
+    if len(causes) != 1:
+        raise source.error(["errors", at], f"an entry needs exactly one of: {', '.join(Cause)}")
+    (cause,) = causes
+    patterns = tuple(as_list(data["match"]))
+    if _KEYWORD in json.dumps(data[cause]) and not all(_KEYWORD in pattern for pattern in patterns):
+        raise source.error(["errors", at, "match"], f"'{cause}' uses {_KEYWORD}, so every pattern needs it")
+    return KnownError(patterns, tuple(as_list(data.get("unless", []))), cause, data[cause])
+
+
+def _check_pattern(source: Source, steps: Steps, pattern: str) -> None:
+    try:
+        compiled = _compile(pattern)
+    except (re.error, OverflowError, RecursionError) as error:
+        raise source.error(steps, f"not a regular expression: {error}") from None
+    if compiled.search(""):
+        raise source.error(steps, "this pattern matches even an empty message")
+
+
+def _compile(pattern: str) -> re.Pattern[str]:
+    return re.compile(pattern.replace(_KEYWORD, _KEYWORD_PATTERN), re.IGNORECASE | re.DOTALL)
+
+
+def _first_match(patterns: Iterable[str], message: str) -> re.Match[str] | None:
+    matches = (_compile(pattern).search(message) for pattern in patterns)
+    return next(filter(None, matches), None)
+
+
+def _with_keyword(remedy: Any, keyword: str) -> Any:
+    """Only a whole item of a list is filled in, so an error's text can never become a pattern or a rule's name."""
+    if isinstance(remedy, dict):
+        return {key: _with_keyword(value, keyword) for key, value in remedy.items()}
+    if isinstance(remedy, list):
+        return [keyword if each == _KEYWORD else each for each in remedy]
+    return remedy
