@@ -74,9 +74,9 @@ errors:
     schemas: one_of_to_any_of
   - match: Unknown name \W{1,3}const\b
     schemas: const_to_enum
-  - match: Unknown name \W{1,3}{keyword}\W{1,3} at '[^']{0,200}\.parameters
+  - match: Unknown name \W{1,3}?{keyword}\W{1,3} at '[^']{0,200}\.parameters
     schemas: {describe: ["{keyword}"]}
-  - match: 'Unimplemented keys: \W{1,4}{keyword}'
+  - match: 'Unimplemented keys: \W{1,4}?{keyword}'
     schemas: {describe: ["{keyword}"]}
   - match: Invalid schema.{0,300}'{keyword}' is not permitted
     schemas: {describe: ["{keyword}"]}

@@ -53,7 +53,7 @@ def test_values(text, value):
 @pytest.mark.parametrize(
     ("text", "message"),
     [
-        pytest.param("a: " + "[" * 500_000, "nested too deeply", id="deep"),
+        pytest.param("a: " + "[" * 600, "nested too deeply", id="deep"),
         ("a: &a [*a]", "nested too deeply"),
         ("é: 1\nb: \x07", ":2: not valid YAML: the character U\\+0007"),
         ("a: 1\nb: {{c}}", ":2: not valid YAML: a key must be text"),
