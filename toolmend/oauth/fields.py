@@ -49,7 +49,9 @@ class Form(Fields):
         return _decoded(self._raw(name))
 
     def with_scopes(self, scopes: Sequence[str]) -> bytes:
-        parts, at, old = list(self._parts), self._names.index("scope"), self.scopes
+        parts = list(self._parts)
+        at = self._names.index("scope")
+        old = self.scopes
         if not scopes:
             del parts[at]
         elif list(scopes[: len(old)]) == old:

@@ -15,7 +15,8 @@ _ADVICE = (
     " or open the URL that `toolmend scopes URL` prints. If the provider refuses the scope for this program,"
     " use your own OAuth client or an API key."
 )
-_STANDARD_CODE, _GOOGLE_REASON = "insufficient_scope", "ACCESS_TOKEN_SCOPE_INSUFFICIENT"
+_STANDARD_CODE = "insufficient_scope"
+_GOOGLE_REASON = "ACCESS_TOKEN_SCOPE_INSUFFICIENT"
 _CHALLENGE_ERROR = re.compile(rf'(?<![\w-])error\s*=\s*"?{_STANDARD_CODE}\b', re.IGNORECASE)
 _CHALLENGE_SCOPE = re.compile(r'(?<![\w-])scope\s*=\s*(?:"([^"]*)"|([^\s,]+))', re.IGNORECASE)
 _MESSAGE_KEYS = ("message", "error_description", "detail")
@@ -25,7 +26,8 @@ def with_remedy(provider: Provider, headers: Mapping[str, str], body: bytes, rep
     """The body of a 403 for the client: the same bytes, unless it is about scopes. Header names are in lower case."""
     if len(body) > LARGEST_BODY or (not provider.scopes and provider.rules().idle):
         return body
-    document, challenge = jsonio.parsed(body), headers.get("www-authenticate", "")
+    document = jsonio.parsed(body)
+    challenge = headers.get("www-authenticate", "")
     whole = next(iter(jsonio.objects(document if isinstance(document, list) else [document])), None)
     if not (_CHALLENGE_ERROR.search(challenge) or (whole and _is_about_scopes(whole))):
         return body

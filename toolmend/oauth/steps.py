@@ -23,7 +23,10 @@ class Step:
 
     def __init__(self, fields: Fields, client: str, policy: Policy, grants: Grants) -> None:
         self.report = Report(policy.provider(fields.scopes), PROTOCOL)
-        self._fields, self._client, self._policy, self._grants = fields, client, policy, grants
+        self._fields = fields
+        self._client = client
+        self._policy = policy
+        self._grants = grants
         self._change: Change | None = None
 
     def request(self) -> bytes | None:
@@ -71,7 +74,8 @@ class Step:
         """The grant with our own change undone. oauthlib raises on one that is wider or narrower than it asked for."""
         if not (change := self._change):
             return granted
-        added, removed = without(change.sent, change.asked), without(change.asked, change.sent)
+        added = without(change.sent, change.asked)
+        removed = without(change.asked, change.sent)
         return [*without(granted, added), *without(removed, granted)]
 
 
@@ -170,7 +174,8 @@ class Refresh(Step):
             return self._send([each for each in choice if each in granted or each in kept])
         if not all(rule.refresh_whole_grant for rule in self._policy.rules if rule.when_scope in asked):
             return self._send(kept or asked)
-        self._change, self._for_whole_grant = Change(asked, wanted), True
+        self._change = Change(asked, wanted)
+        self._for_whole_grant = True
         summary = f"taken out of a refresh, so that the token keeps {_words(added)} if that was granted"
         self.report.repaired(PROTOCOL, "scope", summary, asked, [])
         return self._fields.with_scopes([])

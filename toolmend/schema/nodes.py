@@ -109,7 +109,8 @@ def merged(base: Json, over: Json) -> Json:
 
 
 def _united(key: str, base: Json, over: Json) -> Any:
-    ours, theirs = base[key], over[key]
+    ours = base[key]
+    theirs = over[key]
     if key == "properties" and isinstance(ours, dict) and isinstance(theirs, dict):
         return {**ours, **{name: _both(ours.get(name), each) for name, each in theirs.items()}}
     if key in ("items", "additionalProperties") and not (isinstance(ours, list) or isinstance(theirs, list)):

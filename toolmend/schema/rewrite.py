@@ -104,7 +104,8 @@ def rewrite(schema: Json, steps: tuple[Step, ...], depth: int = 128) -> Rewritte
     """Raises LimitExceeded, and Unfit if the steps are for a strict mode that the schema cannot fit."""
     if deeper_than(schema, depth):
         raise LimitExceeded(f"limits.depth: it is nested more than {depth} deep")
-    schema, ordered = jsonio.loads(jsonio.dumps(schema)), sorted(steps, key=lambda step: step.name not in _FIRST)
+    schema = jsonio.loads(jsonio.dumps(schema))
+    ordered = sorted(steps, key=lambda step: step.name not in _FIRST)
     if ordered and ordered[0].name in _FIRST:
         ordered *= 2  # The other passes may untangle more for them.
     try:
@@ -117,7 +118,8 @@ def rewrite(schema: Json, steps: tuple[Step, ...], depth: int = 128) -> Rewritte
 
 
 def _run(schema: Json, steps: list[Step]) -> Rewritten:
-    traces, changed_by = Traces(), []
+    traces = Traces()
+    changed_by = []
     for step in steps:
         walk, change = PASSES[step.name]
         change = partial(change, traces=traces) if walk is _traced else change
@@ -128,7 +130,8 @@ def _run(schema: Json, steps: list[Step]) -> Rewritten:
                 result = _bounded(walk, safe, change, settings, traces)
             schema = result
             changed_by.append(step.name)
-    names, warnings = tuple(dict.fromkeys(changed_by)), tuple(dict.fromkeys(traces.warnings))
+    names = tuple(dict.fromkeys(changed_by))
+    warnings = tuple(dict.fromkeys(traces.warnings))
     return Rewritten(schema, names, warnings, tuple(traces.changes), traces.grown)
 
 
@@ -144,7 +147,9 @@ def _made_safe(schema: Json, name: str, settings: tuple[Any, ...], traces: Trace
 
 def _bounded(walk: Walk, schema: Json, change: Callable[..., Json], settings: tuple[Any, ...], traces: Traces) -> Json:
     """One pass, which may visit only so many nodes and write only so many bytes."""
-    budget, sizes, grown = iter(range(refs.MOST_NODES)), Sizes(), 0
+    budget = iter(range(refs.MOST_NODES))
+    sizes = Sizes()
+    grown = 0
 
     def apply(node: Json) -> Json:
         nonlocal grown

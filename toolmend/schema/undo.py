@@ -15,7 +15,8 @@ type Visit = Callable[[Any, list[Json]], tuple[Any, list[Json]]]
 
 class Guide:
     def __init__(self, root: Json) -> None:
-        self._root, self._find = root, finder(root)
+        self._root = root
+        self._find = finder(root)
 
     def convert(self, value: Any, visit: Visit, start: Json | None = None) -> Any:
         """A copy of `value` with `visit` applied at every level, the outermost first."""

@@ -74,7 +74,8 @@ def inclusive_bounds(node: Json) -> Json:
         if bound is None or not is_number(bound) or math.isinf(bound):
             continue
         if set(types(node)) - {"null"} == {"integer"}:
-            node, bound = without(node, exclusive), (math.floor(bound) if step > 0 else math.ceil(bound)) + step
+            node = without(node, exclusive)
+            bound = (math.floor(bound) if step > 0 else math.ceil(bound)) + step
         else:
             node = described(node, exclusive)
         stated = node[inclusive] if is_number(node.get(inclusive)) else bound
@@ -99,7 +100,8 @@ def merge_tuples(node: Json) -> Json:
     node = prefix_items(node)
     if "prefixItems" not in node:
         return node
-    positions, node = options(node, "prefixItems"), _items_as_object(node)
+    positions = options(node, "prefixItems")
+    node = _items_as_object(node)
     closed = _no_longer_than(node, len(listed(node, "prefixItems"))) is node
     rest = [] if closed else [node.get("items", {})]
     items = either([*positions, *rest])

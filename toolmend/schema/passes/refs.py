@@ -70,7 +70,8 @@ def inline_refs(root: Json, traces: Traces | None = None) -> Json:
     """Replace each reference by its target. A loop is followed once; what would be too large is cut at a depth."""
     if not referring(root):
         return root
-    find, budget = finder(root), max(MOST_INLINED_BYTES, 8 * len(jsonio.dumps(root)))
+    find = finder(root)
+    budget = max(MOST_INLINED_BYTES, 8 * len(jsonio.dumps(root)))
     attempt = cache(lambda deepest: _Inlining(root, find, deepest, budget))
     deepest = _MOST_NESTED_REFERENCES
     if attempt(deepest).overflowed:
@@ -83,7 +84,9 @@ def inline_refs(root: Json, traces: Traces | None = None) -> Json:
 
 class _Inlining:
     def __init__(self, root: Json, find: Callable[[str], Any], deepest: int, budget: int) -> None:
-        self._find, self._deepest, self._left = find, deepest, budget
+        self._find = find
+        self._deepest = deepest
+        self._left = budget
         self.warnings: dict[str, None] = {}
         self.schema = self._expand(root, ())
 
@@ -97,7 +100,8 @@ class _Inlining:
         rest = map_children(without(node, "$ref", *DEFINITIONS), lambda child: self._expand(child, entered))
         if not isinstance(reference := node.get("$ref"), str):
             return rest
-        found, name = self._find(reference), repr(reference[:100])
+        found = self._find(reference)
+        name = repr(reference[:100])
         if found is None:
             self.warnings[f"the reference {name} leads to nothing in the schema, so any value is allowed there"] = None
         if not isinstance(found, dict):

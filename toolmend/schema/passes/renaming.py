@@ -31,10 +31,12 @@ def new_names(names: Iterable[str], rule: NameRule, taken: Iterable[str] = ()) -
     used = {name.lower() for name in (*given, *taken)}
     wanted = Counter(each.lower() for each in cleaned.values())
     for name, clean in cleaned.items():
-        new, attempt = clean, 0
+        new = clean
+        attempt = 0
         while wanted[new.lower()] > (new == clean) or new.lower() in used or not rule.pattern.fullmatch(new):
             digest = hashlib.sha256(ascii((name, attempt)).encode()).hexdigest()[:_HASH_LENGTH]
-            new, attempt = f"{_shortened(clean, rule.longest - _HASH_LENGTH - 1)}_{digest}", attempt + 1
+            new = f"{_shortened(clean, rule.longest - _HASH_LENGTH - 1)}_{digest}"
+            attempt = attempt + 1
         cleaned[name] = new
         used.add(new.lower())
     return cleaned
@@ -54,8 +56,10 @@ def _shortened(name: str, length: int) -> str:
 
 class _Renamed:
     def __init__(self, before: Json, after: Json, names: Mapping[str, str]) -> None:
-        self._before, self._after = Guide(before), Guide(after)
-        self._names, self._own = names, {new: old for old, new in names.items()}
+        self._before = Guide(before)
+        self._after = Guide(after)
+        self._names = names
+        self._own = {new: old for old, new in names.items()}
 
     def apply(self, value: Any, start: Json | None = None) -> Any:
         return self._after.convert(value, partial(_with_keys, self._names), start)
@@ -90,7 +94,8 @@ def property_names(root: Json, setting: Iterable[tuple[str, Any]], traces: Trace
     """Rename the properties that break the rule, wherever the schema names them."""
     nodes = everywhere(root)
     declared = [name for node in nodes for name in jsonio.child(node, "properties")]
-    rule, taken = NameRule(**dict(setting)), [name for node in nodes for name in _names_in(node)]
+    rule = NameRule(**dict(setting))
+    taken = [name for node in nodes for name in _names_in(node)]
     if not (names := new_names(declared, rule, taken)):
         return root
     if any(map(_takes_any_key, nodes)):  # The plainest new name could be such a key, so each gets a hash.

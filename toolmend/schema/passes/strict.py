@@ -47,7 +47,8 @@ def _closed(node: Json, is_root: bool = False) -> Json:
     node = map_children(node, _closed, _STRUCTURE)
     if "object" not in types(node):
         return node
-    properties, closed = jsonio.child(node, "properties"), node.get("additionalProperties") is False
+    properties = jsonio.child(node, "properties")
+    closed = node.get("additionalProperties") is False
     undeclared = any(name not in properties for name in map(str, listed(node, "required")))
     if (
         undeclared
@@ -84,7 +85,8 @@ class _ForcedNulls:
         self.nullable: set[str] = set()
 
     def required(self, node: Json) -> Json:
-        copy, needed = map_children(node, self.required, _STRUCTURE), listed(node, "required")
+        copy = map_children(node, self.required, _STRUCTURE)
+        needed = listed(node, "required")
         properties = jsonio.child(node, "properties")
         for name, schema in properties.items():
             if self._checker.accepts(None, schema):

@@ -68,7 +68,8 @@ def _with_known_types(node: Json) -> Json:
 
 def _with_required(node: Json) -> Json:
     """Draft 3 marks a required property in the property itself."""
-    properties, stated = jsonio.child(node, "properties"), node.get("required")
+    properties = jsonio.child(node, "properties")
+    stated = node.get("required")
     names = [stated] if isinstance(stated, str) and stated in properties else listed(node, "required")
     flagged = [name for name, each in properties.items() if isinstance(each, dict) and each.get("required") is True]
     names = list(dict.fromkeys(name for name in (*names, *flagged) if isinstance(name, str)))

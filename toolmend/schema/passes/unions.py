@@ -54,7 +54,8 @@ def object_root(root: Json, traces: Traces | None = None) -> Json:
 
 def _with_branches_inlined(root: Json, traces: Traces | None) -> Json:
     """References below the root's own branches can stay, and with them any recursion."""
-    find, budget = finder(root), iter(range(_MOST_BRANCHES))
+    find = finder(root)
+    budget = iter(range(_MOST_BRANCHES))
 
     def inlined(node: Json) -> Json:
         found = find(str(node["$ref"])) if "$ref" in node and next(budget, None) is not None else None

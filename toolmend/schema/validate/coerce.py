@@ -33,7 +33,8 @@ class _Coercion:
     """Branches of a union lead to the same values again, so each is read once, and fitted once to each subschema."""
 
     def __init__(self, checker: Checker, depth: int) -> None:
-        self._checker, self._depth = checker, depth
+        self._checker = checker
+        self._depth = depth
         self._steps = iter(range(_MOST_STEPS))
         self._results: dict[tuple[object, ...], tuple[Any, object]] = {}
         self._nodes: dict[bytes, Any] = {}
@@ -77,11 +78,13 @@ class _Coercion:
 
     def _fit_members(self, value: Any, branch: Json) -> Any:
         if isinstance(value, list):
-            positions, rest = listed(branch, "prefixItems"), branch.get("items", True)
+            positions = listed(branch, "prefixItems")
+            rest = branch.get("items", True)
             return [self.fit(each, positions[at] if at < len(positions) else rest) for at, each in enumerate(value)]
         if not isinstance(value, dict):
             return value
-        properties, rest = jsonio.child(branch, "properties"), branch.get("additionalProperties", True)
+        properties = jsonio.child(branch, "properties")
+        rest = branch.get("additionalProperties", True)
         fitted = {}
         for key, each in value.items():
             plain = key.replace("\\_", "_")
@@ -133,7 +136,8 @@ class _Coercion:
 
 
 def _may_be(value: Any, branch: Json) -> bool:
-    kind, allowed = type_of(value), types(branch)
+    kind = type_of(value)
+    allowed = types(branch)
     if not allowed:
         implied = "object" if "properties" in branch else "array" if "items" in branch else kind
         return kind == implied

@@ -65,12 +65,14 @@ class QuickCheck:
     """`follow` gives a reference's target. `slowly` checks a value against the keywords that have no test here."""
 
     def __init__(self, follow: Callable[[str], Any], slowly: Callable[[Any, Json], bool]) -> None:
-        self._follow, self._slowly = follow, slowly
+        self._follow = follow
+        self._slowly = slowly
         self._tests: dict[int, tuple[Test, Any]] = {}
 
     def fits(self, value: Any, node: Any) -> bool:
         """Only while `remembering`."""
-        verdicts, key = _verdicts.get(), (id(value), id(node))
+        verdicts = _verdicts.get()
+        key = (id(value), id(node))
         if key not in verdicts:
             verdicts[key] = _Verdict(self._test(node)(value), value, node)
         return verdicts[key].fits
@@ -108,7 +110,8 @@ class QuickCheck:
         )
 
     def _items(self, node: Json) -> Test:
-        positions, rest = [*map(self._test, listed(node, "prefixItems"))], self._test(node.get("items"))
+        positions = [*map(self._test, listed(node, "prefixItems"))]
+        rest = self._test(node.get("items"))
         return lambda value: (
             not isinstance(value, list)
             or (all(map(operator.call, positions, value)) and all(map(rest, islice(value, len(positions), None))))
@@ -128,7 +131,8 @@ def _own_tests(node: Json) -> Iterator[Test]:
 
 
 def _of_type(kinds: set[str]) -> Test:
-    classes, whole = {_CLASSES.get(kind, float) for kind in kinds}, "integer" in kinds
+    classes = {_CLASSES.get(kind, float) for kind in kinds}
+    whole = "integer" in kinds
     return lambda value: (
         type(value) in classes or type_of(value) in kinds or (whole and isinstance(value, float) and value.is_integer())
     )

@@ -21,7 +21,8 @@ class FaultFinder:
     """`follow` gives a reference's target, and `fits` is the quick check of a value against a subschema."""
 
     def __init__(self, follow: Callable[[str], Any], fits: Callable[[Any, Any], bool]) -> None:
-        self._follow, self._fits = follow, fits
+        self._follow = follow
+        self._fits = fits
         build: Callable[..., Any] = validators.extend
         own = {"$ref": self._reference, "items": self._items, **dict.fromkeys(UNIONS, self._union)}
         self._validator = build(Draft202012Validator, _SAFE | own | {"contains": self._contains})(
