@@ -11,7 +11,7 @@ from mitmproxy import http
 from tests.support.authority import CLOUD, EMAIL, GEMINI_CLI, RETRIEVER
 from toolmend.mend.mender import Mender
 from toolmend.oauth.endpoints import is_sign_in
-from toolmend.oauth.grants import MOST_ENTRIES, Grants
+from toolmend.oauth.grants import CAPACITY, Grants
 from toolmend.proxy.oauth import SignIns
 from toolmend.rules.source import RuleError
 
@@ -293,11 +293,12 @@ def test_passthrough_leaves_sign_ins_alone(google):
 
 def test_the_cache_is_bounded_and_holds_no_token():
     grants = Grants()
-    for at in range(MOST_ENTRIES + 1):
-        grants.keep_grant(f"hush{at}", ["a"])
-    grants.keep_grant("hush2", ["a" * 10_000])
-    assert [grants.grant(f"hush{at}") for at in range(4)] == [None, ["a"], None, ["a"]]
-    assert "hush" not in str(vars(grants))
+    last = CAPACITY // 1000
+    for at in range(last + 1):
+        grants.keep_grant(f"hush{at}", ["a" * 1000])
+    grants.keep_grant(f"hush{last - 1}", ["a" * 10_000])
+    assert [bool(grants.grant(f"hush{at}")) for at in (0, last - 1000, last - 1, last)] == [False, True, False, True]
+    assert "hush" not in str(vars(grants._granted))
 
 
 @pytest.mark.parametrize(

@@ -57,6 +57,7 @@ def test_values(text, value):
         ("a: &a [*a]", "nested too deeply"),
         ("é: 1\nb: \x07", ":2: not valid YAML: the character U\\+0007"),
         ("a: 1\nb: {{c}}", ":2: not valid YAML: a key must be text"),
+        ("a: 1\nb: [User:, c]", ":2: not valid YAML: .*put quotes around the text"),
         ("a: 1\n---\nb: 2", ":2: not valid YAML: expected a single document"),
     ],
 )

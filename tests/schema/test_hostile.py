@@ -9,7 +9,7 @@ from tests.support.hostile_schemas import HOSTILE
 from tests.support.replies import Native, reply
 from tests.support.schemas import TEXT, obj, ref
 from tests.support.upstream import Answer
-from toolmend.schema.sizes import MOST_GROWTH_IN_ALL
+from toolmend.schema.traces import MOST_GROWTH_IN_ALL
 
 PROVIDERS = ["gemini", "vertex", "openai", "anthropic", "moonshot", "llama.cpp", "vllm"]
 

@@ -71,11 +71,15 @@ class Failure(Exception):
         """A stream's own status is 200, so there the error holds the one that it would have had."""
         fallback = "invalid_request_error" if self.status < 500 else "api_error"
         error: Json = {"type": _TYPES.get(self.status, fallback), "message": self.message}
-        error |= {"status": self.status} if in_stream else {}
+        if in_stream:
+            error["status"] = self.status
         if client != "anthropic":
             return {"error": error | {"param": None, "code": self.openai_code} | self.details}
-        error |= {"message": f"prompt is too long: {self.message}"} if self.is_overflow else {}
-        return {"type": "error", "error": error | ({"code": self.code} if self.code else {}) | self.details}
+        if self.is_overflow:
+            error["message"] = f"prompt is too long: {self.message}"
+        if self.code:
+            error["code"] = self.code
+        return {"type": "error", "error": error | self.details}
 
 
 def error_body(client: str, status: int, message: str) -> bytes:

@@ -78,7 +78,7 @@ class Plan:
 
     @cached_property
     def _checkers(self) -> Checkers:
-        return Checkers(self.rules.limits.depth)
+        return Checkers(self.rules.limits.depth, self.memory.schemas)
 
     def let_go(self) -> None:
         """Nothing is left to release."""

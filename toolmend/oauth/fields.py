@@ -108,9 +108,11 @@ def claims(jwt: str) -> Fields | None:
 
 def client_of(fields: Fields, authorization: str = "") -> str:
     """The client id, from whichever of its three places has it."""
-    if named := fields.get("client_id"):
+    named = fields.get("client_id")
+    if named:
         return named
-    if asserted := claims(fields.get("client_assertion")):
+    asserted = claims(fields.get("client_assertion"))
+    if asserted:
         return asserted.get("sub")
     scheme, _, credentials = authorization.partition(" ")
     try:

@@ -4,12 +4,13 @@ Codes and tokens are kept only as hashes. An entry can be gone, as after a resta
 """
 
 import hashlib
-from collections import OrderedDict
+import threading
 from dataclasses import dataclass
 
 from toolmend import jsonio
+from toolmend.cache import Cache
 
-MOST_ENTRIES = 1024
+CAPACITY = 2 << 20
 _LONGEST_SCOPES = 8192
 
 
@@ -21,43 +22,50 @@ class Change:
     sent: list[str]
 
 
+# Stands for sign-ins that share a link and differ, or whose scopes could not be kept.
+_UNKNOWN = Change([], [])
+
+
 class Grants:
     """A sign-in is linked to its token request by a `link`: the values that both of them show."""
 
     def __init__(self) -> None:
-        self._sign_ins: OrderedDict[bytes, Change | None] = OrderedDict()
-        self._granted: OrderedDict[bytes, list[str] | None] = OrderedDict()
+        self._sign_ins = Cache(CAPACITY)
+        self._granted = Cache(CAPACITY)
+        self._opening = threading.Lock()
 
     def open_sign_in(self, link: list[str], change: Change | None) -> None:
         """If sign-ins that differ share a link, none is known: a token could be for any of them."""
         key = _hash(link)
-        is_known = change and _fits([*change.asked, *change.sent]) and self._sign_ins.get(key, change) == change
-        _put(self._sign_ins, key, change if is_known else None)
+        if not change or _size(change.asked + change.sent) > _LONGEST_SCOPES:
+            change = _UNKNOWN
+        with self._opening:
+            if self._sign_ins.get(key) not in (None, change):
+                change = _UNKNOWN
+            self._sign_ins.put(key, change, _size(change.asked + change.sent))
 
     def sign_in(self, link: list[str]) -> Change | None:
-        return self._sign_ins.get(_hash(link))
+        change: Change | None = self._sign_ins.get(_hash(link))
+        return None if change is _UNKNOWN else change
 
     def close_sign_in(self, link: list[str]) -> None:
-        self._sign_ins.pop(_hash(link), None)
+        self._sign_ins.pop(_hash(link))
 
     def keep_grant(self, refresh_token: str, scopes: list[str] | None) -> None:
         """None forgets it."""
-        if refresh_token:
-            _put(self._granted, _hash([refresh_token]), scopes if scopes and _fits(scopes) else None)
+        key = _hash([refresh_token])
+        if refresh_token and scopes and _size(scopes) <= _LONGEST_SCOPES:
+            self._granted.put(key, scopes, _size(scopes))
+        else:
+            self._granted.pop(key)
 
     def grant(self, refresh_token: str) -> list[str] | None:
-        return self._granted.get(_hash([refresh_token]))
+        scopes: list[str] | None = self._granted.get(_hash([refresh_token]))
+        return scopes
 
 
-def _put[T](entries: OrderedDict[bytes, T], key: bytes, value: T) -> None:
-    entries[key] = value
-    entries.move_to_end(key)
-    if len(entries) > MOST_ENTRIES:
-        entries.popitem(last=False)
-
-
-def _fits(scopes: list[str]) -> bool:
-    return sum(map(len, scopes)) <= _LONGEST_SCOPES
+def _size(scopes: list[str]) -> int:
+    return sum(map(len, scopes))
 
 
 def _hash(values: list[str]) -> bytes:

@@ -6,7 +6,7 @@ from collections.abc import Mapping
 from toolmend import jsonio
 from toolmend.jsonio import Json
 from toolmend.oauth.fields import LARGEST_BODY
-from toolmend.report import Report, printable
+from toolmend.report import Kind, Report, printable
 from toolmend.rules.provider import Provider
 
 _LEAD = "[toolmend] The token lacks"
@@ -32,8 +32,9 @@ def with_remedy(provider: Provider, headers: Mapping[str, str], body: bytes, rep
     if not (_CHALLENGE_ERROR.search(challenge) or (whole and _is_about_scopes(whole))):
         return body
     lacking = _lacking(provider, challenge)
-    if (error := f"403: the token lacks {lacking}; a fresh sign-in is needed") not in report.errors:
-        report.error(error)
+    error = f"403: the token lacks {lacking}; a fresh sign-in is needed"
+    if error not in report.errors:
+        report.error(error, Kind.OAUTH)
     if _LEAD.encode() in body:
         return body
     own_advice = dict.fromkeys(rule.remedy for rule in provider.scopes if rule.remedy)
@@ -64,7 +65,8 @@ def _lacking(provider: Provider, challenge: str) -> str:
     match = _CHALLENGE_SCOPE.search(challenge)
     named = (match[1] or match[2] or "").split() if match else []
     gains = list(dict.fromkeys(scope for rule in provider.scopes for scope in rule.gains))
-    if chosen := [scope for scope in gains if scope in named or not named]:
+    chosen = [scope for scope in gains if scope in named or not named]
+    if chosen:
         return f"the scope {' '.join(chosen)}"
     if named:
         return f"a scope that no rule adds; the server names {printable(' '.join(named))}"

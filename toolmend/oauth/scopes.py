@@ -7,7 +7,7 @@ from toolmend.oauth.endpoints import is_among
 from toolmend.oauth.fields import Form, client_of, read_body
 from toolmend.oauth.grants import Grants
 from toolmend.oauth.policy import Found, Policy, rules_at
-from toolmend.oauth.steps import SignIn, Step, if_news, kind_of
+from toolmend.oauth.steps import SignIn, TokenStep, if_news, kind_of
 from toolmend.report import Report
 from toolmend.rules.provider import Provider
 
@@ -20,7 +20,7 @@ class Mended:
 
     target: str
     body: bytes
-    step: Step
+    step: TokenStep
 
 
 def mend_request(
@@ -43,7 +43,8 @@ def mend_request(
     ]
     client = client_of(fields, headers.get("authorization", "")) or in_query.get("client_id")
     step = kind(fields, client, Policy(found, client), grants)
-    if (message := step.request()) is None:
+    message = step.request()
+    if message is None:
         return Mended(target, body, step)
     if fields is in_query:
         return Mended(f"{path}?{message.decode(errors='surrogateescape')}", body, step)

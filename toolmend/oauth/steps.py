@@ -7,7 +7,7 @@ from collections.abc import Sequence
 from toolmend.oauth.fields import Fields, claims
 from toolmend.oauth.grants import Change, Grants
 from toolmend.oauth.policy import Policy, without
-from toolmend.report import Report
+from toolmend.report import Kind, Report
 
 PROTOCOL = "oauth"
 
@@ -15,7 +15,7 @@ _NOT_DONE = "{scopes} was not {verb}"
 _PUSHED = "urn:ietf:params:oauth:request_uri:"
 
 
-class Step:
+class TokenStep:
     """As it is, a step that asks for a token with scopes of its own, as client credentials do.
 
     `request` and `reply` give the message anew, or None if it passes as it came. Only scopes ever enter `report`.
@@ -32,9 +32,10 @@ class Step:
     def request(self) -> bytes | None:
         asked = self._fields.scopes
         sent = self._policy.rewrite(asked)
-        if (unspared := self._policy.rewrite_for_any_client(asked)) != sent:
+        unspared = self._policy.rewrite_for_any_client(asked)
+        if unspared != sent:
             self.report.warn(
-                f"{_difference(sent, unspared, _NOT_DONE)}: the provider refuses that under this client id"
+                f"{_difference(sent, unspared, _NOT_DONE)}: the provider refuses that under this client id", Kind.OAUTH
             )
         return self._send(sent)
 
@@ -44,7 +45,8 @@ class Step:
         if reply.get("error") == "invalid_scope" and self.report.repairs:
             self.report.error(
                 "the server refused the changed scopes (invalid_scope): register them for this client,"
-                " or list the client under never_for_clients"
+                " or list the client under never_for_clients",
+                Kind.OAUTH,
             )
         return None
 
@@ -57,13 +59,18 @@ class Step:
         return self._fields.with_scopes(sent)
 
     def _token(self, reply: Fields) -> bytes | None:
-        if not (granted := reply.scopes):
+        granted = reply.scopes
+        if not granted:
             return None  # That means "as requested".
         asked = self._change.asked if self._change else granted
         self.report.provider = self._policy.provider(asked)
-        if missing := without(self._policy.needs(asked), granted):
-            self.report.warn(f"the token lacks {_words(missing)}, so calls that need it will get a 403: sign in again")
-        if {*(shown := self._shown(granted))} == {*granted}:
+        missing = without(self._policy.needs(asked), granted)
+        if missing:
+            self.report.warn(
+                f"the token lacks {_words(missing)}, so calls that need it will get a 403: sign in again", Kind.OAUTH
+            )
+        shown = self._shown(granted)
+        if set(shown) == set(granted):
             return None
         done = "undid the change" if shown else "left out the scopes"
         summary = f"{done} for the client; the token has {_words(granted)}"
@@ -72,21 +79,22 @@ class Step:
 
     def _shown(self, granted: list[str]) -> list[str]:
         """The grant with our own change undone. oauthlib raises on one that is wider or narrower than it asked for."""
-        if not (change := self._change):
+        change = self._change
+        if not change:
             return granted
         added = without(change.sent, change.asked)
         removed = without(change.asked, change.sent)
         return [*without(granted, added), *without(removed, granted)]
 
 
-class Untouched(Step):
+class Untouched(TokenStep):
     """A request that we have no business with. The token in its reply is still checked."""
 
     def request(self) -> bytes | None:
         return None
 
 
-class Signed(Step):
+class Signed(TokenStep):
     """A request whose scopes lie under a signature: in an assertion, a request object or a signed body."""
 
     def request(self) -> bytes | None:
@@ -94,21 +102,24 @@ class Signed(Step):
         signed = claims(jwt)
         asked = (signed and signed.scopes) or self._fields.scopes
         self.report.provider = self._policy.provider(asked)
-        if (wanted := self._policy.rewrite(asked)) != asked:
+        wanted = self._policy.rewrite(asked)
+        if wanted != asked:
             self.report.warn(
-                f"{_difference(asked, wanted, _NOT_DONE)}: the request is signed; change the scopes in the program"
+                f"{_difference(asked, wanted, _NOT_DONE)}: the request is signed; change the scopes in the program",
+                Kind.OAUTH,
             )
         elif jwt and not (signed or asked) and self._policy.rules:
-            self.report.warn("a signed assertion passed untouched; its scopes could not be read")
+            self.report.warn("a signed assertion passed untouched; its scopes could not be read", Kind.OAUTH)
         return None
 
 
-class SignIn(Step):
+class SignIn(TokenStep):
     """An authorization URL, a pushed request, a device-code request or an impersonation call."""
 
     def request(self) -> bytes | None:
         message = super().request()
-        if challenge := self._fields.get("code_challenge"):
+        challenge = self._fields.get("code_challenge")
+        if challenge:
             self._open([challenge])
         elif message is not None or self._policy.could_have_made(self._fields.scopes):
             # All of a client's sign-ins share this link, so one that no rule is about must not take it.
@@ -116,7 +127,8 @@ class SignIn(Step):
         return message
 
     def reply(self, status: int, reply: Fields) -> bytes | None:
-        if device_code := reply.get("device_code"):
+        device_code = reply.get("device_code")
+        if device_code:
             self._open([device_code])
         return super().reply(status, reply)
 
@@ -124,7 +136,7 @@ class SignIn(Step):
         self._grants.open_sign_in(link, None if self._fields.looks_appended else self._change)
 
 
-class Redemption(Step):
+class Redemption(TokenStep):
     """An authorization code or a device code, exchanged for a token. It does not say what the sign-in asked for."""
 
     def request(self) -> bytes | None:
@@ -146,15 +158,17 @@ class Redemption(Step):
         return [] if not self._change and self._policy.could_have_made(granted) else super()._shown(granted)
 
     def _links(self) -> list[list[str]]:
-        if device_code := self._fields.get("device_code"):
+        device_code = self._fields.get("device_code")
+        if device_code:
             return [[device_code]]
-        if not (verifier := self._fields.get("code_verifier")):
+        verifier = self._fields.get("code_verifier")
+        if not verifier:
             return [_link_without_pkce(self._client, self._fields)]
         digest = hashlib.sha256(verifier.encode(errors="replace")).digest()
         return [[base64.urlsafe_b64encode(digest).rstrip(b"=").decode()], [verifier]]
 
 
-class Refresh(Step):
+class Refresh(TokenStep):
     """Clients that repeat the scopes they once asked for would lose the added ones here.
 
     Asking for more than was granted is refused, and some clients then delete their saved login.
@@ -165,10 +179,12 @@ class Refresh(Step):
     def request(self) -> bytes | None:
         asked = self._fields.scopes
         wanted = self._policy.rewrite(asked)
-        if not (added := without(wanted, asked)):
+        added = without(wanted, asked)
+        if not added:
             return self._send(wanted)
         kept = [each for each in asked if each in wanted]
-        if granted := self._grants.grant(self._fields.get("refresh_token")):
+        granted = self._grants.grant(self._fields.get("refresh_token"))
+        if granted:
             # A sign-in that missed the proxy still has the scopes that a rule would have replaced.
             choice = [*asked, *added] if without(added, granted) else wanted
             return self._send([each for each in choice if each in granted or each in kept])
@@ -191,7 +207,7 @@ class Refresh(Step):
         granted = (shows_grant and reply.scopes) or self._grants.grant(old)
         self._grants.keep_grant(reply.get("refresh_token") or old, granted)
         if self._for_whole_grant and not reply.scopes:
-            self.report.warn("the reply to a refresh names no scopes, so it is unknown which the token has")
+            self.report.warn("the reply to a refresh names no scopes, so it is unknown which the token has", Kind.OAUTH)
         return super()._token(reply)
 
     def _shown(self, granted: list[str]) -> list[str]:
@@ -199,7 +215,7 @@ class Refresh(Step):
         return [each for each in self._fields.scopes if each in shown] if self._for_whole_grant else shown
 
 
-def kind_of(fields: Fields, *, signed: bool) -> type[Step]:
+def kind_of(fields: Fields, *, signed: bool) -> type[TokenStep]:
     """`signed` says whether a header's signature covers the message."""
     if fields.get("request_uri").startswith(_PUSHED):
         return Untouched  # Its scopes went ahead in the pushed request.
@@ -207,7 +223,7 @@ def kind_of(fields: Fields, *, signed: bool) -> type[Step]:
         return Signed
     if fields.get("device_code"):
         return Redemption
-    kinds = {"": SignIn, "client_credentials": Step, "authorization_code": Redemption, "refresh_token": Refresh}
+    kinds = {"": SignIn, "client_credentials": TokenStep, "authorization_code": Redemption, "refresh_token": Refresh}
     return kinds.get(fields.get("grant_type"), Untouched)
 
 

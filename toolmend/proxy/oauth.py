@@ -11,7 +11,7 @@ from toolmend.oauth.grants import Grants
 from toolmend.oauth.policy import rules_at
 from toolmend.oauth.remedy import with_remedy
 from toolmend.oauth.scopes import mend_request
-from toolmend.oauth.steps import PROTOCOL, SignIn, Step, if_news
+from toolmend.oauth.steps import PROTOCOL, SignIn, TokenStep, if_news
 from toolmend.proxy.decoding import decoded
 from toolmend.proxy.flows.recording import REPORT_KEY, Recording
 from toolmend.proxy.headers import plain_headers
@@ -26,7 +26,7 @@ class SignIns:
     def __init__(self) -> None:
         # What observe mode would have sent must never count as granted.
         self._grants = {observing: Grants() for observing in (False, True)}
-        self._steps: WeakKeyDictionary[http.HTTPFlow, Step] = WeakKeyDictionary()
+        self._steps: WeakKeyDictionary[http.HTTPFlow, TokenStep] = WeakKeyDictionary()
 
     def request(self, flow: http.HTTPFlow, mender: Mender, *, observing: bool, keep: bool = False) -> Report | None:
         """With `keep`, the flow of a sign-in holds its original request, from which it starts the next time."""

@@ -110,4 +110,6 @@ def _syntax_error(file: Path, text: str, near: int, error: MarkedYAMLError) -> R
             if 0 <= number < len(lines) and re.match(slip, lines[number]):
                 return RuleError(file, number + 1, f"not valid YAML: {cause}")
     problem = ", ".join(filter(None, (error.context, error.problem)))
+    if error.context == "while scanning a plain scalar":
+        problem += "; put quotes around the text"
     return RuleError(file, min(near + 1, len(lines)), f"not valid YAML: {problem}")

@@ -49,7 +49,8 @@ class Template:
         self._trees = tuple(_parse(pattern, pieces or {}, ()) for pattern in patterns)
         self._labels = [_labels(tree) for tree in self._trees]
         for labels in self._labels:
-            if twice := next((label for label in _CAPTURED if labels.count(label) > 1), None):
+            twice = next((label for label in _CAPTURED if labels.count(label) > 1), None)
+            if twice:
                 raise TemplateError(f"{{{twice}}} may stand only once in a pattern")
         self.heads = tuple(sorted({head for tree in self._trees for head in _heads(tree)}))
 

@@ -78,7 +78,9 @@ def distinct(values: Iterable[Any]) -> list[Any]:
 
 def either(schemas: Iterable[Any]) -> Any:
     branches = distinct(schemas)
-    return branches[0] if len(branches) == 1 else {"anyOf": branches} if branches else {}
+    if len(branches) > 1:
+        return {"anyOf": branches}
+    return branches[0] if branches else {}
 
 
 def noted(node: Json, note: str) -> Json:
@@ -101,7 +103,8 @@ def merged(base: Json, over: Json) -> Json:
     for key, ours in base.items():
         if key not in over or ours == over[key]:
             continue
-        if (united := _united(key, base, over)) is not None:
+        united = _united(key, base, over)
+        if united is not None:
             node[key] = united
         elif key in CONSTRAINTS and not isinstance(ours, bool):
             beaten[key] = ours

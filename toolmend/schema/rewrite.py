@@ -12,8 +12,7 @@ from toolmend.rules.provider import Step
 from toolmend.schema.nodes import CONSTRAINTS
 from toolmend.schema.passes import keywords, refs, renaming, strict, strings, tidying, unions
 from toolmend.schema.passes.exclusions import relaxed
-from toolmend.schema.sizes import Sizes, check_growth
-from toolmend.schema.traces import Change, Traces
+from toolmend.schema.traces import Change, Traces, check_growth
 from toolmend.schema.walk import deeper_than, downward, upward
 
 type Walk = Callable[[Json, Callable[[Json], Json]], Json]
@@ -76,6 +75,7 @@ _FIRST = ("enums_as_strings", "objects_as_strings")
 _INLINING = ("inline_refs", "plain_refs", "bare_refs")
 # These only spell a subschema differently.
 _EXACT = ("tidy", "from_openapi", "prefix_items", "array_items", "const_to_enum", "drop_empty_required")
+_SCALAR_BYTES = 4
 
 
 @dataclass(frozen=True)
@@ -122,11 +122,13 @@ def _run(schema: Json, steps: list[Step]) -> Rewritten:
     changed_by = []
     for step in steps:
         walk, change = PASSES[step.name]
-        change = partial(change, traces=traces) if walk is _traced else change
+        if walk is _traced:
+            change = partial(change, traces=traces)
         settings = () if step.setting is None else (step.setting,)
         result = _bounded(walk, schema, change, settings, traces)
         if result != schema:
-            if (safe := _made_safe(schema, step.name, settings, traces)) != schema:
+            safe = _made_safe(schema, step.name, settings, traces)
+            if safe != schema:
                 result = _bounded(walk, safe, change, settings, traces)
             schema = result
             changed_by.append(step.name)
@@ -148,18 +150,39 @@ def _made_safe(schema: Json, name: str, settings: tuple[Any, ...], traces: Trace
 def _bounded(walk: Walk, schema: Json, change: Callable[..., Json], settings: tuple[Any, ...], traces: Traces) -> Json:
     """One pass, which may visit only so many nodes and write only so many bytes."""
     budget = iter(range(refs.MOST_NODES))
-    sizes = Sizes()
+    sizes = _Sizes()
     grown = 0
 
     def apply(node: Json) -> Json:
         nonlocal grown
         if next(budget, None) is None:
             raise LimitExceeded(f"it would hold more than {refs.MOST_NODES} schemas")
-        if (changed := change(node, *settings)) is node or changed == node:
+        changed = change(node, *settings)
+        if changed is node or changed == node:
             return node
-        check_growth(grown := grown + max(0, sizes.of(changed) - sizes.of(node)))
+        grown += max(0, sizes.of(changed) - sizes.of(node))
+        check_growth(grown)
         return changed
 
     result = walk(schema, apply)
     traces.grown += grown
     return result
+
+
+class _Sizes:
+    """Tells roughly how long a value is as JSON, without writing it: a part that is shared is measured once."""
+
+    def __init__(self) -> None:
+        self._by_id: dict[int, int] = {}
+        self._measured: list[Any] = []  # Kept alive, so that their ids stay their own.
+
+    def of(self, value: Any) -> int:
+        if isinstance(value, str):
+            return len(value) + _SCALAR_BYTES
+        if not isinstance(value, dict | list):
+            return _SCALAR_BYTES
+        if id(value) not in self._by_id:
+            members = (*value, *value.values()) if isinstance(value, dict) else value
+            self._by_id[id(value)] = _SCALAR_BYTES + sum(map(self.of, members))
+            self._measured.append(value)
+        return self._by_id[id(value)]

@@ -1,7 +1,14 @@
-"""What passes leave besides a schema: warnings, and the means to convert arguments both ways."""
+"""What passes leave besides a schema: warnings, the means to convert arguments both ways, and their growth."""
 
 from dataclasses import dataclass, field
 from typing import Any, Protocol
+
+from toolmend.calls import LimitExceeded
+
+# Copying keywords into branches and quoting them in descriptions both multiply a schema. These are the bytes that
+# one pass may add to one schema, and that all passes may add to the schemas of one request.
+MOST_GROWTH = 1 << 20
+MOST_GROWTH_IN_ALL = 2 << 20
 
 
 class Change(Protocol):
@@ -25,3 +32,8 @@ class Traces:
 
 class Unfit(Exception):
     """The schema cannot be made strict without changing what it allows. The message says why."""
+
+
+def check_growth(size: int) -> None:
+    if size > MOST_GROWTH:
+        raise LimitExceeded(f"a pass would add more than {MOST_GROWTH} bytes to it")

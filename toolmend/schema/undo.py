@@ -58,7 +58,8 @@ class Guide:
             if isinstance(node, dict) and id(node) not in found:
                 found[id(node)] = node
                 waiting += children(node, IN_PLACE)
-                waiting += [self._find(node["$ref"])] if isinstance(node.get("$ref"), str) else []
+                if isinstance(node.get("$ref"), str):
+                    waiting.append(self._find(node["$ref"]))
         return list(found.values())
 
 

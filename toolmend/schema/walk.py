@@ -79,6 +79,7 @@ def deeper_than(value: Any, depth: int) -> bool:
     level = [value] if isinstance(value, _CONTAINERS) else []
     for _ in range(depth):
         inner = (parent.values() if isinstance(parent, dict) else parent for parent in level)
-        if not (level := [each for members in inner for each in members if isinstance(each, _CONTAINERS)]):
+        level = [each for members in inner for each in members if isinstance(each, _CONTAINERS)]
+        if not level:
             return False
     return True

@@ -37,7 +37,8 @@ def write(neutral: NeutralRequest, model: str) -> Json:
         body["systemInstruction"] = {"parts": [{"text": each["text"]} for each in neutral.system]}
     if neutral.functions:
         body["tools"] = [{"functionDeclarations": [_declaration(each, neutral) for each in neutral.functions]}]
-        if mode := _MODES.get(neutral.choice):
+        mode = _MODES.get(neutral.choice)
+        if mode:
             names = {"allowedFunctionNames": [neutral.forced]} if neutral.forced else {}
             body["toolConfig"] = {"functionCallingConfig": {"mode": mode, **names}}
     config = _config(neutral, model)
@@ -131,7 +132,8 @@ def _config(neutral: NeutralRequest, model: str) -> Json:
     # Several models refuse any penalty, even the default.
     config = {name: settings[key] for key, name in _SETTINGS.items() if key in settings}
     config = {name: value for name, value in config.items() if value or not name.endswith("Penalty")}
-    if stop := settings.get("stop"):
+    stop = settings.get("stop")
+    if stop:
         config["stopSequences"] = [stop] if isinstance(stop, str) else stop
     form = object_at(settings, "response_format")
     if form.get("type") in ("json_object", "json_schema"):

@@ -12,8 +12,7 @@ from toolmend.report import Kind, cause_of, clipped, kind_of
 from toolmend.rules.provider import NameRule, Rules, Step
 from toolmend.schema.passes.renaming import new_names
 from toolmend.schema.rewrite import Rewritten, rewrite
-from toolmend.schema.sizes import MOST_GROWTH, MOST_GROWTH_IN_ALL
-from toolmend.schema.traces import Unfit
+from toolmend.schema.traces import MOST_GROWTH, MOST_GROWTH_IN_ALL, Unfit
 from toolmend.wire.history import History
 from toolmend.wire.protocol import Declaration, WireProtocol
 

@@ -46,8 +46,10 @@ def boolean_schemas(node: Json) -> Json:
         }
     node |= {key: options(node, key) or [{}] for key in ("allOf", *UNIONS) if listed(node, key)}
     for key in ("items", "prefixItems"):
-        if positions := listed(node, key):
-            node = _no_longer_than(node, positions.index(False)) if False in positions else node
+        positions = listed(node, key)
+        if positions:
+            if False in positions:
+                node = _no_longer_than(node, positions.index(False))
             node[key] = [{} if isinstance(each, bool) else each for each in positions]
     return _items_as_object(node)
 
@@ -130,14 +132,25 @@ def infer_types(node: Json) -> Json:
         return node
     stated = "type" in node
     if not stated:
-        kinds = {type_of(value) for value in allowed_values(node)} - {"null"}
-        kinds = kinds or {TYPE_OF_KEYWORD[key] for key in node if key in TYPE_OF_KEYWORD}
-        kind = "number" if kinds == {"integer", "number"} else next(iter(kinds)) if len(kinds) == 1 else None
-        if not kind and not allowed_values(node):
-            kind = "object" if "properties" in node else "array" if "items" in node else None
-        node = {"type": kind, **node} if kind else node
+        kind = _implied_type(node)
+        if kind:
+            node = {"type": kind, **node}
     misplaced = [key for key in ("properties", "required", "items") if TYPE_OF_KEYWORD[key] not in types(node)]
     return without(node, *misplaced) if stated else described(node, *misplaced)
+
+
+def _implied_type(node: Json) -> str | None:
+    kinds = {type_of(value) for value in allowed_values(node)} - {"null"}
+    kinds = kinds or {TYPE_OF_KEYWORD[key] for key in node if key in TYPE_OF_KEYWORD}
+    if kinds == {"integer", "number"}:
+        return "number"
+    if len(kinds) == 1:
+        return kinds.pop()
+    if allowed_values(node):
+        return None
+    if "properties" in node:
+        return "object"
+    return "array" if "items" in node else None
 
 
 def type_everything(node: Json) -> Json:
@@ -186,7 +199,8 @@ def prune_required(node: Json) -> Json:
     if not unknown or not types(node) or "$ref" in node or any(listed(node, key) for key in ("allOf", *UNIONS)):
         return node
     node = described({**node, "required": unknown}, "required")
-    return {**node, "required": kept} if (kept := [name for name in names if name not in unknown]) else node
+    kept = [name for name in names if name not in unknown]
+    return {**node, "required": kept} if kept else node
 
 
 def drop_empty_required(node: Json) -> Json:

@@ -35,10 +35,10 @@ def finder(root: Json) -> Callable[[str], Any]:
 
         registry = Registry().with_resource("", DRAFT202012.create_resource(root))
         with suppress(*_MALFORMED):
+            if by_pointer:
+                return registry.resolver()
             # An anchor or an id takes a search of the whole schema, which is done once.
-            return (
-                registry.resolver() if by_pointer else registry.crawl().resolver(jsonio.string(root, "$id").rstrip("#"))
-            )
+            return registry.crawl().resolver(jsonio.string(root, "$id").rstrip("#"))
         return None
 
     @cache
@@ -78,7 +78,8 @@ def inline_refs(root: Json, traces: Traces | None = None) -> Json:
         deepest = bisect_left(range(1, deepest), True, key=lambda each: attempt(each).overflowed)
     if traces:
         traces.warnings += attempt(deepest).warnings
-        traces.grown += budget if deepest < _MOST_NESTED_REFERENCES else 0
+        if deepest < _MOST_NESTED_REFERENCES:
+            traces.grown += budget
     return attempt(deepest).schema
 
 
@@ -98,7 +99,8 @@ class _Inlining:
         if self.overflowed:
             return {}
         rest = map_children(without(node, "$ref", *DEFINITIONS), lambda child: self._expand(child, entered))
-        if not isinstance(reference := node.get("$ref"), str):
+        reference = node.get("$ref")
+        if not isinstance(reference, str):
             return rest
         found = self._find(reference)
         name = repr(reference[:100])

@@ -36,7 +36,7 @@ def new_names(names: Iterable[str], rule: NameRule, taken: Iterable[str] = ()) -
         while wanted[new.lower()] > (new == clean) or new.lower() in used or not rule.pattern.fullmatch(new):
             digest = hashlib.sha256(ascii((name, attempt)).encode()).hexdigest()[:_HASH_LENGTH]
             new = f"{_shortened(clean, rule.longest - _HASH_LENGTH - 1)}_{digest}"
-            attempt = attempt + 1
+            attempt += 1
         cleaned[name] = new
         used.add(new.lower())
     return cleaned
@@ -96,7 +96,8 @@ def property_names(root: Json, setting: Iterable[tuple[str, Any]], traces: Trace
     declared = [name for node in nodes for name in jsonio.child(node, "properties")]
     rule = NameRule(**dict(setting))
     taken = [name for node in nodes for name in _names_in(node)]
-    if not (names := new_names(declared, rule, taken)):
+    names = new_names(declared, rule, taken)
+    if not names:
         return root
     if any(map(_takes_any_key, nodes)):  # The plainest new name could be such a key, so each gets a hash.
         names = new_names(declared, rule, [*taken, *names.values()])
@@ -107,7 +108,8 @@ def property_names(root: Json, setting: Iterable[tuple[str, Any]], traces: Trace
     for node in everywhere(renamed):  # These nodes are copies.
         node.update({key: change.apply(node[key], node) for key in ("const", "default") if key in node})
         for key in ("enum", "examples"):
-            node.update({key: [change.apply(each, node) for each in node[key]]} if listed(node, key) else {})
+            if listed(node, key):
+                node[key] = [change.apply(each, node) for each in node[key]]
     traces.changes.append(change)
     return renamed
 

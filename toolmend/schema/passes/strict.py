@@ -68,7 +68,8 @@ def require_all(root: Json, traces: Traces) -> Json:
     if change.forced:
         unions = (options(node, "anyOf") for node in everywhere(root, _STRUCTURE))
         has_choice = any(sum(types(each) != ["null"] for each in union) > 1 for union in unions)
-        if has_choice and (both := change.forced & change.nullable):
+        both = change.forced & change.nullable
+        if has_choice and both:
             raise Unfit(f"{min(both)[:64]!r} is optional in one place and may be null in another")
     if schema != root:
         traces.changes.append(change)

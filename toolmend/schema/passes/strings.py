@@ -80,7 +80,8 @@ class _Strings:
 
     def _value(self, node: Json) -> Json:
         if IN_PLACE.isdisjoint(node):
-            if (string := self._convert(node)) is None:
+            string = self._convert(node)
+            if string is None:
                 return self._inside(node)
             self._originals[id(string)] = node
             return string
@@ -98,10 +99,13 @@ class _Strings:
         return next((self._originals[id(node)] for node in nodes if id(node) in self._originals), None)
 
     def _written(self, value: Any, nodes: list[Json]) -> tuple[Any, list[Json]]:
-        return (value, nodes) if value is None or self._original(nodes) is None else (_as_string(value), [])
+        if value is None or self._original(nodes) is None:
+            return value, nodes
+        return _as_string(value), []
 
     def _read(self, value: Any, nodes: list[Json]) -> tuple[Any, list[Json]]:
-        if not isinstance(value, str) or (original := self._original(nodes)) is None:
+        original = self._original(nodes)
+        if not isinstance(value, str) or original is None:
             return value, nodes
         with suppress(ValueError):
             value = value if value in listed(original, "enum") else jsonio.loads(value)

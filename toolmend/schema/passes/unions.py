@@ -21,8 +21,7 @@ from toolmend.schema.nodes import (
 )
 from toolmend.schema.passes.keywords import root_type
 from toolmend.schema.passes.refs import finder, inline_refs
-from toolmend.schema.sizes import check_growth
-from toolmend.schema.traces import Traces
+from toolmend.schema.traces import Traces, check_growth
 from toolmend.schema.walk import UNIONS, everywhere, map_children
 
 _NOT_AT_THE_ROOT = ("enum", "const", "not")
@@ -93,7 +92,8 @@ def _united(branches: list[Json]) -> Json:
     common = [name for name in needs[0] if all(name in each for each in needs)]
     united: Json = {"properties": {name: either(each) for name, each in schemas.items()}}
     extras = [branch.get("additionalProperties", False) for branch in branches]
-    if extras := [each for each in extras if each is not False]:
+    extras = [each for each in extras if each is not False]
+    if extras:
         united["additionalProperties"] = either(extras) if len(extras) == len(branches) else True
     return united | ({"required": common} if common else {})
 

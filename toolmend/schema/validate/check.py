@@ -1,5 +1,6 @@
 """Validate arguments against a client's schema, without fetching a reference or running its regular expressions."""
 
+import threading
 import weakref
 from collections.abc import Iterator
 from functools import cached_property
@@ -7,14 +8,14 @@ from itertools import islice
 from typing import TYPE_CHECKING, Any
 
 from toolmend import jsonio
-from toolmend.cache import PARSED, SCHEMAS
+from toolmend.cache import PARSED, Cache
 from toolmend.calls import Fault
 from toolmend.jsonio import Json
 from toolmend.schema.nodes import listed, merged, without
 from toolmend.schema.passes.keywords import prefix_items
 from toolmend.schema.passes.refs import finder
 from toolmend.schema.passes.tidying import from_openapi, tidy
-from toolmend.schema.validate.compiled import QuickCheck, remembering
+from toolmend.schema.validate.compiled import CompiledCheck, remembering
 from toolmend.schema.walk import UNIONS, deeper_than, downward
 
 if TYPE_CHECKING:
@@ -30,39 +31,45 @@ class _Unchecked(Exception):
     pass
 
 
+class _Followed(threading.local):
+    """How many references the check that this thread is running has followed."""
+
+    count = 0
+
+
+_followed = _Followed()
 _CANNOT_TELL = (_Unchecked, RecursionError, TypeError, AttributeError, ValueError, ArithmeticError)
 
 
 class Checker:
-    """For one tool's schema. What cannot be checked counts as allowed."""
+    """For one tool's schema. What cannot be checked counts as allowed. Threads may share one."""
 
     def __init__(self, schema: Any, depth: int = 128) -> None:
         usable = isinstance(schema, dict) and not deeper_than(schema, depth)
         self.root: Json = downward(schema, _plain) if usable else {}
         # With no cycle, a checker that leaves the cache is freed at once, and not at the next full collection.
         weak = weakref.proxy(self)
-        self._quick = QuickCheck(
+        self._compiled = CompiledCheck(
             lambda reference: weak._follow(reference), lambda value, node: weak._finder.fits(value, node)
         )
         self._find = finder(self.root)
         self._targets: dict[str, Any] = {}
-        self._followed = 0
 
     def faults(self, value: Any, node: Any = None) -> list[Fault]:
         with remembering():
             if self.accepts(value, node):
                 return []
-            self._followed = 0
+            _followed.count = 0
             try:
                 return self._finder.faults(value, self.root if node is None else node)
             except _CANNOT_TELL:
                 return []
 
     def accepts(self, value: Any, node: Any = None) -> bool:
-        self._followed = 0
+        _followed.count = 0
         try:
             with remembering():
-                return self._quick.fits(value, self.root if node is None else node)
+                return self._compiled.fits(value, self.root if node is None else node)
         except _CANNOT_TELL:
             return True
 
@@ -86,20 +93,23 @@ class Checker:
         open_ended = ("additionalProperties", "patternProperties")
         if any(each.get(key, False) is not False for each in self.branches(self.root) for key in open_ended):
             return []
-        return [key for key in arguments if key not in self.keys[0]]
+        declared, _ = self.keys
+        return [key for key in arguments if key not in declared]
 
     def _branches(self, node: Any, entered: tuple[str, ...], budget: Iterator[int]) -> Iterator[Json]:
         if next(budget, None) is None or node is False or len(entered) > 32:
             return
         if not isinstance(node, dict):
             yield {}
-        elif isinstance(reference := node.get("$ref"), str):
+        elif isinstance(node.get("$ref"), str):
+            reference = node["$ref"]
             if reference not in entered:
                 for each in self._branches(self._target(reference), (*entered, reference), budget):
                     yield from self._branches(merged(each, without(node, "$ref")), (*entered, reference), budget)
-        elif parts := listed(node, "allOf"):
-            for each in self._branches(parts[0], entered, budget):
-                yield from self._branches(merged(each, {**node, "allOf": parts[1:]}), entered, budget)
+        elif listed(node, "allOf"):
+            first, *rest = node["allOf"]
+            for each in self._branches(first, entered, budget):
+                yield from self._branches(merged(each, {**node, "allOf": rest}), entered, budget)
         elif union := next((key for key in UNIONS if listed(node, key)), None):
             for option in node[union]:
                 for each in self._branches(option, entered, budget):
@@ -111,12 +121,13 @@ class Checker:
         if reference not in self._targets:
             found = self._find(reference)
             # A reference may point outside the places where subschemas sit, which are plain already.
-            self._targets[reference] = downward(found, _plain) if isinstance(found, dict) else found is not False
+            target = downward(found, _plain) if isinstance(found, dict) else found is not False
+            self._targets.setdefault(reference, target)
         return self._targets[reference]
 
     def _follow(self, reference: str) -> Any:
-        self._followed += 1
-        if self._followed > _MOST_REFERENCES:
+        _followed.count += 1
+        if _followed.count > _MOST_REFERENCES:
             raise _Unchecked
         return self._target(reference)
 
@@ -124,15 +135,16 @@ class Checker:
     def _finder(self) -> "FaultFinder":
         from toolmend.schema.validate.faults import FaultFinder
 
-        return FaultFinder(self._follow, self._quick.fits)
+        return FaultFinder(self._follow, self._compiled.fits)
 
 
-def checker_for(schema: Any, depth: int) -> Checker:
+def checker_for(schema: Any, depth: int, cache: Cache) -> Checker:
     """The same checker for the same schema, while the cache has it."""
     encoded = jsonio.dumps(schema)
-    cached: Checker | None = SCHEMAS.get(key := (encoded, depth))
+    key = ("checker", encoded, depth)
+    cached: Checker | None = cache.get(key)
     # Its tests take about as much room again as the schema.
-    return cached or SCHEMAS.put(key, Checker(jsonio.loads(encoded), depth), _SMALLEST + 2 * PARSED * len(encoded))
+    return cached or cache.put(key, Checker(jsonio.loads(encoded), depth), _SMALLEST + 2 * PARSED * len(encoded))
 
 
 def _plain(node: Json) -> Json:

@@ -88,7 +88,8 @@ class _Coercion:
         fitted = {}
         for key, each in value.items():
             plain = key.replace("\\_", "_")
-            key = plain if key not in properties and plain in properties and plain not in value else key
+            if key not in properties and plain in properties and plain not in value:
+                key = plain
             fitted[key] = self.fit(each, properties.get(key, rest))
         return fitted
 
@@ -110,7 +111,8 @@ class _Coercion:
             yield from self._once(self._parsed, value.text)
         yield value.text
         yield from self._once(self._parsed, value.text)
-        if value.children and (pairs := self._once(value.children)) is not None:
+        pairs = self._once(value.children) if value.children else None
+        if pairs is not None:
             if len(dict(pairs)) == len(pairs):
                 yield dict(pairs)
             if len(dict(pairs)) <= 1:
@@ -139,8 +141,9 @@ def _may_be(value: Any, branch: Json) -> bool:
     kind = type_of(value)
     allowed = types(branch)
     if not allowed:
-        implied = "object" if "properties" in branch else "array" if "items" in branch else kind
-        return kind == implied
+        if "properties" in branch:
+            return kind == "object"
+        return kind == "array" or "items" not in branch
     whole = kind == "number" and value.is_integer()
     return kind in allowed or (kind == "integer" and "number" in allowed) or (whole and "integer" in allowed)
 

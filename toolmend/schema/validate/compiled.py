@@ -48,6 +48,13 @@ class _Verdict(NamedTuple):
     node: Any
 
 
+class _Compiled(NamedTuple):
+    """It keeps the subschema alive, so that its id stays its own."""
+
+    test: Test
+    node: Any
+
+
 _verdicts: ContextVar[dict[tuple[int, int], _Verdict]] = ContextVar("verdicts")
 
 
@@ -61,13 +68,13 @@ def remembering() -> Iterator[None]:
         _verdicts.reset(token)
 
 
-class QuickCheck:
+class CompiledCheck:
     """`follow` gives a reference's target. `slowly` checks a value against the keywords that have no test here."""
 
     def __init__(self, follow: Callable[[str], Any], slowly: Callable[[Any, Json], bool]) -> None:
         self._follow = follow
         self._slowly = slowly
-        self._tests: dict[int, tuple[Test, Any]] = {}
+        self._tests: dict[int, _Compiled] = {}
 
     def fits(self, value: Any, node: Any) -> bool:
         """Only while `remembering`."""
@@ -80,11 +87,13 @@ class QuickCheck:
     def _test(self, node: Any) -> Test:
         if not node or not isinstance(node, dict):
             return _never if node is False else _always
-        if id(node) not in self._tests:
+        compiled = self._tests.get(id(node))  # Looked up only once, since another thread may clear them.
+        if compiled is None:
             if len(self._tests) >= _MOST_TESTS:
                 self._tests.clear()
-            self._tests[id(node)] = _all_of(list(self._parts(node))), node  # Kept alive, so that its id stays its own.
-        return self._tests[id(node)][0]
+            compiled = _Compiled(_all_of(list(self._parts(node))), node)
+            self._tests[id(node)] = compiled
+        return compiled.test
 
     def _parts(self, node: Json) -> Iterator[Test]:
         yield from _own_tests(node)
@@ -94,9 +103,11 @@ class QuickCheck:
             yield self._items(node)
         yield from map(self._test, listed(node, "allOf"))
         yield from (_any_of([*map(self._test, node[key])]) for key in UNIONS if listed(node, key))
-        if isinstance(reference := node.get("$ref"), str):
+        reference = node.get("$ref")
+        if isinstance(reference, str):
             yield lambda value: self.fits(value, self._follow(reference))
-        if rare := {key: rule for key, rule in node.items() if key in _RARE}:
+        rare = {key: rule for key, rule in node.items() if key in _RARE}
+        if rare:
             yield lambda value: self._slowly(value, rare)
 
     def _members(self, node: Json) -> Test:
@@ -119,7 +130,8 @@ class QuickCheck:
 
 
 def _own_tests(node: Json) -> Iterator[Test]:
-    if kinds := types(node):
+    kinds = types(node)
+    if kinds:
         yield _of_type({*kinds, *(("integer",) if "number" in kinds else ())})
     if "enum" in node:
         yield _among(listed(node, "enum"))

@@ -18,7 +18,7 @@ _STANDARD = Draft202012Validator.VALIDATORS
 
 
 class FaultFinder:
-    """`follow` gives a reference's target, and `fits` is the quick check of a value against a subschema."""
+    """`follow` gives a reference's target, and `fits` is the compiled check of a value against a subschema."""
 
     def __init__(self, follow: Callable[[str], Any], fits: Callable[[Any, Any], bool]) -> None:
         self._follow = follow
@@ -28,7 +28,7 @@ class FaultFinder:
         self._validator = build(Draft202012Validator, _SAFE | own | {"contains": self._contains})(
             {}, registry=Registry()
         )
-        # Where only a verdict is wanted, the quick check's will do for all that lies behind a reference.
+        # Where only a verdict is wanted, the compiled check's will do for all that lies behind a reference.
         self._judge = build(Draft202012Validator, _SAFE | own | {"$ref": self._verdict})({}, registry=Registry())
 
     def faults(self, value: Any, node: Any) -> list[Fault]:
@@ -38,7 +38,10 @@ class FaultFinder:
         return next(self._judge.descend(value, node), None) is None
 
     def _reference(self, validator: Any, reference: Any, value: Any, schema: Any) -> Iterator[ValidationError]:
-        if isinstance(reference, str) and not self._fits(value, target := self._follow(reference)):
+        if not isinstance(reference, str):
+            return
+        target = self._follow(reference)
+        if not self._fits(value, target):
             yield from validator.descend(value, target)
 
     def _verdict(self, validator: Any, reference: Any, value: Any, schema: Any) -> Iterator[ValidationError]:
