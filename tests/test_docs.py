@@ -48,8 +48,11 @@ def test_the_python_example():
 
 
 def test_the_example_rule_files_load(tmp_path):
-    for at, content in enumerate(blocks("rules.md", "yaml")):
-        (tmp_path / f"example{at}.yaml").write_text(content)
+    provider, errors = blocks("rules.md", "yaml")
+    (tmp_path / "errors").mkdir()
+    (tmp_path / "example.yaml").write_text(provider)
+    (tmp_path / "errors" / "mine.yaml").write_text(errors)
+    assert load_rules(tmp_path).known_errors.diagnose("Cannot compile $id", ["schemas"]).remedy == {"describe": ["$id"]}
     assert load_rules(tmp_path).for_host("a.llm.example").rules("GLM-5").scan_reasoning
 
 

@@ -61,7 +61,3 @@ def _compact(key: Hashable) -> Hashable:
     if isinstance(key, tuple):
         return tuple(map(_compact, key))
     return bytes(memoryview(key)) if isinstance(key, bytes) else key
-
-
-# Agents send the same tools on every turn, so what is worked out from a schema is kept.
-SCHEMAS = Cache(8 << 20)

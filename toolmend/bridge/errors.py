@@ -10,27 +10,20 @@ from toolmend import jsonio
 from toolmend.jsonio import Json
 from toolmend.rules.errors import Cause, KnownErrors
 from toolmend.rules.loader import shipped_errors
+from toolmend.wire.chat import CHAT
+from toolmend.wire.errors import ERROR_TYPES, ApiError
+from toolmend.wire.protocols import PROTOCOLS
 
-_TYPES = {
-    401: "authentication_error",
-    402: "billing_error",
-    403: "permission_error",
-    404: "not_found_error",
-    413: "request_too_large",
-    429: "rate_limit_error",
-    503: "overloaded_error",
-    504: "timeout_error",
-    529: "overloaded_error",
-}
 # For an error in the middle of a stream that has a name and no number.
-_STATUSES = {name: status for status, name in reversed(_TYPES.items())} | {
+_STATUSES = {name: status for status, name in reversed(ERROR_TYPES.items())} | {
     **dict.fromkeys(("invalid_request_error", "invalid_argument", "context_length_exceeded"), 400),
     **dict.fromkeys(("rate_limit_exceeded", "insufficient_quota", "resource_exhausted", "limit_requests"), 429),
     "unavailable": 503,
 }
 _DETAILS = ("param", "details", "metadata")
 _MESSAGES = ("message", "error", "error_description", "detail")
-_PAGE_START, _PAGE_END = 3000, 1500  # A remedy is added at the end.
+_PAGE_START = 3000
+_PAGE_END = 1500  # A remedy is added at the end.
 _DELAY = re.compile(r"[0-9]{1,9}(?:\.[0-9]{1,9})?s")
 
 
@@ -59,7 +52,7 @@ class Failure(Exception):
 
     @property
     def openai_code(self) -> str | None:
-        return "context_length_exceeded" if self.is_overflow else self.code
+        return self._for_client().openai_code
 
     @property
     def retry_after(self) -> str:
@@ -68,18 +61,10 @@ class Failure(Exception):
         return next((str(math.ceil(float(each[:-1]))) for each in delays if _DELAY.fullmatch(each)), "")
 
     def shaped(self, client: str, *, in_stream: bool = False) -> Json:
-        """A stream's own status is 200, so there the error holds the one that it would have had."""
-        fallback = "invalid_request_error" if self.status < 500 else "api_error"
-        error: Json = {"type": _TYPES.get(self.status, fallback), "message": self.message}
-        if in_stream:
-            error["status"] = self.status
-        if client != "anthropic":
-            return {"error": error | {"param": None, "code": self.openai_code} | self.details}
-        if self.is_overflow:
-            error["message"] = f"prompt is too long: {self.message}"
-        if self.code:
-            error["code"] = self.code
-        return {"type": "error", "error": error | self.details}
+        return PROTOCOLS.get(client, CHAT).error_body(self._for_client(in_stream=in_stream))
+
+    def _for_client(self, *, in_stream: bool = False) -> ApiError:
+        return ApiError(self.status, self.message, self.code, self.details, self.is_overflow, in_stream)
 
 
 def error_body(client: str, status: int, message: str) -> bytes:

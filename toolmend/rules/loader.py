@@ -222,8 +222,9 @@ def _stacks(folders: list[Path], kind: FileKind) -> dict[str, list[Source]]:
 def _extends_chain(name: str, files: dict[str, list[Source]]) -> tuple[dict[str, Any], ...]:
     """The contents of a provider's file and of those that it extends, the base first."""
     chain = [files[name][-1]]
-    while parent := chain[0].data.get("extends"):
+    while "extends" in chain[0].data:
         source = chain[0]
+        parent = source.data["extends"]
         # A file that extends its own name builds on the one that it overrides.
         candidates = [each for each in files.get(parent, ()) if each is not source]
         if parent not in files:

@@ -4,11 +4,14 @@ from collections.abc import Iterator
 from typing import Any
 
 from toolmend import jsonio
-from toolmend.cache import PARSED, SCHEMAS
+from toolmend.cache import PARSED, Cache
 from toolmend.jsonio import Json
 from toolmend.wire.gemini import spelling
 from toolmend.wire.history import BlockHistory, Field, Item, Side, first_text, plain
 from toolmend.wire.tools import Declaration, ToolEntry, ToolKind
+
+# Agents send the same tools on every turn, and a schema's spelling depends on no rule.
+_RESPELLED = Cache(4 << 20)
 
 
 def tool_entries(body: Json) -> Iterator[ToolEntry]:
@@ -34,8 +37,9 @@ def declaration(function: Json) -> Declaration | None:
 
 def _respelled(schema: Json) -> Json:
     """The result is shared between requests."""
-    known: Json | None = SCHEMAS.get(encoded := jsonio.dumps(schema))
-    return known or SCHEMAS.put(encoded, spelling.as_json_schema(schema), PARSED * len(encoded))
+    encoded = jsonio.dumps(schema)
+    known: Json | None = _RESPELLED.get(encoded)
+    return known or _RESPELLED.put(encoded, spelling.as_json_schema(schema), PARSED * len(encoded))
 
 
 def calling_config(body: Json) -> Json:
