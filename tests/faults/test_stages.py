@@ -23,7 +23,7 @@ OF_THE_REQUEST = [
 ]
 OF_THE_REPLY = [
     "mend.exchange:Exchange.reply_stream",
-    "mend.reply.stream:framer_for",
+    "wire.protocol:WireProtocol.framer",
     "wire.chat.reply:ChatEditor.read",
     "scan.scanner:Scanner.feed",
     "mend.plan:Plan.call",

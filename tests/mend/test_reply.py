@@ -2,6 +2,7 @@
 
 import json
 from itertools import pairwise
+from unittest.mock import patch
 
 import pytest
 from hypothesis import given, settings
@@ -12,6 +13,7 @@ from tests.support.replies import Native, Thought, chunk, reply, sse
 from tests.support.tools import LS_TEXT, READ_TEXT
 from toolmend import Mender
 from toolmend.scan.scanner import Scanner
+from toolmend.wire.protocols import PROTOCOLS
 
 HARMLESS = [
     "Déjà vu 🙂 ",
@@ -68,16 +70,38 @@ def test_chunk_boundaries_never_change_the_bytes_and_every_change_is_reported(pr
     assert not any("fault" in each for each in at_once.report.errors)
 
 
-@settings(max_examples=200)
+@pytest.mark.parametrize("protocol", PATHS)
+@settings(max_examples=60)
 @given(parts_from(HARMLESS + FAULTY), st.sampled_from([1, 3, 6]), st.integers(0, 150))
-def test_events_that_come_one_by_one_go_out_at_the_same_moments_as_when_read_in_full(parts, size, count):
-    """An event that comes in two chunks cannot take the short way."""
-    frames = reply("openai-chat", parts, size).body[: count or None]
-    short, long = (exchange("openai-chat") for _ in range(2))
-    one, other = (each.reply_stream("text/event-stream") for each in (short, long))
-    for frame in frames:
-        assert one.feed(frame) == other.feed(frame[:9]) + other.feed(frame[9:])
-    assert (one.close(), short.report) == (other.close(), long.report)
+def test_the_short_way_sends_the_same_bytes_at_the_same_moments_as_the_long_way(protocol, parts, size, count):
+    answer = reply(protocol, parts, size)
+
+    def run():
+        begun = exchange(protocol)
+        stream = begun.reply_stream(answer.content_type)
+        return [*map(stream.feed, answer.body[: count or None]), stream.close(), begun.report]
+
+    with patch.object(PROTOCOLS[protocol].editor, "take_text", return_value=None):
+        long_way = run()
+    assert run() == long_way
+
+
+@pytest.mark.parametrize("protocol", PATHS)
+def test_prose_takes_the_short_way_though_a_field_changes_in_each_event(protocol):
+    answer = reply(protocol, ["Plain words, and more of them. " * 20], 4)
+    frames = [frame.replace(b"{", b'{"obfuscation":"%d",' % at, 1) for at, frame in enumerate(answer.body)]
+    editor = PROTOCOLS[protocol].editor
+    stream = exchange(protocol).reply_stream(answer.content_type)
+    with patch.object(editor, "read", autospec=True, side_effect=editor.read) as read:
+        assert b"".join(map(stream.feed, frames)) + stream.close() == b"".join(frames)
+    assert read.call_count < 10 < len(frames)
+
+
+def test_a_stream_takes_text_as_well_as_bytes():
+    answer = reply("openai-chat", [f"Déjà vu. {LS_TEXT}"], 5)
+    stream = exchange("openai-chat").reply_stream(answer.content_type)
+    out = b"".join(stream.feed(frame.decode()) for frame in answer.body) + stream.close()
+    assert out == mended(exchange("openai-chat"), answer)
 
 
 @pytest.mark.parametrize("protocol", PATHS)

@@ -101,13 +101,18 @@ class Writer(ABC):
     keep_alive: ClassVar[bytes] = b": toolmend is waiting for the model\n\n"
 
     def __init__(self, document: Json, neutral: NeutralRequest, allowance: Allowance) -> None:
-        self.document, self.neutral, self.allowance = document, neutral, allowance
+        self.document = document
+        self.neutral = neutral
+        self.allowance = allowance
         self.out: list[bytes] = []
         self._framer = Events()
-        self.id, self.created, self.model = "", 0, jsonio.string(document, "model")
+        self.id = ""
+        self.created = 0
+        self.model = jsonio.string(document, "model")
 
     def begin(self, reply_id: str, created: int) -> None:
-        self.id, self.created = reply_id, created
+        self.id = reply_id
+        self.created = created
 
     @abstractmethod
     def text(self, text: str) -> None: ...

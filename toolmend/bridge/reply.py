@@ -25,8 +25,12 @@ class TranslatedReply:
     """
 
     def __init__(self, reader: Reader, writer: Writer, content_type: str, seed: str, frame_bytes: int) -> None:
-        self._reader, self._writer, self._neutral = reader, writer, writer.neutral
-        self._content_type, self._seed, self._frame_bytes = content_type, seed, frame_bytes
+        self._reader = reader
+        self._writer = writer
+        self._neutral = writer.neutral
+        self._content_type = content_type
+        self._seed = seed
+        self._frame_bytes = frame_bytes
         self._report = self._neutral.losses.report
         self._ids = set(self._neutral.call_ids)
         self._framer: Framer | None = None
@@ -86,7 +90,7 @@ class TranslatedReply:
         if self._ended:
             return
         self._check_size(len(frame.raw))
-        if frame.payload.strip() == b"[DONE]":
+        if self._framer and self._framer.is_end_mark(frame):
             self._finish(whole=True)
         elif (data := self._parse(frame)) is not None:
             if data.get("error") or data.get("object") == "error":

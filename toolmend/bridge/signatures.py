@@ -19,7 +19,8 @@ class Signatures:
     """A seal travels with the client, in a slot of its protocol. The cache serves clients that drop it."""
 
     def __init__(self, memory: Memory, host: str) -> None:
-        self._memory, self._host = memory, host
+        self._memory = memory
+        self._host = host
         self._mark = f"toolmend:{make_id(host)}:"
 
     def write(self, seal: Seal) -> str:

@@ -21,7 +21,7 @@ from toolmend.bridge.responses.reply import ResponsesWriter
 from toolmend.bridge.signatures import Signatures
 from toolmend.jsonio import Json
 from toolmend.mend.memory import Memory
-from toolmend.mend.reply.stream import ENVELOPE_FACTOR
+from toolmend.mend.reply.pipeline import ENVELOPE_FACTOR
 from toolmend.report import Report
 from toolmend.rules.provider import Limits
 
@@ -59,9 +59,11 @@ class Translation:
                 f"toolmend does not translate {client} to {upstream}. "
                 f"It translates from {', '.join(_CLIENTS)} to {' and '.join(_UPSTREAMS)}."
             )
-        (read, self._writer), (write, self._reader) = _CLIENTS[client], _UPSTREAMS[upstream]
+        (read, self._writer) = _CLIENTS[client]
+        (write, self._reader) = _UPSTREAMS[upstream]
         self.streams = document.get("stream") is True
-        self._document, self._held_bytes = document, held_bytes
+        self._document = document
+        self._held_bytes = held_bytes
         self._neutral = NeutralRequest(self.streams, Losses(report), Signatures(memory or Memory(), host))
         try:
             read(document, self._neutral)
@@ -77,5 +79,6 @@ class Translation:
     def reply(self, content_type: str) -> TranslatedReply:
         """What turns the upstream's successful reply into the client's: events if `streams`, else one document."""
         allowance = Allowance(ENVELOPE_FACTOR * self._held_bytes)
-        reader, writer = self._reader(self._neutral, allowance), self._writer(self._document, self._neutral, allowance)
+        reader = self._reader(self._neutral, allowance)
+        writer = self._writer(self._document, self._neutral, allowance)
         return TranslatedReply(reader, writer, content_type, hashlib.sha256(self.request).hexdigest(), self._held_bytes)

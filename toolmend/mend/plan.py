@@ -80,9 +80,6 @@ class Plan:
     def _checkers(self) -> Checkers:
         return Checkers(self.rules.limits.depth, self.memory.schemas)
 
-    def let_go(self) -> None:
-        """Nothing is left to release."""
-
     def checker(self, tool: Tool) -> Checker:
         return self._checkers.of(tool)
 

@@ -94,7 +94,8 @@ def pair_markers(dialects: Iterable[Dialect]) -> Iterator[tuple[Iterable[str], s
 def loosely(literal: str) -> tuple[Iterable[str], str]:
     """A marker in any letter case and spacing, however its tag ends, since a model is not as strict as a parser."""
     words = re.findall(r"\w+|`+|\S", re.sub(r"(?<=\w\w\w)>\s*\Z", "", literal))
-    start, spaced = words[0][:2], r"\s*+".join(map(re.escape, words))
+    start = words[0][:2]
+    spaced = r"\s*+".join(map(re.escape, words))
     return map("".join, product(*zip(start.lower(), start.upper(), strict=False))), f"(?i:{spaced})"
 
 

@@ -23,8 +23,11 @@ class Transcript:
     """With `no_system`, system messages count as the user's. `reminder` follows results that nothing else follows."""
 
     def __init__(self, history: History, layout: Layout, writer: Writer, *, no_system: bool, reminder: str) -> None:
-        self._history, self._layout, self._writer = history, layout, writer
-        self._no_system, self._reminder = no_system, reminder
+        self._history = history
+        self._layout = layout
+        self._writer = writer
+        self._no_system = no_system
+        self._reminder = reminder
         self._awaited: list[Item] = []
         self.arguments: list[Json] = []
         self.results = self.escaped = self.system_messages = 0
@@ -101,7 +104,8 @@ class Transcript:
         return [*pieces, self._reminder] if stretch[-1].kind == "result" else pieces
 
     def _result(self, result: Item, name: str) -> list[Piece]:
-        escape, (opener, closer) = self._writer.escape, self._writer.wrapper
+        escape = self._writer.escape
+        (opener, closer) = self._writer.wrapper
         content = _joined(self._layout.returned(self._history, result))
         safe = [escape.text(each) if isinstance(each, str) else each for each in content]
         notes = [

@@ -22,7 +22,9 @@ class Writer:
         dialect = taught(name, known)
         assert dialect.writing
         self.depth = depth
-        self.name, self._forms, self.wrapper = dialect.name, dialect.writing, dialect.writing.wrapper
+        self.name = dialect.name
+        self._forms = dialect.writing
+        self.wrapper = dialect.writing.wrapper
         self.escape = self._escape_value = Escaper([*call_markers(known), *map(loosely, self.wrapper)])
         if self._forms.pair:
             own = (each for each in known if each is dialect or each.name in dialect.borrows)

@@ -3,15 +3,12 @@
 from abc import ABC, abstractmethod
 from collections.abc import Callable
 from dataclasses import dataclass, field
-from typing import TYPE_CHECKING, Any, Protocol
+from typing import Any, Protocol
 
 from toolmend.calls import Call, Ending
 from toolmend.jsonio import Json
 from toolmend.report import Report, clipped
 from toolmend.wire.framing import Frame, Framer
-
-if TYPE_CHECKING:
-    from toolmend.wire.repeats import Repeats
 
 
 @dataclass(frozen=True)
@@ -115,19 +112,15 @@ class QueuedFrame:
     write: Callable[[], list[Frame]] | None = None
 
 
-@dataclass(slots=True)
-class TextRef:
-    """A piece of text in a frame, which is `holder[key]`."""
+class TextPiece:
+    """The next piece of a choice's text. Making one hands it to the repairs."""
 
-    lane: ChoiceRepairs
-    holder: Json
-    key: str
-    text: str = field(init=False)
-    start: int = field(init=False)
+    __slots__ = ("lane", "start", "text")
 
-    def __post_init__(self) -> None:
-        self.text = self.holder[self.key]
-        self.start = self.lane.text(self.text)
+    def __init__(self, lane: ChoiceRepairs, text: str) -> None:
+        self.lane = lane
+        self.text = text
+        self.start = lane.text(text)
 
     @property
     def ready(self) -> bool:
@@ -137,6 +130,17 @@ class TextRef:
     def edited(self) -> str:
         return self.lane.edit(self.start, self.text)
 
+
+class TextRef(TextPiece):
+    """A piece of text with its place in a frame, which is `holder[key]`."""
+
+    __slots__ = ("holder", "key")
+
+    def __init__(self, lane: ChoiceRepairs, holder: Json, key: str) -> None:
+        super().__init__(lane, holder[key])
+        self.holder = holder
+        self.key = key
+
     def write(self) -> bool:
         """Put the edited text in its place, and return whether it differs."""
         edited = self.holder[self.key] = self.edited
@@ -144,19 +148,21 @@ class TextRef:
 
 
 class Passage:
-    """The slots of one block or item of text, which vanishes if cuts leave it blank."""
+    """The text of one block or item. If lifting a call leaves it blank, the block is removed."""
 
     def __init__(self) -> None:
-        self.slots: list[TextRef] = []
+        self.slots: list[TextPiece] = []
         self.closed = False
         self.visible = False
         self._changed = False
         self._seen = 0
 
     def decided(self) -> bool:
-        while not self.visible and self._seen < len(self.slots) and (slot := self.slots[self._seen]).ready:
+        while not self.visible and self._seen < len(self.slots) and self.slots[self._seen].ready:
+            slot = self.slots[self._seen]
             edited = slot.edited
-            self.visible, self._changed = bool(edited.strip()), self._changed or edited != slot.text
+            self.visible = bool(edited.strip())
+            self._changed |= edited != slot.text
             self._seen += 1
         return self.visible or (self.closed and self._seen == len(self.slots))
 
@@ -181,6 +187,10 @@ class Numbering:
             self.shift += count - 1
         return self._given[index]
 
+    def kept(self, index: int) -> bool:
+        """Whether this one has gone out under its own index."""
+        return self._given.get(index) == index
+
     def add(self) -> int:
         self.next += 1
         return self.next - 1
@@ -195,7 +205,9 @@ class Editor(ABC):
     unfinished = half_call = False
 
     def __init__(self, repairs: Repairs, framer: Framer, whole: bool) -> None:
-        self.repairs, self.framer, self.whole = repairs, framer, whole
+        self.repairs = repairs
+        self.framer = framer
+        self.whole = whole
 
     @abstractmethod
     def read(self, frame: Frame) -> QueuedFrame:
@@ -213,9 +225,32 @@ class Editor(ABC):
     def error(self, message: str) -> Frame:
         """The frame that ends a stream with an error."""
 
-    def repeats(self) -> "Repeats | None":
-        """A short way for the frames to come that are like the last one, if the protocol has one."""
+    def take_text(self, data: Json) -> TextPiece | None:
+        """The short way, in place of `read`, for an event that continues a text and has no other news.
+
+        It must give the same reply as `read` would. An editor that has one also overrides `put_text`.
+        """
         return None
+
+    def put_text(self, data: Json, text: str) -> None:
+        """Replace the text of an event that `take_text` took."""
+        raise NotImplementedError
+
+    def passes(self, data: Json, piece: TextPiece) -> bool:
+        """Whether an event that `take_text` took goes out now, as it came. No frame is queued before it."""
+        lane = piece.lane
+        return lane.settled >= piece.start + len(piece.text) and lane.edit(piece.start, piece.text) == piece.text
+
+    def write_text(self, frame: Frame, piece: TextPiece) -> list[Frame]:
+        """What goes out for an event that `take_text` took, once its text is settled."""
+        edited = piece.edited
+        if not edited:
+            return []
+        if edited != piece.text:
+            self.framer.decode(frame)
+            self.put_text(frame.data, edited)
+            frame.changed = True
+        return [frame]
 
     def _broke_off_in(self, name: Any, arguments: Any, *, held: bool) -> None:
         """Note a call that the body stopped in. One that is still held never goes out."""
@@ -228,3 +263,21 @@ class Editor(ABC):
     def renumbered(self) -> bool:
         """Whether the upstream's later frames would no longer fit those that went out."""
         return False
+
+
+class QueuedText:
+    """As `QueuedFrame`, for an event that came the short way and has to wait."""
+
+    __slots__ = ("_editor", "_piece", "frame")
+
+    def __init__(self, editor: Editor, frame: Frame, piece: TextPiece) -> None:
+        frame.data = None  # It takes several times the room of its bytes, and is seldom needed again.
+        self.frame = frame
+        self._editor = editor
+        self._piece = piece
+
+    def ready(self) -> bool:
+        return self._piece.ready
+
+    def write(self) -> list[Frame]:
+        return self._editor.write_text(self.frame, self._piece)

@@ -9,6 +9,7 @@ from toolmend import jsonio
 
 COMMENT = b": toolmend is holding a call\n\n"
 
+_DONE = b"[DONE]"  # It ends a Chat stream, and some gateways add it to other protocols.
 _BOM = b"\xef\xbb\xbf"
 
 
@@ -27,10 +28,15 @@ class Frame:
 class Framer(ABC):
     """`pending` holds the bytes of the frame that is not complete yet.
 
-    `filler` is what a reader skips between frames, `gap` ends a frame that lacks its end, and `closer` ends the body.
+    The defaults are for JSON text. A binary format overrides how frames are parsed, judged and rendered.
     """
 
-    filler = gap = closer = b""
+    whole = False  # Whether the body is one document, and not a stream.
+    expected = "a JSON object"  # What `decode` reads, as the report names it.
+    filler = b""  # What any reader skips between frames.
+    comment = b""  # The same, for a reader that takes comments.
+    gap = b""  # Ends a frame that lacks its end.
+    closer = b""  # Ends the body.
 
     def __init__(self) -> None:
         self.pending = bytearray()
@@ -38,7 +44,8 @@ class Framer(ABC):
 
     def feed(self, chunk: bytes) -> list[Frame]:
         self.pending += chunk
-        frames, start = [], 0
+        frames = []
+        start = 0
         while end := self._next_end():
             frames.append(self._parse(bytes(self.pending[start:end])))
             start = self._searched = end
@@ -51,12 +58,41 @@ class Framer(ABC):
         self.pending = bytearray()
         return frames
 
-    def render(self, frame: Frame) -> bytes:
-        return frame.head + jsonio.dumps(frame.data) + frame.tail if frame.changed else frame.raw
+    def decode(self, frame: Frame) -> bool:
+        """Give the frame its `data`. Returns whether it has any."""
+        if not frame.payload:
+            return False
+        try:
+            data = jsonio.loads(frame.payload)
+        except ValueError:
+            return False
+        if not isinstance(data, dict):
+            return False
+        frame.data = data
+        return True
 
-    def written(self, frame: Frame, text: bytes) -> bytes:
-        """What goes out next for `frame`, which reads `text`."""
-        return text
+    def is_end_mark(self, frame: Frame) -> bool:
+        return frame.payload.strip() == _DONE
+
+    def is_silent(self, frame: Frame) -> bool:
+        """Whether it is right for this frame to have no data."""
+        return not frame.payload.strip() or self.is_end_mark(frame)
+
+    def may_hold_text(self, frame: Frame) -> bool:
+        """Whether some of the model's text may be lost in a frame that could not be decoded."""
+        return frame.payload.lstrip().startswith(b"{")
+
+    def is_torn(self, frame: Frame) -> bool:
+        """Whether the bytes after a stream's last complete frame are the start of another."""
+        if self.whole or frame.raw.strip() in (b"", b"]") or self.is_end_mark(frame):
+            return False
+        return not isinstance(jsonio.parsed(frame.payload or frame.raw), dict)  # Gemini's error is bare JSON.
+
+    def render(self, frame: Frame) -> bytes:
+        """The bytes of the frame that goes out next."""
+        if frame.changed:
+            return frame.head + jsonio.dumps(frame.data) + frame.tail
+        return frame.raw
 
     def new(self, data: Any, event: str = "") -> Frame:
         return Frame(data=data, changed=True)
@@ -71,12 +107,15 @@ class Framer(ABC):
 
 
 class Document(Framer):
+    whole = True
+
     def _next_end(self) -> int:
         return 0
 
 
 class Lines(Framer):
-    filler, gap = b" ", b"\n"  # An empty line makes Ollama's SDK fail.
+    filler = b" "  # An empty line makes Ollama's SDK fail.
+    gap = b"\n"
 
     def new(self, data: Any, event: str = "") -> Frame:
         return Frame(tail=b"\n", data=data, changed=True)
@@ -89,12 +128,15 @@ class Lines(Framer):
 
 class Events(Framer):
     filler = gap = b"\n\n"
+    comment = COMMENT
     _BLANK_LINE = re.compile(rb"\n\n|\n\r\n|\r\r(?=[^\n])")
+    # Nearly every event has this form, and nearly every chunk is one event.
+    _USUAL = re.compile(rb"((?:event: [\w.]++\n)?data: )(.*+)(\n\n)")
 
     def feed(self, chunk: bytes) -> list[Frame]:
-        is_one_line = chunk.find(b"\n") == len(chunk) - 2 and chunk[-1] == 10 and b"\r" not in chunk
-        if is_one_line and chunk.startswith(b"data: ") and not self.pending:  # As nearly all chunks are.
-            return [Frame(chunk, b"data: ", chunk[6:-2], b"\n\n")]
+        usual = self._USUAL.fullmatch(chunk)
+        if usual and not self.pending and b"\r" not in chunk:
+            return [Frame(chunk, usual[1], usual[2], usual[3])]
         return super().feed(chunk)
 
     def new(self, data: Any, event: str = "") -> Frame:
@@ -108,8 +150,9 @@ class Events(Framer):
         return 0
 
     def _parse(self, raw: bytes) -> Frame:
-        if raw.startswith(b"data: ") and raw.find(b"\n") == len(raw) - 2:
-            return Frame(raw, b"data: ", raw[6:-2], b"\n\n")
+        usual = self._USUAL.fullmatch(raw)
+        if usual and b"\r" not in raw:
+            return Frame(raw, usual[1], usual[2], usual[3])
         lines = raw.removeprefix(_BOM).splitlines()
         data = [line[5:].removeprefix(b" ") for line in lines if line.startswith(b"data:")]
         newline = b"\r\n" if b"\r\n" in raw else b"\n"
@@ -120,39 +163,46 @@ class Events(Framer):
 class Array(Framer):
     """A frame is one element, with the bracket or comma before it as its head."""
 
-    filler, closer = b"\n", b"]"
+    filler = b"\n"
+    closer = b"]"
     _STRUCTURE = re.compile(rb'["{}]')
     _IN_STRING = re.compile(rb'(?:[^"\\]++|\\.)*+', re.DOTALL)
 
     def __init__(self) -> None:
         super().__init__()
-        self._depth, self._in_string, self._opened = 0, False, False
+        self._depth = 0
+        self._in_string = False
+        self._opened = False
 
     def new(self, data: Any, event: str = "") -> Frame:
         return Frame(head=b",\r\n", data=data, changed=True)
 
     def render(self, frame: Frame) -> bytes:
-        return self.written(frame, super().render(frame))
-
-    def written(self, frame: Frame, text: bytes) -> bytes:
+        """If the first element was dropped, the next one gets its bracket."""
+        text = super().render(frame)
         if self._opened:
             return text
         self._opened = True
-        return text if b"[" in frame.head or not frame.head else b"[" + text[len(frame.head) :]
+        if b"[" in frame.head or not frame.head:
+            return text
+        return b"[" + text[len(frame.head) :]
 
     def _next_end(self) -> int:
-        text, at = self.pending, self._searched
+        text = self.pending
+        at = self._searched
         while True:
             if self._in_string:
                 match = self._IN_STRING.match(text, at)
                 at = match.end() if match else at
                 if text[at : at + 1] != b'"':
                     break
-                at, self._in_string = at + 1, False
+                at = at + 1
+                self._in_string = False
             if not (token := self._STRUCTURE.search(text, at)):
                 at = len(text)
                 break
-            at, self._in_string = token.end(), token[0] == b'"'
+            at = token.end()
+            self._in_string = token[0] == b'"'
             self._depth += (token[0] == b"{") - (token[0] == b"}")
             if token[0] == b"}" and not self._depth:
                 return at

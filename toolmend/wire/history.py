@@ -147,7 +147,8 @@ class BlockHistory(History):
             for item in group:
                 if item.message is not home:
                     item.node = self.block_of(item)
-                    item.message, moved = home, True
+                    item.message = home
+                    moved = True
         return moved
 
     def block_of(self, item: Item) -> Any:

@@ -99,7 +99,8 @@ class _Listener:
     holds_calls = True
 
     def __init__(self) -> None:
-        self.reply_id, self.report = "", Report()
+        self.reply_id = ""
+        self.report = Report()
         self.lanes: dict[int, _Notes] = {}
 
     def lane(self, index: int = 0) -> _Notes:

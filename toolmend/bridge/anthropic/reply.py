@@ -30,7 +30,8 @@ class AnthropicWriter(Writer):
             if text.isspace():  # The API refuses a blank block when the client sends it back.
                 return
             self._start(events.text_block(""))
-            text, self._blank = "".join(self._blank), []
+            text = "".join(self._blank)
+            self._blank = []
         self._grow(text)
 
     def thought(self, thought: Thought) -> None:
@@ -87,7 +88,8 @@ class AnthropicWriter(Writer):
             return
         block = self._blocks[-1]
         if self._pieces:
-            block[self._open], self._pieces = "".join(self._pieces), []
+            block[self._open] = "".join(self._pieces)
+            self._pieces = []
         if self._open == "thinking":
             block["signature"] = self.neutral.signatures.write(Seal(self._key, signature))
             self._delta({"type": "signature_delta", "signature": block["signature"]})

@@ -51,7 +51,8 @@ def _block(role: object, block: Json, neutral: NeutralRequest) -> None:
 
 
 def _parts(losses: Losses, block: Json) -> list[Json]:
-    kind, source = jsonio.string(block, "type"), jsonio.child(block, "source")
+    kind = jsonio.string(block, "type")
+    source = jsonio.child(block, "source")
     inner = partial(parts_of, place=f"{kind}.content", read=partial(_parts, losses))
     losses.others(block, kind, "type", "text", "source", "title", "context", "content", "tool_name")
     heading = [text(each) for key in ("title", "source", "context") if (each := jsonio.string(block, key))]
@@ -98,7 +99,8 @@ def _tools(document: Json, neutral: NeutralRequest) -> None:
 
 
 def _output(document: Json, neutral: NeutralRequest) -> None:
-    config, thinking = object_at(document, "output_config"), object_at(document, "thinking")
+    config = object_at(document, "output_config")
+    thinking = object_at(document, "thinking")
     neutral.losses.others(config, "output_config", "effort", "format")
     neutral.losses.others(thinking, "thinking", "type", "budget_tokens", "display")
     if form := object_at(config, "format") or object_at(document, "output_format"):

@@ -36,7 +36,8 @@ def read(document: Json, neutral: NeutralRequest) -> None:
         neutral.losses.others(tool, "tools", "type", "function")
         neutral.losses.others(function, "tools.function", "name", "description", "parameters", "strict")
         neutral.declare(function["name"], *map(function.get, ("description", "parameters", "strict")))
-    choice, names = document.get("tool_choice") or "auto", None
+    choice = document.get("tool_choice") or "auto"
+    names = None
     if isinstance(choice, dict):
         names = allowed(choice)
         choice = jsonio.child(choice, "allowed_tools").get("mode") or ("required" if names else choice.get("type"))

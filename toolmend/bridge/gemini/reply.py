@@ -45,7 +45,8 @@ class GeminiReader(Reader):
         return outcome
 
     def _part(self, part: Json) -> Iterator[Text | Thought]:
-        function, signature = jsonio.child(part, "functionCall"), jsonio.string(part, "thoughtSignature")
+        function = jsonio.child(part, "functionCall")
+        signature = jsonio.string(part, "thoughtSignature")
         self.neutral.losses.others(part, "reply", "text", "thought", "thoughtSignature", "functionCall")
         if text := jsonio.string(part, "text"):
             yield Thought(text) if part.get("thought") else Text(text)

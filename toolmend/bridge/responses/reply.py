@@ -144,7 +144,8 @@ class ResponsesWriter(Writer):
             item["status"] = status
         self._event("output_item.done", output_index=len(self._items), item=item)
         self._items.append(item)
-        self._open, self._pieces = {}, []
+        self._open = {}
+        self._pieces = []
 
     def _part(self, text: str) -> Json:
         if self._open["type"] == "reasoning":

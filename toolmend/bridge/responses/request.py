@@ -37,7 +37,8 @@ def read(document: Json, neutral: NeutralRequest) -> None:
 
 def _item(item: Json, toolbox: Toolbox, neutral: NeutralRequest) -> None:
     kind = jsonio.string(item, "type") or ("message" if "role" in item else "item_reference")
-    call_id, read_part = jsonio.string(item, "call_id"), partial(_parts, neutral.losses)
+    call_id = jsonio.string(item, "call_id")
+    read_part = partial(_parts, neutral.losses)
     match kind:
         case "message":
             neutral.losses.others(item, kind, "type", "id", "status", "role", "content")
@@ -108,7 +109,8 @@ def _choose(document: Json, toolbox: Toolbox, neutral: NeutralRequest) -> None:
 
 
 def _output(document: Json, neutral: NeutralRequest) -> None:
-    reasoning, config = object_at(document, "reasoning"), object_at(document, "text")
+    reasoning = object_at(document, "reasoning")
+    config = object_at(document, "text")
     neutral.losses.others(reasoning, "reasoning", "effort", "summary")
     neutral.losses.others(config, "text", "format")
     neutral.copy_settings(reasoning, {"effort": "reasoning_effort"})

@@ -16,6 +16,7 @@ from toolmend.wire.editor import (
     Pending,
     QueuedFrame,
     Repairs,
+    TextPiece,
     TextRef,
     WireCall,
 )
@@ -54,6 +55,24 @@ class AnthropicEditor(Editor):
     def renumbered(self) -> bool:
         return bool(self._numbering.shift) and not self._done
 
+    def take_text(self, data: Json) -> TextPiece | None:
+        try:
+            index = data["index"]
+            passage = self._blocks[index].passage
+            text = data["delta"]["text"]
+        except (KeyError, TypeError):
+            return None
+        if not (text and isinstance(text, str) and isinstance(index, int)):
+            return None
+        if self._done or data.get("type") != "content_block_delta":
+            return None
+        if not (passage and passage.visible and self._numbering.kept(index)):
+            return None
+        return TextPiece(self._lane, text)
+
+    def put_text(self, data: Json, text: str) -> None:
+        data["delta"]["text"] = text
+
     def read(self, frame: Frame) -> QueuedFrame:
         data = frame.data
         kind = data.get("type")
@@ -88,7 +107,8 @@ class AnthropicEditor(Editor):
         return self.framer.new({"type": "error", "error": {"type": "api_error", "message": message}}, "error")
 
     def _edit_whole(self, frame: Frame) -> None:
-        message, lane = frame.data, self._lane
+        message = frame.data
+        lane = self._lane
         if not isinstance(message.get("content"), list):
             return
         self.repairs.reply_id = jsonio.string(message, "id")
@@ -125,8 +145,10 @@ class AnthropicEditor(Editor):
         )
 
     def _block_event(self, frame: Frame) -> QueuedFrame:
-        data, lane = frame.data, self._lane
-        index, slot = data.get("index"), None
+        data = frame.data
+        lane = self._lane
+        index = data.get("index")
+        slot = None
         if not isinstance(index, int):
             return QueuedFrame(frame)
         if data["type"] == "content_block_start":
@@ -188,7 +210,8 @@ class AnthropicEditor(Editor):
                 return []
             frame.changed = True
         if index != block.index:
-            frame.data["index"], frame.changed = index, True
+            frame.data["index"] = index
+            frame.changed = True
         return [frame]
 
     def _finish(self, ending: Ending) -> Pending:
@@ -201,7 +224,8 @@ class AnthropicEditor(Editor):
         return self._lane.finish(ending)
 
     def _set_stop_reason(self, holder: Json, outcome: Pending) -> bool:
-        reason, calls = holder.get("stop_reason"), self._lane.calls
+        reason = holder.get("stop_reason")
+        calls = self._lane.calls
         if FINISH_REASONS.ending(reason) is not Ending.NORMAL:
             return False
         if calls and reason != "tool_use" and (outcome.calls or self.repairs.mends_calls):

@@ -34,7 +34,8 @@ class Assembly:
 
     def add(self, delta: Json) -> None:
         function = jsonio.child(delta, "function")
-        call_id, name = jsonio.string(delta, "id"), jsonio.string(function, "name")
+        call_id = jsonio.string(delta, "id")
+        name = jsonio.string(function, "name")
         fragment = function.get("arguments")
         if not isinstance(fragment, str | None):
             self.quirks["arguments as an object"] = None
@@ -66,7 +67,8 @@ class Assembly:
         """The name and the arguments of the last call, if those are not complete."""
         if not self._calls:
             return None
-        name, arguments = self._calls[-1].name, "".join(self._calls[-1].fragments)
+        name = self._calls[-1].name
+        arguments = "".join(self._calls[-1].fragments)
         try:
             jsonio.loads(arguments)
         except ValueError:

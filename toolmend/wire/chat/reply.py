@@ -9,11 +9,19 @@ from toolmend.jsonio import Json
 from toolmend.report import Kind
 from toolmend.wire.chat import events
 from toolmend.wire.chat.deltas import Assembly
-from toolmend.wire.chat.plain import plain_text, repeats_of, text_entry
 from toolmend.wire.chat.request import signature_of
-from toolmend.wire.editor import CallFormat, ChoiceRepairs, Editor, Pending, QueuedFrame, Repairs, TextRef, WireCall
+from toolmend.wire.editor import (
+    CallFormat,
+    ChoiceRepairs,
+    Editor,
+    Pending,
+    QueuedFrame,
+    Repairs,
+    TextPiece,
+    TextRef,
+    WireCall,
+)
 from toolmend.wire.framing import Frame, Framer
-from toolmend.wire.repeats import Repeats
 
 _CALL_FORMAT = CallFormat(as_text=True, needs_object=False, needs_id=True)
 _ENVELOPE = ("id", "object", "created", "model", "system_fingerprint")
@@ -52,20 +60,29 @@ class ChatEditor(Editor):
         self._choices: dict[int, _Choice] = {}
         self._waiting: list[_Choice] = []
         self._envelope: Json = {}
-        self._last_text: tuple[Frame, ChoiceRepairs, str] | None = None
 
-    def repeats(self) -> Repeats | None:
-        return repeats_of(*self._last_text) if self._last_text else None
+    def take_text(self, data: Json) -> TextPiece | None:
+        try:
+            (node,) = data["choices"]
+            choice = self._choices[node["index"]]
+            delta = node["delta"]
+            text = delta["content"]
+        except (KeyError, TypeError, ValueError):
+            return None
+        if not (text and isinstance(text, str) and isinstance(node["index"], int)):
+            return None
+        if choice.done or self._waiting or node.get("finish_reason") or node.get("logprobs") or data.get("usage"):
+            return None
+        if len(delta) > 1 and any(value for key, value in delta.items() if key not in ("content", "role")):
+            return None
+        return TextPiece(choice.lane, text)
+
+    def put_text(self, data: Json, text: str) -> None:
+        data["choices"][0]["delta"]["content"] = text
 
     def read(self, frame: Frame) -> QueuedFrame:
         data = frame.data
-        nodes, self._last_text = data.get("choices"), None
-        if (plain := plain_text(data)) and not self._waiting:
-            choice = self._choices.get(plain[0])
-            if choice and not choice.done:
-                lane, text = choice.lane, plain[1]
-                self._last_text = frame, lane, text
-                return text_entry(frame, lane, lane.text(text), text)
+        nodes = data.get("choices")
         if nodes and not self._envelope:
             self._envelope = {key: data[key] for key in _ENVELOPE if key in data}
             self.repairs.reply_id = jsonio.string(data, "id")
@@ -83,8 +100,7 @@ class ChatEditor(Editor):
         return QueuedFrame(frame, lambda: all(map(_ready, parts)), lambda: self._write(frame, parts))
 
     def read_other(self, frame: Frame) -> QueuedFrame:
-        self._last_text = None
-        if frame.payload.strip() != b"[DONE]":
+        if not self.framer.is_end_mark(frame):
             return QueuedFrame(frame)
         self._finish_waiting([])
         if any(not each.done and each.assembly.half_call() for each in self._choices.values()):
@@ -113,7 +129,8 @@ class ChatEditor(Editor):
         if not (choice := self._choices.get(index)):
             choice = self._choices[index] = _Choice(index, self.repairs.lane(index))
         delta = jsonio.child(node, "message" if self.whole else "delta")
-        part, lane = _Part(choice, node, delta, []), choice.lane
+        part = _Part(choice, node, delta, [])
+        lane = choice.lane
         if choice.done:
             return part
         if thought := delta.get("reasoning_content") or delta.get("reasoning"):
@@ -133,7 +150,9 @@ class ChatEditor(Editor):
                 choice.assembly.quirks["calls after the finish reason"] = None
             part.held = self.repairs.holds_calls
         if node.get("finish_reason") or self.whole:
-            choice.reason, choice.finishing, part.held = node.get("finish_reason"), part, True
+            choice.reason = node.get("finish_reason")
+            choice.finishing = part
+            part.held = True
             if not choice.assembly:
                 self._finish(choice, events.FINISH_REASONS.ending(choice.reason))
             elif choice not in self._waiting:
@@ -156,7 +175,8 @@ class ChatEditor(Editor):
         return frames
 
     def _finish(self, choice: _Choice, ending: Ending) -> None:
-        lane, place = choice.lane, f"reply {choice.index}" if choice.index else "reply"
+        lane = choice.lane
+        place = f"reply {choice.index}" if choice.index else "reply"
         message = choice.finishing.delta if self.whole and choice.finishing else {}
         given = choice.assembly.calls() or [(each, ()) for each in jsonio.objects(message.get("tool_calls"))]
         # A custom tool's deltas are not put together here, so a stream that has one is left as it is.
@@ -168,7 +188,8 @@ class ChatEditor(Editor):
                 "mend_calls", place, f"call deltas rebuilt: {', '.join(choice.assembly.quirks)}"
             )
         outcome = lane.finish(ending, announced=choice.reason == "tool_calls")
-        choice.owed, choice.done = self._owed(choice, calls, outcome), True
+        choice.owed = self._owed(choice, calls, outcome)
+        choice.done = True
         # OpenAI itself finishes with "stop" when the request named the tool.
         right_as_it_is = not outcome.calls and (
             not self.repairs.mends_calls or (self.repairs.forced and choice.reason == "stop" and not choice.rewritten)
@@ -193,16 +214,19 @@ class ChatEditor(Editor):
         return self.framer.new(events.chunk(self._envelope, choice.index, delta, reason))
 
     def _write(self, frame: Frame, parts: list[_Part]) -> list[Frame]:
-        before, needed = [], False
+        before = []
+        needed = False
         for part in parts:
-            choice, delta = part.choice, part.delta
+            choice = part.choice
+            delta = part.delta
             if [slot for slot in part.slots if slot.write()]:
                 frame.changed = True
                 _tidy_content(delta, self.whole)
             if part.held and choice.rewritten and delta.pop("tool_calls", None):
                 frame.changed = True
             if (reason := _reason_for(part)) != part.node.get("finish_reason"):
-                part.node["finish_reason"], frame.changed = reason, True
+                part.node["finish_reason"] = reason
+                frame.changed = True
             if part is choice.finishing and choice.owed:
                 if self.whole or _says_something(part):
                     _merge(delta, choice.owed, self.whole)
@@ -221,7 +245,8 @@ def _ready(part: _Part) -> bool:
 
 
 def _reason_for(part: _Part) -> Any:
-    choice, stated = part.choice, part.node.get("finish_reason")
+    choice = part.choice
+    stated = part.node.get("finish_reason")
     if part is choice.finishing or (stated and not part.held):
         return choice.new_reason or stated
     return None if stated and (choice.new_reason or choice.owed) else stated  # The choice goes on after it.

@@ -7,7 +7,17 @@ from typing import Any
 from toolmend import jsonio
 from toolmend.calls import Ending
 from toolmend.jsonio import Json
-from toolmend.wire.editor import CallFormat, ChoiceRepairs, Editor, Pending, QueuedFrame, Repairs, TextRef, WireCall
+from toolmend.wire.editor import (
+    CallFormat,
+    ChoiceRepairs,
+    Editor,
+    Pending,
+    QueuedFrame,
+    Repairs,
+    TextPiece,
+    TextRef,
+    WireCall,
+)
 from toolmend.wire.finish import Finish
 from toolmend.wire.framing import Frame, Framer
 from toolmend.wire.gemini import spelling
@@ -33,13 +43,32 @@ class GeminiEditor(Editor):
         self._finished: dict[int, bool] = {}
         self._enveloped = False
 
+    def take_text(self, data: Json) -> TextPiece | None:
+        reply = self._unwrap(data)
+        try:
+            (node,) = reply["candidates"]
+            index = node.get("index", 0)
+            finished = self._finished[index]
+            (part,) = node["content"]["parts"]
+            text = part["text"]
+        except (AttributeError, KeyError, TypeError, ValueError):
+            return None
+        if not (text and isinstance(text, str) and isinstance(index, int) and len(part) == 1):
+            return None
+        if finished or data.get("error") or spelling.get(node, "finishReason") is not None:
+            return None
+        self._note_id(reply)
+        return TextPiece(self.repairs.lane(index), text)
+
+    def put_text(self, data: Json, text: str) -> None:
+        _put_parts(_reply_in(data)["candidates"][0], [{"text": text}])
+
     def read(self, frame: Frame) -> QueuedFrame:
-        self._enveloped = isinstance(frame.data.get("response"), dict)
-        reply = frame.data["response"] if self._enveloped else frame.data
+        reply = self._unwrap(frame.data)
         if frame.data.get("error"):
             owed = self.end()
             return QueuedFrame(frame, write=lambda: [*owed, frame])
-        self.repairs.reply_id = self.repairs.reply_id or str(spelling.get(reply, "responseId") or "")
+        self._note_id(reply)
         shares = [self._share(node, at) for at, node in enumerate(jsonio.objects(reply.get("candidates")))]
         slots = [slot for share in shares for slot in share.slots]
         return QueuedFrame(frame, lambda: all(slot.ready for slot in slots), lambda: self._write(frame, shares))
@@ -65,9 +94,18 @@ class GeminiEditor(Editor):
             frame.head = b""  # In an event stream, Gemini sends an error as bare JSON.
         return frame
 
+    def _unwrap(self, data: Json) -> Json:
+        reply = _reply_in(data)
+        self._enveloped = reply is not data
+        return reply
+
+    def _note_id(self, reply: Json) -> None:
+        self.repairs.reply_id = self.repairs.reply_id or str(spelling.get(reply, "responseId") or "")
+
     def _share(self, node: Json, position: int) -> _Share:
         index = node["index"] if isinstance(node.get("index"), int) else position
-        share, lane = _Share(node), self.repairs.lane(index)
+        share = _Share(node)
+        lane = self.repairs.lane(index)
         reason = spelling.get(node, "finishReason")
         parts = jsonio.child(node, "content").get("parts")
         if self._finished.setdefault(index, False):
@@ -131,9 +169,19 @@ class GeminiEditor(Editor):
             parts = [part for part in share.parts if id(part) not in emptied]
             if not parts and not spelling.get(share.node, "finishReason") and len(shares) == 1 and not self.whole:
                 return []
-            content = {"role": "model", **jsonio.child(share.node, "content"), "parts": parts or [{"text": ""}]}
-            share.node["content"], frame.changed = content, True
+            _put_parts(share.node, parts or [{"text": ""}])
+            frame.changed = True
         return [frame]
+
+
+def _reply_in(data: Json) -> Json:
+    """Code Assist puts the reply in an envelope."""
+    inner = data.get("response")
+    return inner if isinstance(inner, dict) else data
+
+
+def _put_parts(candidate: Json, parts: list[Any]) -> None:
+    candidate["content"] = {"role": "model", **jsonio.child(candidate, "content"), "parts": parts}
 
 
 def _owed(outcome: Pending) -> list[Json]:

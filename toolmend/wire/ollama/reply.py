@@ -3,7 +3,7 @@
 from toolmend import jsonio
 from toolmend.calls import Ending
 from toolmend.jsonio import Json
-from toolmend.wire.editor import CallFormat, Editor, Pending, QueuedFrame, Repairs, TextRef, WireCall
+from toolmend.wire.editor import CallFormat, Editor, Pending, QueuedFrame, Repairs, TextPiece, TextRef, WireCall
 from toolmend.wire.finish import Finish, FinishReasons
 from toolmend.wire.framing import Frame, Framer
 
@@ -19,8 +19,21 @@ class OllamaEditor(Editor):
         self._envelope: Json = {}
         self._done = False
 
+    def take_text(self, data: Json) -> TextPiece | None:
+        if self._done or not self._envelope or data.get("done") or data.get("error"):
+            return None
+        message = jsonio.child(data, "message")
+        text = jsonio.string(message, "content")
+        if not text or any(value for key, value in message.items() if key not in ("content", "role")):
+            return None
+        return TextPiece(self._lane, text)
+
+    def put_text(self, data: Json, text: str) -> None:
+        data["message"]["content"] = text
+
     def read(self, frame: Frame) -> QueuedFrame:
-        data, lane = frame.data, self._lane
+        data = frame.data
+        lane = self._lane
         if self._done:
             return QueuedFrame(frame)
         if data.get("error"):
@@ -78,14 +91,16 @@ class OllamaEditor(Editor):
         frame.changed |= bool(slot and slot.write())
         if as_text or outcome.text:
             message["content"] = jsonio.string(message, "content") + as_text + outcome.text
-            frame.data["message"], frame.changed = message, True
+            frame.data["message"] = message
+            frame.changed = True
         calls = [
             {"id": each.id, "function": {"name": each.tool.name, "arguments": each.arguments}} for each in outcome.calls
         ]
         if calls and not self.whole and not _says_something(message):
             return [self._line({"content": "", "tool_calls": calls}), frame]
         if calls:
-            message["tool_calls"], frame.changed = [*jsonio.objects(message.get("tool_calls")), *calls], True
+            message["tool_calls"] = [*jsonio.objects(message.get("tool_calls")), *calls]
+            frame.changed = True
         return [frame] if not frame.changed or frame.data.get("done") or self.whole or _says_something(message) else []
 
     def _line(self, message: Json) -> Frame:

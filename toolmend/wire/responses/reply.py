@@ -7,7 +7,17 @@ from typing import Any
 from toolmend import jsonio
 from toolmend.calls import Ending
 from toolmend.jsonio import Json
-from toolmend.wire.editor import CallFormat, Editor, Numbering, Passage, QueuedFrame, Repairs, TextRef, WireCall
+from toolmend.wire.editor import (
+    CallFormat,
+    Editor,
+    Numbering,
+    Passage,
+    QueuedFrame,
+    Repairs,
+    TextPiece,
+    TextRef,
+    WireCall,
+)
 from toolmend.wire.framing import Frame, Framer
 from toolmend.wire.responses.events import FINISH_REASONS, item_events, owed_items
 
@@ -23,7 +33,7 @@ class _Item:
     name: Any = None
     fragments: list[str] = field(default_factory=list)
     passage: Passage = field(default_factory=Passage)
-    texts: dict[int, list[TextRef]] = field(default_factory=dict)
+    texts: dict[int, list[TextPiece]] = field(default_factory=dict)
     done: bool = False
     replacement: list[Json] | None = None
     written: bool = False
@@ -46,6 +56,40 @@ class ResponsesEditor(Editor):
     @property
     def renumbered(self) -> bool:
         return self._altered and not self._done
+
+    def take_text(self, data: Json) -> TextPiece | None:
+        if self._done or data.get("type") != "response.output_text.delta" or "response" in data:
+            return None
+        try:
+            index = data["output_index"]
+            item = self._items[index]
+            pieces = item.texts[data["content_index"]]
+            text = data["delta"]
+        except (KeyError, TypeError):
+            return None
+        if not (text and isinstance(text, str) and isinstance(index, int) and isinstance(data["content_index"], int)):
+            return None
+        if not (item.kind == "message" and item.passage.visible and self._numbering.kept(index)):
+            return None
+        piece = TextPiece(self._lane, text)
+        pieces.append(piece)
+        item.passage.slots.append(piece)
+        return piece
+
+    def put_text(self, data: Json, text: str) -> None:
+        data["delta"] = text
+
+    def passes(self, data: Json, piece: TextPiece) -> bool:
+        number = data.get("sequence_number")
+        if self._shift or not super().passes(data, piece):
+            return False
+        if isinstance(number, int):
+            self._sequence = number + 1
+        return True
+
+    def write_text(self, frame: Frame, piece: TextPiece) -> list[Frame]:
+        self.framer.decode(frame)  # For its sequence number.
+        return self._renumber(frame, super().write_text(frame, piece))
 
     def read(self, frame: Frame) -> QueuedFrame:
         data = frame.data
@@ -84,11 +128,10 @@ class ResponsesEditor(Editor):
         return QueuedFrame(frame, ready, lambda: self._renumber(frame, write()))
 
     def _item_event(self, frame: Frame, kind: str, index: int) -> QueuedFrame:
-        data, slot = frame.data, None
-        node, at = (
-            jsonio.child(data, "item"),
-            data["content_index"] if isinstance(data.get("content_index"), int) else 0,
-        )
+        data = frame.data
+        slot = None
+        node = jsonio.child(data, "item")
+        at = data["content_index"] if isinstance(data.get("content_index"), int) else 0
         implied = "message" if kind.startswith(("response.output_text", "response.content_part")) else None
         item = self._item(index, node or {"type": implied, "id": data.get("item_id")})
         if kind == "response.output_text.delta" and jsonio.string(data, "delta"):
@@ -155,7 +198,8 @@ class ResponsesEditor(Editor):
     def _write(
         self, frame: Frame, index: int, item: _Item, slot: TextRef | None, texts: dict[int, Json]
     ) -> list[Frame]:
-        becomes, first = item.becomes, not item.written
+        becomes = item.becomes
+        first = not item.written
         item.written = True
         place = self._numbering.place(index, 1 if becomes is None else len(becomes))
         if becomes is not None:
@@ -166,7 +210,8 @@ class ResponsesEditor(Editor):
             frame.changed = True
         frame.changed |= _rewrite(item, texts)
         if place != index:
-            frame.data["output_index"], frame.changed = place, True
+            frame.data["output_index"] = place
+            frame.changed = True
         return [frame]
 
     def _finish(self, frame: Frame, response: Json, ending: Ending) -> QueuedFrame:
@@ -191,7 +236,8 @@ class ResponsesEditor(Editor):
                 edited += [node] if becomes is None else becomes
             # Some servers leave the final snapshot empty, and their clients go by the events.
             if response and (output or not self._items) and (frame.changed or owed):
-                response["output"], frame.changed = [*edited, *owed], True
+                response["output"] = [*edited, *owed]
+                frame.changed = True
                 if isinstance(response.get("output_text"), str):
                     response["output_text"] = "".join(
                         part["text"] for node in jsonio.objects(edited) for part in _texts(node).values()
@@ -223,7 +269,8 @@ class ResponsesEditor(Editor):
             return frames
         for frame in frames:
             if frame.data.get("sequence_number") != self._sequence:
-                frame.data["sequence_number"], frame.changed = self._sequence, True
+                frame.data["sequence_number"] = self._sequence
+                frame.changed = True
             self._sequence += 1
         return frames
 
@@ -245,7 +292,8 @@ def _rewrite(item: _Item, texts: dict[int, Json]) -> bool:
     for at, holder in texts.items():
         slots = item.texts.get(at, [])
         if (edited := "".join(slot.edited for slot in slots)) != "".join(slot.text for slot in slots):
-            holder["text"], changed = edited, True
+            holder["text"] = edited
+            changed = True
     return changed
 
 

@@ -1,0 +1,166 @@
+"""The frames of one reply: cut by the framer, read by the editor, and queued until they are settled."""
+
+from collections import deque
+
+from toolmend.calls import LimitExceeded
+from toolmend.mend.plan import Plan
+from toolmend.mend.reply.choice import ReplyRepairs
+from toolmend.report import Kind
+from toolmend.wire.editor import Editor, QueuedFrame, QueuedText
+from toolmend.wire.framing import Frame, Framer
+
+# A streamed call is mostly envelope, so the frames that are held may be this many times larger than its limit.
+ENVELOPE_FACTOR = 8
+_MOST_HELD_FRAMES = 200_000  # More than a model has tokens for one reply.
+_ENDED_EARLY = "the upstream ended its reply before it was complete"
+
+
+class Pipeline:
+    """Appends what may go out to `out`. After an exception, `release` still gives all that has not gone out.
+
+    `diverged` says that the client has got something other than the upstream's bytes.
+    """
+
+    def __init__(self, plan: Plan, framer: Framer, editor: type[Editor], out: list[bytes]) -> None:
+        self.framer = framer
+        self.diverged = False
+        self._repairs = ReplyRepairs(plan, whole=framer.whole)
+        self._editor = editor(self._repairs, framer, framer.whole)
+        self._report = plan.report
+        self._limit = plan.rules.limits.held_bytes
+        self._out = out
+        self._unread: deque[Frame] = deque()
+        self._queue: deque[QueuedFrame | QueuedText] = deque()
+        self._queued_bytes = 0
+
+    @property
+    def holding(self) -> bool:
+        return bool(self._queue) or self.framer.whole or self._holds_text()
+
+    @property
+    def committed(self) -> bool:
+        """Whether what went out makes sense only with more of our repairs."""
+        if not self.diverged:
+            return False
+        lifting = [choice for choice in self._repairs.lanes.values() if choice.scanner.edits.lifted]
+        return self._editor.renumbered or any(self._queue or not choice.finished for choice in lifting)
+
+    def feed(self, chunk: bytes) -> None:
+        framer = self.framer
+        before = len(framer.pending)
+        try:
+            self._unread += framer.feed(chunk)
+        except Exception:
+            framer.pending[before:] = chunk
+            raise
+        self._read()
+        if len(framer.pending) > self._limit:
+            raise self._too_large()
+
+    def finish(self, cause: str) -> str:
+        """Send all that is held. Returns the cause of the error that must follow, if any: `cause`, or its own."""
+        framer = self.framer
+        editor = self._editor
+        rest = framer.close()
+        torn = []
+        if rest and framer.is_torn(rest[-1]):  # It would run into the error after it.
+            torn.append(rest.pop())
+        self._unread += rest
+        try:
+            self._read()
+            held_text = self._holds_text()
+            owed = editor.end()
+            self._drain()
+            if self._queue:
+                raise RuntimeError("frames are still held at the end")
+        except Exception:
+            self._unread += torn
+            raise
+        if not cause and (editor.half_call or (editor.unfinished and held_text)):
+            cause = _ENDED_EARLY
+        if rest and self._out and (owed or cause) and self._out[-1] is rest[-1].raw:
+            self._out.append(framer.gap)
+        self._out += map(framer.render, owed)
+        for frame in torn:
+            self._note_unreadable(frame)
+            if not cause:
+                self._out.append(framer.render(frame))
+        return cause
+
+    def release(self) -> None:
+        """Send all that has not gone out, as it came."""
+        for frame in [*(entry.frame for entry in self._queue), *self._unread]:
+            frame.changed = False
+            self._out.append(self.framer.render(frame))
+        self._out.append(bytes(self.framer.pending))
+        self.framer.pending.clear()
+        self._queue.clear()
+        self._unread.clear()
+
+    def send_error(self, message: str) -> None:
+        self._out.append(self.framer.render(self._editor.error(message)))
+        self._out.append(self.framer.closer)
+
+    def discard(self) -> None:
+        """The choices are in a cycle, and would keep their text until a full collection."""
+        self._repairs.lanes.clear()
+
+    def _read(self) -> None:
+        editor = self._editor
+        unread = self._unread
+        while unread:
+            frame = unread[0]
+            if len(frame.raw) > self._limit:
+                raise self._too_large()
+            entry: QueuedFrame | QueuedText
+            if not self.framer.decode(frame):
+                self._note_unreadable(frame)
+                entry = editor.read_other(frame)
+            elif (piece := editor.take_text(frame.data)) is None:
+                entry = editor.read(frame)
+            elif self._queue or not editor.passes(frame.data, piece):
+                entry = QueuedText(editor, frame, piece)
+            else:
+                self._out.append(self.framer.render(frame))
+                unread.popleft()
+                continue
+            self._queue.append(entry)
+            unread.popleft()
+            self._queued_bytes += len(frame.raw)
+            self._drain()
+            if self._queued_bytes > ENVELOPE_FACTOR * self._limit:
+                raise LimitExceeded(
+                    f"limits.held_bytes: the frames held are over {ENVELOPE_FACTOR} times {self._limit} bytes"
+                )
+            if len(self._queue) > _MOST_HELD_FRAMES:
+                raise LimitExceeded(f"more than {_MOST_HELD_FRAMES} frames are held")
+
+    def _drain(self) -> None:
+        queue = self._queue
+        while queue and queue[0].ready():
+            entry = queue[0]
+            frames = entry.write() if entry.write else [entry.frame]
+            self._out += [self.framer.render(each) for each in frames]
+            if frames != [entry.frame] or entry.frame.changed:
+                self.diverged = True
+            self._queued_bytes -= len(entry.frame.raw)
+            queue.popleft()
+
+    def _holds_text(self) -> bool:
+        scanners = (choice.scanner for choice in self._repairs.lanes.values() if not choice.finished)
+        return any(each.settled < each.length or each.edits.lifted for each in scanners)
+
+    def _note_unreadable(self, frame: Frame) -> None:
+        framer = self.framer
+        if framer.is_silent(frame):
+            return
+        what = "the reply" if framer.whole else "an event"
+        message = f"{what} is not {framer.expected}, and passed as it came ({len(frame.payload)} bytes)"
+        self._report.error(message, Kind.UNREADABLE_BODY)
+        self._report.not_json("reply", frame.payload, f"not {framer.expected}")
+        if framer.may_hold_text(frame):
+            for choice in self._repairs.lanes.values():
+                choice.scanner.hole()
+
+    def _too_large(self) -> LimitExceeded:
+        return LimitExceeded(f"limits.held_bytes: a frame is larger than {self._limit} bytes")
