@@ -115,16 +115,17 @@ class QueuedFrame:
 class TextPiece:
     """The next piece of a choice's text. Making one hands it to the repairs."""
 
-    __slots__ = ("lane", "start", "text")
+    __slots__ = ("end", "lane", "start", "text")
 
     def __init__(self, lane: ChoiceRepairs, text: str) -> None:
         self.lane = lane
         self.text = text
         self.start = lane.text(text)
+        self.end = self.start + len(text)
 
     @property
     def ready(self) -> bool:
-        return self.lane.settled >= self.start + len(self.text)
+        return self.lane.settled >= self.end
 
     @property
     def edited(self) -> str:
@@ -145,6 +146,19 @@ class TextRef(TextPiece):
         """Put the edited text in its place, and return whether it differs."""
         edited = self.holder[self.key] = self.edited
         return edited != self.text
+
+
+def edited_text(pieces: list[TextPiece]) -> str | None:
+    """What is left of these pieces of one choice's text, or None if they stay as they came."""
+    if not pieces:
+        return None
+    first = pieces[0]
+    text = "".join([piece.text for piece in pieces])
+    if pieces[-1].end - first.start == len(text):  # No other text came between them.
+        edited = first.lane.edit(first.start, text)
+    else:
+        edited = "".join([piece.edited for piece in pieces])
+    return None if edited == text else edited
 
 
 class Passage:
@@ -239,11 +253,11 @@ class Editor(ABC):
     def passes(self, data: Json, piece: TextPiece) -> bool:
         """Whether an event that `take_text` took goes out now, as it came. No frame is queued before it."""
         lane = piece.lane
-        return lane.settled >= piece.start + len(piece.text) and lane.edit(piece.start, piece.text) == piece.text
+        return lane.settled >= piece.end and lane.edit(piece.start, piece.text) == piece.text
 
     def write_text(self, frame: Frame, piece: TextPiece) -> list[Frame]:
         """What goes out for an event that `take_text` took, once its text is settled."""
-        edited = piece.edited
+        edited = piece.lane.edit(piece.start, piece.text)
         if not edited:
             return []
         if edited != piece.text:
@@ -277,7 +291,7 @@ class QueuedText:
         self._piece = piece
 
     def ready(self) -> bool:
-        return self._piece.ready
+        return self._piece.lane.settled >= self._piece.end
 
     def write(self) -> list[Frame]:
         return self._editor.write_text(self.frame, self._piece)

@@ -131,11 +131,11 @@ class Events(Framer):
     comment = COMMENT
     _BLANK_LINE = re.compile(rb"\n\n|\n\r\n|\r\r(?=[^\n])")
     # Nearly every event has this form, and nearly every chunk is one event.
-    _USUAL = re.compile(rb"((?:event: [\w.]++\n)?data: )(.*+)(\n\n)")
+    _USUAL = re.compile(rb"((?:event: [\w.]++\n)?data: )([^\r\n]*+)(\n\n|\r\n\r\n)")
 
     def feed(self, chunk: bytes) -> list[Frame]:
         usual = self._USUAL.fullmatch(chunk)
-        if usual and not self.pending and b"\r" not in chunk:
+        if usual and not self.pending:
             return [Frame(chunk, usual[1], usual[2], usual[3])]
         return super().feed(chunk)
 
@@ -150,8 +150,7 @@ class Events(Framer):
         return 0
 
     def _parse(self, raw: bytes) -> Frame:
-        usual = self._USUAL.fullmatch(raw)
-        if usual and b"\r" not in raw:
+        if usual := self._USUAL.fullmatch(raw):
             return Frame(raw, usual[1], usual[2], usual[3])
         lines = raw.removeprefix(_BOM).splitlines()
         data = [line[5:].removeprefix(b" ") for line in lines if line.startswith(b"data:")]

@@ -17,6 +17,7 @@ from toolmend.wire.editor import (
     TextPiece,
     TextRef,
     WireCall,
+    edited_text,
 )
 from toolmend.wire.framing import Frame, Framer
 from toolmend.wire.responses.events import FINISH_REASONS, item_events, owed_items
@@ -171,7 +172,7 @@ class ResponsesEditor(Editor):
     def _catch_up(self, item: _Item, texts: dict[int, Json]) -> None:
         """Take in text that came with no deltas."""
         for at, holder in texts.items() if item.kind == "message" else ():
-            seen = "".join(slot.text for slot in item.texts.get(at, ()))
+            seen = "".join([slot.text for slot in item.texts.get(at, ())])
             if len(holder["text"]) > len(seen) and holder["text"].startswith(seen):
                 self._slot(item, at, {"text": holder["text"][len(seen) :]}, "text")
 
@@ -290,8 +291,8 @@ def _rewrite(item: _Item, texts: dict[int, Json]) -> bool:
     """Put the edited text wherever the whole text is repeated. Returns whether any differs."""
     changed = False
     for at, holder in texts.items():
-        slots = item.texts.get(at, [])
-        if (edited := "".join(slot.edited for slot in slots)) != "".join(slot.text for slot in slots):
+        edited = edited_text(item.texts.get(at, []))
+        if edited is not None:
             holder["text"] = edited
             changed = True
     return changed
