@@ -4,7 +4,7 @@ import json
 from dataclasses import dataclass, field
 
 from tests.support.tools import TOOLS
-from toolmend.bridge.exchange import GatewayExchange, Request
+from toolmend.bridge.exchange import GatewayExchange, RoutedRequest
 from toolmend.bridge.routes import Routes
 from toolmend.mend.mender import Mender
 
@@ -33,7 +33,7 @@ def ask(client, upstream, history=(GO,), mender=None, **fields):
 
 
 def cross(client, body, mender=None):
-    return GatewayExchange(mender or MENDER.anew(), Request(_ROUTES, PATHS[client], json.dumps(body).encode()))
+    return GatewayExchange(mender or MENDER.anew(), RoutedRequest(_ROUTES, PATHS[client], json.dumps(body).encode()))
 
 
 def sent(crossing):

@@ -23,7 +23,7 @@ from tests.bridge.talk import (
 from tests.support.tools import LS, READ, TOOLS
 from toolmend import Mender
 from toolmend.bridge.anthropic.tokens import count_tokens
-from toolmend.bridge.exchange import cross
+from toolmend.bridge.exchange import route
 from toolmend.bridge.routes import Refused
 from toolmend.bridge.translation import Translation
 from toolmend.report import Report
@@ -334,7 +334,7 @@ def test_the_documented_rule_fits_settings(tmp_path):
         "max_output_tokens": 9000,
         "reasoning": {"effort": "low"},
     }
-    crossing = cross(Mender(tmp_path), PATHS[RESPONSES], json.dumps(request).encode())
+    crossing = route(Mender(tmp_path), PATHS[RESPONSES], json.dumps(request).encode())
     assert sent(crossing) == {"model": "llama-4", "messages": [GO], "stream": True, "max_tokens": 8192}
     assert all(each in losses(crossing) for each in ("8192", "reasoning_effort", "stream_options"))
 

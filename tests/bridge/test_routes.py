@@ -4,7 +4,7 @@ from pathlib import Path
 import pytest
 
 from toolmend import Mender
-from toolmend.bridge.exchange import GatewayExchange, Request, cross
+from toolmend.bridge.exchange import GatewayExchange, RoutedRequest, route
 from toolmend.bridge.routes import Refused, Routes
 from toolmend.rules.loader import load_rules
 
@@ -50,7 +50,7 @@ def test_a_wrong_address_is_refused_and_not_repeated(tmp_path, url):
 
 
 def test_a_models_name_cannot_steer_the_key_to_another_endpoint():
-    crossing = cross(Mender(), "/v1beta/models/gemini/..%2F..%2Ffiles%3Fx=:generateContent?key=k", b"{}")
+    crossing = route(Mender(), "/v1beta/models/gemini/..%2F..%2Ffiles%3Fx=:generateContent?key=k", b"{}")
     assert (
         crossing.url == "https://generativelanguage.googleapis.com/v1beta/models/..%2F..%2Ffiles%3Fx%3D:generateContent"
     )
@@ -75,5 +75,7 @@ def test_the_manuals_rule_files(tmp_path):
 def test_vertex_is_spoken_to_as_gemini_under_the_given_address():
     mender, base = Mender(), "https://vertex.example/v1/projects/p/locations/l/publishers/google"
     body = b'{"model": "vertex/gemini-2.5-pro", "messages": [{"role": "user", "content": "Hi"}]}'
-    crossing = GatewayExchange(mender, Request(Routes(mender.book, [f"vertex={base}"]), "/v1/chat/completions", body))
+    crossing = GatewayExchange(
+        mender, RoutedRequest(Routes(mender.book, [f"vertex={base}"]), "/v1/chat/completions", body)
+    )
     assert (crossing.url, crossing.report.provider) == (f"{base}/models/gemini-2.5-pro:generateContent", "vertex")

@@ -11,7 +11,7 @@ from importlib import import_module
 
 import psutil
 
-from toolmend.proxy import relay
+from toolmend.mend import driver
 from toolmend.proxy.script import addons as ours
 
 MORE_MEMORY = 700 << 20
@@ -20,7 +20,7 @@ CPU_SECONDS_A_REQUEST = 20
 
 class Rig:
     def __init__(self):
-        self.undo, self.keep_alive = [], relay.KEEP_ALIVE_SECONDS
+        self.undo, self.keep_alive = [], driver.KEEP_ALIVE_SECONDS
 
     def running(self):
         resource.setrlimit(resource.RLIMIT_DATA, (psutil.Process().memory_info().data + MORE_MEMORY, -1))
@@ -28,7 +28,7 @@ class Rig:
     def requestheaders(self, flow):
         used = sum(resource.getrusage(resource.RUSAGE_SELF)[:2])
         resource.setrlimit(resource.RLIMIT_CPU, (int(used) + CPU_SECONDS_A_REQUEST, -1))
-        relay.KEEP_ALIVE_SECONDS = float(flow.request.headers.get("x-keep-alive", self.keep_alive))
+        driver.KEEP_ALIVE_SECONDS = float(flow.request.headers.get("x-keep-alive", self.keep_alive))
         while self.undo:
             setattr(*self.undo.pop())
         if fault := flow.request.headers.get("x-fault"):

@@ -12,7 +12,7 @@ from tests.support.replies import reply
 from tests.support.scanning import pieces
 from tests.support.tools import LS_TEXT
 from tests.support.wires import Script
-from toolmend.proxy.decoding import zstd
+from toolmend.mend.compression import zstd
 
 PROSE = "Déjà vu 🙂 Now."
 MENDED = Heard(PROSE, ["Bash"])

@@ -21,7 +21,7 @@ from tests.support.exchanges import body_of, request_for
 from tests.support.replies import chunk, reply, sse
 from tests.support.tools import LS, LS_TEXT
 from tests.support.upstream import Answer, Upstream
-from toolmend.proxy.decoding import zstd
+from toolmend.mend.compression import zstd
 from toolmend.proxy.launch.process import free_port
 
 CHAT = "/v1/chat/completions"

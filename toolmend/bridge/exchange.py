@@ -13,15 +13,18 @@ from toolmend.bridge.routes import Refused, Routes, Upstream
 from toolmend.jsonio import Json
 from toolmend.mend.interfaces import LiveStream
 from toolmend.mend.mender import Mender
+from toolmend.mend.observe import ObservedStream
 from toolmend.mend.refusals import ErrorReply
 from toolmend.report import Report
 
 if TYPE_CHECKING:
     from toolmend.bridge.translation import TranslatedReply, Translation
 
-__all__ = ["GatewayExchange", "Refused", "Request", "client_protocol", "cross"]
+__all__ = ["GatewayExchange", "Refused", "RoutedRequest", "client_protocol", "route"]
 
-_GEMINI = re.compile(r"/v1(?:alpha|beta)?/models/(.+):(generateContent|streamGenerateContent|countTokens)")
+_GEMINI = re.compile(
+    r"/v1(?:alpha|beta)?/models/(?P<model>.+):(?P<verb>generateContent|streamGenerateContent|countTokens)"
+)
 _MAIN_PATHS = {"openai-chat": "/chat/completions", "anthropic": "/messages", "openai-responses": "/responses"}
 _SIDE_PATHS = {
     "/messages/count_tokens": "anthropic",
@@ -40,18 +43,21 @@ def client_protocol(target: str) -> str | None:
     return _CLIENTS.get(path[3:]) if path.startswith("/v1/") else None
 
 
-class Request:
+class RoutedRequest:
     """A client's request with its route. Raises Refused."""
 
     def __init__(self, routes: Routes, target: str, body: bytes) -> None:
-        if not (client := client_protocol(target)):
+        client = client_protocol(target)
+        if not client:
             raise Refused(404, f"The gateway serves /v1/models, {', '.join(f'/v1{path}' for path in _CLIENTS)}.")
-        self.client, self.body, self.document = client, body, _document(body)
+        self.client = client
+        self.body = body
+        self.document = _document(body)
         self._path = _path(target)
         self._query = "&".join(each for each in target.partition("?")[2].split("&") if each in _KEPT_QUERY)
         in_path = _GEMINI.fullmatch(self._path)
-        self._verb = in_path[2] if in_path else ""
-        self.upstream, self.model = routes.find(in_path[1] if in_path else jsonio.string(self.document, "model"))
+        self._verb = in_path["verb"] if in_path else ""
+        self.upstream, self.model = routes.find(in_path["model"] if in_path else jsonio.string(self.document, "model"))
         self.protocol = client if client in self.upstream.protocols else self.upstream.protocols[0]
 
     @property
@@ -94,18 +100,20 @@ class Request:
 class GatewayExchange:
     """`request` goes to `url`. With `observing`, it is routed and translated, and its repairs are only reported."""
 
-    def __init__(self, mender: Mender, asked: Request, *, observing: bool = False) -> None:
-        self.upstream: Upstream = asked.upstream
-        self.client, self.protocol, self._observing = asked.client, asked.protocol, observing
+    def __init__(self, mender: Mender, routed: RoutedRequest, *, observing: bool = False) -> None:
+        self.upstream: Upstream = routed.upstream
+        self.client = routed.client
+        self.protocol = routed.protocol
+        self._observing = observing
         self._notes = Report()
         self._translation: Translation | None = None
         self._reply: TranslatedReply | None = None
         if self.upstream.provider not in mender.book.providers:
             raise Refused(404, f"The rule file of {self.upstream.provider} is gone; put it back or restart toolmend.")
         if self.protocol == self.client:
-            path, body = asked.untranslated()
+            path, body = routed.untranslated()
         else:
-            path, self._translation = asked.translated(mender, self._notes)
+            path, self._translation = routed.translated(mender, self._notes)
             body = self._translation.request
         self.url = self.upstream.url + path
         exchange = mender.exchange(f"//{urlsplit(self.url).netloc}/v1{path}", body, provider=self.upstream.provider)
@@ -142,7 +150,7 @@ class GatewayExchange:
     def reply_stream(self, content_type: str = "") -> LiveStream | None:
         mending: LiveStream | None = self._exchange.reply_stream(content_type)
         if mending and self._observing:
-            mending = _Watching(mending)
+            mending = ObservedStream(mending)
         if not self._translation:
             return mending
         self._reply = self._translation.reply(content_type)
@@ -154,7 +162,8 @@ class GatewayExchange:
         reply = ErrorReply(body) if self._observing else mended
         if not self._translation and _is_error_object(reply.body):
             return reply
-        failure, added = read_error_body(status, reply.body), {**reply.headers, "content-type": "application/json"}
+        failure = read_error_body(status, reply.body)
+        added = {**reply.headers, "content-type": "application/json"}
         if self._translation and status in (400, 422) and not failure.is_overflow:
             failure.message = f"{failure.message} {pointer(failure.message, self.upstream.provider)}".rstrip()
         if failure.retry_after and "retry-after" not in headers:
@@ -162,49 +171,24 @@ class GatewayExchange:
         return ErrorReply(jsonio.dumps(failure.shaped(self.client)), added)
 
 
-def cross(mender: Mender, target: str, body: bytes, *, sent_to: str = "") -> GatewayExchange:
+def route(mender: Mender, target: str, body: bytes, *, sent_to: str = "") -> GatewayExchange:
     """For a request to the gateway's `target`, routed by the rule files alone. Raises Refused.
 
     `sent_to` is the URL that a saved request went to: signatures hold only for that host.
     """
-    asked = Request(Routes(mender.book), target, body)
+    routed = RoutedRequest(Routes(mender.book), target, body)
     if sent_to:
-        address = urlsplit(asked.upstream.url)._replace(netloc=urlsplit(sent_to).netloc)
-        asked.upstream = replace(asked.upstream, url=address.geturl())
-    return GatewayExchange(mender, asked)
-
-
-class _Watching:
-    """The repairs see the reply, for the report, and it goes on as it came."""
-
-    holding = given_up = False
-
-    def __init__(self, mending: LiveStream) -> None:
-        self._mending = mending
-
-    def keep_alive(self) -> bytes:
-        return b""
-
-    def feed(self, chunk: bytes) -> bytes:
-        self._mending.feed(chunk)
-        return chunk
-
-    def close(self) -> bytes:
-        self._mending.close()
-        return b""
-
-    def abort(self, cause: str) -> bytes:
-        self._mending.abort(cause)
-        return b""
-
-    break_off = abort
+        address = urlsplit(routed.upstream.url)._replace(netloc=urlsplit(sent_to).netloc)
+        routed.upstream = replace(routed.upstream, url=address.geturl())
+    return GatewayExchange(mender, routed)
 
 
 class _Translating:
     """The repairs, if there are any to look for, and then the translation."""
 
     def __init__(self, mending: LiveStream | None, reply: "TranslatedReply") -> None:
-        self._mending, self._reply = mending, reply
+        self._mending = mending
+        self._reply = reply
 
     @property
     def holding(self) -> bool:

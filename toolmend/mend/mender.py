@@ -17,11 +17,12 @@ from toolmend.wire.protocols import protocol_for
 class Mender:
     """`rules` is a folder of your own rule files. `provider` uses one provider's rules for all hosts.
 
-    Raises RuleError for a mistake in a file, and ValueError for an unknown provider. Use one from one thread.
+    Raises RuleError for a mistake in a file, and ValueError for an unknown provider. Threads may share one.
     """
 
     def __init__(self, rules: Path | str | None = None, provider: str | None = None) -> None:
-        self._folder, self.forced = rules, provider or ""
+        self._folder = rules
+        self.forced = provider or ""
         self._memory = Memory()
         self.book = self._load()
 
@@ -47,22 +48,32 @@ class Mender:
     def provider_for(self, host: str) -> Provider:
         return self.book.provider(self.forced) if self.forced else self.book.for_host(host)
 
-    def exchange(self, url: str, body: bytes, *, signed: bool = False, provider: str = "") -> Exchange | None:
+    def exchange(self, url: str, body: bytes | str, *, signed: bool = False, provider: str = "") -> Exchange | None:
         """Mend a request to `url`, by the rules of its host or of `provider`. None means that it is no LLM request."""
         parts = urlsplit(url)
-        if not (protocol := protocol_for(parts.path)):
+        protocol = protocol_for(parts.path)
+        if not protocol:
             return None
+        if isinstance(body, str):
+            body = body.encode(errors="backslashreplace")  # In JSON, this is a lone surrogate's own escape.
         host = parts.hostname or ""
         chosen = self.book.provider(provider) if provider and not self.forced else self.provider_for(host)
         return Exchange(chosen, protocol, parts.path, body, host=host, memory=self._memory, frozen=signed)
 
-    def text(self, text: str, tools: Any, *, model: str = "", cut_off: bool = False) -> MendedText:
+    def text(self, text: str | bytes | None, tools: Any, *, model: str = "", cut_off: bool = False) -> MendedText:
         """Lift the calls in a reply's text. `tools` is a list of tools or a whole request, in any protocol's form."""
+        if isinstance(text, bytes):
+            text = text.decode()
         rules = self.book.provider(self.forced or FALLBACK).rules(model)
-        return mend_text(text, offer_from(tools), rules, Ending.CUT if cut_off else Ending.NORMAL)
+        return mend_text(text or "", offer_from(tools), rules, Ending.CUT if cut_off else Ending.NORMAL)
 
     def _load(self) -> RuleBook:
         book = load_rules(self._folder)
         if self.forced:
             book.provider(self.forced)
         return book
+
+
+def is_signed(target: str, authorization: str) -> bool:
+    """Whether a request has AWS Signature Version 4, which covers its body and some headers."""
+    return authorization.startswith("AWS4-") or "x-amz-signature=" in target.lower()

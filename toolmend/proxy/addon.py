@@ -11,20 +11,20 @@ from mitmproxy.addonmanager import Loader
 from mitmproxy.proxy.layer import NextLayer
 from mitmproxy.proxy.server_hooks import ServerConnectionHookData
 
-from toolmend.mend.interfaces import ExchangeLike
+from toolmend.bridge.exchange import GatewayExchange
 from toolmend.proxy import endpoints
 from toolmend.proxy.compat import inject
-from toolmend.proxy.exchange import CONNECTION_BROKE, Traffic
+from toolmend.proxy.exchange import Traffic
 from toolmend.proxy.flows.playback import Offline
 from toolmend.proxy.flows.recording import UnknownRecording, came_by
 from toolmend.proxy.flows.saving import Saving
 from toolmend.proxy.gateway.addon import Gateway
 from toolmend.proxy.launch.loop_guard import Loops
 from toolmend.proxy.oauth import SignIns
+from toolmend.proxy.relay import Watchdog
 from toolmend.proxy.reporting.publisher import Publisher
 from toolmend.proxy.settings import LIST_OPTIONS, OPTIONS, Settings, SettingsError, declare
-from toolmend.proxy.watch import Watch
-from toolmend.report import Report, cause_of, printable
+from toolmend.report import Report, printable
 from toolmend.wire.protocols import is_bedrock, protocol_for
 
 logger = logging.getLogger(__name__)
@@ -42,11 +42,12 @@ def _guarded[R](
         try:
             return hook(self, flow, self.settings) if self.settings else None
         except Exception as error:
-            failure = f"the flow passed unrepaired: {cause_of(error)}"
+            report = Report()
+            report.failed("the flow passed unrepaired", error)
             try:
-                self.publish(flow, Report(errors=[failure]))
+                self.publish(flow, report)
             except Exception:  # mitmproxy would log a traceback, whose message may quote the traffic.
-                logger.warning("toolmend: %s", failure)
+                logger.warning("toolmend: %s", report.errors[0])
             return None
 
     return guarded
@@ -56,8 +57,12 @@ class Toolmend:
     def __init__(self) -> None:
         self.settings: Settings | None = None
         self._traffic: WeakKeyDictionary[http.HTTPFlow, Traffic] = WeakKeyDictionary()
-        self._saving, self._sign_ins, self._publisher, self._offline = Saving(), SignIns(), Publisher(), Offline()
-        self._gateway, self._watch = Gateway(), Watch()
+        self._saving = Saving()
+        self._sign_ins = SignIns()
+        self._publisher = Publisher()
+        self._offline = Offline()
+        self._gateway = Gateway()
+        self._watchdog = Watchdog()
         self._loops = Loops()
         self._told_of_bedrock = False
 
@@ -132,8 +137,8 @@ class Toolmend:
             traffic.response_started(flow)
             if traffic.relay:
                 # mitmproxy drops a silent connection without a word, so we must come first.
-                patience = min(settings.stall_seconds, 0.8 * getattr(ctx.options, "tcp_timeout", math.inf))
-                self._watch.add(flow, traffic.relay, traffic.exchange.report, patience)
+                stall_seconds = min(settings.stall_seconds, 0.8 * getattr(ctx.options, "tcp_timeout", math.inf))
+                self._watchdog.add(flow, traffic.relay, traffic.exchange.report, stall_seconds)
         elif not self._sign_ins.wants_reply(flow):
             self._saving.response_started(flow)
 
@@ -143,19 +148,22 @@ class Toolmend:
 
     @_guarded
     def error(self, flow: http.HTTPFlow, settings: Settings) -> Awaitable[None] | None:
-        last_words = answer = None
-        if (traffic := self._traffic.get(flow)) and flow.error:
-            traffic.exchange.report.error(CONNECTION_BROKE)
+        last_bytes = None
+        answer = None
+        traffic = self._traffic.get(flow)
+        if traffic and flow.error:
+            traffic.connection_broke()
             if flow.live and not inject.client_has_left(flow):
                 if traffic.relay:
-                    owed = traffic.relay.upstream_stopped()
-                    last_words = owed if owed or traffic.relay.given_up else None
+                    last_bytes = traffic.upstream_stopped()
                 else:
                     answer = self._gateway.unreachable(flow)
         self._end(flow, settings)
         if answer:
             return inject.answer(flow, answer)
-        return None if last_words is None else inject.last_words(flow, last_words)
+        if last_bytes is not None:
+            return inject.last_bytes(flow, last_bytes)
+        return None
 
     def done(self) -> None:
         self._saving.done()
@@ -165,15 +173,16 @@ class Toolmend:
         self._publisher.publish(flow, report, self.settings, keeping=self._saving.keeping)
 
     def _own_request(self, flow: http.HTTPFlow, settings: Settings) -> Awaitable[None] | None:
-        def begin(crossing: ExchangeLike, path: str, original: bytes) -> None:
-            traffic = self._traffic[flow] = Traffic.through_gateway(crossing, path, original, keep=self._saving.keeping)
+        def begin(exchange: GatewayExchange, path: str, original: bytes) -> None:
+            traffic = self._traffic[flow] = Traffic.through_gateway(exchange, path, original, keep=self._saving.keeping)
             traffic.record(flow)
 
         if flow.request.path.startswith("/v1"):
             return self._gateway.request(flow, settings, begin)
-        flow.response = (
-            self._publisher.metrics() if endpoints.asks_for_metrics(flow) else endpoints.answer(flow.request, settings)
-        )
+        if endpoints.asks_for_metrics(flow):
+            flow.response = self._publisher.metrics()
+        else:
+            flow.response = endpoints.answer(flow.request, settings)
         return None
 
     def _begin(self, flow: http.HTTPFlow, settings: Settings) -> None:
@@ -189,15 +198,15 @@ class Toolmend:
             self._traffic[flow] = traffic
 
     def _end(self, flow: http.HTTPFlow, settings: Settings) -> None:
-        self._watch.discard(flow)
+        self._watchdog.discard(flow)
         try:
             if traffic := self._traffic.pop(flow, None):
                 traffic.end(flow)
                 self.publish(flow, traffic.exchange.report)
-            elif flow.is_replay != "response" and (
-                report := self._sign_ins.response(flow, settings.rules.mender, observing=settings.observing)
-            ):
-                self.publish(flow, report)
+            elif flow.is_replay != "response":
+                report = self._sign_ins.response(flow, settings.rules.mender, observing=settings.observing)
+                if report:
+                    self.publish(flow, report)
         finally:
             self._gateway.end(flow)
             self._saving.end(flow)

@@ -2,40 +2,52 @@
 
 from copy import copy
 from dataclasses import replace
+from http.client import responses as reason_phrases
 
 from mitmproxy import http
-from mitmproxy.net.http.status_codes import RESPONSES
 
-from toolmend.bridge.exchange import GatewayExchange, Refused, cross
+from toolmend.bridge.exchange import GatewayExchange, Refused, route
 from toolmend.calls import LimitExceeded
-from toolmend.mend.exchange import Exchange
+from toolmend.mend.driver import (
+    CONNECTION_BROKE,
+    Command,
+    Driver,
+    End,
+    SendData,
+    SendHead,
+    is_held_whole,
+    unreadable_kind,
+)
 from toolmend.mend.interfaces import ExchangeLike
-from toolmend.mend.mender import Mender
+from toolmend.mend.mender import Mender, is_signed
+from toolmend.mend.observe import ObservingDriver
 from toolmend.mend.refusals import HINT_HEADER
-from toolmend.proxy.decoding import decoded
 from toolmend.proxy.endpoints import is_for_the_proxy
 from toolmend.proxy.flows.recording import REPORT_KEY, Outcome, Recording, UnknownRecording
 from toolmend.proxy.flows.redaction import credentials_of, redact_originals
 from toolmend.proxy.gateway.quoted_keys import QuotedKey
-from toolmend.proxy.headers import plain_headers, pretty_host
-from toolmend.proxy.messages import LARGEST_DECODED, set_body
-from toolmend.proxy.relay import STOPPED, Relay, start_relay
+from toolmend.proxy.messages import body_of, change_headers, decoded, set_body
+from toolmend.proxy.relay import Relay
 from toolmend.proxy.reporting.marking import mark
-from toolmend.report import Report
+from toolmend.report import Kind, Report
 
-CONNECTION_BROKE = "the connection broke before the reply was complete"
+_ENDS: dict[Outcome, End] = {"whole": End.COMPLETE, "broken": End.BROKEN, "abandoned": End.ABANDONED}
+_FRAMING = ("content-length", "content-encoding", "transfer-encoding")
 
 
 class Traffic:
-    """With `keep`, the flow holds both the repaired bodies and the original ones, from its request on."""
+    """Hands a flow's reply to a driver, and carries out its commands on the flow.
 
-    def __init__(
-        self, exchange: ExchangeLike, original: bytes, saved: Recording | None, observing: bool, keep: bool
-    ) -> None:
+    With `keep`, the flow holds both the repaired bodies and the original ones, from its request on.
+    """
+
+    def __init__(self, exchange: ExchangeLike, recording: Recording, *, observing: bool, keep: bool) -> None:
         self.exchange = exchange
         self.relay: Relay | None = None
-        self._observing, self._keep = observing, keep
-        self._recording = saved or Recording(original)
+        self._recording = recording
+        self._observing = observing
+        self._keep = keep
+        self._upstream_stopped = False
         self._quoted_key: QuotedKey | None = None
 
     @classmethod
@@ -46,43 +58,45 @@ class Traffic:
 
         Raises UnknownRecording if it cannot.
         """
-        request, saved = flow.request, Recording.of(flow)
+        request = flow.request
+        saved = Recording.of(flow)
         if not flow.live and not saved and is_for_the_proxy(flow):
             return None  # The proxy answered it, and no model did.
-        headers = plain_headers(request)
-        path, host = request.path, pretty_host(request, headers)
-        url, current = f"//[{host}]{path}" if ":" in host else f"//{host}{path}", request.raw_content or b""
+        host = request.pretty_host
+        path = request.path
+        url = f"//[{host}]{path}" if ":" in host else f"//{host}{path}"
+        body = request.raw_content or b""
         try:
-            if "content-encoding" in headers:
-                current = decoded(request, mender.provider_for(host).largest_request)
+            if "content-encoding" in request.headers:
+                body = decoded(request, mender.provider_for(host).largest_request)
         except (LimitExceeded, ValueError) as error:
-            if not (unread := mender.exchange(url, b"{}")):
+            unread = mender.exchange(url, b"{}")
+            if not unread:
                 return None
-            unread.report.error(f"the request passed unrepaired: {error}")
-            return cls(unread, b"", None, observing, False)
-        # AWS Signature Version 4 covers the body and some headers.
-        signed = headers.get("authorization", "").startswith("AWS4-") or "x-amz-signature=" in path.lower()
-        exchange = _as_before(saved, mender, url, signed) if saved else mender.exchange(url, current, signed=signed)
+            unread.report.error(f"the request passed unrepaired: {error}", unreadable_kind(error))
+            return cls(unread, Recording(b""), observing=observing, keep=False)
+        signed = is_signed(path, request.headers.get("authorization", ""))
+        exchange = _as_before(saved, mender, url, signed) if saved else mender.exchange(url, body, signed=signed)
         if not exchange:
             return None
         if not observing and not signed:
-            if exchange.request != current:
+            if exchange.request != body:
                 request.content = exchange.request
-            if exchange.mends_reply and headers.get("accept-encoding") != "identity":
+            if exchange.mends_reply:
                 request.headers["accept-encoding"] = "identity"
-        recording = saved or Recording(current, provider=mender.forced)
+        recording = saved or Recording(body, provider=mender.forced)
         if saved and not flow.response:
             recording = Recording(saved.request, gateway_path=saved.gateway_path, provider=saved.provider)
-        traffic = cls(exchange, recording.request, recording, observing, keep or saved is not None)
+        traffic = cls(exchange, recording, observing=observing, keep=keep or saved is not None)
         traffic.record(flow)
         return traffic
 
     @classmethod
-    def through_gateway(cls, crossing: ExchangeLike, path: str, original: bytes, *, keep: bool) -> "Traffic":
+    def through_gateway(cls, exchange: GatewayExchange, path: str, original: bytes, *, keep: bool) -> "Traffic":
         """For a flow that the gateway has addressed to its upstream. `path` and `original` are the client's."""
-        rules = crossing.report.provider
-        forced = rules if isinstance(crossing, GatewayExchange) and rules != crossing.upstream.provider else ""
-        return cls(crossing, original, Recording(original, gateway_path=path, provider=forced), False, keep)
+        rules = exchange.report.provider
+        forced = rules if rules != exchange.upstream.provider else ""
+        return cls(exchange, Recording(original, gateway_path=path, provider=forced), observing=False, keep=keep)
 
     @property
     def unfinished(self) -> bool:
@@ -95,6 +109,7 @@ class Traffic:
             self._recording.save(flow)
 
     def response_started(self, flow: http.HTTPFlow) -> None:
+        """Stream the reply if the driver sends its head now. Otherwise mitmproxy holds it for `end`."""
         assert flow.response
         response = flow.response
         if response.raw_content is not None or not flow.live:
@@ -105,30 +120,45 @@ class Traffic:
             if response.status_code != 200:
                 return
             hiding = key.in_stream()
-        if self._is_held_whole(response.status_code, headers := plain_headers(response)):
+        driver_class = ObservingDriver if self._observing else Driver
+        driver = driver_class(self.exchange, hiding=hiding, keep=self._keep)
+        commands = driver.head(response.status_code, response.headers)
+        if not commands:
             return
-        content_type = headers.get("content-type", "")
-        relay = self.relay = start_relay(flow, self.exchange, observing=self._observing, keep=self._keep, hiding=hiding)
-        if relay and self._keep:
-            chunks = relay.received if relay.mends else None
-            self._recording = replace(self._recording, reply=chunks, content_type=content_type, ending="abandoned")
+        self.relay = response.stream = Relay(driver, keep=self._keep)
+        if self._keep:
+            content_type = response.headers.get("content-type", "")
+            self._recording = replace(
+                self._recording, reply=driver.received, content_type=content_type, ending="abandoned"
+            )
             self.record(flow)
+        change_headers(response, _head_in(commands).changes)
+        if not self._observing:
+            _send_in_chunks(flow.request, response)
+
+    def connection_broke(self) -> None:
+        if CONNECTION_BROKE not in self.exchange.report.errors:
+            self.exchange.report.error(CONNECTION_BROKE, Kind.BROKEN_OFF)
+
+    def upstream_stopped(self) -> bytes | None:
+        """The last bytes of a streamed reply: the held text and an error. None if the break says all."""
+        assert self.relay
+        self._upstream_stopped = True
+        has_had_error = self.relay.aborted
+        owed = self.relay.end(End.BROKEN)
+        return owed if owed or has_had_error else None
 
     def end(self, flow: http.HTTPFlow) -> None:
         self._hide_key(flow)
-        if flow.error and CONNECTION_BROKE not in self.exchange.report.errors:
-            self.exchange.report.error(CONNECTION_BROKE)
-        if relay := self.relay:
-            relay.break_off()
-            if self._keep and flow.response:
-                flow.response.raw_content = b"".join(relay.sent)
-                ending: Outcome = "broken" if relay.cut_short else "abandoned" if flow.error else "whole"
-                self._recording = replace(self._recording, ending=ending, failure=relay.failure)
+        if flow.error:
+            self.connection_broke()
+        if self.relay:
+            self._end_streamed(flow, self.relay)
         elif flow.response and flow.response.raw_content is not None:
             self._mend_stored(flow.response)
         report = self.exchange.report
         if self._quoted_key and self._quoted_key.found:
-            report.warn("the upstream quoted the key, which was replaced by REDACTED")
+            report.warn("the upstream quoted the key, which was replaced by REDACTED", Kind.OTHER)
         if report.has_notes and (credentials := credentials_of(flow.request)):
             report.rewrite(credentials.hide_text)
         self.record(flow)
@@ -142,91 +172,113 @@ class Traffic:
         return self._quoted_key
 
     def _hide_key(self, flow: http.HTTPFlow) -> None:
-        if not (key := self._key(flow)):
+        key = self._key(flow)
+        if not key:
             return
         if flow.error:
             flow.error.msg = key.secrets.hide_text(flow.error.msg)
-        if response := flow.response:
-            key.secrets.hide_around_body(response)
-            if not self.relay and response.raw_content is not None:
-                key.hide_in_body(response)
+        if flow.response:
+            key.secrets.hide_around_body(flow.response)
+            if not self.relay and flow.response.raw_content is not None:
+                key.hide_in_body(flow.response)
 
-    def _is_held_whole(self, status: int, headers: dict[str, str]) -> bool:
-        """An error, a redirect or a document is. Its headers wait for its body, so its status can still change."""
-        is_document = "json" in headers.get("content-type", "") and "content-length" in headers
-        return is_document or status >= 300 or self.exchange.content_type == "application/json"
+    def _end_streamed(self, flow: http.HTTPFlow, relay: Relay) -> None:
+        relay.end(End.ABANDONED)
+        if not self._keep or not flow.response or not relay.driver:
+            return
+        flow.response.raw_content = b"".join(relay.sent)
+        ending: Outcome = "whole"
+        if self._upstream_stopped:
+            ending = "broken"
+        elif flow.error:
+            ending = "abandoned"
+        self._recording = replace(self._recording, ending=ending, failure=relay.driver.failure)
 
     def _mend_stored(self, response: http.Response) -> None:
-        recording, current = self._recording, response.raw_content or b""
+        """For a reply that mitmproxy has held, or that comes from a file."""
+        recording = self._recording
         status = recording.status or response.status_code
         if recording.gateway_path and 300 <= status < 400:
             self._recording = replace(recording, status=status)
             return  # The gateway puts its own error in place of a redirect.
-        ours = plain_headers(response)
-        if not self._keep and status == 200 and self._is_plain(ours, current):
-            return
-        chunks, failure = [current], ""
-        try:
-            if "content-encoding" in ours:
-                chunks = [current := decoded(response, LARGEST_DECODED)]
-        except (LimitExceeded, ValueError) as error:
-            if not self.exchange.content_type:
-                self.exchange.report.error(f"the reply passed unrepaired: {error}")
-                return
-            # The client could not read the upstream's protocol.
-            chunks, failure = [], f"the reply could not be decompressed: {error}"
-        upstream = dict(ours)
-        if recording.content_type is not None:
-            upstream["content-type"] = recording.content_type
+        # With the clock stopped, no keep-alive gets into the body.
+        driver = Driver(self.exchange, hold=recording.ending == "whole", keep=self._keep, clock=lambda: 0.0)
+        commands = _play(driver, recording, response)
+        status_can_change = recording.status is not None
         if recording.reply is None:
-            recording = self._recording = replace(
+            status_can_change = is_held_whole(self.exchange, response.status_code, response.headers)
+        if recording.reply is None and driver.received is not None:
+            self._recording = replace(
                 recording,
-                reply=chunks,
-                status=status if self._is_held_whole(response.status_code, ours) else None,
-                content_type=upstream.get("content-type"),
-                failure=failure,
+                reply=driver.received,
+                status=status if status_can_change else None,
+                content_type=_restored_headers(recording).get("content-type", response.headers.get("content-type")),
+                failure=driver.failure or recording.failure,
             )
-        else:
-            upstream.pop(HINT_HEADER, None)
-        body, added, given_up = self._mend(status, upstream, recording)
-        if self._observing:
+        if self._observing or not commands or not isinstance(commands[0], SendHead):
             return
-        if (headers := upstream | added) != ours:
-            response.headers.pop(HINT_HEADER, None)
-            response.headers.update(
-                {name: headers[name] for name in ("content-type", HINT_HEADER, *added) if name in headers}
-            )
-        if given_up:
-            status = (self.exchange.failed_with if isinstance(self.exchange, GatewayExchange) else None) or 502
-        if recording.status and status != response.status_code:
-            response.status_code, response.reason = status, RESPONSES.get(status, "")
-        if body != current:
+        head = commands[0]
+        changes = {name: value for name, value in head.changes.items() if name not in _FRAMING}
+        change_headers(response, _restored_headers(recording) | changes)
+        if status_can_change and head.status != response.status_code:
+            response.status_code = head.status
+            response.reason = reason_phrases.get(head.status, "")
+        body = b"".join(each.data for each in commands if isinstance(each, SendData))
+        if body != response.raw_content and body != body_of(response):
             set_body(response, body)
 
-    def _is_plain(self, headers: dict[str, str], body: bytes) -> bool:
-        is_json = headers.get("content-type", "").startswith("application/json")
-        return is_json and isinstance(self.exchange, Exchange) and self.exchange.is_plain(body)
 
-    def _mend(self, status: int, headers: dict[str, str], recording: Recording) -> tuple[bytes, dict[str, str], bool]:
-        """The client's body, the headers that it needs, and whether a reply has been turned into an error."""
-        exchange, chunks = self.exchange, recording.reply or []
-        if status >= 400:
-            error = exchange.mend_error(status, headers, b"".join(chunks))
-            return error.body, dict(error.headers), False
-        if status != 200 or not (stream := exchange.reply_stream(headers.get("content-type", ""))):
-            return b"".join(chunks), {}, False
-        body = b"".join(map(stream.feed, chunks))
-        if recording.failure:
-            body += stream.abort(recording.failure)
-        last = stream.break_off(STOPPED) if recording.ending == "broken" else stream.close()
-        if recording.ending != "abandoned":
-            body += last
-        return body, {"content-type": exchange.content_type} if exchange.content_type else {}, stream.given_up
+def _head_in(commands: list[Command]) -> SendHead:
+    return next(each for each in commands if isinstance(each, SendHead))
+
+
+def _send_in_chunks(request: http.Request, response: http.Response) -> None:
+    """A body that only the connection's close ends would make a broken upstream look like a clean end."""
+    if response.status_code != 200 or not request.is_http11 or "content-length" in response.headers:
+        return
+    response.headers["transfer-encoding"] = "chunked"
+    if response.is_http10:  # It has no chunks, and strict clients know that.
+        response.http_version = "HTTP/1.1"
+        response.headers["connection"] = "close"
+
+
+def _restored_headers(recording: Recording) -> dict[str, str | None]:
+    """The changes that make a saved reply's headers the upstream's again."""
+    changes: dict[str, str | None] = {}
+    if recording.content_type is not None:
+        changes["content-type"] = recording.content_type
+    if recording.reply is not None:
+        changes[HINT_HEADER] = None
+    return changes
+
+
+def _play(driver: Driver, recording: Recording, response: http.Response) -> list[Command]:
+    """Tell the driver what the upstream did: as recorded, or else as the stored reply shows it."""
+    chunks = [response.raw_content or b""]
+    upstream = response
+    if recording.reply is not None or recording.content_type is not None:
+        upstream = response.copy()
+        change_headers(upstream, _restored_headers(recording))
+    if recording.reply is not None:
+        chunks = recording.reply
+        upstream.headers.pop("content-encoding", None)
+    if recording.ending != "whole" and "content-length" in upstream.headers:
+        upstream = upstream.copy()
+        del upstream.headers["content-length"]  # Only a streamed reply is saved in part.
+    commands = driver.head(recording.status or response.status_code, upstream.headers)
+    for chunk in chunks:
+        commands += driver.data(chunk)
+    if recording.failure:
+        return commands + driver.end(End.UNREADABLE, recording.failure)
+    return commands + driver.end(_ENDS[recording.ending])
 
 
 def mend_again(flow: http.HTTPFlow, mender: Mender) -> Report | None:
     """Mend a saved flow in place, from its originals. None means that it is no LLM exchange."""
-    if flow.request.method != "POST" or not (traffic := Traffic.begin(flow, mender, keep=True)):
+    if flow.request.method != "POST":
+        return None
+    traffic = Traffic.begin(flow, mender, keep=True)
+    if not traffic:
         return None
     traffic.end(flow)
     return reported(flow, traffic.exchange.report)
@@ -234,7 +286,8 @@ def mend_again(flow: http.HTTPFlow, mender: Mender) -> Report | None:
 
 def reported(flow: http.HTTPFlow, report: Report) -> Report:
     """Put a saved flow's new report in place of its old one."""
-    mark(flow, plain := report.to_json(), flow.metadata.get(REPORT_KEY))
+    plain = report.to_json()
+    mark(flow, plain, flow.metadata.get(REPORT_KEY))
     flow.metadata[REPORT_KEY] = plain
     return report
 
@@ -250,9 +303,9 @@ def _as_before(saved: Recording, mender: Mender, url: str, signed: bool) -> Exch
         exchange = mender.exchange(url, saved.request, signed=signed)
     else:
         try:
-            exchange = cross(mender, saved.gateway_path, saved.request, sent_to=url)
+            exchange = route(mender, saved.gateway_path, saved.request, sent_to=url)
         except (Refused, ValueError) as error:
             raise UnknownRecording(f"the gateway no longer takes its request: {error}") from None
     if exchange and saved.provider and not is_loaded:
-        exchange.report.warn(f"it was recorded with the rules of '{saved.provider}', which are not loaded")
+        exchange.report.warn(f"it was recorded with the rules of '{saved.provider}', which are not loaded", Kind.OTHER)
     return exchange

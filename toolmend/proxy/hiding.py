@@ -47,7 +47,8 @@ class Secrets:
         """For data that may have been cut in the middle of a secret, whose beginning then goes too."""
         data = self.hide(data)
         for secret in self.forms:
-            head, tail = secret[:_SHORTEST_BEGINNING], secret[_SHORTEST_BEGINNING:]
+            head = secret[:_SHORTEST_BEGINNING]
+            tail = secret[_SHORTEST_BEGINNING:]
             first, *others = data.split(head)
             data = _MARK.join([first, *(_after_shared_start(each, tail) for each in others)])
         return data
@@ -59,10 +60,11 @@ class Secrets:
     def hide_around_body(self, message: http.Message) -> None:
         """In the status line, the headers and the trailers."""
         for headers in filter(None, (message.headers, message.trailers)):
-            if self.hide(whole := bytes(headers)) != whole:
+            whole = bytes(headers)
+            if self.hide(whole) != whole:
                 headers.fields = tuple((self.hide(name), self.hide(value)) for name, value in headers.fields)
         if isinstance(message, http.Response):
-            message.data.reason = self.hide(message.data.reason)
+            message.reason = self.hide(message.reason.encode("latin-1")).decode("latin-1")
 
 
 class Hiding:
@@ -110,7 +112,8 @@ def _without_escaped(secret: bytes, data: bytes) -> bytes:
     def in_data(place: int) -> int:
         return place + saved[bisect_left(places, place)]
 
-    kept, start = [], 0
+    kept = []
+    start = 0
     for found in re.finditer(re.escape(secret), _ESCAPE.sub(_character, data)):
         kept.append(data[start : in_data(found.start())])
         start = in_data(found.end())

@@ -1,12 +1,17 @@
-"""A message's body, for code that looks at it whatever state it is in."""
+"""A message's body and headers, for code that looks at them whatever state they are in."""
+
+from collections.abc import Mapping
 
 from mitmproxy import http
 
 from toolmend.calls import LimitExceeded
-from toolmend.proxy.decoding import decoded
-from toolmend.rules.provider import Limits
+from toolmend.mend.compression import LARGEST_DECODED as LARGEST_DECODED
+from toolmend.mend.compression import decompress
 
-LARGEST_DECODED = Limits().request_bytes
+
+def decoded(message: http.Message, limit: int) -> bytes:
+    """A whole body. Raises LimitExceeded if it is over `limit` bytes, and ValueError if it cannot be decompressed."""
+    return decompress(message.raw_content or b"", message.headers.get("content-encoding", ""), limit)
 
 
 def body_of(message: http.Message | None) -> bytes:
@@ -23,3 +28,17 @@ def set_body(message: http.Message, body: bytes) -> None:
     """Compressing it again would be wasted work."""
     message.headers.pop("content-encoding", None)
     message.content = body
+
+
+def plain_headers(message: http.Message) -> dict[str, str]:
+    """Names in lower case. A repeated header's values are joined."""
+    return {name.lower(): value for name, value in message.headers.items()}
+
+
+def change_headers(message: http.Message, changes: Mapping[str, str | None]) -> None:
+    """None removes a header."""
+    for name, value in changes.items():
+        if value is None:
+            message.headers.pop(name, None)
+        else:
+            message.headers[name] = value

@@ -1,147 +1,92 @@
-"""Carry one reply through mitmproxy's stream callback, which must never raise and never return empty bytes."""
+"""A streamed reply in mitmproxy: the callback that drives it, and the timer that leaves a useless upstream."""
 
-import time
-from collections.abc import Callable
+import asyncio
+from dataclasses import dataclass
 
 from mitmproxy import http
 
-from toolmend.mend.interfaces import ExchangeLike, LiveStream
-from toolmend.proxy.decoding import decoder_for, is_identity
-from toolmend.proxy.hiding import Hiding
-from toolmend.report import cause_of
-from toolmend.wire.framing import COMMENT
+from toolmend.mend.driver import Abort, Command, Driver, End, SendData
+from toolmend.proxy.compat import inject
+from toolmend.report import Kind, Report
 
-KEEP_ALIVE = COMMENT
-KEEP_ALIVE_SECONDS = 10.0
-STOPPED = "the upstream stopped before its reply was complete"
+_MOST_SECONDS_UNWATCHED = 1.0
 
 
 class Relay:
-    """With `keep`, `received` and `sent` collect the decoded body as it came and as it went on.
+    """mitmproxy's stream callback, which must never raise and never return empty bytes.
 
-    `cut_short` says that the upstream stopped in mid-reply, and `failure` why the rest of it cannot be read.
-    `hiding` takes secrets out of the decoded body, before it is mended or kept.
+    With no driver it passes each chunk on. With `keep`, `sent` collects the body that the client got. `aborted` says
+    that the driver wants the upstream left.
     """
 
-    def __init__(
-        self,
-        stream: LiveStream | None,
-        decode: Callable[[bytes], bytes] = bytes,
-        *,
-        observing: bool = False,
-        keep: bool = False,
-        hiding: Hiding | None = None,
-        clock: Callable[[], float] = time.monotonic,
-    ) -> None:
-        self._stream, self._decode, self._observing, self._keep = stream, decode, observing, keep
-        self._clock = clock
-        self._hiding = hiding
-        self.last_heard = self._last_sent = clock()
-        self.mends, self.cut_short, self.failure = stream is not None, False, ""
-        self.received: list[bytes] = []
+    def __init__(self, driver: Driver | None, *, keep: bool = False) -> None:
+        self.driver = driver
+        self._keep = keep
         self.sent: list[bytes] = []
+        self.aborted = False
 
     def __call__(self, chunk: bytes) -> list[bytes]:
-        stream = self._stream
-        now = self.last_heard = self._clock()
-        out = self._mend(stream, chunk) if stream else self._hidden(chunk)
-        if self._observing:
-            out = chunk
-        if out:
-            if self._keep:
-                self.sent.append(out)
-        elif not (now - self._last_sent > KEEP_ALIVE_SECONDS and chunk and stream and (out := stream.keep_alive())):
-            return []
-        self._last_sent = now
-        return [out]
+        """An empty chunk is the end of the body."""
+        if not self.driver:
+            return self._carry_out([SendData(chunk)] if chunk else [])
+        return self._carry_out(self.driver.data(chunk) if chunk else self.driver.end())
 
-    @property
-    def holding(self) -> bool:
-        return bool(self._stream and not self._observing and self._stream.holding)
+    def end(self, how: End) -> bytes:
+        """For a body that did not reach its end. Returns what the client is still owed."""
+        return b"".join(self._carry_out(self.driver.end(how))) if self.driver else b""
 
-    @property
-    def given_up(self) -> bool:
-        """Whether the client has had its error, so that the rest of the reply is of no use."""
-        return bool(self._stream and not self._observing and (self.failure or self._stream.given_up))
-
-    def upstream_stopped(self) -> bytes:
-        """What the client is still owed: the text that was held, and an error."""
-        self.cut_short = True
-        out = self._hidden(b"")
-        if self._stream:
-            out = self._feed(self._stream, out) + self._stream.break_off(STOPPED)
-        if self._observing:
-            return b""
-        if self._keep and out:
-            self.sent.append(out)
+    def _carry_out(self, commands: list[Command]) -> list[bytes]:
+        out = []
+        for command in commands:
+            if isinstance(command, SendData):
+                out.append(command.data)
+                if self._keep and not command.is_keep_alive:
+                    self.sent.append(command.data)
+            elif isinstance(command, Abort):
+                self.aborted = True
         return out
 
-    def break_off(self) -> None:
-        """The connection is gone. Closing the stream completes its report."""
-        if self._stream:
-            self._stream.close()
 
-    def _mend(self, stream: LiveStream, chunk: bytes) -> bytes:
-        if self.failure:
-            return stream.close()
-        if not chunk:
-            return self._feed(stream, self._hidden(b"")) + stream.close()
+@dataclass
+class _Watched:
+    relay: Relay
+    report: Report
+    stall_seconds: float
+
+
+class Watchdog:
+    """Leaves an upstream that has stalled or been aborted. One task looks at all, so that a chunk costs no timer."""
+
+    def __init__(self) -> None:
+        self._streams: dict[http.HTTPFlow, _Watched] = {}
+        self._task: asyncio.Task[None] | None = None
+
+    def add(self, flow: http.HTTPFlow, relay: Relay, report: Report, stall_seconds: float) -> None:
         try:
-            plain = self._decode(chunk)
-        except Exception as error:
-            cause = str(error) if isinstance(error, ValueError) else cause_of(error)
-            self.failure = f"the reply could not be decompressed: {cause}"
-            return self._feed(stream, self._hidden(b"")) + stream.abort(self.failure)
-        return self._feed(stream, self._hidden(plain)) if plain else b""
+            loop = asyncio.get_running_loop()
+        except RuntimeError:
+            return  # A program calls the hooks itself, so there is no connection to watch.
+        self._streams[flow] = _Watched(relay, report, stall_seconds)
+        if not self._task or self._task.done():
+            self._task = loop.create_task(self._watch(min(stall_seconds / 10, _MOST_SECONDS_UNWATCHED)))
 
-    def _hidden(self, plain: bytes) -> bytes:
-        """Empty bytes stand for the end of the body."""
-        if not self._hiding:
-            return plain
-        return self._hiding.feed(plain) if plain else self._hiding.close()
+    def discard(self, flow: http.HTTPFlow) -> None:
+        self._streams.pop(flow, None)
 
-    def _feed(self, stream: LiveStream, plain: bytes) -> bytes:
-        if not plain:
-            return b""
-        if self._keep:
-            self.received.append(plain)
-        return stream.feed(plain)
+    async def _watch(self, interval: float) -> None:
+        while self._streams:
+            await asyncio.sleep(interval)
+            for flow in list(self._streams):
+                await self._check(flow)
 
-
-def start_relay(
-    flow: http.HTTPFlow, exchange: ExchangeLike, *, observing: bool, keep: bool, hiding: Hiding | None = None
-) -> Relay | None:
-    """Stream the flow's response through the exchange, and fit its headers to a body that may change.
-
-    None means that the reply is to be mended whole.
-    """
-    assert flow.response
-    if exchange.content_type == "application/json":
-        return None  # Its status is known only once it has been translated.
-    headers = flow.response.headers
-    stream = exchange.reply_stream(headers.get("content-type", "")) if flow.response.status_code == 200 else None
-    decode = decoder_for(encoding := headers.get("content-encoding", ""))
-    if stream and not decode and exchange.content_type:
-        decode = _refuse  # The client could not read the upstream's protocol.
-    elif hiding and not is_identity(encoding) and not (stream and decode):
-        return None  # Only then can it be searched, or refused.
-    elif stream and not decode:
-        exchange.report.error(f"the reply passed unrepaired: its content encoding {encoding[:40]!r} is unknown")
-        stream = None
-    if (stream or hiding) and not observing:
-        headers.pop("content-length", None)
-        headers.pop("content-encoding", None)
-        if exchange.content_type:
-            headers["content-type"] = exchange.content_type
-    # A body that only the connection's close ends would make a broken upstream look like a clean end.
-    is_open_ended = "content-length" not in headers and flow.response.status_code == 200
-    if is_open_ended and not observing and flow.request.http_version == "HTTP/1.1":
-        headers["transfer-encoding"] = "chunked"
-        if flow.response.is_http10:  # It has no chunks, and strict clients know that.
-            flow.response.http_version, headers["connection"] = "HTTP/1.1", "close"
-    relay = flow.response.stream = Relay(stream, decode or bytes, observing=observing, keep=keep, hiding=hiding)
-    return relay
-
-
-def _refuse(chunk: bytes) -> bytes:
-    raise ValueError("its content encoding is unknown")
+    async def _check(self, flow: http.HTTPFlow) -> None:
+        watched = self._streams.get(flow)
+        if not watched or not watched.relay.driver:
+            return
+        if watched.relay.driver.is_stalled(watched.stall_seconds):
+            message = f"toolmend_stall: the upstream was silent for {watched.stall_seconds:g} seconds"
+            watched.report.error(message, Kind.BROKEN_OFF)
+        elif not watched.relay.aborted:
+            return
+        self.discard(flow)
+        await inject.hang_up(flow, "toolmend left the upstream; its report says why")

@@ -11,7 +11,7 @@ from mitmproxy import ctx, http
 from mitmproxy.proxy import commands, events
 from mitmproxy.proxy.layers import http as layers
 
-type _Errand = Callable[[Any], Iterable[commands.Command]]  # It gets the flow's HttpStream.
+type _Action = Callable[[Any], Iterable[commands.Command]]  # It gets the flow's HttpStream.
 
 
 def client_has_left(flow: http.HTTPFlow) -> bool:
@@ -20,41 +20,41 @@ def client_has_left(flow: http.HTTPFlow) -> bool:
     return not path or bool(path[-1][1].client_state == path[-1][1].state_errored)
 
 
-async def last_words(flow: http.HTTPFlow, data: bytes) -> None:
+async def last_bytes(flow: http.HTTPFlow, data: bytes) -> None:
     """From the `error` hook: add `data` to a streamed reply that ends with an error, and see that all arrives."""
 
-    def errand(stream: Any) -> Iterator[commands.Command]:
+    def action(stream: Any) -> Iterator[commands.Command]:
         if data:
             yield layers.SendHttp(layers.ResponseData(stream.stream_id, data), flow.client_conn)
         # A reset would overtake data that waits for the client's window.
         if flow.client_conn.alpn == b"h2":
             yield from _end(flow, stream)
 
-    await _run(flow, errand)
+    await _run(flow, action)
 
 
 async def answer(flow: http.HTTPFlow, response: http.Response) -> None:
     """From the `error` hook, when nothing has been sent: this in place of mitmproxy's HTML page."""
 
-    def errand(stream: Any) -> Iterator[commands.Command]:
+    def action(stream: Any) -> Iterator[commands.Command]:
         yield layers.SendHttp(layers.ResponseHeaders(stream.stream_id, response), flow.client_conn)
         yield layers.SendHttp(layers.ResponseData(stream.stream_id, response.raw_content or b""), flow.client_conn)
         yield from _end(flow, stream)
 
-    await _run(flow, errand)
+    await _run(flow, action)
 
 
 async def hang_up(flow: http.HTTPFlow, cause: str) -> None:
     """Leave an upstream in mid-reply. The flow goes on as if the upstream had broken off, so `error` is called."""
 
-    def errand(stream: Any) -> Iterator[commands.Command]:
+    def action(stream: Any) -> Iterator[commands.Command]:
         if stream.server_state == stream.state_stream_response_body:
             cancel = layers.RequestProtocolError(stream.stream_id, cause, layers.ErrorCode.CANCEL)
             yield layers.SendHttp(cancel, flow.server_conn)
             broken = layers.ResponseProtocolError(stream.stream_id, cause, layers.ErrorCode.GENERIC_SERVER_ERROR)
             yield layers.ReceiveHttp(broken)
 
-    await _run(flow, errand)
+    await _run(flow, action)
 
 
 def _end(flow: http.HTTPFlow, stream: Any) -> Iterator[commands.Command]:
@@ -62,21 +62,22 @@ def _end(flow: http.HTTPFlow, stream: Any) -> Iterator[commands.Command]:
     yield layers.SendHttp(layers.ResponseEndOfMessage(stream.stream_id), flow.client_conn)
 
 
-class _Messenger:
+class _WakeupTarget:
     """Stands in for a layer that asked to be woken."""
 
-    def __init__(self, errand: _Errand, stream: Any) -> None:
-        self._errand, self._stream = errand, stream
+    def __init__(self, action: _Action, stream: Any) -> None:
+        self._action = action
+        self._stream = stream
 
     def handle_event(self, event: events.Event) -> Iterable[commands.Command]:
-        return self._errand(self._stream)
+        return self._action(self._stream)
 
 
-async def _run(flow: http.HTTPFlow, errand: _Errand) -> None:
+async def _run(flow: http.HTTPFlow, action: _Action) -> None:
     handler, path = _find(flow)
     wakeup = commands.RequestWakeup(0)
     for layer, stream in path:
-        layer.command_sources[wakeup] = stream if stream.flow is not flow else _Messenger(errand, stream)
+        layer.command_sources[wakeup] = stream if stream.flow is not flow else _WakeupTarget(action, stream)
     if path:
         await handler.server_event(events.Wakeup(wakeup))
 

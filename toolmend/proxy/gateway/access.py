@@ -47,8 +47,9 @@ class Access:
 
     def admit(self, flow: http.HTTPFlow, keys: Sequence[Key]) -> list[Key]:
         """The client's credentials but the access token. Raises Refused."""
-        request, headers = flow.request, flow.request.headers
-        name, own = request.pretty_host, flow.client_conn.sockname
+        headers = flow.request.headers
+        name = flow.request.pretty_host
+        own = flow.client_conn.sockname
         is_own_name = _is_loopback(name) or bool(own and name == _end(own)[0])
         is_own_page = is_own_name and headers.get("origin") == f"http://{headers.get('host')}"
         if ("origin" in headers and not is_own_page) or headers.get("sec-fetch-site", "").endswith("-site"):

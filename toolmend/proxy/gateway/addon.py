@@ -8,17 +8,16 @@ from weakref import WeakKeyDictionary
 from mitmproxy import http
 
 from toolmend.bridge.anthropic.tokens import count_tokens
-from toolmend.bridge.exchange import GatewayExchange, Request, client_protocol
+from toolmend.bridge.exchange import GatewayExchange, RoutedRequest, client_protocol
 from toolmend.bridge.routes import Refused, Routes
 from toolmend.calls import LimitExceeded
 from toolmend.jsonio import Json
 from toolmend.proxy import endpoints
-from toolmend.proxy.decoding import decoded
 from toolmend.proxy.gateway.access import Access
 from toolmend.proxy.gateway.keys import Key, Keys, presented
 from toolmend.proxy.gateway.quoted_keys import secrets_of
 from toolmend.proxy.hiding import REDACTED
-from toolmend.proxy.messages import LARGEST_DECODED
+from toolmend.proxy.messages import LARGEST_DECODED, decoded
 from toolmend.proxy.settings import Settings, SettingsError
 from toolmend.report import cause_of, printable
 
@@ -54,18 +53,19 @@ class Gateway:
         client = client_protocol(request.path) or ("anthropic" if "anthropic-version" in request.headers else "")
         with _refusing(flow, client):
             keys = self.access.admit(flow, presented(request, client))
-            if not (asked := self._read(flow)):
+            routed = self._read(flow)
+            if not routed:
                 return None
-            upstream = asked.upstream
+            upstream = routed.upstream
             if not upstream.url:
                 name = upstream.provider
                 raise Refused(404, f"{name} has no address: set upstream.url in {name}.yaml, or --upstream {name}=URL.")
             key = self._keys.at_hand(upstream, keys)
-            crossing = GatewayExchange(settings.rules.current(), asked, observing=settings.observing)
+            exchange = GatewayExchange(settings.rules.current(), routed, observing=settings.observing)
 
             def send(key: Key | None) -> None:
-                begin(crossing, request.path, asked.body)
-                self._address(flow, crossing, key)
+                begin(exchange, request.path, routed.body)
+                self._address(flow, exchange, key)
 
             async def send_with_token() -> None:
                 with _refusing(flow, client):
@@ -80,29 +80,31 @@ class Gateway:
         """What a client of the gateway gets when no reply came from the upstream."""
         if flow not in self._open or not flow.error:
             return None
-        crossing, _ = self._open[flow]
-        upstream = crossing.upstream
-        cause = secrets_of(flow.request, crossing.protocol).hide_text(flow.error.msg)
+        exchange, _ = self._open[flow]
+        upstream = exchange.upstream
+        cause = secrets_of(flow.request, exchange.protocol).hide_text(flow.error.msg)
         message = f"No reply from {upstream.provider} at {upstream.url}: {cause}"
-        return endpoints.client_error(crossing.client, 502, message)
+        return endpoints.client_error(exchange.client, 502, message)
 
     def end(self, flow: http.HTTPFlow) -> None:
         """Once the reply is mended. Whatever shows the flow may not learn the key."""
         if not self._open or flow not in self._open:
             return
-        (crossing, key), response = self._open.pop(flow), flow.response
+        exchange, key = self._open.pop(flow)
+        response = flow.response
         if response and 300 <= response.status_code < 400:  # The client would follow it, with its own key.
-            name = crossing.upstream.provider
+            name = exchange.upstream.provider
             message = f"{name} answered with a redirect ({response.status_code}): correct upstream.url in {name}.yaml."
-            flow.response = endpoints.client_error(crossing.client, 502, message)
+            flow.response = endpoints.client_error(exchange.client, 502, message)
         if response and response.status_code == 401:
-            self._keys.forget(crossing.upstream)
+            self._keys.forget(exchange.upstream)
         if key:
-            flow.request.headers[key.header(crossing.protocol)[0]] = REDACTED
+            flow.request.headers[key.header(exchange.protocol)[0]] = REDACTED
 
-    def _read(self, flow: http.HTTPFlow) -> Request | None:
+    def _read(self, flow: http.HTTPFlow) -> RoutedRequest | None:
         """None means that the flow has been answered here."""
-        request, routes = flow.request, self._routes
+        request = flow.request
+        routes = self._routes
         if not routes:
             raise Refused(503, "The gateway's routes could not be read; the log says why.")
         if request.method == "GET" and request.path.partition("?")[0].rstrip("/") == "/v1/models":
@@ -111,25 +113,29 @@ class Gateway:
             flow.response = endpoints.decline_websocket()
         elif request.method != "POST" and client_protocol(request.path):
             raise Refused(405, "This endpoint takes POST requests.")
-        elif (asked := Request(routes, request.path, _body(request))).asks_for_an_estimate:
-            flow.response = endpoints.json_response(200, {"input_tokens": count_tokens(asked.document)})
         else:
-            return asked
+            routed = RoutedRequest(routes, request.path, _body(request))
+            if not routed.asks_for_an_estimate:
+                return routed
+            flow.response = endpoints.json_response(200, {"input_tokens": count_tokens(routed.document)})
         return None
 
-    def _address(self, flow: http.HTTPFlow, crossing: GatewayExchange, key: Key | None) -> None:
-        request, upstream = flow.request, crossing.upstream
-        kept = _ALWAYS_KEPT + (_KEPT_UNTRANSLATED if crossing.protocol == crossing.client else ())
+    def _address(self, flow: http.HTTPFlow, exchange: GatewayExchange, key: Key | None) -> None:
+        request = flow.request
+        upstream = exchange.upstream
+        kept = _ALWAYS_KEPT + (_KEPT_UNTRANSLATED if exchange.protocol == exchange.client else ())
         headers = {"host": "", "content-type": "application/json", "accept-encoding": "identity"}
-        headers |= {"anthropic-version": "2023-06-01"} if crossing.protocol == "anthropic" else {}
+        headers |= {"anthropic-version": "2023-06-01"} if exchange.protocol == "anthropic" else {}
         headers |= {name: request.headers[name] for name in kept if name in request.headers}
-        headers |= {"x-goog-user-project": upstream.project} if upstream.project else {}
+        if upstream.project:
+            headers["x-goog-user-project"] = upstream.project
         request.headers.clear()
         request.headers.update(headers)
-        request.url, request.content = crossing.url, crossing.request
-        self._open[flow] = crossing, key
+        request.url = exchange.url
+        request.content = exchange.request
+        self._open[flow] = exchange, key
         if key:
-            request.headers.update([key.header(crossing.protocol)])
+            request.headers.update([key.header(exchange.protocol)])
 
 
 @contextmanager

@@ -35,7 +35,8 @@ def presented(request: http.Request, protocol: str) -> list[Key]:
     scheme, _, bearer = request.headers.get("authorization", "").partition(" ")
     own = [request.headers.get(name, "") for name in _KEY_HEADERS.values()] + [request.query.get("key", "")]
     keys = [Key(each) for each in own if each]
-    if scheme.lower() == "bearer" and (bearer := bearer.strip()):
+    bearer = bearer.strip()
+    if scheme.lower() == "bearer" and bearer:
         # OpenAI's clients send every key this way. Google's access tokens start with ya29.
         keys.append(Key(bearer, token=protocol in _KEY_HEADERS or bearer.startswith("ya29.")))
     return keys
@@ -105,7 +106,10 @@ async def _output(command: Sequence[str], what: str) -> str:
     finally:
         if process.returncode is None:
             with suppress(ProcessLookupError):
-                os.killpg(process.pid, signal.SIGKILL) if hasattr(os, "killpg") else process.kill()
+                if hasattr(os, "killpg"):
+                    os.killpg(process.pid, signal.SIGKILL)
+                else:
+                    process.kill()
 
 
 def _checked(secret: str, status: int, what: str) -> str:

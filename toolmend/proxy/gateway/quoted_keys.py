@@ -5,10 +5,10 @@ from mitmproxy import http
 from toolmend.bridge.exchange import GatewayExchange
 from toolmend.calls import LimitExceeded
 from toolmend.proxy import endpoints
-from toolmend.proxy.decoding import decoded
 from toolmend.proxy.gateway.keys import presented
 from toolmend.proxy.hiding import Hiding, Secrets
-from toolmend.proxy.messages import LARGEST_DECODED, set_body
+from toolmend.proxy.messages import LARGEST_DECODED, decoded, set_body
+from toolmend.report import Kind
 
 _SHORTEST_KEY = 8
 _SHORTEST_WITHOUT_DIGITS = 16
@@ -22,9 +22,9 @@ def secrets_of(request: http.Request, protocol: str) -> Secrets:
 class QuotedKey:
     """`request` has been given its key, and `asked` is the body that the client sent."""
 
-    def __init__(self, crossing: GatewayExchange, request: http.Request, asked: bytes) -> None:
-        self._crossing = crossing
-        self.secrets = secrets_of(request, crossing.protocol)
+    def __init__(self, exchange: GatewayExchange, request: http.Request, asked: bytes) -> None:
+        self._exchange = exchange
+        self.secrets = secrets_of(request, exchange.protocol)
         # A model may have cause to write these, as in a file that it edits, and a changed value is a wrong call.
         self._in_answers = Secrets(key for key in self.secrets.forms if key not in asked and not _is_stand_in(key))
 
@@ -44,16 +44,17 @@ class QuotedKey:
         try:
             body = decoded(response, LARGEST_DECODED)
         except (LimitExceeded, ValueError) as error:
-            if not self._crossing.content_type:  # Translation gives an error of its own.
+            if not self._exchange.content_type:  # Translation gives an error of its own.
                 self._withhold(response, f"the reply could not be decompressed: {error}")
             return
-        if (safe := secrets.hide(body)) != body:
+        safe = secrets.hide(body)
+        if safe != body:
             set_body(response, safe)
 
     def _withhold(self, response: http.Response, cause: str) -> None:
-        self._crossing.report.error(cause)
+        self._exchange.report.error(cause, Kind.UNREADABLE_BODY)
         status = response.status_code if response.status_code >= 300 else 502
-        ours = endpoints.client_error(self._crossing.client, status, f"toolmend: {cause}")
+        ours = endpoints.client_error(self._exchange.client, status, f"toolmend: {cause}")
         response.status_code = ours.status_code
         response.reason = ours.reason
         response.headers["content-type"] = ours.headers["content-type"]

@@ -1,0 +1,326 @@
+"""One client reply from its head to its end, with no I/O.
+
+The caller reports what the upstream does and carries out the commands that come back:
+
+    head(status, headers), data(chunk)..., end(how)  ->  SendHead | SendData | Abort | AskAgain
+
+A reply is streamed or held whole. A streamed one gets its SendHead from `head`. One that is held gets no command until
+`end`, so its status can still change. After AskAgain the caller sends the new body and reports that attempt in the same
+way, to the same driver. The client gets one SendHead, however many attempts there are.
+"""
+
+import time
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass
+from enum import Enum, auto
+
+from toolmend.calls import LimitExceeded
+from toolmend.mend.compression import LARGEST_DECODED, decoder_for, decompress, is_identity
+from toolmend.mend.interfaces import BodyFilter, ChoosesStatus, ExchangeLike, LiveStream, Retries
+from toolmend.report import Kind, cause_of
+
+KEEP_ALIVE_SECONDS = 10.0
+STOPPED = "the upstream stopped before its reply was complete"
+CONNECTION_BROKE = "the connection broke before the reply was complete"
+
+
+@dataclass(slots=True)
+class SendHead:
+    """`headers` are the upstream's, as they were given. `changes` are to be made to them; None removes a header."""
+
+    status: int
+    headers: Mapping[str, str]
+    changes: dict[str, str | None]
+
+
+@dataclass(slots=True)
+class SendData:
+    """`data` is never empty. A keep-alive is no part of the reply, so a recording leaves it out."""
+
+    data: bytes
+    is_keep_alive: bool = False
+
+
+@dataclass(slots=True)
+class Abort:
+    """Leave the upstream, and end the client's reply in a way that it cannot take for a clean end."""
+
+    cause: str
+
+
+@dataclass(slots=True)
+class AskAgain:
+    """Send `body` to where the first request went. The client's reply stays open."""
+
+    body: bytes
+
+
+type Command = SendHead | SendData | Abort | AskAgain
+
+
+class End(Enum):
+    COMPLETE = auto()
+    BROKEN = auto()  # The upstream could not be reached, or stopped in mid-reply.
+    UNREADABLE = auto()  # The rest of the body cannot be decompressed.
+    ABANDONED = auto()  # The client has left.
+
+
+def is_held_whole(exchange: ExchangeLike, status: int, headers: Mapping[str, str]) -> bool:
+    """True of an error, a redirect, a JSON document of known length, and a reply that is translated into one."""
+    if status >= 300 or exchange.content_type == "application/json":
+        return True
+    return "json" in headers.get("content-type", "") and "content-length" in headers
+
+
+class Driver:
+    """Headers are given as a mapping in which names can be looked up in lower case.
+
+    `hold` holds any reply whole. `hiding` takes secrets out of a streamed body before anything reads it. With `keep`,
+    `received` collects the decompressed body, if it is read at all. `retries` is for a caller that can carry out
+    AskAgain. `failure` says why the body could not be read to its end.
+    """
+
+    def __init__(
+        self,
+        exchange: ExchangeLike,
+        *,
+        hold: bool = False,
+        hiding: BodyFilter | None = None,
+        keep: bool = False,
+        retries: Retries | None = None,
+        clock: Callable[[], float] = time.monotonic,
+    ) -> None:
+        self._exchange = exchange
+        self._hold = hold
+        self._hiding = hiding
+        self._keep = keep
+        self._retries = retries
+        self._clock = clock
+        self._last_heard = self._last_sent = clock()
+        self._head_sent = False
+        self._continuing = False  # This attempt carries on a reply that an earlier one began.
+        self._fallback: list[Command] = []  # What the client gets if asking again leads to nothing.
+        self.received: list[bytes] | None = None
+        self._new_attempt()
+
+    def _new_attempt(self) -> None:
+        self._status = 0
+        self._headers: Mapping[str, str] = {}
+        self._held: list[bytes] | None = []  # None while the body is streamed.
+        self._stream: LiveStream | None = None
+        self._decode: Callable[[bytes], bytes] | None = None
+        self._ended = False
+        self.failure = ""
+
+    def is_stalled(self, seconds: float) -> bool:
+        """Whether the upstream has been silent for that long while part of its reply is held."""
+        return self._clock() - self._last_heard > seconds and self._stream is not None and self._stream.holding
+
+    def head(self, status: int, headers: Mapping[str, str]) -> list[Command]:
+        self._status = status
+        self._headers = headers
+        if self._hold or is_held_whole(self._exchange, status, headers):
+            return []
+        encoding = headers.get("content-encoding", "")
+        stream = self._open_stream()
+        if not is_identity(encoding):
+            self._decode = decoder_for(encoding) if stream else None
+            if stream and not self._decode and self._exchange.content_type:
+                self._decode = _refuse  # The client could not read the upstream's protocol.
+            elif self._hiding and not self._decode:
+                return []  # Only a whole body can be searched for secrets, or refused.
+            elif stream and not self._decode:
+                self._passed_unrepaired(f"its content encoding {encoding[:40]!r} is unknown", Kind.UNREADABLE_BODY)
+                stream = None
+        if self._continuing and not stream:
+            return []  # Its bytes cannot be added to the client's reply as they are.
+        self._stream = stream
+        self._held = None
+        if stream and self._keep:
+            self.received = []
+        if self._head_sent:
+            return []
+        self._head_sent = True
+        changes: dict[str, str | None] = {}
+        if stream or self._hiding:
+            changes = {name: None for name in ("content-length", "content-encoding") if name in headers}
+            changes |= self._translated_type()
+        return [SendHead(status, headers, changes)]
+
+    def data(self, chunk: bytes) -> list[Command]:
+        """This runs for every chunk of every stream, so the usual case makes one call."""
+        now = self._last_heard = self._clock()
+        if self._held is not None:
+            self._held.append(chunk)
+            return []
+        if self._ended:
+            return []
+        if self._decode:
+            try:
+                chunk = self._decode(chunk)
+            except Exception as error:
+                return self._leave(End.UNREADABLE, _undecodable(error))
+        if self._hiding:
+            chunk = self._hiding.feed(chunk)
+        stream = self._stream
+        if not stream:
+            return _send(chunk)
+        if chunk:
+            if self.received is not None:
+                self.received.append(chunk)
+            chunk = stream.feed(chunk)
+            if stream.given_up:
+                return _send(chunk) + self._leave(End.BROKEN, "toolmend ended the reply with an error")
+        if chunk:
+            self._last_sent = now
+            return [SendData(chunk)]
+        if now - self._last_sent > KEEP_ALIVE_SECONDS:
+            self._last_sent = now
+            return _send(stream.keep_alive(), is_keep_alive=True)
+        return []
+
+    def end(self, how: End = End.COMPLETE, cause: str = STOPPED) -> list[Command]:
+        """The attempt is over; `head` may not have come. Only the first call counts."""
+        if self._ended:
+            return []
+        self._ended = True
+        if how is End.UNREADABLE:
+            self.failure = cause
+        if how is End.ABANDONED:
+            if self._stream:
+                self._stream.close()  # This completes the report.
+            return []
+        if self._held is None:
+            return self._end_streamed(how, cause)
+        return self._end_held(how, cause)
+
+    def _leave(self, how: End, cause: str) -> list[Command]:
+        """End in mid-body. The rest of a later attempt is only ignored, since the reply can do without it."""
+        if self._continuing:
+            self._held = []
+            self._status = 0
+            return _send(self._last_bytes(how, cause))
+        return self.end(how, cause)
+
+    def _end_streamed(self, how: End, cause: str) -> list[Command]:
+        commands = _send(self._last_bytes(how, cause))
+        if how is End.COMPLETE or self._continuing:
+            return commands + self._carry_on()
+        return [*commands, Abort(cause)]
+
+    def _last_bytes(self, how: End, cause: str) -> bytes:
+        rest = self._hiding.close() if self._hiding else b""
+        if not self._stream:
+            return rest
+        if rest and self.received is not None:
+            self.received.append(rest)
+        return _finish(self._stream, rest, how, cause)
+
+    def _carry_on(self) -> list[Command]:
+        """After an attempt, when the client's reply has begun."""
+        if not self._retries:
+            return []
+        self._continuing = True
+        return self._ask_again() or _send(self._retries.withheld())
+
+    def _ask_again(self) -> list[Command]:
+        body = self._retries.next_request() if self._retries else None
+        if body is None:
+            return []
+        self._new_attempt()
+        return [AskAgain(body)]
+
+    def _end_held(self, how: End, cause: str) -> list[Command]:
+        if how is End.BROKEN or not self._status:
+            if self._continuing:
+                return self._carry_on()
+            return self._fallback or [Abort(cause)]
+        head, body = self._mend_whole(how, cause)
+        if self._continuing:
+            return (_send(body) if self._stream else []) + self._carry_on()
+        if head.status == 200 or not self._fallback:
+            self._fallback = [head, *_send(body)]
+        return self._ask_again() or self._fallback
+
+    def _mend_whole(self, how: End, cause: str) -> tuple[SendHead, bytes]:
+        """A body that needs no repair goes on as it came, even compressed."""
+        head = SendHead(self._status, self._headers, {})
+        original = b"".join(self._held or ())
+        encoding = self._headers.get("content-encoding", "")
+        try:
+            plain = decompress(original, encoding, LARGEST_DECODED) if encoding else original
+        except (LimitExceeded, ValueError) as error:
+            if not self._exchange.content_type:
+                self._passed_unrepaired(str(error), unreadable_kind(error))
+                return head, original
+            plain = b""  # The client could not read the upstream's protocol.
+            how = End.UNREADABLE
+            cause = self.failure = f"the reply could not be decompressed: {error}"
+        if self._keep:
+            self.received = [plain] if how is End.COMPLETE else []
+        body = self._mend_body(head, plain, how, cause)
+        if body == plain:
+            return head, original
+        head.changes |= {"content-encoding": None, "transfer-encoding": None, "content-length": str(len(body))}
+        return head, body
+
+    def _mend_body(self, head: SendHead, body: bytes, how: End, cause: str) -> bytes:
+        """`head` is changed to fit the body that is returned."""
+        exchange = self._exchange
+        if head.status >= 400:
+            headers = {name.lower(): value for name, value in head.headers.items()}
+            error = exchange.mend_error(head.status, headers, body)
+            head.changes |= error.headers
+            return error.body
+        stream = self._stream = self._open_stream()
+        if not stream:
+            return body
+        mended = _finish(stream, body, how, cause)
+        head.changes |= self._translated_type()
+        if stream.given_up:
+            chosen = exchange.failed_with if isinstance(exchange, ChoosesStatus) else None
+            head.status = chosen or 502
+        return mended
+
+    def _open_stream(self) -> LiveStream | None:
+        if self._status != 200:
+            return None
+        try:
+            return self._exchange.reply_stream(self._headers.get("content-type", ""))
+        except Exception as error:
+            self._exchange.report.failed("the reply passed unrepaired", error)
+            return None
+
+    def _translated_type(self) -> dict[str, str]:
+        content_type = self._exchange.content_type
+        return {"content-type": content_type} if content_type else {}
+
+    def _passed_unrepaired(self, cause: str, kind: Kind) -> None:
+        self._exchange.report.error(f"the reply passed unrepaired: {cause}", kind)
+
+
+def unreadable_kind(error: Exception) -> Kind:
+    """For what `decompress` raises."""
+    return Kind.LIMIT if isinstance(error, LimitExceeded) else Kind.UNREADABLE_BODY
+
+
+def _finish(stream: LiveStream, last_chunk: bytes, how: End, cause: str) -> bytes:
+    out = stream.feed(last_chunk) if last_chunk else b""
+    if how is End.UNREADABLE:
+        return out + stream.abort(cause)
+    if how is End.BROKEN:
+        return out + stream.break_off(cause)
+    return out + stream.close()
+
+
+def _send(data: bytes, *, is_keep_alive: bool = False) -> list[Command]:
+    return [SendData(data, is_keep_alive)] if data else []
+
+
+def _undecodable(error: Exception) -> str:
+    cause = str(error) if isinstance(error, ValueError) else cause_of(error)
+    return f"the reply could not be decompressed: {cause}"
+
+
+def _refuse(chunk: bytes) -> bytes:
+    raise ValueError("its content encoding is unknown")
