@@ -1,6 +1,7 @@
 """Make tool calling work between any LLM client and any model.
 
-The proxy is `mitmdump -s addon.py`. `Mender` makes the same repairs without one.
+The proxy is `mitmdump -s addon.py`. `http_client()` gives an SDK the same repairs without one, and `Mender` makes
+them on bytes or text.
 """
 
 from importlib import import_module
@@ -15,8 +16,10 @@ if TYPE_CHECKING:
     from toolmend.mend.reply.stream import ReplyStream
     from toolmend.report import Repair, Report
     from toolmend.rules.source import RuleError
+    from toolmend.transport import AsyncTransport, Transport, async_http_client, http_client
 
 __all__ = [
+    "AsyncTransport",
     "Call",
     "ErrorReply",
     "Exchange",
@@ -27,9 +30,13 @@ __all__ = [
     "Report",
     "RuleError",
     "Tool",
+    "Transport",
+    "async_http_client",
+    "http_client",
 ]
 
 _HOMES = {
+    "AsyncTransport": "transport",
     "Call": "calls",
     "ErrorReply": "mend.refusals",
     "Exchange": "mend.exchange",
@@ -40,6 +47,9 @@ _HOMES = {
     "Report": "report",
     "RuleError": "rules.source",
     "Tool": "calls",
+    "Transport": "transport",
+    "async_http_client": "transport",
+    "http_client": "transport",
 }
 
 

@@ -41,7 +41,7 @@ ANSWERS = {
 MENDED, FAULTY = ["whole", "streamed"], ["broken", "unreadable"]
 PROBE = """
 def response(flow):
-    print("retained:", list(flow.metadata), flow.response.raw_content, flow.response.stream.received, flow.response.stream.sent)
+    print("retained:", list(flow.metadata), flow.response.raw_content, flow.response.stream.driver.received or [], flow.response.stream.sent)
 """
 
 

@@ -16,65 +16,54 @@ from toolmend.mend.mender import Mender
 from toolmend.mend.observe import ObservedStream
 from toolmend.mend.refusals import ErrorReply
 from toolmend.report import Report
+from toolmend.wire.protocols import PROTOCOLS, gateway_endpoint
 
 if TYPE_CHECKING:
     from toolmend.bridge.translation import TranslatedReply, Translation
 
 __all__ = ["GatewayExchange", "Refused", "RoutedRequest", "client_protocol", "route"]
 
-_GEMINI = re.compile(
-    r"/v1(?:alpha|beta)?/models/(?P<model>.+):(?P<verb>generateContent|streamGenerateContent|countTokens)"
-)
-_MAIN_PATHS = {"openai-chat": "/chat/completions", "anthropic": "/messages", "openai-responses": "/responses"}
-_SIDE_PATHS = {
-    "/messages/count_tokens": "anthropic",
-    "/responses/input_tokens": "openai-responses",
-    "/responses/compact": "openai-responses",
-}
-_CLIENTS = {path: name for name, path in _MAIN_PATHS.items()} | _SIDE_PATHS
 _KEPT_QUERY = ("alt=sse", "beta=true")  # Any other may hold the client's key.
+_ESTIMATED = "/messages/count_tokens"
 
 
 def client_protocol(target: str) -> str | None:
     """The protocol that the gateway serves at this path."""
-    path = _path(target)
-    if _GEMINI.fullmatch(path):
-        return "gemini"
-    return _CLIENTS.get(path[3:]) if path.startswith("/v1/") else None
+    endpoint = gateway_endpoint(target)
+    return endpoint.protocol.name if endpoint else None
 
 
 class RoutedRequest:
     """A client's request with its route. Raises Refused."""
 
     def __init__(self, routes: Routes, target: str, body: bytes) -> None:
-        client = client_protocol(target)
-        if not client:
-            raise Refused(404, f"The gateway serves /v1/models, {', '.join(f'/v1{path}' for path in _CLIENTS)}.")
-        self.client = client
+        endpoint = gateway_endpoint(target)
+        if not endpoint:
+            paths = ", ".join(f"/v1{path}" for each in PROTOCOLS.values() for path in each.gateway_paths)
+            raise Refused(404, f"The gateway serves /v1/models, {paths}.")
+        self._endpoint = endpoint
+        self._query = "&".join(each for each in target.partition("?")[2].split("&") if each in _KEPT_QUERY)
+        self.client = endpoint.protocol.name
         self.body = body
         self.document = _document(body)
-        self._path = _path(target)
-        self._query = "&".join(each for each in target.partition("?")[2].split("&") if each in _KEPT_QUERY)
-        in_path = _GEMINI.fullmatch(self._path)
-        self._verb = in_path["verb"] if in_path else ""
-        self.upstream, self.model = routes.find(in_path["model"] if in_path else jsonio.string(self.document, "model"))
-        self.protocol = client if client in self.upstream.protocols else self.upstream.protocols[0]
+        self.upstream, self.model = routes.find(endpoint.model or jsonio.string(self.document, "model"))
+        self.protocol = self.client if self.client in self.upstream.protocols else self.upstream.protocols[0]
 
     @property
     def asks_for_an_estimate(self) -> bool:
-        return self._path == "/v1/messages/count_tokens" and self.protocol != self.client
+        return self._endpoint.action == _ESTIMATED and self.protocol != self.client
 
     def untranslated(self) -> tuple[str, bytes]:
         """The path under the upstream's URL, and the body."""
-        query = f"?{self._query}" if self._query else ""
-        if self._verb:
-            return _gemini_path(self.model, self._verb) + query, self.body
-        return self._path[3:] + query, jsonio.dumps(self.document | {"model": self.model})
+        path, body = self._endpoint.protocol.forwarded(self._endpoint, self.model, self.document, self.body)
+        if self._query:
+            path += f"?{self._query}"
+        return path, body
 
     def translated(self, mender: Mender, report: Report) -> tuple[str, "Translation"]:
         from toolmend.bridge.translation import Translation  # Most proxies never translate, and start sooner without.
 
-        if self._path[3:] in _SIDE_PATHS or self._verb == "countTokens":
+        if not self._endpoint.generates:
             raise Refused(404, f"{self.upstream.provider} speaks {self.protocol}, which has no such endpoint.")
         rules = mender.book.provider(mender.forced or self.upstream.provider).rules(self.model)
         try:
@@ -91,10 +80,7 @@ class RoutedRequest:
             )
         except Untranslatable as error:
             raise Refused(400, str(error)) from None
-        if self.protocol != "gemini":
-            return _MAIN_PATHS[self.protocol], translation
-        verb = "streamGenerateContent?alt=sse" if translation.streams else "generateContent"
-        return _gemini_path(self.model, verb), translation
+        return PROTOCOLS[self.protocol].generate_path(self.model, streams=translation.streams), translation
 
 
 class GatewayExchange:
@@ -105,7 +91,7 @@ class GatewayExchange:
         self.client = routed.client
         self.protocol = routed.protocol
         self._observing = observing
-        self._notes = Report()
+        self.report = Report()
         self._translation: Translation | None = None
         self._reply: TranslatedReply | None = None
         if self.upstream.provider not in mender.book.providers:
@@ -113,23 +99,13 @@ class GatewayExchange:
         if self.protocol == self.client:
             path, body = routed.untranslated()
         else:
-            path, self._translation = routed.translated(mender, self._notes)
+            path, self._translation = routed.translated(mender, self.report)
             body = self._translation.request
         self.url = self.upstream.url + path
-        exchange = mender.exchange(f"//{urlsplit(self.url).netloc}/v1{path}", body, provider=self.upstream.provider)
+        exchange = mender.exchange(f"//{urlsplit(self.url).netloc}/v1{path}", body, provider=self.upstream.provider, report=self.report)
         assert exchange
         self._exchange = exchange
         self.request = body if observing else self._exchange.request
-
-    @property
-    def report(self) -> Report:
-        """The exchange's, with what the translation has noted so far."""
-        report, notes = self._exchange.report, self._notes
-        report.errors += notes.errors
-        report.warnings += notes.warnings
-        report.repairs += notes.repairs
-        notes.errors, notes.warnings, notes.repairs = [], [], []
-        return report
 
     @property
     def mends_reply(self) -> bool:
@@ -213,15 +189,6 @@ class _Translating:
 
     def break_off(self, cause: str) -> bytes:
         return self._reply.feed(self._mending.break_off(cause) if self._mending else b"") + self._reply.abort(cause)
-
-
-def _path(target: str) -> str:
-    return unquote(target.partition("?")[0]).rstrip("/")
-
-
-def _gemini_path(model: str, verb: str) -> str:
-    """Quoting keeps a model's name from steering the key to another endpoint."""
-    return f"/models/{quote(model.removeprefix('models/'), safe='@', errors='replace')}:{verb}"
 
 
 def _document(body: bytes) -> Json:

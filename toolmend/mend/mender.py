@@ -9,6 +9,7 @@ from toolmend.calls import Ending
 from toolmend.mend.exchange import Exchange
 from toolmend.mend.explain import MendedText, mend_text, offer_from
 from toolmend.mend.memory import Memory
+from toolmend.report import Report
 from toolmend.rules.loader import FALLBACK, RuleBook, load_rules
 from toolmend.rules.provider import Provider
 from toolmend.wire.protocols import protocol_for
@@ -48,8 +49,11 @@ class Mender:
     def provider_for(self, host: str) -> Provider:
         return self.book.provider(self.forced) if self.forced else self.book.for_host(host)
 
-    def exchange(self, url: str, body: bytes | str, *, signed: bool = False, provider: str = "") -> Exchange | None:
-        """Mend a request to `url`, by the rules of its host or of `provider`. None means that it is no LLM request."""
+    def exchange(self, url: str, body: bytes | str, *, signed: bool = False, provider: str = "", report: Report | None = None) -> Exchange | None:
+        """Mend a request to `url`, by the rules of its host or of `provider`. None means that it is no LLM request.
+
+        The exchange adds to `report`, if one is given.
+        """
         parts = urlsplit(url)
         protocol = protocol_for(parts.path)
         if not protocol:
@@ -58,7 +62,7 @@ class Mender:
             body = body.encode(errors="backslashreplace")  # In JSON, this is a lone surrogate's own escape.
         host = parts.hostname or ""
         chosen = self.book.provider(provider) if provider and not self.forced else self.provider_for(host)
-        return Exchange(chosen, protocol, parts.path, body, host=host, memory=self._memory, frozen=signed)
+        return Exchange(chosen, protocol, parts.path, body, host=host, memory=self._memory, frozen=signed, report=report)
 
     def text(self, text: str | bytes | None, tools: Any, *, model: str = "", cut_off: bool = False) -> MendedText:
         """Lift the calls in a reply's text. `tools` is a list of tools or a whole request, in any protocol's form."""

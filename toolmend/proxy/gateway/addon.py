@@ -20,12 +20,12 @@ from toolmend.proxy.hiding import REDACTED
 from toolmend.proxy.messages import LARGEST_DECODED, decoded
 from toolmend.proxy.settings import Settings, SettingsError
 from toolmend.report import cause_of, printable
+from toolmend.wire.protocols import PROTOCOLS
 
 logger = logging.getLogger(__name__)
 
 # Any other header may hold a credential of the client's.
 _ALWAYS_KEPT = ("user-agent", "http-referer", "x-title", "traceparent", "tracestate", "idempotency-key")
-_KEPT_UNTRANSLATED = ("accept", "anthropic-version", "anthropic-beta", "openai-beta")
 
 type Begin = Callable[[GatewayExchange, str, bytes], None]
 
@@ -50,7 +50,7 @@ class Gateway:
         If a key command has to run first, that is done by what this returns.
         """
         request = flow.request
-        client = client_protocol(request.path) or ("anthropic" if "anthropic-version" in request.headers else "")
+        client = client_protocol(request.path) or _protocol_by_headers(request)
         with _refusing(flow, client):
             keys = self.access.admit(flow, presented(request, client))
             routed = self._read(flow)
@@ -123,9 +123,12 @@ class Gateway:
     def _address(self, flow: http.HTTPFlow, exchange: GatewayExchange, key: Key | None) -> None:
         request = flow.request
         upstream = exchange.upstream
-        kept = _ALWAYS_KEPT + (_KEPT_UNTRANSLATED if exchange.protocol == exchange.client else ())
+        protocol = PROTOCOLS[exchange.protocol]
+        kept = list(_ALWAYS_KEPT)
+        if exchange.protocol == exchange.client:
+            kept += ["accept", *protocol.client_headers]
         headers = {"host": "", "content-type": "application/json", "accept-encoding": "identity"}
-        headers |= {"anthropic-version": "2023-06-01"} if exchange.protocol == "anthropic" else {}
+        headers |= protocol.default_headers
         headers |= {name: request.headers[name] for name in kept if name in request.headers}
         if upstream.project:
             headers["x-goog-user-project"] = upstream.project
@@ -147,6 +150,14 @@ def _refusing(flow: http.HTTPFlow, client: str) -> Iterator[None]:
         refusal = error if isinstance(error, Refused) else Refused(500, f"The gateway failed: {cause_of(error)}")
         logger.warning("toolmend gateway: %s", printable(str(refusal)))
         flow.response = endpoints.client_error(client, refusal.status, str(refusal))
+
+
+def _protocol_by_headers(request: http.Request) -> str:
+    """For a path that all protocols share, such as /v1/models. Empty if no header tells."""
+    for protocol in PROTOCOLS.values():
+        if any(name in request.headers for name in protocol.default_headers):
+            return protocol.name
+    return ""
 
 
 def _body(request: http.Request) -> bytes:

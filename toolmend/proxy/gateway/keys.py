@@ -11,10 +11,11 @@ from dataclasses import dataclass, field
 from mitmproxy import http
 
 from toolmend.bridge.routes import Refused, Upstream
+from toolmend.wire.protocols import PROTOCOLS
 
 COMMAND_SECONDS = 30
 _LONGEST_KEY = 16 << 10
-_KEY_HEADERS = {"anthropic": "x-api-key", "gemini": "x-goog-api-key"}
+_KEY_HEADERS = {name: protocol.key_header for name, protocol in PROTOCOLS.items() if protocol.key_header}
 
 
 @dataclass(frozen=True)
@@ -25,9 +26,9 @@ class Key:
     token: bool = False
 
     def header(self, protocol: str) -> tuple[str, str]:
-        if self.token or protocol not in _KEY_HEADERS:
+        if self.token:
             return "authorization", f"Bearer {self.secret}"
-        return _KEY_HEADERS[protocol], self.secret
+        return PROTOCOLS[protocol].auth_header(self.secret)
 
 
 def presented(request: http.Request, protocol: str) -> list[Key]:

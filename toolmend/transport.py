@@ -1,0 +1,279 @@
+"""HTTP clients and transports that make the proxy's repairs in process."""
+
+import logging
+from collections.abc import AsyncGenerator, AsyncIterator, Callable, Generator, Iterator
+from functools import cache
+from importlib import import_module
+from pathlib import Path
+from typing import Any
+
+import httpx2
+
+from toolmend.mend.driver import CONNECTION_BROKE, Abort, AskAgain, Command, Driver, End, SendData, SendHead
+from toolmend.mend.interfaces import Retries
+from toolmend.mend.mender import Mender, is_signed
+from toolmend.report import Kind, Report, printable
+from toolmend.wire.protocols import PROTOCOLS, protocol_for
+
+logger = logging.getLogger(__name__)
+
+type OnReport = Callable[[Report], object]
+
+_KEY_HEADERS = {"authorization", "api-key", *(each.key_header for each in PROTOCOLS.values() if each.key_header)}
+_SHORTEST_KEY = 8
+
+
+def http_client(
+    rules: Path | str | None = None, *, provider: str | None = None, on_report: OnReport | None = None, **options: Any
+) -> httpx2.Client:
+    """A client for an SDK: `OpenAI(http_client=toolmend.http_client())`.
+
+    `rules` and `provider` are those of `Mender`, and `options` those of `httpx2.Client`. `on_report` gets the report
+    of each LLM request once its reply is over.
+    """
+    return _Client(Mender(rules, provider), on_report, **{"follow_redirects": True, **options})
+
+
+def async_http_client(
+    rules: Path | str | None = None, *, provider: str | None = None, on_report: OnReport | None = None, **options: Any
+) -> httpx2.AsyncClient:
+    """`http_client`, for an SDK's async client."""
+    return _AsyncClient(Mender(rules, provider), on_report, **{"follow_redirects": True, **options})
+
+
+class Transport(httpx2.BaseTransport):
+    """Repairs what goes through `transport`, which may be one of httpx2's or of httpx's."""
+
+    def __init__(self, transport: Any, *, mender: Mender | None = None, on_report: OnReport | None = None) -> None:
+        self._transport = transport
+        self._mender = mender or Mender()
+        self._on_report = on_report
+
+    def handle_request(self, request: Any) -> Any:
+        if not _is_for_a_model(request):
+            return self._transport.handle_request(request)
+        call = _Call(request, request.read(), self._mender, self._on_report)
+        commands = self._drive(call)
+        return call.response(next(commands), _stream_class(_Body, call.library.SyncByteStream)(commands))
+
+    def close(self) -> None:
+        self._transport.close()
+
+    def _drive(self, call: "_Call") -> Generator[Command, None, None]:
+        try:
+            while request := call.next_request():
+                try:
+                    response = self._transport.handle_request(request)
+                    try:
+                        yield from call.head(response)
+                        for chunk in response.stream:
+                            yield from call.data(chunk)
+                    finally:
+                        response.close()
+                except Exception as error:
+                    yield from call.broke(error)
+                else:
+                    yield from call.end()
+        finally:
+            call.finish()
+
+
+class AsyncTransport(httpx2.AsyncBaseTransport):
+    """`Transport`, around an async one."""
+
+    def __init__(self, transport: Any, *, mender: Mender | None = None, on_report: OnReport | None = None) -> None:
+        self._transport = transport
+        self._mender = mender or Mender()
+        self._on_report = on_report
+
+    async def handle_async_request(self, request: Any) -> Any:
+        if not _is_for_a_model(request):
+            return await self._transport.handle_async_request(request)
+        call = _Call(request, await request.aread(), self._mender, self._on_report)
+        commands = self._drive(call)
+        return call.response(await anext(commands), _stream_class(_AsyncBody, call.library.AsyncByteStream)(commands))
+
+    async def aclose(self) -> None:
+        await self._transport.aclose()
+
+    async def _drive(self, call: "_Call") -> AsyncGenerator[Command, None]:
+        try:
+            while request := call.next_request():
+                try:
+                    response = await self._transport.handle_async_request(request)
+                    try:
+                        for command in call.head(response):
+                            yield command
+                        async for chunk in response.stream:
+                            for command in call.data(chunk):
+                                yield command
+                    finally:
+                        await response.aclose()
+                except Exception as error:
+                    for command in call.broke(error):
+                        yield command
+                else:
+                    for command in call.end():
+                        yield command
+        finally:
+            call.finish()
+
+
+class _Call:
+    """One request of the client's, with all that the sync and the async transport share.
+
+    Its methods pass on the driver's SendHead and SendData. An Abort is raised, and an AskAgain sets the next request.
+    """
+
+    def __init__(self, request: Any, body: bytes, mender: Mender, on_report: OnReport | None) -> None:
+        self.library = import_module(type(request).__module__.partition(".")[0])  # httpx2 or httpx
+        self._request = request
+        self._on_report = on_report
+        url = str(request.url)
+        self._signed = is_signed(url, request.headers.get("authorization", ""))
+        exchange = mender.exchange(url, body, signed=self._signed)
+        assert exchange
+        self._exchange = exchange
+        self._driver = Driver(exchange, retries=exchange if isinstance(exchange, Retries) else None)
+        self._next_body: bytes | None = exchange.request
+        self._extensions: dict[str, Any] = {}
+        self._aborted = False
+
+    def next_request(self) -> Any:
+        """What to send upstream now, or None if the reply is over."""
+        body = self._next_body
+        self._next_body = None
+        if body is None:
+            return None
+        original = self._request
+        headers = original.headers.copy()
+        if body != original.content:
+            headers.pop("transfer-encoding", None)
+            headers["content-length"] = str(len(body))
+        if self._exchange.mends_reply and not self._signed:
+            headers["accept-encoding"] = "identity"
+        request = self.library.Request(
+            "POST", original.url, headers=headers, stream=self.library.ByteStream(body), extensions=original.extensions
+        )
+        request.read()
+        return request
+
+    def head(self, response: Any) -> Iterator[Command]:
+        # The reason phrase is left out, as the status may change.
+        self._extensions = {name: value for name, value in response.extensions.items() if name != "reason_phrase"}
+        return self._carry_out(self._driver.head(response.status_code, response.headers))
+
+    def data(self, chunk: bytes) -> Iterator[Command]:
+        return self._carry_out(self._driver.data(chunk))
+
+    def end(self) -> Iterator[Command]:
+        return self._carry_out(self._driver.end())
+
+    def broke(self, error: Exception) -> Iterator[Command]:
+        """The client gets what it is owed, and then the error as its library raised it."""
+        if self._aborted:
+            raise error
+        self._exchange.report.error(CONNECTION_BROKE, Kind.BROKEN_OFF)
+        return self._carry_out(self._driver.end(End.BROKEN), error)
+
+    def _carry_out(self, commands: list[Command], error: Exception | None = None) -> Iterator[Command]:
+        for command in commands:
+            if isinstance(command, Abort):
+                self._aborted = True
+                raise error or self.library.ReadError(command.cause, request=self._request)
+            if isinstance(command, AskAgain):
+                self._next_body = command.body
+            else:
+                yield command
+
+    def response(self, head: Command, stream: Any) -> Any:
+        assert isinstance(head, SendHead)
+        headers = self.library.Headers(head.headers)
+        for name, value in head.changes.items():
+            if value is None:
+                headers.pop(name, None)
+            else:
+                headers[name] = value
+        return self.library.Response(head.status, headers=headers, stream=stream, extensions=self._extensions)
+
+    def finish(self) -> None:
+        """The reply is over, or the client has left it."""
+        self._driver.end(End.ABANDONED)
+        report = self._exchange.report
+        if report.has_notes:
+            report.rewrite(self._without_keys)
+        for kind, line in report.lines():
+            logger.log(logging.INFO if kind == "repair" else logging.WARNING, "toolmend %s", line)
+        for warning in report.warnings:
+            logger.warning("toolmend: %s", printable(warning))
+        if self._on_report:
+            try:
+                self._on_report(report)
+            except Exception:
+                logger.exception("toolmend: on_report failed")
+
+    def _without_keys(self, text: str) -> str:
+        """A report may quote an error in which the provider quotes the key."""
+        keys = [self._request.headers.get(name, "").rpartition(" ")[2] for name in _KEY_HEADERS]
+        for key in (*keys, self._request.url.params.get("key", "")):
+            if len(key) >= _SHORTEST_KEY:
+                text = text.replace(key, "REDACTED")
+        return text
+
+
+class _Body:
+    def __init__(self, commands: Generator[Command, None, None]) -> None:
+        self._commands = commands
+
+    def __iter__(self) -> Iterator[bytes]:
+        return (command.data for command in self._commands if isinstance(command, SendData))
+
+    def close(self) -> None:
+        self._commands.close()
+
+
+class _AsyncBody:
+    def __init__(self, commands: AsyncGenerator[Command, None]) -> None:
+        self._commands = commands
+
+    def __aiter__(self) -> AsyncIterator[bytes]:
+        return self
+
+    async def __anext__(self) -> bytes:
+        command = await anext(self._commands)
+        assert isinstance(command, SendData)
+        return command.data
+
+    async def aclose(self) -> None:
+        await self._commands.aclose()
+
+
+@cache
+def _stream_class(body: type, base: type) -> type:
+    """httpx2 and httpx each take only a stream that derives from their own class."""
+    return type(body.__name__, (body, base), {})
+
+
+def _is_for_a_model(request: Any) -> bool:
+    return request.method == "POST" and protocol_for(request.url.raw_path.decode("ascii")) is not None
+
+
+# A client that is given a transport ignores the proxy variables, so these wrap the one that it has chosen for a URL.
+class _Client(httpx2.Client):
+    def __init__(self, mender: Mender, on_report: OnReport | None, **options: Any) -> None:
+        super().__init__(**options)
+        self._mender = mender
+        self._on_report = on_report
+
+    def _transport_for_url(self, url: httpx2.URL) -> httpx2.BaseTransport:
+        return Transport(super()._transport_for_url(url), mender=self._mender, on_report=self._on_report)
+
+
+class _AsyncClient(httpx2.AsyncClient):
+    def __init__(self, mender: Mender, on_report: OnReport | None, **options: Any) -> None:
+        super().__init__(**options)
+        self._mender = mender
+        self._on_report = on_report
+
+    def _transport_for_url(self, url: httpx2.URL) -> httpx2.AsyncBaseTransport:
+        return AsyncTransport(super()._transport_for_url(url), mender=self._mender, on_report=self._on_report)
