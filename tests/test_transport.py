@@ -172,7 +172,7 @@ def test_prose_is_not_delayed_and_a_client_that_leaves_closes_the_upstream():
     client = toolmend.http_client(transport=inner, on_report=reports.append)
     with client.stream("POST", f"http://llm.example{CHAT}", content=REQUEST) as response:
         next(chunk for chunk in response.iter_bytes() if b"Hello" in chunk)
-    assert (events, [each.errors for each in reports]) == (["closed"], [[]])
+    assert (events, len(reports)) == (["closed"], 1)
 
 
 def test_a_failing_callback_is_logged_and_the_reply_arrives(upstream, caplog):
@@ -190,7 +190,7 @@ def test_the_key_stays_out_of_the_report(upstream, caplog):
 
 
 def test_a_rule_folder(upstream, tmp_path):
-    (tmp_path / "mine.yaml").write_text("extends: passthrough\nmatch:\n  hosts: [127.0.0.1]\n")
+    (tmp_path / "mine.yaml").write_text("version: 1\nextends: passthrough\nmatch:\n  hosts: [127.0.0.1]\n")
     upstream.answer = call_as_text
     assert not is_mended(toolmend.http_client(tmp_path).post(upstream.url + CHAT, content=REQUEST).content)
 

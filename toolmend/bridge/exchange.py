@@ -1,10 +1,9 @@
 """One exchange through the gateway: routed, translated if need be, and mended in the provider's protocol."""
 
-import re
 from collections.abc import Mapping
 from dataclasses import replace
 from typing import TYPE_CHECKING
-from urllib.parse import quote, unquote, urlsplit
+from urllib.parse import urlsplit
 
 from toolmend import jsonio
 from toolmend.bridge.errors import Untranslatable, read_error_body
@@ -91,6 +90,7 @@ class GatewayExchange:
         self.client = routed.client
         self.protocol = routed.protocol
         self._observing = observing
+        self._known_errors = mender.book.known_errors
         self.report = Report()
         self._translation: Translation | None = None
         self._reply: TranslatedReply | None = None
@@ -102,7 +102,9 @@ class GatewayExchange:
             path, self._translation = routed.translated(mender, self.report)
             body = self._translation.request
         self.url = self.upstream.url + path
-        exchange = mender.exchange(f"//{urlsplit(self.url).netloc}/v1{path}", body, provider=self.upstream.provider, report=self.report)
+        exchange = mender.exchange(
+            f"//{urlsplit(self.url).netloc}/v1{path}", body, provider=self.upstream.provider, report=self.report
+        )
         assert exchange
         self._exchange = exchange
         self.request = body if observing else self._exchange.request
@@ -139,9 +141,11 @@ class GatewayExchange:
         if not self._translation and _is_error_object(reply.body):
             return reply
         failure = read_error_body(status, reply.body)
+        failure.known_errors = self._known_errors
         added = {**reply.headers, "content-type": "application/json"}
         if self._translation and status in (400, 422) and not failure.is_overflow:
-            failure.message = f"{failure.message} {pointer(failure.message, self.upstream.provider)}".rstrip()
+            advice = pointer(failure.message, self.upstream.provider, self._known_errors)
+            failure.message = f"{failure.message} {advice}".rstrip()
         if failure.retry_after and "retry-after" not in headers:
             added["retry-after"] = failure.retry_after
         return ErrorReply(jsonio.dumps(failure.shaped(self.client)), added)

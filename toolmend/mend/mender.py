@@ -49,7 +49,9 @@ class Mender:
     def provider_for(self, host: str) -> Provider:
         return self.book.provider(self.forced) if self.forced else self.book.for_host(host)
 
-    def exchange(self, url: str, body: bytes | str, *, signed: bool = False, provider: str = "", report: Report | None = None) -> Exchange | None:
+    def exchange(
+        self, url: str, body: bytes | str, *, signed: bool = False, provider: str = "", report: Report | None = None
+    ) -> Exchange | None:
         """Mend a request to `url`, by the rules of its host or of `provider`. None means that it is no LLM request.
 
         The exchange adds to `report`, if one is given.
@@ -62,7 +64,9 @@ class Mender:
             body = body.encode(errors="backslashreplace")  # In JSON, this is a lone surrogate's own escape.
         host = parts.hostname or ""
         chosen = self.book.provider(provider) if provider and not self.forced else self.provider_for(host)
-        return Exchange(chosen, protocol, parts.path, body, host=host, memory=self._memory, frozen=signed, report=report)
+        return Exchange(
+            chosen, protocol, parts.path, body, host=host, memory=self._memory, frozen=signed, report=report
+        )
 
     def text(self, text: str | bytes | None, tools: Any, *, model: str = "", cut_off: bool = False) -> MendedText:
         """Lift the calls in a reply's text. `tools` is a list of tools or a whole request, in any protocol's form."""
