@@ -41,7 +41,8 @@ class ToolCall:
     @cached_property
     def arguments(self) -> Json | None:
         """None if what was written is no JSON object."""
-        return value if isinstance(value := jsonio.parsed(self.written), dict) else None
+        value = jsonio.parsed(self.written)
+        return value if isinstance(value, dict) else None
 
 
 @dataclass(frozen=True)

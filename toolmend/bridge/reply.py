@@ -9,8 +9,9 @@ from toolmend.bridge.events import Outcome, Reader, Text, ToolCall, Usage, Write
 from toolmend.calls import LimitExceeded, make_id
 from toolmend.jsonio import Json
 from toolmend.report import Kind, cause_of, kind_of, tool_name
+from toolmend.rules.errors import KnownErrors
 from toolmend.wire.finish import Finish
-from toolmend.wire.framing import Document, Frame, Framer, framer_for
+from toolmend.wire.framing import Frame, Framer, framer_for
 
 _PLAIN_ID = re.compile(r"[A-Za-z0-9_-]{1,64}")
 _PADDING = b"\xef\xbb\xbf \t\r\n"  # A byte order mark, and white space.
@@ -24,7 +25,10 @@ class TranslatedReply:
     error that the client got, if any: an event in a stream, else the whole body.
     """
 
-    def __init__(self, reader: Reader, writer: Writer, content_type: str, seed: str, frame_bytes: int) -> None:
+    def __init__(
+        self, reader: Reader, writer: Writer, content_type: str, seed: str, frame_bytes: int, known_errors: KnownErrors
+    ) -> None:
+        self._known_errors = known_errors
         self._reader = reader
         self._writer = writer
         self._neutral = writer.neutral
@@ -80,7 +84,11 @@ class TranslatedReply:
         for frame in self._framer.close() if self._framer else ():
             self._read(frame)
         if not self._ended:
-            self._finish(whole=isinstance(self._framer, Document))
+            self._finish(whole=self._is_whole)
+
+    @property
+    def _is_whole(self) -> bool:
+        return bool(self._framer and self._framer.whole)
 
     def _check_size(self, size: int) -> None:
         if size > self._frame_bytes:
@@ -92,15 +100,18 @@ class TranslatedReply:
         self._check_size(len(frame.raw))
         if self._framer and self._framer.is_end_mark(frame):
             self._finish(whole=True)
-        elif (data := self._parse(frame)) is not None:
-            if data.get("error") or data.get("object") == "error":
-                raise read_error(data)
-            self._begin(data)
-            for piece in self._reader.read(data):
-                if isinstance(piece, Text):
-                    self._writer.text(piece.text)
-                else:
-                    self._writer.thought(piece)
+            return
+        data = self._parse(frame)
+        if data is None:
+            return
+        if data.get("error") or data.get("object") == "error":
+            raise read_error(data)
+        self._begin(data)
+        for piece in self._reader.read(data):
+            if isinstance(piece, Text):
+                self._writer.text(piece.text)
+            else:
+                self._writer.thought(piece)
 
     def _parse(self, frame: Frame) -> Json | None:
         """None for a frame that says nothing, such as a comment."""
@@ -114,7 +125,7 @@ class TranslatedReply:
             raise read_error(data)
         if isinstance(data, dict):
             return data
-        if isinstance(self._framer, Document) or payload.startswith((b"{", b"[")):
+        if self._is_whole or payload.startswith((b"{", b"[")):
             self._report.not_json("reply", payload, "not a JSON object")
             raise Broken(f"the upstream sent {len(payload)} bytes that are not a JSON object")
         if payload:
@@ -166,6 +177,7 @@ class TranslatedReply:
 
     def _fail(self, cause: str, kind: Kind = Kind.BROKEN_OFF, failure: Failure | None = None) -> None:
         self.failure = failure = failure or Failure(f"toolmend: {cause}")
+        failure.known_errors = self._known_errors
         self._report.error(f"the reply ended with an error: {cause}", kind)
         self._ended = True
         if self._neutral.streams:

@@ -23,6 +23,8 @@ from toolmend.jsonio import Json
 from toolmend.mend.memory import Memory
 from toolmend.mend.reply.pipeline import ENVELOPE_FACTOR
 from toolmend.report import Report
+from toolmend.rules.errors import KnownErrors
+from toolmend.rules.loader import shipped_errors
 from toolmend.rules.provider import Limits
 
 __all__ = ["TranslatedReply", "Translation", "Untranslatable"]
@@ -53,6 +55,7 @@ class Translation:
         host: str = "",
         held_bytes: int = Limits.held_bytes,
         fit: Json | None = None,
+        known_errors: KnownErrors | None = None,
     ) -> None:
         if client not in _CLIENTS or upstream not in _UPSTREAMS:
             raise Untranslatable(
@@ -61,6 +64,7 @@ class Translation:
             )
         (read, self._writer) = _CLIENTS[client]
         (write, self._reader) = _UPSTREAMS[upstream]
+        self._known_errors = known_errors or shipped_errors()
         self.streams = document.get("stream") is True
         self._document = document
         self._held_bytes = held_bytes
@@ -81,4 +85,5 @@ class Translation:
         allowance = Allowance(ENVELOPE_FACTOR * self._held_bytes)
         reader = self._reader(self._neutral, allowance)
         writer = self._writer(self._document, self._neutral, allowance)
-        return TranslatedReply(reader, writer, content_type, hashlib.sha256(self.request).hexdigest(), self._held_bytes)
+        seed = hashlib.sha256(self.request).hexdigest()
+        return TranslatedReply(reader, writer, content_type, seed, self._held_bytes, self._known_errors)

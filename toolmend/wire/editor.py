@@ -115,21 +115,21 @@ class QueuedFrame:
 class TextPiece:
     """The next piece of a choice's text. Making one hands it to the repairs."""
 
-    __slots__ = ("end", "lane", "start", "text")
+    __slots__ = ("end", "mender", "start", "text")
 
-    def __init__(self, lane: ChoiceRepairs, text: str) -> None:
-        self.lane = lane
+    def __init__(self, mender: ChoiceRepairs, text: str) -> None:
+        self.mender = mender
         self.text = text
-        self.start = lane.text(text)
+        self.start = mender.text(text)
         self.end = self.start + len(text)
 
     @property
     def ready(self) -> bool:
-        return self.lane.settled >= self.end
+        return self.mender.settled >= self.end
 
     @property
     def edited(self) -> str:
-        return self.lane.edit(self.start, self.text)
+        return self.mender.edit(self.start, self.text)
 
 
 class TextRef(TextPiece):
@@ -137,8 +137,8 @@ class TextRef(TextPiece):
 
     __slots__ = ("holder", "key")
 
-    def __init__(self, lane: ChoiceRepairs, holder: Json, key: str) -> None:
-        super().__init__(lane, holder[key])
+    def __init__(self, mender: ChoiceRepairs, holder: Json, key: str) -> None:
+        super().__init__(mender, holder[key])
         self.holder = holder
         self.key = key
 
@@ -155,7 +155,7 @@ def edited_text(pieces: list[TextPiece]) -> str | None:
     first = pieces[0]
     text = "".join([piece.text for piece in pieces])
     if pieces[-1].end - first.start == len(text):  # No other text came between them.
-        edited = first.lane.edit(first.start, text)
+        edited = first.mender.edit(first.start, text)
     else:
         edited = "".join([piece.edited for piece in pieces])
     return None if edited == text else edited
@@ -165,20 +165,20 @@ class Passage:
     """The text of one block or item. If lifting a call leaves it blank, the block is removed."""
 
     def __init__(self) -> None:
-        self.slots: list[TextPiece] = []
+        self.pieces: list[TextPiece] = []
         self.closed = False
         self.visible = False
         self._changed = False
         self._seen = 0
 
     def decided(self) -> bool:
-        while not self.visible and self._seen < len(self.slots) and self.slots[self._seen].ready:
-            slot = self.slots[self._seen]
-            edited = slot.edited
+        while not self.visible and self._seen < len(self.pieces) and self.pieces[self._seen].ready:
+            piece = self.pieces[self._seen]
+            edited = piece.edited
             self.visible = bool(edited.strip())
-            self._changed |= edited != slot.text
+            self._changed |= edited != piece.text
             self._seen += 1
-        return self.visible or (self.closed and self._seen == len(self.slots))
+        return self.visible or (self.closed and self._seen == len(self.pieces))
 
     @property
     def vanishes(self) -> bool:
@@ -252,12 +252,12 @@ class Editor(ABC):
 
     def passes(self, data: Json, piece: TextPiece) -> bool:
         """Whether an event that `take_text` took goes out now, as it came. No frame is queued before it."""
-        lane = piece.lane
-        return lane.settled >= piece.end and lane.edit(piece.start, piece.text) == piece.text
+        mender = piece.mender
+        return mender.settled >= piece.end and mender.edit(piece.start, piece.text) == piece.text
 
     def write_text(self, frame: Frame, piece: TextPiece) -> list[Frame]:
         """What goes out for an event that `take_text` took, once its text is settled."""
-        edited = piece.lane.edit(piece.start, piece.text)
+        edited = piece.mender.edit(piece.start, piece.text)
         if not edited:
             return []
         if edited != piece.text:
@@ -291,7 +291,7 @@ class QueuedText:
         self._piece = piece
 
     def ready(self) -> bool:
-        return self._piece.lane.settled >= self._piece.end
+        return self._piece.mender.settled >= self._piece.end
 
     def write(self) -> list[Frame]:
         return self._editor.write_text(self.frame, self._piece)

@@ -197,7 +197,8 @@ class Array(Framer):
                     break
                 at = at + 1
                 self._in_string = False
-            if not (token := self._STRUCTURE.search(text, at)):
+            token = self._STRUCTURE.search(text, at)
+            if not token:
                 at = len(text)
                 break
             at = token.end()

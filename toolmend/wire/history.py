@@ -45,7 +45,10 @@ class Item:
     @property
     def id(self) -> str:
         field = self.id_field
-        return "" if not field or (value := field.holder.get(field.key)) is None else str(value)
+        if not field:
+            return ""
+        value = field.holder.get(field.key)
+        return "" if value is None else str(value)
 
 
 class History(ABC):
@@ -175,4 +178,6 @@ def first_text(message: Json, key: str = "content") -> Iterator[Field]:
 
 
 def plain(content: Any) -> str:
-    return content if isinstance(content, str) else "" if content is None else jsonio.text(content)
+    if isinstance(content, str):
+        return content
+    return "" if content is None else jsonio.text(content)

@@ -3,12 +3,10 @@
 from contextlib import suppress
 from dataclasses import dataclass, field
 
-from toolmend import jsonio
 from toolmend.calls import Ending
 from toolmend.jsonio import Json
 from toolmend.report import Report
 from toolmend.wire.editor import CallFormat, Pending, WireCall
-from toolmend.wire.framing import Document, framer_for
 from toolmend.wire.protocol import WireProtocol
 from toolmend.wire.protocols import PROTOCOLS
 
@@ -33,23 +31,25 @@ def transcribe(body: bytes, content_type: str = "") -> list[Said]:
 
 
 def _read(protocol: WireProtocol, body: bytes, content_type: str, *, lines: bool) -> list[Said]:
-    if not (framer := framer_for(body, content_type, lines)):
+    framer = protocol.framer(body, content_type, lines=lines)
+    if not framer:
         return []
     listener = _Listener()
-    editor = protocol.editor(listener, framer, isinstance(framer, Document))
+    editor = protocol.editor(listener, framer, framer.whole)
     with suppress(Exception):  # An editor may stumble over another protocol's frames, or over damaged ones.
         for frame in framer.feed(body) + framer.close():
-            with suppress(ValueError):
-                frame.data = jsonio.loads(frame.payload)
-            (editor.read if isinstance(frame.data, dict) else editor.read_other)(frame)
+            if framer.decode(frame):
+                editor.read(frame)
+            else:
+                editor.read_other(frame)
         editor.end()
-    choices = [lane.said() for _, lane in sorted(listener.lanes.items())]
+    choices = [notes.said() for _, notes in sorted(listener.lanes.items())]
     return [each for each in choices if each.reasoning or each.text or each.calls]
 
 
 @dataclass
 class _Notes:
-    """A lane that changes nothing, and writes down what it is given."""
+    """Stands in for a choice's repairs: it changes nothing, and writes down what it is given."""
 
     settled: int = 0
     thoughts: list[str] = field(default_factory=list)

@@ -1,12 +1,12 @@
 """Read a Chat Completions request, and write one."""
 
-import re
 from collections.abc import Iterator
 from functools import partial
 from itertools import groupby
 from operator import itemgetter
 
 from toolmend import jsonio
+from toolmend.bridge import fitting
 from toolmend.bridge.errors import Untranslatable
 from toolmend.bridge.losses import Losses, listed, object_at, stored_elsewhere, text_at
 from toolmend.bridge.neutral import BUDGETS, NeutralRequest, attachments, is_text, joined, parts_of, text
@@ -17,8 +17,6 @@ _SAMPLING = ("temperature", "top_p", "top_k", "seed", "presence_penalty", "frequ
 _SETTINGS = {name: name for name in (*_SAMPLING, "max_tokens", "reasoning_effort", "response_format")}
 _SETTINGS["max_completion_tokens"] = "max_tokens"
 _READ = ("model", "stream", "stream_options", "messages", "tools", "tool_choice", "parallel_tool_calls", "n")
-# OpenAI's reasoning models refuse max_tokens, and many other servers know no other name.
-_WANTS_MAX_COMPLETION_TOKENS = re.compile(r"gpt-[5-9]|o[1-9]")
 
 
 def read(document: Json, neutral: NeutralRequest) -> None:
@@ -61,12 +59,14 @@ def _read_message(message: Json, neutral: NeutralRequest) -> None:
 def _function(entry: Json) -> Json:
     if entry.get("type") not in (None, "function"):
         raise Untranslatable(f"Tools of type {jsonio.text(entry['type'])[:100]} are not translated; functions are.")
-    text_at(function := object_at(entry, "function"), "name", "function")
+    function = object_at(entry, "function")
+    text_at(function, "name", "function")
     return function
 
 
 def _parts(losses: Losses, part: Json) -> list[Json]:
-    match kind := jsonio.string(part, "type"):
+    kind = jsonio.string(part, "type")
+    match kind:
         case "text" | "refusal":
             losses.others(part, kind, "type", kind)
             return [text(text_at(part, kind, kind))]
@@ -97,7 +97,8 @@ def write(neutral: NeutralRequest, model: str) -> Json:
         neutral.losses.add("stream_options, which upstream.translated omits")
     if body.pop("top_k", None) is not None:
         neutral.losses.add("top_k")
-    if "max_tokens" in body and _WANTS_MAX_COMPLETION_TOKENS.match(model):
+    fit = fitting.shipped_fit("generic", model) | neutral.fit
+    if "max_tokens" in body and fit.get("max_tokens_field") == "max_completion_tokens":
         body["max_completion_tokens"] = body.pop("max_tokens")
     if budget := neutral.thinking_budget:
         effort = next((each for each in ("low", "medium") if budget <= BUDGETS[each]), "high")

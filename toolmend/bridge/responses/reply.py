@@ -100,7 +100,8 @@ class ResponsesWriter(Writer):
                 self._event(f"output_item.{step}", output_index=len(self._items), item=item)
             return item
         item = call_item(Call(tool, call.arguments or {}, call.id))
-        item |= {"arguments": call.written} if "arguments" in item else {}
+        if "arguments" in item:
+            item |= {"arguments": call.written}
         for event in item_events(item, len(self._items)):
             self.send({**event, "sequence_number": next(self._numbers)})
         return item
@@ -131,7 +132,8 @@ class ResponsesWriter(Writer):
 
     def _stop(self, status: str = "completed", signature: str = "") -> None:
         """Close the open item. If it is reasoning, it carries the signature of the call that follows."""
-        if not (item := self._open):
+        item = self._open
+        if not item:
             return
         parts, part_stem, text_stem = _STREAMED[item["type"]]
         if text := "".join(self._pieces):
@@ -154,7 +156,8 @@ class ResponsesWriter(Writer):
 
     def _inner_event(self, step: str, **fields: object) -> None:
         fields |= {f"{_STREAMED[self._open['type']][0]}_index": 0}
-        fields |= {"logprobs": []} if step.startswith("output_text") else {}
+        if step.startswith("output_text"):
+            fields |= {"logprobs": []}
         self._event(step, item_id=self._open["id"], output_index=len(self._items), **fields)
 
 

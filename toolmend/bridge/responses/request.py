@@ -69,7 +69,8 @@ def _item(item: Json, toolbox: Toolbox, neutral: NeutralRequest) -> None:
 def _parts(losses: Losses, part: Json) -> list[Json]:
     if part.get("file_id"):
         raise stored_elsewhere("A file_id")
-    match kind := jsonio.string(part, "type"):
+    kind = jsonio.string(part, "type")
+    match kind:
         case "input_text" | "output_text" | "text":
             losses.others(part, kind, "type", "text")
             return [text(text_at(part, "text", kind))]
@@ -99,11 +100,13 @@ def _choose(document: Json, toolbox: Toolbox, neutral: NeutralRequest) -> None:
     choice: Any = document.get("tool_choice") or "auto"
     named: list[Json] = []
     if isinstance(choice, dict) and choice.get("type") == "allowed_tools":
-        choice, named = choice.get("mode", "auto"), listed(choice.get("tools"), "tool_choice.tools")
+        named = listed(choice.get("tools"), "tool_choice.tools")
+        choice = choice.get("mode", "auto")
         named = [each for each in named if "name" in each]
         choice = choice if named else "none"
     elif isinstance(choice, dict) and "name" in choice:
-        choice, named = "required", [choice]
+        named = [choice]
+        choice = "required"
     neutral.choose(choice, [toolbox.flat_name(each, "tool_choice") for each in named], offered=bool(toolbox))
     neutral.parallel = document.get("parallel_tool_calls") is not False
 

@@ -45,7 +45,7 @@ class _Block:
 class AnthropicEditor(Editor):
     def __init__(self, repairs: Repairs, framer: Framer, whole: bool) -> None:
         super().__init__(repairs, framer, whole)
-        self._lane = repairs.lane()
+        self._mender = repairs.lane()
         self._blocks: dict[int, _Block] = {}
         self._numbering = Numbering()
         self._unsettled: list[_Block] = []
@@ -68,7 +68,7 @@ class AnthropicEditor(Editor):
             return None
         if not (passage and passage.visible and self._numbering.kept(index)):
             return None
-        return TextPiece(self._lane, text)
+        return TextPiece(self._mender, text)
 
     def put_text(self, data: Json, text: str) -> None:
         data["delta"]["text"] = text
@@ -108,7 +108,7 @@ class AnthropicEditor(Editor):
 
     def _edit_whole(self, frame: Frame) -> None:
         message = frame.data
-        lane = self._lane
+        mender = self._mender
         if not isinstance(message.get("content"), list):
             return
         self.repairs.reply_id = jsonio.string(message, "id")
@@ -117,38 +117,36 @@ class AnthropicEditor(Editor):
         for block in message["content"]:
             kind = block.get("type") if isinstance(block, dict) else None
             if kind == "text" and jsonio.string(block, "text"):
-                blocks.append(TextRef(lane, block, "text"))
+                blocks.append(TextRef(mender, block, "text"))
                 continue
-            lane.pause()
-            lane.reasoning(jsonio.string(block, "thinking") if kind == "thinking" else "")
+            mender.pause()
+            mender.reasoning(jsonio.string(block, "thinking") if kind == "thinking" else "")
             call = WireCall(block.get("id"), block.get("name"), block.get("input")) if kind == "tool_use" else None
             mended = call and self._mend(block, call, _WHOLE, ending is not Ending.NORMAL, sent=False)
             frame.changed |= bool(mended)
             blocks += mended or [block]
-        outcome = lane.finish(ending, announced=message.get("stop_reason") == "tool_use")
+        outcome = mender.finish(ending, announced=message.get("stop_reason") == "tool_use")
         edited = [each for each in blocks if isinstance(each, TextRef) and each.write()]
-        blank = {id(slot) for slot in edited if not slot.holder["text"].strip()}
+        blank = {id(piece) for piece in edited if not piece.holder["text"].strip()}
         kept = [each.holder if isinstance(each, TextRef) else each for each in blocks if id(each) not in blank]
         message["content"] = [*kept, *_owed(outcome, as_text=False)]
         frame.changed |= self._set_stop_reason(message, outcome) or bool(edited or outcome.calls)
 
     def _mend(self, block: Json, call: WireCall, call_format: CallFormat, cut: bool, sent: bool) -> list[Json] | None:
         """The blocks that replace a call's, or None if it is right."""
-        mended = self._lane.structured(call, call_format, cut=cut, sent=sent)
+        mended = self._mender.structured(call, call_format, cut=cut, sent=sent)
         if isinstance(mended, str):
             self._turned_to_text = True
             return [events.text_block(mended)]
-        return (
-            None
-            if mended == [call]
-            else [{**block, "id": each.id, "name": each.name, "input": each.arguments} for each in mended]
-        )
+        if mended == [call]:
+            return None
+        return [{**block, "id": each.id, "name": each.name, "input": each.arguments} for each in mended]
 
     def _block_event(self, frame: Frame) -> QueuedFrame:
         data = frame.data
-        lane = self._lane
+        mender = self._mender
         index = data.get("index")
-        slot = None
+        piece = None
         if not isinstance(index, int):
             return QueuedFrame(frame)
         if data["type"] == "content_block_start":
@@ -159,19 +157,21 @@ class AnthropicEditor(Editor):
             start = jsonio.child(data, "content_block")
             self._blocks[index] = _Block(index, start, Passage() if start.get("type") == "text" else None)
             if start.get("type") != "text":
-                lane.pause()
-        if not (block := self._blocks.get(index)):
+                mender.pause()
+        block = self._blocks.get(index)
+        if not block:
             return QueuedFrame(frame)
         holder = jsonio.child(data, "delta") or jsonio.child(data, "content_block")
         if block.passage and jsonio.string(holder, "text"):
-            block.passage.slots.append(slot := TextRef(lane, holder, "text"))
-        elif block.is_call and (fragment := jsonio.string(holder, "partial_json")):
-            block.fragments.append(fragment)
+            piece = TextRef(mender, holder, "text")
+            block.passage.pieces.append(piece)
+        elif block.is_call and jsonio.string(holder, "partial_json"):
+            block.fragments.append(holder["partial_json"])
         else:
-            lane.reasoning(jsonio.string(holder, "thinking"))
+            mender.reasoning(jsonio.string(holder, "thinking"))
         if data["type"] == "content_block_stop":
             self._close(block)
-        return QueuedFrame(frame, lambda: self._ready(block, slot), lambda: self._write(frame, block, slot))
+        return QueuedFrame(frame, lambda: self._ready(block, piece), lambda: self._write(frame, block, piece))
 
     def _close(self, block: _Block) -> None:
         if block.passage:
@@ -192,21 +192,20 @@ class AnthropicEditor(Editor):
             )
         self._unsettled = []
 
-    def _ready(self, block: _Block, slot: TextRef | None) -> bool:
+    def _ready(self, block: _Block, piece: TextRef | None) -> bool:
         if block.passage:
-            return block.passage.decided() and (not slot or slot.ready)
+            return block.passage.decided() and (not piece or piece.ready)
         return not (block.is_call and self.repairs.holds_calls) or (block.closed and block not in self._unsettled)
 
-    def _write(self, frame: Frame, block: _Block, slot: TextRef | None) -> list[Frame]:
+    def _write(self, frame: Frame, block: _Block, piece: TextRef | None) -> list[Frame]:
         replacement = [] if block.passage and block.passage.vanishes else block.replacement
         index = self._numbering.place(block.index, 1 if replacement is None else len(replacement))
         if replacement is not None:
-            first = frame.data["type"] == "content_block_start"
-            return [
-                each for at, new in enumerate(replacement if first else ()) for each in self._events(new, index + at)
-            ]
-        if slot and slot.write():
-            if not slot.holder["text"] and frame.data["type"] == "content_block_delta":
+            if frame.data["type"] != "content_block_start":
+                return []
+            return [each for at, new in enumerate(replacement) for each in self._events(new, index + at)]
+        if piece and piece.write():
+            if not piece.holder["text"] and frame.data["type"] == "content_block_delta":
                 return []
             frame.changed = True
         if index != block.index:
@@ -221,11 +220,11 @@ class AnthropicEditor(Editor):
             self._close(block)
         self._settle_calls(ending)
         self._done = True
-        return self._lane.finish(ending)
+        return self._mender.finish(ending)
 
     def _set_stop_reason(self, holder: Json, outcome: Pending) -> bool:
         reason = holder.get("stop_reason")
-        calls = self._lane.calls
+        calls = self._mender.calls
         if FINISH_REASONS.ending(reason) is not Ending.NORMAL:
             return False
         if calls and reason != "tool_use" and (outcome.calls or self.repairs.mends_calls):

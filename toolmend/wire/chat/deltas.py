@@ -49,7 +49,8 @@ class Assembly:
             call.id = call_id
             self._by_id.setdefault(call_id, call)
         call.name = name if name.startswith(call.name) else call.name + name
-        call.fragments += [fragment] if fragment else []
+        if fragment:
+            call.fragments.append(fragment)
         call.extras |= _others(delta, "index", "id", "function")
         call.function_extras |= _others(function, "name", "arguments")
 
@@ -92,7 +93,8 @@ class Assembly:
             return current
         if isinstance(index, int) and index != len(self._calls):
             self.quirks["indexes that do not count from 0"] = None
-        self._calls.append(call := _Call())
+        call = _Call()
+        self._calls.append(call)
         if isinstance(index, int):
             self._by_index[index] = call
         return call

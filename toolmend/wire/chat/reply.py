@@ -32,7 +32,7 @@ class _Choice:
     """`owed` is what goes out with the finish. With `rewritten`, it takes the place of the server's call deltas."""
 
     index: int
-    lane: ChoiceRepairs
+    mender: ChoiceRepairs
     assembly: Assembly = field(default_factory=Assembly)
     reason: Any = None
     finishing: "_Part | None" = None
@@ -50,7 +50,7 @@ class _Part:
     choice: _Choice
     node: Json
     delta: Json
-    slots: list[TextRef]
+    pieces: list[TextRef]
     held: bool = False
 
 
@@ -75,7 +75,7 @@ class ChatEditor(Editor):
             return None
         if len(delta) > 1 and any(value for key, value in delta.items() if key not in ("content", "role")):
             return None
-        return TextPiece(choice.lane, text)
+        return TextPiece(choice.mender, text)
 
     def put_text(self, data: Json, text: str) -> None:
         data["choices"][0]["delta"]["content"] = text
@@ -126,24 +126,27 @@ class ChatEditor(Editor):
 
     def _part(self, node: Json, position: int) -> _Part:
         index = node["index"] if isinstance(node.get("index"), int) else position
-        if not (choice := self._choices.get(index)):
+        choice = self._choices.get(index)
+        if not choice:
             choice = self._choices[index] = _Choice(index, self.repairs.lane(index))
         delta = jsonio.child(node, "message" if self.whole else "delta")
         part = _Part(choice, node, delta, [])
-        lane = choice.lane
+        mender = choice.mender
         if choice.done:
             return part
         if thought := delta.get("reasoning_content") or delta.get("reasoning"):
-            lane.reasoning(thought if isinstance(thought, str) else "")
+            mender.reasoning(thought if isinstance(thought, str) else "")
         content = delta.get("content")
         if isinstance(content, str):
-            part.slots += [TextRef(lane, delta, "content")] if content else []
+            if content:
+                part.pieces.append(TextRef(mender, delta, "content"))
         elif content:
             texts = (each for each in jsonio.objects(content) if each.get("type") == "text")
-            part.slots += [TextRef(lane, each, "text") for each in texts if jsonio.string(each, "text")]
-        if (calls := delta.get("tool_calls")) and not self.whole:
+            part.pieces += [TextRef(mender, each, "text") for each in texts if jsonio.string(each, "text")]
+        calls = delta.get("tool_calls")
+        if calls and not self.whole:
             if not choice.assembly:
-                lane.pause()
+                mender.pause()
             for call in jsonio.objects(calls):
                 choice.assembly.add(call)
             if choice.finishing:
@@ -170,31 +173,33 @@ class ChatEditor(Editor):
         for choice in self._choices.values():
             if not choice.done:
                 self._finish(choice, ending)
-                frames += [self._chunk(choice, choice.owed)] if choice.owed else []
-                frames += [self._chunk(choice, {}, choice.new_reason)] if choice.new_reason else []
+                if choice.owed:
+                    frames.append(self._chunk(choice, choice.owed))
+                if choice.new_reason:
+                    frames.append(self._chunk(choice, {}, choice.new_reason))
         return frames
 
     def _finish(self, choice: _Choice, ending: Ending) -> None:
-        lane = choice.lane
+        mender = choice.mender
         place = f"reply {choice.index}" if choice.index else "reply"
         message = choice.finishing.delta if self.whole and choice.finishing else {}
         given = choice.assembly.calls() or [(each, ()) for each in jsonio.objects(message.get("tool_calls"))]
         # A custom tool's deltas are not put together here, so a stream that has one is left as it is.
         sent = not self.repairs.holds_calls or (not self.whole and any("custom" in each for each, _ in given))
-        calls = [new for each in given for new in _mended(lane, *each, cut=ending is not Ending.NORMAL, sent=sent)]
+        calls = [new for each in given for new in _mended(mender, *each, cut=ending is not Ending.NORMAL, sent=sent)]
         choice.rewritten = not sent and (bool(choice.assembly.quirks) or calls != [each for each, _ in given])
         if choice.rewritten and choice.assembly.quirks:
             self.repairs.report.repaired(
                 "mend_calls", place, f"call deltas rebuilt: {', '.join(choice.assembly.quirks)}"
             )
-        outcome = lane.finish(ending, announced=choice.reason == "tool_calls")
+        outcome = mender.finish(ending, announced=choice.reason == "tool_calls")
         choice.owed = self._owed(choice, calls, outcome)
         choice.done = True
         # OpenAI itself finishes with "stop" when the request named the tool.
         right_as_it_is = not outcome.calls and (
             not self.repairs.mends_calls or (self.repairs.forced and choice.reason == "stop" and not choice.rewritten)
         )
-        if lane.calls and ending is Ending.NORMAL and choice.reason != "tool_calls" and not right_as_it_is:
+        if mender.calls and ending is Ending.NORMAL and choice.reason != "tool_calls" and not right_as_it_is:
             choice.new_reason = "tool_calls"
             if not outcome.calls:
                 self.repairs.report.repaired(
@@ -208,7 +213,8 @@ class ChatEditor(Editor):
             calls = [{"index": at, **call} for at, call in enumerate(calls)][first:]
         elif not (choice.rewritten or outcome.calls):
             calls = []
-        return ({"content": outcome.text} if outcome.text else {}) | ({"tool_calls": calls} if calls else {})
+        owed = {"content": outcome.text, "tool_calls": calls}
+        return {key: value for key, value in owed.items() if value}
 
     def _chunk(self, choice: _Choice, delta: Json, reason: str | None = None) -> Frame:
         return self.framer.new(events.chunk(self._envelope, choice.index, delta, reason))
@@ -219,12 +225,13 @@ class ChatEditor(Editor):
         for part in parts:
             choice = part.choice
             delta = part.delta
-            if [slot for slot in part.slots if slot.write()]:
+            if [piece for piece in part.pieces if piece.write()]:
                 frame.changed = True
                 _tidy_content(delta, self.whole)
             if part.held and choice.rewritten and delta.pop("tool_calls", None):
                 frame.changed = True
-            if (reason := _reason_for(part)) != part.node.get("finish_reason"):
+            reason = _reason_for(part)
+            if reason != part.node.get("finish_reason"):
                 part.node["finish_reason"] = reason
                 frame.changed = True
             if part is choice.finishing and choice.owed:
@@ -237,11 +244,13 @@ class ChatEditor(Editor):
             choice.started = True
             if part is choice.finishing:
                 choice.finishing = None  # Or the two would be a cycle.
-        return [*before, frame] if needed or self.whole or frame.data.get("usage") else before
+        if needed or self.whole or frame.data.get("usage"):
+            return [*before, frame]
+        return before
 
 
 def _ready(part: _Part) -> bool:
-    return part.choice.done if part.held else all(slot.ready for slot in part.slots)
+    return part.choice.done if part.held else all(piece.ready for piece in part.pieces)
 
 
 def _reason_for(part: _Part) -> Any:
@@ -249,16 +258,18 @@ def _reason_for(part: _Part) -> Any:
     stated = part.node.get("finish_reason")
     if part is choice.finishing or (stated and not part.held):
         return choice.new_reason or stated
-    return None if stated and (choice.new_reason or choice.owed) else stated  # The choice goes on after it.
+    if stated and (choice.new_reason or choice.owed):
+        return None  # The choice goes on after it.
+    return stated
 
 
-def _mended(lane: ChoiceRepairs, node: Json, fragments: tuple[str, ...], *, cut: bool, sent: bool) -> list[Json]:
+def _mended(mender: ChoiceRepairs, node: Json, fragments: tuple[str, ...], *, cut: bool, sent: bool) -> list[Json]:
     function = jsonio.child(node, "function")
     call = WireCall(node.get("id"), function.get("name"), function.get("arguments"), fragments=fragments)
-    mended = lane.structured(call, _CALL_FORMAT, cut=cut, sent=sent or not function)
+    mended = mender.structured(call, _CALL_FORMAT, cut=cut, sent=sent or not function)
     assert not isinstance(mended, str)  # Only a carrier that needs an object turns a call into text.
     if signature := signature_of(node):
-        lane.signature(mended[0], signature)
+        mender.signature(mended[0], signature)
     if mended == [call]:
         return [node]
     return [

@@ -33,7 +33,7 @@ class _Share:
 
     node: Json
     parts: list[Any] = field(default_factory=list)
-    slots: list[TextRef] = field(default_factory=list)
+    pieces: list[TextRef] = field(default_factory=list)
     changed: bool = False
 
 
@@ -70,8 +70,8 @@ class GeminiEditor(Editor):
             return QueuedFrame(frame, write=lambda: [*owed, frame])
         self._note_id(reply)
         shares = [self._share(node, at) for at, node in enumerate(jsonio.objects(reply.get("candidates")))]
-        slots = [slot for share in shares for slot in share.slots]
-        return QueuedFrame(frame, lambda: all(slot.ready for slot in slots), lambda: self._write(frame, shares))
+        pieces = [piece for share in shares for piece in share.pieces]
+        return QueuedFrame(frame, lambda: all(piece.ready for piece in pieces), lambda: self._write(frame, shares))
 
     def read_other(self, frame: Frame) -> QueuedFrame:
         if frame.raw.strip() != b"]":
@@ -105,38 +105,38 @@ class GeminiEditor(Editor):
     def _share(self, node: Json, position: int) -> _Share:
         index = node["index"] if isinstance(node.get("index"), int) else position
         share = _Share(node)
-        lane = self.repairs.lane(index)
+        mender = self.repairs.lane(index)
         reason = spelling.get(node, "finishReason")
         parts = jsonio.child(node, "content").get("parts")
         if self._finished.setdefault(index, False):
             return share
         cut = FINISH_REASONS.read(reason) is Finish.LENGTH
         for part in parts if isinstance(parts, list) else ():
-            share.parts += self._part(lane, share, part, cut=cut) if isinstance(part, dict) else [part]
+            share.parts += self._part(mender, share, part, cut=cut) if isinstance(part, dict) else [part]
         if self.whole or reason not in UNFINISHED:
             self._finished[index] = True
-            recovered = reason == "MALFORMED_FUNCTION_CALL" and self._recover(lane, node)
-            owed = _owed(lane.finish(Ending.NORMAL if recovered else FINISH_REASONS.ending(reason)))
+            recovered = reason == "MALFORMED_FUNCTION_CALL" and self._recover(mender, node)
+            owed = _owed(mender.finish(Ending.NORMAL if recovered else FINISH_REASONS.ending(reason)))
             share.parts += owed
             share.changed |= bool(owed) or recovered
         return share
 
     @staticmethod
-    def _part(lane: ChoiceRepairs, share: _Share, part: Json, *, cut: bool) -> list[Json]:
+    def _part(mender: ChoiceRepairs, share: _Share, part: Json, *, cut: bool) -> list[Json]:
         if part.get("thought"):
-            lane.reasoning(jsonio.string(part, "text"))
+            mender.reasoning(jsonio.string(part, "text"))
         elif jsonio.string(part, "text"):
-            share.slots.append(TextRef(lane, part, "text"))
+            share.pieces.append(TextRef(mender, part, "text"))
         function = spelling.child(part, "functionCall")
         if not function.get("name"):
             return [part]
-        lane.pause()
+        mender.pause()
         call = WireCall(function.get("id"), function["name"], function.get("args"))
         in_pieces = bool(spelling.get(function, "willContinue") or spelling.get(function, "partialArgs"))
-        mended = lane.structured(call, _CALL_FORMAT, cut=cut or in_pieces, sent=in_pieces)
+        mended = mender.structured(call, _CALL_FORMAT, cut=cut or in_pieces, sent=in_pieces)
         signature = spelling.get(part, "thoughtSignature")
         if isinstance(signature, str) and not isinstance(mended, str):
-            lane.signature(mended[0], signature)
+            mender.signature(mended[0], signature)
         if mended == [call]:
             return [part]
         share.changed = True
@@ -151,10 +151,10 @@ class GeminiEditor(Editor):
         return [{key: each, **({} if at else others)} for at, each in enumerate(calls)]
 
     @staticmethod
-    def _recover(lane: ChoiceRepairs, node: Json) -> bool:
+    def _recover(mender: ChoiceRepairs, node: Json) -> bool:
         key = spelling.key(node, "finishMessage")
         prefix = _MALFORMED.match(jsonio.string(node, key))
-        if not lane.recover(jsonio.string(node, key)[prefix.end() if prefix else 0 :]):
+        if not mender.recover(jsonio.string(node, key)[prefix.end() if prefix else 0 :]):
             return False
         del node[key]
         node[spelling.key(node, "finishReason")] = "STOP"
@@ -162,7 +162,7 @@ class GeminiEditor(Editor):
 
     def _write(self, frame: Frame, shares: list[_Share]) -> list[Frame]:
         for share in shares:
-            edited = [slot.holder for slot in share.slots if slot.write()]
+            edited = [piece.holder for piece in share.pieces if piece.write()]
             if not (edited or share.changed):
                 continue
             emptied = {id(part) for part in edited if part == {"text": ""}}

@@ -15,7 +15,7 @@ _CALL_FORMAT = CallFormat(as_text=False, needs_object=True, needs_id=False)
 class OllamaEditor(Editor):
     def __init__(self, repairs: Repairs, framer: Framer, whole: bool) -> None:
         super().__init__(repairs, framer, whole)
-        self._lane = repairs.lane()
+        self._mender = repairs.lane()
         self._envelope: Json = {}
         self._done = False
 
@@ -26,14 +26,14 @@ class OllamaEditor(Editor):
         text = jsonio.string(message, "content")
         if not text or any(value for key, value in message.items() if key not in ("content", "role")):
             return None
-        return TextPiece(self._lane, text)
+        return TextPiece(self._mender, text)
 
     def put_text(self, data: Json, text: str) -> None:
         data["message"]["content"] = text
 
     def read(self, frame: Frame) -> QueuedFrame:
         data = frame.data
-        lane = self._lane
+        mender = self._mender
         if self._done:
             return QueuedFrame(frame)
         if data.get("error"):
@@ -43,22 +43,22 @@ class OllamaEditor(Editor):
             self._envelope = {key: data[key] for key in ("model", "created_at") if key in data}
             self.repairs.reply_id = jsonio.string(data, "created_at")
         message = jsonio.child(data, "message")
-        lane.reasoning(jsonio.string(message, "thinking"))
-        slot = TextRef(lane, message, "content") if jsonio.string(message, "content") else None
+        mender.reasoning(jsonio.string(message, "thinking"))
+        piece = TextRef(mender, message, "content") if jsonio.string(message, "content") else None
         as_text = self._mend_calls(frame, message)
         outcome = Pending()
         if data.get("done") or self.whole:
             self._done = True
-            outcome = lane.finish(FINISH_REASONS.ending(data.get("done_reason")))
+            outcome = mender.finish(FINISH_REASONS.ending(data.get("done_reason")))
         return QueuedFrame(
-            frame, lambda: not slot or slot.ready, lambda: self._write(frame, message, slot, as_text, outcome)
+            frame, lambda: not piece or piece.ready, lambda: self._write(frame, message, piece, as_text, outcome)
         )
 
     def end(self) -> list[Frame]:
         if self._done:
             return []
         self._done = self.unfinished = True
-        text = self._lane.finish(Ending.BROKEN).text
+        text = self._mender.finish(Ending.BROKEN).text
         return [self._line({"content": text})] if text else []
 
     def error(self, message: str) -> Frame:
@@ -70,10 +70,10 @@ class OllamaEditor(Editor):
         as_text = ""
         cut = FINISH_REASONS.read(frame.data.get("done_reason")) is Finish.LENGTH
         for node in jsonio.objects(message.get("tool_calls")):
-            self._lane.pause()
+            self._mender.pause()
             function = jsonio.child(node, "function")
             call = WireCall(node.get("id"), function.get("name"), function.get("arguments"))
-            mended = self._lane.structured(call, _CALL_FORMAT, cut=cut)
+            mended = self._mender.structured(call, _CALL_FORMAT, cut=cut)
             frame.changed |= mended != [call]
             if isinstance(mended, str):
                 as_text += mended
@@ -87,8 +87,8 @@ class OllamaEditor(Editor):
             message["tool_calls"] = calls
         return as_text
 
-    def _write(self, frame: Frame, message: Json, slot: TextRef | None, as_text: str, outcome: Pending) -> list[Frame]:
-        frame.changed |= bool(slot and slot.write())
+    def _write(self, frame: Frame, message: Json, piece: TextRef | None, as_text: str, outcome: Pending) -> list[Frame]:
+        frame.changed |= bool(piece and piece.write())
         if as_text or outcome.text:
             message["content"] = jsonio.string(message, "content") + as_text + outcome.text
             frame.data["message"] = message
@@ -101,7 +101,9 @@ class OllamaEditor(Editor):
         if calls:
             message["tool_calls"] = [*jsonio.objects(message.get("tool_calls")), *calls]
             frame.changed = True
-        return [frame] if not frame.changed or frame.data.get("done") or self.whole or _says_something(message) else []
+        if not frame.changed or frame.data.get("done") or self.whole or _says_something(message):
+            return [frame]
+        return []
 
     def _line(self, message: Json) -> Frame:
         return self.framer.new({**self._envelope, "message": {"role": "assistant", **message}, "done": False})

@@ -27,7 +27,7 @@ _CALL_FORMAT = CallFormat(as_text=True, needs_object=False, needs_id=True)
 
 @dataclass(eq=False)
 class _Item:
-    """An output item. `texts` are its slots by content index. `replacement` is None while its own events can go out."""
+    """An output item. `texts` are by content index. `replacement` is None while its own events can go out."""
 
     kind: Any
     id: Any
@@ -47,7 +47,7 @@ class _Item:
 class ResponsesEditor(Editor):
     def __init__(self, repairs: Repairs, framer: Framer, whole: bool) -> None:
         super().__init__(repairs, framer, whole)
-        self._lane = repairs.lane()
+        self._mender = repairs.lane()
         self._items: dict[int, _Item] = {}
         self._numbering = Numbering()
         self._sequence: int | None = None
@@ -72,9 +72,9 @@ class ResponsesEditor(Editor):
             return None
         if not (item.kind == "message" and item.passage.visible and self._numbering.kept(index)):
             return None
-        piece = TextPiece(self._lane, text)
+        piece = TextPiece(self._mender, text)
         pieces.append(piece)
-        item.passage.slots.append(piece)
+        item.passage.pieces.append(piece)
         return piece
 
     def put_text(self, data: Json, text: str) -> None:
@@ -130,15 +130,15 @@ class ResponsesEditor(Editor):
 
     def _item_event(self, frame: Frame, kind: str, index: int) -> QueuedFrame:
         data = frame.data
-        slot = None
+        piece = None
         node = jsonio.child(data, "item")
         at = data["content_index"] if isinstance(data.get("content_index"), int) else 0
         implied = "message" if kind.startswith(("response.output_text", "response.content_part")) else None
         item = self._item(index, node or {"type": implied, "id": data.get("item_id")})
         if kind == "response.output_text.delta" and jsonio.string(data, "delta"):
-            slot = self._slot(item, at, data, "delta")
+            piece = self._add_piece(item, at, data, "delta")
         elif kind in ("response.reasoning_text.delta", "response.reasoning_summary_text.delta"):
-            self._lane.reasoning(jsonio.string(data, "delta"))
+            self._mender.reasoning(jsonio.string(data, "delta"))
         elif kind == "response.function_call_arguments.delta":
             item.fragments.append(jsonio.string(data, "delta"))
         elif kind.startswith("response.refusal"):
@@ -147,34 +147,34 @@ class ResponsesEditor(Editor):
             self._complete(item, node, cut=node.get("status") == "incomplete")
         texts = _texts(node) if kind == "response.output_item.done" else _done_texts(kind, data, at)
         self._catch_up(item, texts)
-        last = item.passage.slots[-1] if texts and item.passage.slots else slot
+        last = item.passage.pieces[-1] if texts and item.passage.pieces else piece
 
         def ready() -> bool:
             if item.kind == "message":
                 return item.passage.decided() and (not last or last.ready)
             return item.done or item.kind != "function_call" or not self.repairs.holds_calls
 
-        return self._entry(frame, lambda: self._write(frame, index, item, slot, texts), ready)
+        return self._entry(frame, lambda: self._write(frame, index, item, piece, texts), ready)
 
     def _item(self, index: int, node: Json) -> _Item:
         if index not in self._items:
             self._items[index] = _Item(node.get("type"), node.get("id"), node.get("name"))
             if node.get("type") != "message":
-                self._lane.pause()
+                self._mender.pause()
         return self._items[index]
 
-    def _slot(self, item: _Item, at: int, holder: Json, key: str) -> TextRef:
-        slot = TextRef(self._lane, holder, key)
-        item.passage.slots.append(slot)
-        item.texts.setdefault(at, []).append(slot)
-        return slot
+    def _add_piece(self, item: _Item, at: int, holder: Json, key: str) -> TextRef:
+        piece = TextRef(self._mender, holder, key)
+        item.passage.pieces.append(piece)
+        item.texts.setdefault(at, []).append(piece)
+        return piece
 
     def _catch_up(self, item: _Item, texts: dict[int, Json]) -> None:
         """Take in text that came with no deltas."""
         for at, holder in texts.items() if item.kind == "message" else ():
-            seen = "".join([slot.text for slot in item.texts.get(at, ())])
+            seen = "".join([piece.text for piece in item.texts.get(at, ())])
             if len(holder["text"]) > len(seen) and holder["text"].startswith(seen):
-                self._slot(item, at, {"text": holder["text"][len(seen) :]}, "text")
+                self._add_piece(item, at, {"text": holder["text"][len(seen) :]}, "text")
 
     def _complete(self, item: _Item, node: Json, *, cut: bool) -> None:
         if item.done:
@@ -184,20 +184,20 @@ class ResponsesEditor(Editor):
             item.passage.visible |= len(_texts(node)) < len(jsonio.objects(node.get("content")))
         elif item.kind == "reasoning" and self.whole:
             for part in jsonio.objects(node.get("content") or node.get("summary")):
-                self._lane.reasoning(jsonio.string(part, "text"))
+                self._mender.reasoning(jsonio.string(part, "text"))
         elif item.kind == "custom_tool_call":
             call = WireCall(node.get("call_id"), node.get("name"), jsonio.text({"input": node.get("input")}))
-            self._lane.structured(call, _CALL_FORMAT, cut=cut, sent=True)
+            self._mender.structured(call, _CALL_FORMAT, cut=cut, sent=True)
         elif item.kind == "function_call":
             call = WireCall(
                 node.get("call_id"), node.get("name"), node.get("arguments"), jsonio.string(node, "namespace")
             )
-            mended = self._lane.structured(call, _CALL_FORMAT, cut=cut, sent=not self.repairs.holds_calls)
+            mended = self._mender.structured(call, _CALL_FORMAT, cut=cut, sent=not self.repairs.holds_calls)
             if mended != [call] and not isinstance(mended, str):
                 item.replacement = [_with(node, each, keep_id=not at) for at, each in enumerate(mended)]
 
     def _write(
-        self, frame: Frame, index: int, item: _Item, slot: TextRef | None, texts: dict[int, Json]
+        self, frame: Frame, index: int, item: _Item, piece: TextRef | None, texts: dict[int, Json]
     ) -> list[Frame]:
         becomes = item.becomes
         first = not item.written
@@ -205,7 +205,7 @@ class ResponsesEditor(Editor):
         place = self._numbering.place(index, 1 if becomes is None else len(becomes))
         if becomes is not None:
             return [each for at, new in enumerate(becomes if first else ()) for each in self._frames(new, place + at)]
-        if slot and slot.write():
+        if piece and piece.write():
             if not frame.data["delta"]:
                 return []
             frame.changed = True
@@ -251,7 +251,7 @@ class ResponsesEditor(Editor):
         for item in self._items.values():
             item.done = item.passage.closed = True
         self._done = True
-        return owed_items(self._lane.finish(ending), self.repairs.reply_id)
+        return owed_items(self._mender.finish(ending), self.repairs.reply_id)
 
     def _append(self, items: list[Json]) -> list[Frame]:
         return [each for item in items for each in self._frames(item, self._numbering.add())]
@@ -300,5 +300,6 @@ def _rewrite(item: _Item, texts: dict[int, Json]) -> bool:
 
 def _with(node: Json, call: WireCall, *, keep_id: bool) -> Json:
     item = {**node, "call_id": call.id, "name": call.name, "arguments": call.arguments}
-    item |= {"namespace": call.namespace} if call.namespace else {}
+    if call.namespace:
+        item |= {"namespace": call.namespace}
     return item if keep_id and item.get("id") else {**item, "id": f"fc_{call.id}"}
