@@ -30,7 +30,8 @@ def pytest_addoption(parser: pytest.Parser) -> None:
 def pytest_configure(config: pytest.Config) -> None:
     config.addinivalue_line("markers", "toolmend_flows(*paths): the recordings that toolmend_proxy answers from.")
     config.stash[_FILES] = set()
-    if not (paths := config.getini("toolmend_flows")):
+    paths = config.getini("toolmend_flows")
+    if not paths:
         return
     from toolmend.proxy.flows.paths import UnreadableFlows, flow_files
 
@@ -47,7 +48,9 @@ def pytest_configure(config: pytest.Config) -> None:
 
 def pytest_collect_file(file_path: Path, parent: pytest.Collector) -> pytest.Collector | None:
     files = parent.config.stash[_FILES]
-    return Flows.from_parent(parent, path=file_path) if files and file_path.resolve() in files else None
+    if files and file_path.resolve() in files:
+        return Flows.from_parent(parent, path=file_path)
+    return None
 
 
 class Flows(pytest.File):
@@ -60,7 +63,8 @@ class Replay(pytest.Item):
 
     def runtest(self) -> None:
         _import_mitmproxy()
-        from toolmend.proxy.flows.compare import PartlyReplayed, UnreadableFlows, replay
+        from toolmend.proxy.flows.compare import PartlyReplayed, replay
+        from toolmend.proxy.flows.paths import UnreadableFlows
         from toolmend.report import printable
 
         update = self.config.getoption("toolmend_update")
@@ -99,10 +103,10 @@ class ReplayProxy:
 @pytest.fixture
 def toolmend_proxy(request: pytest.FixtureRequest, _toolmend_proxies: Callable[..., ReplayProxy]) -> ReplayProxy:
     """An offline model. It answers from the paths of the test's `toolmend_flows` mark, or else of that setting."""
-    if mark := request.node.get_closest_marker("toolmend_flows"):
+    paths = request.config.getini("toolmend_flows")
+    mark = request.node.get_closest_marker("toolmend_flows")
+    if mark:
         paths = [request.config.rootpath / path for path in mark.args]
-    else:
-        paths = request.config.getini("toolmend_flows")
     if not paths:
         raise _failure(
             "toolmend_proxy has no recordings: set toolmend_flows in pytest's configuration, or use the mark"
@@ -116,7 +120,8 @@ def _toolmend_proxies(
 ) -> Iterator[Callable[..., ReplayProxy]]:
     """Starting a proxy takes seconds, so tests that name the same recordings share one."""
     _import_mitmproxy()
-    from toolmend.proxy.flows.files import FlowFile, UnreadableFlows, flow_files
+    from toolmend.proxy.flows.files import FlowFile
+    from toolmend.proxy.flows.paths import UnreadableFlows, flow_files
     from toolmend.proxy.launch import child_env, process
 
     @cache
@@ -132,7 +137,8 @@ def _toolmend_proxies(
             # mitmproxy listens for a moment before it gives up on a bad file, so those are looked for here.
             _mender(pytestconfig)
             for file in (file for path in paths for file in flow_files(path)):
-                if damage := FlowFile.read(file).damage:
+                damage = FlowFile.read(file).damage
+                if damage:
                     warnings.warn(f"{damage}; the whole flows are served", stacklevel=1)
             url = running.enter_context(process.background(arguments, folder / "log"))
         except (UnreadableFlows, RuntimeError) as error:
@@ -152,7 +158,8 @@ def _import_mitmproxy() -> None:
 
 
 def _rule_settings(config: pytest.Config) -> dict[str, Any]:
-    folder, base = config.getini("toolmend_rules"), config.inipath.parent if config.inipath else config.rootpath
+    folder = config.getini("toolmend_rules")
+    base = config.inipath.parent if config.inipath else config.rootpath
     return {
         "toolmend_rules": base / folder if folder else None,
         "toolmend_provider": config.getini("toolmend_provider"),

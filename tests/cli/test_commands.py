@@ -9,9 +9,9 @@ from click.testing import CliRunner
 
 from tests.proxy.test_addon import eventually
 from tests.support.exchanges import PATHS, request_for
+from tests.support.ports import free_port
 from tests.support.tools import LS_TEXT, READ_TEXT, TOOLS
 from toolmend.cli.main import main
-from toolmend.proxy.launch.process import free_port
 
 
 def run(*arguments, input=None):

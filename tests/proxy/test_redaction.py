@@ -163,16 +163,6 @@ def test_a_redacted_flow_replays_the_same(flow, tmp_path):
     assert [each.differs for each in replay(file, MENDER)] == [()]
 
 
-def test_the_parts_of_a_flow_can_be_redacted_in_place():
-    flow = flow_of(f"{SITE}/token?key=a&b=c", b"code=d", BEARER, document({"id_token": "e"}, **{"set-cookie": "f=g"}))
-    assert redaction.is_token_exchange(flow.request)
-    assert redaction.may_hold_secrets(flow.request, flow.response)
-    redaction.redact_request(flow.request)
-    redaction.redact_response(flow.request, flow.response)
-    assert (flow.request.query["key"], flow.request.text) == ("REDACTED", "code=REDACTED")
-    assert (flow.response.headers["set-cookie"], flow.response.json()) == ("REDACTED", {"id_token": "REDACTED"})
-
-
 PIECES = st.lists(st.sampled_from([b"code=", b"&", b'"api_key":"', b'"', b"\\", b"{", b"}", b"Basic ", b"%", b"?"]) | st.binary(max_size=9)).map(b"".join)  # fmt: skip
 
 

@@ -17,8 +17,7 @@ from tests.support.recordings import CHAT, SECRET, asking, dumped, flow_of, plai
 from tests.support.upstream import Answer
 from toolmend import Mender
 from toolmend.cli.main import main
-from toolmend.proxy.flows.compare import Replayed, replay
-from toolmend.proxy.flows.differences import describe
+from toolmend.proxy.flows.compare import Replayed, describe, replay
 from toolmend.proxy.flows.files import FlowFile, UnreadableFlows, read_flows
 from toolmend.proxy.flows.recording import RECORDING_KEY, VERSION, Recording
 from toolmend.wire.transcript import transcribe

@@ -11,10 +11,10 @@ from mitmproxy.test import tflow
 
 from tests.conftest import ADDON, reverse
 from tests.support.exchanges import PATHS, request_for
+from tests.support.ports import free_port
 from tests.support.replies import Native, Thought, reply
 from tests.support.reports import mended_flow
 from tests.support.tools import READ_TEXT, tool
-from toolmend.proxy.launch.process import free_port
 from toolmend.proxy.reporting.view import BeforeAndAfter
 
 

@@ -50,7 +50,8 @@ class _Model(BaseHTTPRequestHandler):
 def run_demo() -> None:
     with ThreadingHTTPServer(("127.0.0.1", 0), _Model) as model, tempfile.TemporaryDirectory() as folder:
         threading.Thread(target=model.serve_forever, daemon=True).start()
-        direct, log = f"http://127.0.0.1:{model.server_port}", Path(folder, "log")
+        direct = f"http://127.0.0.1:{model.server_port}"
+        log = Path(folder, "log")
         try:
             with process.background(["--mode", f"reverse:{direct}", "--set", f"confdir={folder}"], log) as proxy:
                 for title in _REPLIES:

@@ -17,7 +17,8 @@ _EXCERPT = 70
 
 def explain_reply(mender: Mender, raw: bytes, tools_file: str | None, *, model: str, cut_off: bool) -> list[str]:
     """Raises ValueError for input that cannot be used."""
-    text, lines = _decode(raw, "the reply"), []
+    text = _decode(raw, "the reply")
+    lines = []
     if tools_file:
         tools = _read_tools(tools_file)
     else:
@@ -61,7 +62,8 @@ def _describe(text: str, mended: MendedText) -> list[str]:
     lines = []
     for span in mended.spans:
         start = span.start + len(text[span.start : span.end]) - len(text[span.start : span.end].lstrip())
-        line, column = text.count("\n", 0, start) + 1, start - text.rfind("\n", 0, start)
+        line = text.count("\n", 0, start) + 1
+        column = start - text.rfind("\n", 0, start)
         excerpt = text[start : span.end].rstrip()
         lines.append(printable(f"{line}:{column} {span.rule}: {span.verdict}"))
         lines.append("    " + printable(excerpt[:_EXCERPT]) + "..." * (len(excerpt) > _EXCERPT))

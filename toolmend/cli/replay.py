@@ -7,6 +7,7 @@ import click
 
 from toolmend.cli.options import BadInput, load_mender, rule_options
 from toolmend.mend.mender import Mender
+from toolmend.proxy.flows.paths import UnreadableFlows, flow_files
 from toolmend.report import printable
 
 if TYPE_CHECKING:
@@ -22,8 +23,6 @@ def replay(paths: tuple[Path, ...], rules: Path | None, provider: str | None, up
 
     Exits with 0 if all are the same, 1 if any differs, 2 if one is damaged.
     """
-    from toolmend.proxy.flows.files import UnreadableFlows, flow_files
-
     mender = load_mender(rules, provider)
     try:
         files = [file for path in paths for file in flow_files(path)]
@@ -33,12 +32,12 @@ def replay(paths: tuple[Path, ...], rules: Path | None, provider: str | None, up
 
 
 def _replay_file(file: Path, mender: Mender, update: bool) -> int:
-    from toolmend.proxy.flows import compare as saved
+    from toolmend.proxy.flows import compare
 
     try:
-        results = saved.replay(file, mender, update=update)
-    except saved.UnreadableFlows as error:
-        if isinstance(error, saved.PartlyReplayed):
+        results = compare.replay(file, mender, update=update)
+    except UnreadableFlows as error:
+        if isinstance(error, compare.PartlyReplayed):
             _show(file, error.results, update=False)
         BadInput(printable(str(error))).show()
         return BadInput.exit_code
@@ -48,7 +47,9 @@ def _replay_file(file: Path, mender: Mender, update: bool) -> int:
 
 def _show(file: Path, results: "list[Replayed]", update: bool) -> None:
     for each in results:
-        verdict = f"{' and '.join(each.differs)} {'updated' if update else 'changed'}" if each.differs else "same"
+        verdict = "same"
+        if each.differs:
+            verdict = f"{' and '.join(each.differs)} {'updated' if update else 'changed'}"
         click.echo(printable(f"{file}: {each.url}: {verdict} ({each.repairs} repair{'s' * (each.repairs != 1)})"))
         for line in each.diff:
             click.secho(f"  {line}", fg={"-": "red", "+": "green"}.get(line.lstrip()[:1]))

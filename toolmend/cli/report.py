@@ -3,7 +3,8 @@
 import codecs
 import json
 import re
-from collections.abc import Callable, Iterator
+from collections import Counter
+from collections.abc import Callable, Iterator, Sequence
 from functools import cache
 from pathlib import Path
 from typing import Any
@@ -12,14 +13,16 @@ import click
 
 from toolmend import jsonio
 from toolmend.cli.options import load_mender, rule_options
-from toolmend.cli.summary import Summary
 from toolmend.jsonio import Json
 from toolmend.mend.mender import Mender
+from toolmend.proxy.flows.paths import SUFFIXES, UnreadableFlows
 from toolmend.report import printable
+from toolmend.tally import Counts, Tally, failures_in
 
 _REPORT_SUFFIXES = (".jsonl", ".ndjson")
 _START_OF_FLOWS = re.compile(rb'\d+:|\s*\{\s*"log"\s*:')
 _FIELDS = {"provider": str, "protocol": str, "errors": list, "warnings": list, "repairs": list}
+_NUMBERS = ["EXCHANGES", "REPAIRS", "CALLS", "VALID BEFORE", "VALID AFTER"]
 
 
 @click.command()
@@ -33,7 +36,8 @@ def report(paths: tuple[Path, ...], as_json: bool, failures: int, rules: Path | 
     PATHS are flow files, HAR files, report files or folders of them. A flow that was saved without a report is run
     through the rules to get one. Damaged input is named and left out, and the exit status is then 2.
     """
-    summary, reader = Summary(), _Reader(cache(lambda: load_mender(rules, provider)))
+    summary = Summary()
+    reader = _Reader(cache(lambda: load_mender(rules, provider)))
     for path in paths:
         for each in reader.reports(path):
             summary.add(each)
@@ -57,8 +61,6 @@ class _Reader:
                 yield from self._in_file(file)
 
     def _in_folder(self, folder: Path) -> list[Path]:
-        from toolmend.proxy.flows.files import SUFFIXES
-
         suffixes = (*SUFFIXES, *_REPORT_SUFFIXES)
         files = sorted(each for each in folder.rglob("*") if each.suffix.lower() in suffixes and not each.is_dir())
         if not files:
@@ -73,19 +75,20 @@ class _Reader:
                     return
                 damaged = []
                 for number, line in enumerate(stream, 1):
-                    if _is_report(found := jsonio.parsed(line.removeprefix(codecs.BOM_UTF8))):
+                    found = jsonio.parsed(line.removeprefix(codecs.BOM_UTF8))
+                    if _is_report(found):
                         yield found
                     elif line.strip():
                         damaged.append(number)
             if damaged:
-                more = f", nor are {len(damaged) - 1} later lines" if damaged[1:] else ""
+                more = f", nor are {len(damaged) - 1} later lines" if len(damaged) > 1 else ""
                 self.problems.append(f"{file}: line {damaged[0]} is not a report{more}")
         except OSError as error:
             self.problems.append(f"{file}: {error.strerror}")
 
     def _in_flows(self, file: Path) -> Iterator[Json]:
         from toolmend.proxy.exchange import mend_again
-        from toolmend.proxy.flows.files import FlowFile, UnreadableFlows
+        from toolmend.proxy.flows.files import FlowFile
         from toolmend.proxy.flows.recording import REPORT_KEY
 
         try:
@@ -101,8 +104,10 @@ class _Reader:
                 yield flow.metadata[REPORT_KEY]
             elif saved is not None:
                 self.problems.append(f"{file}: the report of flow {number} is damaged")
-            elif made := mend_again(flow, self._mender()):
-                yield made.to_json() | {"observed": True}
+            else:
+                made = mend_again(flow, self._mender())
+                if made:
+                    yield made.to_json() | {"observed": True}
 
 
 def _is_report(value: Any) -> bool:
@@ -114,3 +119,99 @@ def _is_report(value: Any) -> bool:
     rules = [each.get("rule") if isinstance(each, dict) else None for each in value["repairs"]]
     texts = [value.get("model", ""), *value["errors"], *value["warnings"], *rules]
     return all(type(each) is int and each >= 0 for each in counts) and all(isinstance(each, str) for each in texts)
+
+
+class Summary:
+    """Many reports in a few tables, for people or as JSON."""
+
+    def __init__(self) -> None:
+        self.tally = Tally()
+        self._failures: Counter[tuple[str, str, str, str]] = Counter()
+
+    def add(self, report: Json) -> None:
+        self.tally.add(report)
+        self._failures.update((report["provider"], report.get("model", ""), *each) for each in failures_in(report))
+
+    def to_json(self, most_failures: int = 10) -> Json:
+        return {
+            "total": _plain(self.tally.total()),
+            "models": [
+                {
+                    "provider": provider,
+                    "model": model or None,
+                    **_plain(group.counts),
+                    "rules": {rule: _plain(counts) for rule, counts in _by_repairs(group.rules)},
+                    "failures": dict(group.failures.most_common()),
+                }
+                for (provider, model), group in sorted(self.tally.groups.items())
+            ],
+            "commonest_failures": [
+                {"count": count, "provider": provider, "model": model or None, "kind": kind, "message": message}
+                for (provider, model, kind, message), count in self._failures.most_common(most_failures)
+            ],
+        }
+
+    def table(self, most_failures: int = 10) -> str:
+        total = self.tally.total()
+        if not self.tally.groups:
+            return "No exchanges."
+        rows = [["PROVIDER", "MODEL", "RULE", *_NUMBERS]]
+        for (provider, model), group in sorted(self.tally.groups.items()):
+            rows.append([provider, model, "(all)", *_cells(group.counts)])
+            rows += [[" ", " ", rule, *_cells(counts)] for rule, counts in _by_repairs(group.rules)]
+        parts = [_aligned([*rows, ["total", " ", " ", *_cells(total)]], numeric=range(3, 8))]
+        failures = [[str(count), *key] for key, count in self._failures.most_common(most_failures)]
+        if failures:
+            parts.append(_aligned([["COUNT", "PROVIDER", "MODEL", "KIND", "FAILURE"], *failures], numeric=[0]))
+        notes = [f"Exchanges: {total.mended} with repairs, {total.failed} with errors."]
+        if total.observed:
+            notes.append(f"Only observed: {total.observed}. Their repairs are what toolmend would have done.")
+        unrated = total.calls - total.rated_calls
+        if unrated:
+            notes.append(f"Calls left out of the shares, as their reports are too old to rate them: {unrated}.")
+        return "\n\n".join([*parts, "\n".join(notes)])
+
+
+def _by_repairs(rules: dict[str, Counts]) -> list[tuple[str, Counts]]:
+    names = sorted(rules, key=lambda name: (-rules[name].repairs, name))
+    return [(name, rules[name]) for name in names]
+
+
+def _plain(counts: Counts) -> Json:
+    known = bool(counts.rated_calls or not counts.calls)
+    return {
+        "exchanges": counts.exchanges,
+        "observed_exchanges": counts.observed,
+        "mended_exchanges": counts.mended,
+        "failed_exchanges": counts.failed,
+        "repairs": counts.repairs,
+        "calls": counts.calls,
+        "rated_calls": counts.rated_calls,
+        "calls_valid_before": counts.valid_before if known else None,
+        "calls_valid_after": counts.valid_after if known else None,
+        "share_valid_before": counts.share(counts.valid_before),
+        "share_valid_after": counts.share(counts.valid_after),
+    }
+
+
+def _cells(counts: Counts) -> list[str]:
+    shares = [_percent(counts.share(valid)) for valid in (counts.valid_before, counts.valid_after)]
+    return [str(counts.exchanges), str(counts.repairs), str(counts.calls), *shares]
+
+
+def _percent(share: float | None) -> str:
+    """Only none is 0%, and only all is 100%."""
+    if share is None:
+        return ""
+    if share not in (0, 1):
+        share = min(max(share, 0.001), 0.999)
+    return f"{share:.1%}"
+
+
+def _aligned(rows: list[list[str]], numeric: Sequence[int]) -> str:
+    cells = [[printable(cell) or "-" for cell in row] for row in rows]
+    widths = [max(map(len, column)) for column in zip(*cells, strict=True)]
+    return "\n".join(
+        "  ".join((cell.rjust if at in numeric else cell.ljust)(widths[at]) for at, cell in enumerate(row)).rstrip()
+        for row in cells
+    )

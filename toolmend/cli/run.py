@@ -9,8 +9,7 @@ from typing import IO, Any
 
 import click
 
-from toolmend.cli.options import BadInput
-from toolmend.cli.proxy_options import addon_settings, proxy_options
+from toolmend.cli.options import BadInput, addon_settings, proxy_options
 from toolmend.report import printable
 
 

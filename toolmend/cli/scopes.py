@@ -26,7 +26,8 @@ def scopes(url: str, rules: Path | None, provider: str | None) -> None:
     url = "".join(line.strip() for line in (sys.stdin.read() if url == "-" else url).splitlines())
     located, hash_sign, fragment = url.partition("#")
     address, _, query = located.partition("?")
-    if not query or not (parts := _ADDRESS.fullmatch(address)):
+    parts = _ADDRESS.fullmatch(address)
+    if not query or not parts:
         raise BadInput("give the whole sign-in URL, in quotes, from https:// to the end of its query")
     target, report = widen(parts["host"], f"{parts['path'] or '/'}?{query}", load_mender(rules, provider).providers)
     notes = [*(each.summary for each in report.repairs), *report.warnings] if report else []

@@ -8,7 +8,7 @@ from typing import Any
 
 import click
 
-from toolmend.cli.proxy_options import addon_settings, proxy_options
+from toolmend.cli.options import addon_settings, proxy_options
 from toolmend.proxy.launch import process
 from toolmend.report import printable
 
@@ -17,7 +17,8 @@ DEFAULT_PORT = 31337
 
 def port_number(text: str) -> int:
     with suppress(ValueError):
-        if 0 < (number := int(text)) < 2**16:
+        number = int(text)
+        if 0 < number < 2**16:
             return number
     raise ValueError(f"'{printable(text)}' is not a port, which is a number from 1 to 65535")
 

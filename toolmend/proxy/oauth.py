@@ -16,7 +16,7 @@ from toolmend.proxy.decoding import decoded
 from toolmend.proxy.flows.recording import REPORT_KEY, Recording
 from toolmend.proxy.headers import plain_headers
 from toolmend.proxy.messages import LARGEST_DECODED, body_of
-from toolmend.report import Report
+from toolmend.report import Kind, Report
 from toolmend.rules.provider import Provider
 
 
@@ -32,20 +32,28 @@ class SignIns:
         """With `keep`, the flow of a sign-in holds its original request, from which it starts the next time."""
         saved = Recording.of(flow)
         if not (saved and saved.sign_in_path) or observing:
-            return None if _was_mended(flow) else self._mend(flow, mender, observing, keep)
+            if _was_mended(flow):
+                return None
+            return self._mend(flow, mender, observing, keep)
         flow.request.path = saved.sign_in_path
         _write(flow.request, saved.request)
-        return self._mend(flow, mender, observing, keep) or (None if flow.live else Report(protocol=PROTOCOL))
+        report = self._mend(flow, mender, observing, keep)
+        if not report and not flow.live:
+            return Report(protocol=PROTOCOL)
+        return report
 
     def _mend(self, flow: http.HTTPFlow, mender: Mender, observing: bool, keep: bool) -> Report | None:
-        request, host = flow.request, flow.request.pretty_host
+        request = flow.request
+        host = request.pretty_host
         found = rules_at(host, request.path, mender.providers)
         if not found or request.method not in ("GET", "POST"):
             return None
         try:
             body = decoded(request, LARGEST_DECODED)
         except (LimitExceeded, ValueError) as error:
-            return Report(protocol=PROTOCOL, errors=[f"the request passed unrepaired: {error}"])
+            report = Report(protocol=PROTOCOL)
+            report.error(f"the request passed unrepaired: {error}", _kind(error))
+            return report
         grants = self._grants[observing] if flow.live else Grants()
         mended = mend_request(host, request.path, plain_headers(request), body, found, grants)
         # A saved token request cannot be judged: its code or token may have been redacted.
@@ -68,18 +76,22 @@ class SignIns:
         return flow in self._steps or flow.response.status_code == 403
 
     def response(self, flow: http.HTTPFlow, mender: Mender, *, observing: bool) -> Report | None:
-        step, response = self._steps.pop(flow, None), flow.response
+        step = self._steps.pop(flow, None)
+        response = flow.response
         report = step.report if step else None
         if response and not response.stream and not _was_mended(flow):
             mended = None
-            if response.status_code == 403 and (provider := _provider_of(flow.request.pretty_host, mender)):
+            provider = _provider_of(flow.request.pretty_host, mender) if response.status_code == 403 else None
+            if provider:
                 report = report or Report(provider.name, PROTOCOL)
-                if (body := _reply_body(response, report)) is not None:
+                body = _reply_body(response, report)
+                if body is not None:
                     mended = with_remedy(provider, plain_headers(response), body, report)
             elif step and flow.is_replay != "response":  # A recorded reply has been through here already.
                 body = _reply_body(response, step.report)
                 fields = None if body is None else read_body(response.headers.get("content-type", ""), body)
-                mended = step.reply(response.status_code, fields) if fields else None
+                if fields:
+                    mended = step.reply(response.status_code, fields)
             if mended is not None and not observing:
                 _write(response, mended)
         return report and if_news(report)
@@ -99,8 +111,13 @@ def _reply_body(response: http.Response, report: Report) -> bytes | None:
     try:
         return decoded(response, LARGEST_DECODED)
     except (LimitExceeded, ValueError) as error:
-        report.error(f"the reply passed unrepaired: {error}")
+        report.error(f"the reply passed unrepaired: {error}", _kind(error))
         return None
+
+
+def _kind(error: Exception) -> Kind:
+    """Of a body that could not be decompressed."""
+    return Kind.LIMIT if isinstance(error, LimitExceeded) else Kind.UNREADABLE_BODY
 
 
 def _write(message: http.Message, body: bytes) -> None:

@@ -12,6 +12,7 @@ from typing import Any
 from mitmproxy.addonmanager import Loader
 
 from toolmend.mend.mender import Mender
+from toolmend.proxy.compat.misc import undeclared_options
 from toolmend.proxy.flows.appending import end_last_line
 from toolmend.report import printable
 from toolmend.rules.loader import Stamp, is_being_replaced, stamp
@@ -53,7 +54,8 @@ class LiveRules:
 
     def __init__(self, folder: str, provider: str) -> None:
         self._folder = Path(folder).expanduser() if folder else None
-        self._shipped, self._checked = stamp(SHIPPED), time.monotonic()
+        self._shipped = stamp(SHIPPED)
+        self._checked = time.monotonic()
         self._stamp = self._look()
         self.mender = Mender(self._folder, provider or None)
         self.error = ""
@@ -70,7 +72,8 @@ class LiveRules:
         return self.mender
 
     def _reload(self, seen: Stamp) -> None:
-        book, before = self.mender.book, self._stamp
+        book = self.mender.book
+        before = self._stamp
         self._stamp = seen
         self.mender.reload()
         if is_being_replaced(seen, self._look()):  # A file went while they were being read.
@@ -82,7 +85,8 @@ class LiveRules:
 
     def _look(self) -> Stamp:
         if time.monotonic() - self._checked > _SHIPPED_CHECK_SECONDS:
-            self._shipped, self._checked = stamp(SHIPPED), time.monotonic()
+            self._shipped = stamp(SHIPPED)
+            self._checked = time.monotonic()
         return self._shipped + (stamp(self._folder) if self._folder else ())
 
 
@@ -98,11 +102,12 @@ class Settings:
     @classmethod
     def read(cls, options: Any) -> "Settings":
         """Raises SettingsError, whose message is for the user."""
-        for name in options.deferred:
-            if name.startswith("toolmend") and name not in options:
+        for name in undeclared_options(options):
+            if name.startswith("toolmend"):
                 known = [each for each in options.keys() if each.startswith("toolmend")]  # noqa: SIM118
                 raise SettingsError(f"unknown option '{name}'{suggestion(name, known)}")
-        if (mode := options.toolmend_mode or "mend") not in _MODES:
+        mode = options.toolmend_mode or "mend"
+        if mode not in _MODES:
             raise SettingsError(f"unknown toolmend_mode '{mode}'{suggestion(mode, _MODES)}")
         if options.stream_large_bodies:
             raise SettingsError("stream_large_bodies sends requests on before they can be repaired; leave it unset")
@@ -112,9 +117,14 @@ class Settings:
                 report_file.touch(mode=0o600)
                 report_file.open("ab").close()
                 end_last_line(report_file)
-            rules = LiveRules(options.toolmend_rules, options.toolmend_provider)
-            replay_paths, upstreams = tuple(map(Path, options.toolmend_replay)), tuple(options.toolmend_upstream)
-            return cls(rules, report_file, mode == "observe", replay_paths, upstreams, _stall(options.toolmend_stall))
+            return cls(
+                rules=LiveRules(options.toolmend_rules, options.toolmend_provider),
+                report_file=report_file,
+                observing=mode == "observe",
+                replay_paths=tuple(map(Path, options.toolmend_replay)),
+                upstreams=tuple(options.toolmend_upstream),
+                stall_seconds=_stall(options.toolmend_stall),
+            )
         except OSError as error:
             raise SettingsError(f"cannot write to {error.filename}: {error.strerror}") from None
         except (RuleError, ValueError) as error:
@@ -123,6 +133,7 @@ class Settings:
 
 def _stall(given: str) -> float:
     with suppress(ValueError):
-        if 0 < (seconds := float(given or STALL_SECONDS)) < math.inf:
+        seconds = float(given or STALL_SECONDS)
+        if 0 < seconds < math.inf:
             return seconds
     raise SettingsError(f"toolmend_stall must be a number of seconds above 0, not '{given}'")

@@ -7,83 +7,122 @@ mitmproxy exits when it cannot write a flow or its log. Here that costs only wha
 """
 
 import logging
-import os
-import stat
 from collections.abc import Callable
-from contextlib import suppress
 from copy import copy
-from typing import IO, Any
+from pkgutil import resolve_name
+from typing import Any
 
-import mitmproxy.io.io
 from mitmproxy import ctx, http
-from mitmproxy.addons.dumper import Dumper
-from mitmproxy.addons.save import Save
-from mitmproxy.addons.savehar import SaveHar
-from mitmproxy.addons.termlog import TermLogHandler
 from mitmproxy.flow import Flow
-from mitmproxy.io import FilteredFlowWriter, FlowWriter
+from mitmproxy.master import Master
 
 from toolmend.jsonio import Json
+from toolmend.proxy.compat import probe
 from toolmend.proxy.flows import har
-from toolmend.proxy.flows.appending import PRIVATE, RecordingStream, log_failure
+from toolmend.proxy.flows.appending import RecordingStream, log_failure, make_private
 from toolmend.proxy.flows.redaction import redact_query
 from toolmend.proxy.flows.signin_pages import is_llm_request
 
-_ORIGINAL_ADD: dict[Any, Any] = {writer: writer.add for writer in (FlowWriter, FilteredFlowWriter)}
-_ORIGINAL_ENTRY, _ORIGINAL_ECHO = SaveHar.flow_entry, Dumper.echo_flow
-_ORIGINAL_ROTATE = Save.maybe_rotate_to_new_file
-_ORIGINAL_HAR_DONE: Callable[[SaveHar], None] = SaveHar.done
-_ORIGINAL_EMIT = TermLogHandler.emit
+type SafeCopy = Callable[[http.HTTPFlow], http.HTTPFlow]
+
+_HAR_ENTRY = "addons.savehar.SaveHar.flow_entry"
+
+# mitmproxy's own functions, by their dotted names. Wrapping again starts from these, so wrappers never pile up.
+_originals: dict[str, Any] = {}
 
 
-def guard(safe_copy: Callable[[http.HTTPFlow], http.HTTPFlow]) -> None:
-    """It holds until the process ends, since open flows are saved after every addon is done."""
+def guard(master: Master, safe_copy: SafeCopy) -> None:
+    """Wrap every saver that exists. That holds until the process ends, since open flows are saved last of all."""
+    if probe.FLOW_REDACTION.works:
+        _redact_flow_files("io.FlowWriter.add", safe_copy)
+        _redact_flow_files("io.FilteredFlowWriter.add", safe_copy)
+    if probe.HAR_REDACTION.works:
+        _replace(_HAR_ENTRY, lambda saver, flow, servers_seen: har_entry(safe_copy(flow), servers_seen))
+    if probe.PRINT_REDACTION.works:
+        _redact_printed_flows(safe_copy)
+    if probe.HAR_READING.works:
+        _replace("io.io.request_to_flow", har.flow_from)
+    if probe.FULL_DISK.works:
+        _survive_a_full_disk(master)
 
-    def adding(original: Any) -> Any:
-        def add(writer: Any, flow: Any) -> None:
-            make_private(writer.fo)
-            original(writer, safe_copy(flow) if isinstance(flow, http.HTTPFlow) else flow)
 
-        return add
+def har_entry(flow: http.HTTPFlow, servers_seen: Any) -> Json:
+    from mitmproxy.addons.savehar import SaveHar
 
-    def flow_entry(saver: SaveHar, flow: http.HTTPFlow, servers_seen: Any) -> Json:
-        return har_entry(safe_copy(flow), servers_seen)
+    return har.extended(_original(_HAR_ENTRY)(SaveHar(), flow, servers_seen), flow)
 
-    def echo_flow(dumper: Dumper, flow: http.HTTPFlow) -> None:
+
+def _original(name: str) -> Any:
+    if name not in _originals:
+        _originals[name] = resolve_name(f"mitmproxy.{name}")
+    return _originals[name]
+
+
+def _replace(name: str, replacement: Callable[..., Any]) -> None:
+    _original(name)
+    owner, _, attribute = name.rpartition(".")
+    setattr(resolve_name(f"mitmproxy.{owner}"), attribute, replacement)
+
+
+def _redact_flow_files(name: str, safe_copy: SafeCopy) -> None:
+    def add(writer: Any, flow: Flow) -> None:
+        make_private(writer.fo)
+        if isinstance(flow, http.HTTPFlow):
+            flow = safe_copy(flow)
+        _original(name)(writer, flow)
+
+    _replace(name, add)
+
+
+def _redact_printed_flows(safe_copy: SafeCopy) -> None:
+    name = "addons.dumper.Dumper.echo_flow"
+
+    def echo_flow(dumper: Any, flow: http.HTTPFlow) -> None:
         if ctx.options.flow_detail > 1:
             flow = safe_copy(flow)
-        elif b"?" in flow.request.data.path:  # Only the URL is printed.
+        elif "?" in flow.request.path:  # Only the URL is printed.
             flow = copy(flow)
             flow.request = _with_safe_query(flow, safe_copy)
-        _ORIGINAL_ECHO(dumper, flow)
+        _original(name)(dumper, flow)
 
-    for writer, original in _ORIGINAL_ADD.items():
-        writer.add = adding(original)
-    for owner, name, replacement in (
-        (SaveHar, "flow_entry", flow_entry),
-        (Dumper, "echo_flow", echo_flow),
-        (mitmproxy.io.io, "request_to_flow", har.flow_from),
-        (Save, "maybe_rotate_to_new_file", _rotate),
-        (Save, "save_flow", _save_flow),
-        (SaveHar, "done", _save_har),
-        (TermLogHandler, "emit", _emit),
-    ):
-        setattr(owner, name, replacement)
+    _replace(name, echo_flow)
 
 
-def take_over_file(saver: Any) -> None:
+def _with_safe_query(flow: http.HTTPFlow, safe_copy: SafeCopy) -> http.Request:
+    """It reads no reply and no prompt, which may be large."""
+    if is_llm_request(flow.request):
+        request = flow.request.copy()
+        redact_query(request)
+        return request
+    unanswered = copy(flow)
+    unanswered.response = None
+    unanswered.websocket = None
+    return safe_copy(unanswered).request
+
+
+def _survive_a_full_disk(master: Master) -> None:
+    _replace("addons.save.Save.maybe_rotate_to_new_file", _rotate)
+    _replace("addons.save.Save.save_flow", _save_flow)
+    _replace("addons.savehar.SaveHar.done", _save_har)
+    _replace("addons.termlog.TermLogHandler.emit", _emit)
+    saver = master.addons.get("save")
+    if saver:
+        _take_over_file(saver)
+
+
+def _take_over_file(saver: Any) -> None:
     """The one that mitmproxy streams flows to, if there is one."""
     if saver.stream and not isinstance(saver.stream.fo, RecordingStream):
         make_private(saver.stream.fo)
         saver.stream.fo = RecordingStream(saver.stream.fo)
 
 
-def _rotate(saver: Save) -> None:
-    _ORIGINAL_ROTATE(saver)
-    take_over_file(saver)
+def _rotate(saver: Any) -> None:
+    _original("addons.save.Save.maybe_rotate_to_new_file")(saver)
+    _take_over_file(saver)
 
 
-def _save_flow(saver: Save, flow: Flow) -> None:
+def _save_flow(saver: Any, flow: Flow) -> None:
     """A file of a new period that cannot be opened leaves a path but no stream, and is tried again."""
     saver.active_flows.discard(flow)
     if not saver.current_path or not ctx.options.save_stream_file:
@@ -96,39 +135,17 @@ def _save_flow(saver: Save, flow: Flow) -> None:
         saver.stream.add(flow)
 
 
-def _save_har(saver: SaveHar) -> None:
+def _save_har(saver: Any) -> None:
     try:
-        _ORIGINAL_HAR_DONE(saver)
+        _original("addons.savehar.SaveHar.done")(saver)
     except OSError as error:
         log_failure(ctx.options.hardump, error)
 
 
-def _emit(handler: TermLogHandler, record: logging.LogRecord) -> None:
+def _emit(handler: logging.Handler, record: logging.LogRecord) -> None:
     """The log may be on the full disk too. A closed pipe still ends the proxy, as it does any program."""
     try:
-        _ORIGINAL_EMIT(handler, record)
+        _original("addons.termlog.TermLogHandler.emit")(handler, record)
     except SystemExit as stop:
         if isinstance(stop.__context__, BrokenPipeError):
             raise
-
-
-def _with_safe_query(flow: http.HTTPFlow, safe_copy: Callable[[http.HTTPFlow], http.HTTPFlow]) -> http.Request:
-    """It reads no reply and no prompt, which may be large."""
-    if is_llm_request(flow.request):
-        redact_query(request := flow.request.copy())
-        return request
-    unanswered = copy(flow)
-    unanswered.response = unanswered.websocket = None
-    return safe_copy(unanswered).request
-
-
-def har_entry(flow: http.HTTPFlow, servers_seen: Any) -> Json:
-    return har.extended(_ORIGINAL_ENTRY(SaveHar(), flow, servers_seen), flow)
-
-
-def make_private(stream: IO[bytes]) -> None:
-    """Only a file that was just created or emptied: not a device, nor one that is appended to."""
-    with suppress(OSError):
-        status = os.fstat(stream.fileno())
-        if stat.S_ISREG(status.st_mode) and not status.st_size:
-            os.chmod(stream.name, PRIVATE)

@@ -1,4 +1,4 @@
-"""Send traffic on through an outer proxy. mitmproxy's upstream mode would send localhost's there too."""
+"""Send traffic on through another proxy. mitmproxy's upstream mode would send localhost's there too."""
 
 from weakref import WeakKeyDictionary
 
@@ -9,13 +9,13 @@ from mitmproxy.proxy.layer import NextLayer
 from mitmproxy.proxy.layers.http import HttpStream
 from mitmproxy.proxy.layers.http._upstream_proxy import HttpUpstreamProxy
 
-from toolmend.proxy.launch.upstream_proxy import OuterProxies, OuterProxy
+from toolmend.proxy.launch.upstream_proxy import UpstreamProxies, UpstreamProxy
 
 
-class Onward:
+class ProxyChaining:
     """Comes after the addon, which may send a request elsewhere, and before mitmproxy's own choice of layers."""
 
-    def __init__(self, proxies: OuterProxies) -> None:
+    def __init__(self, proxies: UpstreamProxies) -> None:
         self._proxies = proxies
         self._diverted: WeakKeyDictionary[http.HTTPFlow, tuple[str, int]] = WeakKeyDictionary()
 
@@ -24,7 +24,8 @@ class Onward:
         server = data.context.server
         if data.layer or server.via or not server.address or not isinstance(data.context.layers[-1], HttpStream):
             return
-        if proxy := self._proxies.route("https", *server.address):
+        proxy = self._proxies.route("https", *server.address)
+        if proxy:
             server.via = (proxy.scheme, proxy.address)
             data.layer = HttpUpstreamProxy.make(data.context, True)[0]
 
@@ -47,14 +48,16 @@ class Onward:
 
     def responseheaders(self, flow: http.HTTPFlow) -> None:
         """A saved flow names the real host, and does not hold the proxy's password."""
-        if address := self._diverted.pop(flow, None):
+        address = self._diverted.pop(flow, None)
+        if address:
             request = flow.request
-            (request.data.host, request.data.port), request.authority = address, ""
+            request.data.host, request.data.port = address
+            request.authority = ""
             request.headers.pop("proxy-authorization", None)
 
     error = responseheaders
 
-    def _divert(self, flow: http.HTTPFlow, proxy: OuterProxy) -> None:
+    def _divert(self, flow: http.HTTPFlow, proxy: UpstreamProxy) -> None:
         """Plain HTTP goes as a request for a whole URL, since many proxies allow CONNECT to port 443 only."""
         request = flow.request
         self._diverted[flow] = (request.host, request.port)

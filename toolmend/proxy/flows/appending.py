@@ -2,6 +2,7 @@
 
 import logging
 import os
+import stat
 from contextlib import suppress
 from functools import lru_cache
 from pathlib import Path
@@ -29,6 +30,14 @@ def append(file: Path, data: bytes) -> None:
     """All of it or nothing. A new file is private. Raises OSError."""
     with open(file, "ab", opener=lambda name, flags: os.open(name, flags, PRIVATE)) as stream:
         _write_whole(stream.fileno(), data)
+
+
+def make_private(stream: IO[bytes]) -> None:
+    """Only a file that was just created or emptied: not a device, nor one that is appended to."""
+    with suppress(OSError):
+        status = os.fstat(stream.fileno())
+        if stat.S_ISREG(status.st_mode) and not status.st_size:
+            os.chmod(stream.name, PRIVATE)
 
 
 def _write_whole(descriptor: int, data: bytes) -> None:

@@ -11,14 +11,13 @@ from typing import Any, Self
 
 from mitmproxy import http
 from mitmproxy.flow import Flow
-from mitmproxy.io import FlowReader, tnetstring
+from mitmproxy.io import FlowReader
 
 from toolmend.jsonio import Json
+from toolmend.proxy.compat.misc import serialized
 from toolmend.proxy.compat.savers import har_entry
 from toolmend.proxy.flows import har, salvage
-from toolmend.proxy.flows.paths import SUFFIXES as SUFFIXES
-from toolmend.proxy.flows.paths import UnreadableFlows as UnreadableFlows
-from toolmend.proxy.flows.paths import flow_files as flow_files
+from toolmend.proxy.flows.paths import UnreadableFlows, flow_files
 from toolmend.proxy.flows.recording import Recording, UnknownRecording
 from toolmend.proxy.flows.redaction import redacted_copy
 from toolmend.proxy.flows.signin_pages import SignInPages
@@ -79,13 +78,14 @@ class FlowFile:
         if not flows:
             raise UnreadableFlows(f"{path}: holds no flows")
         damage = f"{path}: {faults[0]}" if faults else ""
-        if faults[1:]:
+        if len(faults) > 1:
             damage += f", and {len(faults) - 1} more cannot be read"
         return cls(path, flows, archive, damage)
 
     def save(self, providers: Iterable[Provider]) -> None:
         """Replace the file in one step with a private one, without credentials. Raises OSError."""
-        pages, providers = SignInPages(), list(providers)
+        pages = SignInPages()
+        providers = list(providers)
         safe = {flow: redacted_copy(flow, sign_in=pages.include(flow, providers)) for flow in self.http_flows}
         if self.archive:
             for entry, flow in zip(_entries(self.archive), safe.values(), strict=True):
@@ -94,7 +94,7 @@ class FlowFile:
             data = json.dumps(self.archive, indent=4).encode()
         else:
             flows = (safe[flow] if isinstance(flow, http.HTTPFlow) else flow for flow in self.flows)
-            data = b"".join(tnetstring.dumps(flow.get_state()) for flow in flows)
+            data = b"".join(map(serialized, flows))
         _replace(self.path.resolve(), data)
 
 
@@ -104,7 +104,8 @@ def _entries(archive: Json) -> list[Json]:
 
 def _load(pieces: Iterable[Any], flow_from: Callable[[Any], Flow]) -> tuple[list[Flow], list[str]]:
     """The flows, and what is wrong with each piece that gives none."""
-    flows, faults = [], []
+    flows = []
+    faults = []
     for number, piece in enumerate(pieces, 1):
         try:
             flow = flow_from(piece)

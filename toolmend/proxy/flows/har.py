@@ -6,9 +6,9 @@ from typing import Any
 
 from mitmproxy import http
 from mitmproxy.flow import Error
-from mitmproxy.io.har import request_to_flow
 
 from toolmend.jsonio import Json, child
+from toolmend.proxy.compat.misc import flow_from_har
 from toolmend.proxy.flows.recording import RECORDING_KEY, REPORT_KEY, VERSION
 from toolmend.proxy.messages import body_of
 
@@ -25,20 +25,24 @@ def extended(entry: Json, flow: http.HTTPFlow) -> Json:
         kept[RECORDING_KEY] = _convert_bodies(kept[RECORDING_KEY], lambda body: base64.b64encode(body).decode())
     else:
         kept.pop(RECORDING_KEY, None)  # It may hold bytes anywhere, which JSON cannot.
-    return entry | {EXTENSION: kept} if kept else entry
+    if kept:
+        entry[EXTENSION] = kept
+    return entry
 
 
 def flow_from(entry: Json) -> http.HTTPFlow:
     child(entry["request"], "postData").setdefault("text", "")
-    flow = request_to_flow(entry)
+    flow = flow_from_har(entry)
     for message in filter(None, (flow.request, flow.response)):
         _restore_utf8(message)
     if not entry["response"]["status"]:
         flow.response = None
-    if (error := entry["response"].get("_error")) or not flow.response:
+    error = entry["response"].get("_error")
+    if error or not flow.response:
         flow.error = Error(str(error or "there was no response"))
     flow.metadata.update(child(entry, EXTENSION))
-    if (recording := flow.metadata.get(RECORDING_KEY)) and _is_known(recording):
+    recording = flow.metadata.get(RECORDING_KEY)
+    if recording and _is_known(recording):
         flow.metadata[RECORDING_KEY] = _convert_bodies(recording, base64.b64decode)
     return flow
 

@@ -3,7 +3,7 @@
 import re
 from bisect import bisect
 from collections import defaultdict, deque
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from contextlib import suppress
 from copy import copy
 from itertools import islice
@@ -13,7 +13,6 @@ from mitmproxy import http
 from toolmend import jsonio
 from toolmend.jsondiff import changes
 from toolmend.proxy.endpoints import is_for_the_proxy
-from toolmend.proxy.flows.differences import shared_start
 from toolmend.proxy.flows.recording import Recording
 from toolmend.proxy.flows.redaction import REDACTED, redacted_copy
 from toolmend.proxy.flows.signin_pages import signs_in
@@ -29,23 +28,38 @@ def without_our_ids(body: bytes) -> bytes:
     return _OUR_ID.sub(rb"\1", body)
 
 
-def as_asked(flow: http.HTTPFlow) -> http.HTTPFlow:
+def shared_start(one: Sequence[object], other: Sequence[object]) -> int:
+    """The number of items before the first that differs."""
+    differing = (at for at, (left, right) in enumerate(zip(one, other, strict=False)) if left != right)
+    return next(differing, min(len(one), len(other)))
+
+
+def normalized(flow: http.HTTPFlow) -> http.HTTPFlow:
     """A copy whose request is the client's, in a form that is the same whenever the same thing is asked."""
-    asked, recording = copy(flow), Recording.of(flow)
-    of_the_proxy = is_for_the_proxy(flow)
-    asked.request, asked.response, asked.metadata = flow.request.copy(), None, {}
+    asked = copy(flow)
+    recording = Recording.of(flow)
+    to_the_proxy = is_for_the_proxy(flow)
+    asked.request = flow.request.copy()
+    asked.response = None
+    asked.metadata = {}
     set_body(asked.request, recording.request if recording else body_of(flow.request))
     if recording and recording.gateway_path:
-        asked.request.path, of_the_proxy = recording.gateway_path, True
-    request = asked.request = redacted_copy(asked).request
-    if of_the_proxy:
-        request.scheme, request.host, request.port = "http", THE_PROXY, 80
+        asked.request.path = recording.gateway_path
+        to_the_proxy = True
+    request = redacted_copy(asked).request
+    if to_the_proxy:
+        request.scheme = "http"
+        request.host = THE_PROXY
+        request.port = 80
     path, _, query = request.path.partition("?")
     if signs_in(request):  # Nothing that tells two sign-ins apart is saved.
-        request.path, request.content = path, b""
+        request.path = path
+        request.content = b""
     else:
         kept = "&".join(sorted(pair for pair in query.split("&") if not pair.endswith(f"={REDACTED}")))
-        request.path, request.content = f"{path}?{kept}" if kept else path, _canonical(body_of(request))
+        request.path = f"{path}?{kept}" if kept else path
+        request.content = _canonical(body_of(request))
+    asked.request = request
     asked.response = flow.response
     return asked
 
@@ -56,17 +70,17 @@ def _canonical(body: bytes) -> bytes:
     return body
 
 
-class Library:
-    """Flows from `as_asked`. Several recordings of one request answer in turn, as a refusal and its retry did."""
+class RecordingIndex:
+    """Flows from `normalized`. Several recordings of one request answer in turn, as a refusal and its retry did."""
 
     def __init__(self, flows: Iterable[http.HTTPFlow]) -> None:
-        self._shelves: dict[tuple[str, str], dict[bytes, deque[http.HTTPFlow]]] = defaultdict(dict)
+        self._by_route: dict[tuple[str, str], dict[bytes, deque[http.HTTPFlow]]] = defaultdict(dict)
         for flow in flows:
-            shelf = self._shelves[flow.request.method, flow.request.path]
-            shelf.setdefault(body_of(flow.request), deque()).append(flow)
+            by_body = self._by_route[flow.request.method, flow.request.path]
+            by_body.setdefault(body_of(flow.request), deque()).append(flow)
 
     def find(self, request: http.Request, *, any_host: bool) -> http.HTTPFlow | None:
-        queue = self._shelves.get((request.method, request.path), {}).get(body_of(request), deque())
+        queue = self._by_route.get((request.method, request.path), {}).get(body_of(request), deque())
         for flow in queue:
             if any_host or flow.request.pretty_host == request.pretty_host:
                 queue.remove(flow)
@@ -76,11 +90,13 @@ class Library:
 
     def why_not(self, request: http.Request) -> str:
         """How a request that was not found differs from the nearest recording. It names places and no values."""
-        if not (shelf := self._shelves.get((request.method, request.path))):
+        by_body = self._by_route.get((request.method, request.path))
+        if not by_body:
             return "none has this method, path and query"
-        body, bodies = body_of(request), sorted(shelf)
-        if body in shelf:
-            hosts = ", ".join(sorted({flow.request.pretty_host for flow in shelf[body]}))
+        body = body_of(request)
+        bodies = sorted(by_body)
+        if body in by_body:
+            hosts = ", ".join(sorted({flow.request.pretty_host for flow in by_body[body]}))
             return f"it was recorded for {hosts}, and is used up or does not match in host, port or headers"
         at = bisect(bodies, body)
         nearest = max(bodies[max(at - 1, 0) : at + 1], key=lambda each: shared_start(each, body))

@@ -13,6 +13,7 @@ def flow_files(path: Path) -> list[Path]:
     """The file itself, whatever its name, or those in a folder and below it."""
     if not path.is_dir():
         return [path]
-    if files := sorted(each for each in path.rglob("*") if each.suffix in SUFFIXES and not each.is_dir()):
+    files = sorted(each for each in path.rglob("*") if each.suffix in SUFFIXES and not each.is_dir())
+    if files:
         return files
     raise UnreadableFlows(f"{path}: holds no file of flows ({', '.join(SUFFIXES)})")

@@ -3,7 +3,7 @@
 import logging
 from collections.abc import Iterable
 from pathlib import Path
-from typing import Any
+from typing import NamedTuple
 
 from mitmproxy import ctx, http
 from mitmproxy.proxy.mode_specs import ReverseMode
@@ -11,9 +11,11 @@ from mitmproxy.proxy.server_hooks import ServerConnectionHookData
 
 from toolmend.bridge.exchange import client_protocol
 from toolmend.mend.mender import Mender
+from toolmend.proxy.compat import misc
 from toolmend.proxy.endpoints import client_error
 from toolmend.proxy.exchange import Traffic
-from toolmend.proxy.flows.matching import THE_PROXY, Library, as_asked
+from toolmend.proxy.flows.matching import THE_PROXY, RecordingIndex, normalized
+from toolmend.proxy.flows.paths import UnreadableFlows, flow_files
 from toolmend.proxy.flows.recording import UnknownRecording
 from toolmend.proxy.settings import Settings, SettingsError
 from toolmend.report import Report, printable
@@ -23,7 +25,14 @@ logger = logging.getLogger(__name__)
 _OF_THE_OLD_CONNECTION = ("transfer-encoding", "connection", "keep-alive", "alt-svc")
 
 
-class Offline:
+class _Recorded(NamedTuple):
+    """`mender` is set if the flow's file has a folder of rules of its own."""
+
+    flow: http.HTTPFlow
+    mender: Mender | None
+
+
+class Playback:
     """Serves `toolmend_replay`, and takes over mitmproxy's `--server-replay`.
 
     That would compare a request with the mended one, key and all, and give a mended reply to be mended again. Its
@@ -32,16 +41,19 @@ class Offline:
 
     def __init__(self) -> None:
         self.active = False
-        self._recorded: dict[http.HTTPFlow, tuple[http.HTTPFlow, Mender | None]] = {}
-        self._library = Library(())
-        self._for_playback: list[http.HTTPFlow] | None = None
+        self._recorded: dict[http.HTTPFlow, _Recorded] = {}
+        self._index = RecordingIndex(())
+        self._server_replay_loaded = False
 
     def configure(self, settings: Settings) -> None:
         """Raises SettingsError."""
-        played = [*map(Path, ctx.options.server_replay)] if "server_replay" in ctx.options else []
-        self.active, self._recorded = bool(settings.replay_paths or played), {}
-        self._library = Library(self._read(settings.replay_paths or played, settings) if self.active else ())
-        self._for_playback = list(self._recorded) if played and not settings.replay_paths else None
+        paths = settings.replay_paths or [*map(Path, getattr(ctx.options, "server_replay", ()))]
+        self.active = bool(paths)
+        self._recorded = {}
+        self._server_replay_loaded = False
+        if self.active:
+            self._read(paths, settings)
+        self._index = RecordingIndex(self._recorded)
         if self.active and getattr(ctx.options, "connection_strategy", "lazy") != "lazy":
             ctx.options.update(connection_strategy="lazy")  # A client may come before the `running` hook.
 
@@ -51,28 +63,28 @@ class Offline:
 
     def request(self, flow: http.HTTPFlow, settings: Settings) -> Report | None:
         """Answer a live flow. The report, if there is one, is to be published."""
-        playback = self._playback()
-        asked = as_asked(flow)
+        misc.silence_server_replay()
+        asked = normalized(flow)
         if settings.replay_paths:
             any_host = asked.request.host == THE_PROXY or isinstance(flow.client_conn.proxy_mode, ReverseMode)
-            found = self._library.find(asked.request, any_host=any_host)
+            found = self._index.find(asked.request, any_host=any_host)
         else:
-            found = playback.next_flow(asked)
+            found = self._next_server_replay(asked)
         flow.is_replay = "response"
         if not found:
             self._refuse(flow, asked.request)
             return None
-        recorded, own_rules = self._recorded[found]
+        recorded = self._recorded[found]
         try:
-            return _answer(flow, recorded.copy(), own_rules or settings.rules.current(), settings.observing)
+            return _answer(flow, recorded.flow.copy(), recorded.mender or settings.rules.current(), settings.observing)
         except UnknownRecording as error:
             flow.response = _error(asked.request, 502, f"toolmend has this request on record, but {error}")
             return None
 
-    def _read(self, paths: Iterable[Path], settings: Settings) -> Iterable[http.HTTPFlow]:
+    def _read(self, paths: Iterable[Path], settings: Settings) -> None:
         # Most proxies never replay, and start sooner without these.
         from toolmend.proxy.flows.compare import mender_for
-        from toolmend.proxy.flows.files import FlowFile, UnreadableFlows, flow_files
+        from toolmend.proxy.flows.files import FlowFile
 
         try:
             for file in (file for path in paths for file in flow_files(path.expanduser())):
@@ -83,26 +95,22 @@ class Offline:
                     logger.warning("toolmend: %s; the whole flows are served", printable(saved.damage))
                 for flow in saved.http_flows:
                     if (flow.response or flow.error) and not flow.websocket:
-                        self._recorded[as_asked(flow)] = flow, own_rules
+                        self._recorded[normalized(flow)] = _Recorded(flow, own_rules)
         except UnreadableFlows as error:
             raise SettingsError(str(error)) from None
-        return self._recorded
 
-    def _playback(self) -> Any:
-        """mitmproxy's addon, which has loaded the files in its own way by now."""
-        playback = ctx.master.addons.get("serverplayback")
-        if playback:
-            playback.request = None
-            if self._for_playback is not None:
-                playback.load_flows(self._for_playback)
-                self._for_playback = None
-        return playback
+    def _next_server_replay(self, asked: http.HTTPFlow) -> http.HTTPFlow | None:
+        """mitmproxy's addon has loaded the files in its own way by now, so our flows can replace its own."""
+        if not self._server_replay_loaded:
+            misc.load_server_replay(list(self._recorded))
+            self._server_replay_loaded = True
+        return misc.next_server_replay(asked)
 
     def _refuse(self, flow: http.HTTPFlow, asked: http.Request) -> None:
         what = f"{asked.method} {asked.path.partition('?')[0]}"
         extra = ctx.options.server_replay_extra
         status = int(extra) if extra.isdigit() else 404  # Clients do not retry a 404.
-        flow.response = _error(asked, status, f"toolmend has no recording of {what}: {self._library.why_not(asked)}")
+        flow.response = _error(asked, status, f"toolmend has no recording of {what}: {self._index.why_not(asked)}")
         if status == 204:
             flow.response.content = b""
         if extra == "kill" or ctx.options.server_replay_kill_extra:
@@ -111,7 +119,8 @@ class Offline:
 
 def _answer(flow: http.HTTPFlow, saved: http.HTTPFlow, mender: Mender, observing: bool) -> Report | None:
     """The live flow becomes the saved one, mended by today's rules, so it can be saved again."""
-    if not (response := saved.response) or response.raw_content is None:
+    response = saved.response
+    if not response or response.raw_content is None:
         cause = f"it failed: {saved.error.msg}" if saved.error else "its reply was streamed and not kept"
         raise UnknownRecording(cause)
     traffic = Traffic.begin(saved, mender, observing=observing) if saved.request.method == "POST" else None
@@ -137,3 +146,6 @@ def _answer(flow: http.HTTPFlow, saved: http.HTTPFlow, mender: Mender, observing
 def _error(request: http.Request, status: int, message: str) -> http.Response:
     logger.warning("%s", printable(message))
     return client_error(client_protocol(request.path) or "", status, message)
+
+
+Offline = Playback

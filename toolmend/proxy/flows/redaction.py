@@ -13,9 +13,9 @@ from weakref import WeakKeyDictionary
 from mitmproxy import http
 
 from toolmend import jsonio
+from toolmend.proxy.compat.misc import drop_backup
 from toolmend.proxy.flows.recording import Recording, UnknownRecording, came_by
 from toolmend.proxy.flows.signin_pages import is_llm_request, signs_in
-from toolmend.proxy.flows.signin_pages import is_token_exchange as is_token_exchange
 from toolmend.proxy.hiding import REDACTED as REDACTED
 from toolmend.proxy.hiding import Secrets
 from toolmend.proxy.messages import body_of, set_body
@@ -45,16 +45,16 @@ _HARMLESS_IN_A_SIGN_IN = re.compile(
 
 _PAIR = re.compile(r"(?:\A|(?<=[?&#]))([^=?&#]*)=([^&#]*)")
 _FORM = re.compile(r"(?:[\w.%\[\]-]{1,60}=[^&]*+(?:&|\Z))++")
-_IN_LLM_REQUEST, _IN_JSON = (
-    re.compile(rf'("(?:{names})"\s*:\s*")((?:[^"\\]++|\\.)*+)'.encode(), re.IGNORECASE)
-    for names in (_PASSED_ON, _SECRET_ANYWHERE)
-)
+_STRING_FIELD = r'("(?:{names})"\s*:\s*")((?:[^"\\]++|\\.)*+)'
+_IN_LLM_REQUEST = re.compile(_STRING_FIELD.format(names=_PASSED_ON).encode(), re.IGNORECASE)
+_IN_JSON = re.compile(_STRING_FIELD.format(names=_SECRET_ANYWHERE).encode(), re.IGNORECASE)
 _KEY_AS_SUBPROTOCOL = re.compile(r"(?<=api-key\.)[^,\s]+")
 
 # A stand-in such as "ollama" or "EMPTY", or a cookie such as "lang=en-US", is also an ordinary word.
-_SHORTEST_KEY, _SHORTEST_WORD = 8, 16
+_SHORTEST_KEY = 8
+_SHORTEST_WORD = 16
 
-_no_longer_shown: WeakKeyDictionary[http.HTTPFlow, set[bytes]] = WeakKeyDictionary()
+_removed_credentials: WeakKeyDictionary[http.HTTPFlow, set[bytes]] = WeakKeyDictionary()
 
 
 def redacted_copy(flow: http.HTTPFlow, *, sign_in: bool = False) -> http.HTTPFlow:
@@ -63,12 +63,13 @@ def redacted_copy(flow: http.HTTPFlow, *, sign_in: bool = False) -> http.HTTPFlo
     `sign_in` says that it belongs to one, unless it is an LLM exchange, even if its request does not show that.
     """
     safe = copy.copy(flow)
-    safe.request, safe.metadata = flow.request.copy(), dict(flow.metadata)
+    safe.request = flow.request.copy()
+    safe.metadata = dict(flow.metadata)
     if flow.response:
         safe.response = flow.response.copy()
         if flow.response.raw_content is None and isinstance(flow.response.stream, Relay):
             safe.response.raw_content = b"".join(flow.response.stream.sent)
-    _Redaction(flow.request, sign_in, _no_longer_shown.get(flow, ()), llm=came_by(flow, "gateway")).flow(safe)
+    _Redaction(flow.request, sign_in, _removed_credentials.get(flow, ()), llm=came_by(flow, "gateway")).flow(safe)
     return safe
 
 
@@ -76,7 +77,8 @@ def redact_originals(flow: http.HTTPFlow) -> None:
     """Clean the metadata now, and remember the request's credentials for later copies, since they will be gone."""
     redaction = _Redaction(flow.request, llm=True)
     redaction.request(flow.request.copy())
-    flow.metadata, _no_longer_shown[flow] = redaction.scrub(flow.metadata), redaction.secrets
+    flow.metadata = redaction.scrub(flow.metadata)
+    _removed_credentials[flow] = redaction.secrets
 
 
 def credentials_of(request: http.Request) -> Secrets:
@@ -88,27 +90,8 @@ def credentials_of(request: http.Request) -> Secrets:
     return Secrets(redaction.secrets)
 
 
-def redact_flow(flow: http.HTTPFlow) -> None:
-    """Only for a flow of which nothing more will be sent."""
-    _Redaction(flow.request).flow(flow)
-
-
 def redact_query(request: http.Request) -> None:
     request.path = _Redaction(request).url(request.path)
-
-
-def redact_request(request: http.Request) -> None:
-    """Only for a request that has been sent."""
-    _Redaction(request).request(request)
-
-
-def redact_response(request: http.Request, response: http.Response) -> None:
-    """Only for a response that has been sent, which in the `response` hook means a streamed one."""
-    _Redaction(request).message(response)
-
-
-def may_hold_secrets(request: http.Request, response: http.Response) -> bool:
-    return "set-cookie" in response.headers or "location" in response.headers or is_token_exchange(request)
 
 
 class _Redaction:
@@ -130,7 +113,7 @@ class _Redaction:
             self._echoes(message)
 
     def url(self, url: str) -> str:
-        start = min((at for mark in "?#" if (at := url.find(mark)) >= 0), default=len(url))
+        start = min((url.find(mark) for mark in "?#" if mark in url), default=len(url))
         return url[:start] + self._pairs(url[start:])
 
     def request(self, request: http.Request) -> None:
@@ -143,28 +126,36 @@ class _Redaction:
         for headers in filter(None, (message.headers, message.trailers)):
             for name in list(headers):
                 headers.set_all(name, [self.header(name.lower(), value) for value in headers.get_all(name)])
-        if not self._llm and (body := body_of(message)):
-            _put(message, body, self._sign_in_body(body) if self._sign_in else self._other_body(body))
+        if self._llm:
+            return
+        body = body_of(message)
+        if body and self._sign_in:
+            _put(message, body, self._sign_in_body(body))
+        elif body:
+            _put(message, body, self._other_body(body))
 
     def _attachments(self, flow: http.HTTPFlow) -> None:
         """All that a flow holds beside its request and response. It is replaced, as a copy shares it."""
-        flow._backup = None
+        drop_backup(flow)
         if "proxyauth" in flow.metadata:
             flow.metadata["proxyauth"] = [REDACTED, REDACTED]
-        if socket := flow.websocket:
-            flow.websocket = replace(socket, messages=[*map(copy.copy, socket.messages)])
+        if flow.websocket:
+            flow.websocket = replace(flow.websocket, messages=[*map(copy.copy, flow.websocket.messages)])
             for each in flow.websocket.messages:
                 each.content = self.scrub(self._other_body(each.content))
         with suppress(UnknownRecording):
-            if recording := Recording.of(flow):
-                self._note_fields(body := recording.request)
+            recording = Recording.of(flow)
+            if recording:
+                body = recording.request
+                self._note_fields(body)
                 replace(
                     recording,
                     request=self._sign_in_body(body) if recording.sign_in_path else body,
                     gateway_path=self.url(recording.gateway_path),
                     sign_in_path=self.url(recording.sign_in_path),
                 ).save(flow)
-        flow.metadata, flow.comment = self.scrub(flow.metadata), self.scrub(flow.comment)
+        flow.metadata = self.scrub(flow.metadata)
+        flow.comment = self.scrub(flow.comment)
         if flow.error:
             flow.error = replace(flow.error, msg=self.scrub(flow.error.msg))
 
@@ -172,7 +163,8 @@ class _Redaction:
         """A provider's error may quote the key, and so may a tool that printed the environment."""
         if self.secrets:
             Secrets(self.secrets).hide_around_body(message)
-            _put(message, body := body_of(message), self.scrub(body))
+            body = body_of(message)
+            _put(message, body, self.scrub(body))
             if isinstance(message, http.Request):
                 message.path = self.scrub(message.path)
 
@@ -182,15 +174,21 @@ class _Redaction:
         scheme, _, rest = value.partition(" ")
         if not _HEADER.search(name) and (scheme.lower() != "bearer" or name.endswith("authenticate")):
             return _KEY_AS_SUBPROTOCOL.sub(lambda key: self._hide(key[0]), value)
+        shortest = _SHORTEST_KEY
         if "cookie" in name:
-            for cookie in value.split(";")[: 1 if name == "set-cookie" else None]:
+            shortest = _SHORTEST_WORD
+            cookies = value.split(";")
+            if name == "set-cookie":
+                del cookies[1:]  # The rest are its attributes.
+            for cookie in cookies:
                 self._hide(cookie.partition("=")[2], _SHORTEST_WORD)
         elif scheme.lower() == "basic":
             with suppress(ValueError):
                 self._hide(base64.b64decode(rest).decode().partition(":")[2])
-        self._hide(value.rpartition(" ")[2], _SHORTEST_WORD if "cookie" in name else _SHORTEST_KEY)
-        # A replay must still see that the request was signed.
-        return f"{scheme} {REDACTED}" if scheme == _AWS_SCHEME else REDACTED
+        self._hide(value.rpartition(" ")[2], shortest)
+        if scheme == _AWS_SCHEME:  # A replay must still see that the request was signed.
+            return f"{scheme} {REDACTED}"
+        return REDACTED
 
     def _pairs(self, text: str) -> str:
         return _PAIR.sub(lambda pair: f"{pair[1]}={self._value(unquote_plus(pair[1]), pair[2])}", text)
@@ -199,7 +197,9 @@ class _Redaction:
         if _PARAMETER.fullmatch(name):
             self._hide(unquote_plus(value))
             return self._hide(value)
-        return REDACTED if self._sign_in and not _HARMLESS_IN_A_SIGN_IN.fullmatch(name) else value
+        if self._sign_in and not _HARMLESS_IN_A_SIGN_IN.fullmatch(name):
+            return REDACTED
+        return value
 
     def _sign_in_body(self, body: bytes) -> bytes:
         with suppress(ValueError, RecursionError):
@@ -217,7 +217,8 @@ class _Redaction:
         return REDACTED
 
     def _other_body(self, body: bytes) -> bytes:
-        if _FORM.fullmatch(text := body.decode("latin-1")):
+        text = body.decode("latin-1")
+        if _FORM.fullmatch(text):
             return self._pairs(text).encode("latin-1")
         return _IN_JSON.sub(lambda field: field[1] + self._hide(field[2].decode("latin-1")).encode(), body)
 
@@ -226,9 +227,11 @@ class _Redaction:
             self._hide(field[2].decode("latin-1").rpartition(" ")[2])
 
     def _hide(self, secret: str, shortest: int = _SHORTEST_KEY) -> str:
-        """Remember a value."""
+        """Remember a value, so that it is found elsewhere, and give what takes its place."""
         secret = secret.strip().strip('"')
-        if secret.isascii() and len(secret) >= (_SHORTEST_WORD if secret.isalpha() or secret.isdigit() else shortest):
+        if secret.isalpha() or secret.isdigit():
+            shortest = _SHORTEST_WORD
+        if secret.isascii() and len(secret) >= shortest:
             self.secrets.add(secret.encode())
         return REDACTED
 

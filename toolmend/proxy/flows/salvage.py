@@ -30,14 +30,17 @@ def saved_flows(data: bytes) -> Iterator[bytes]:
 
 def _end_of_flow(data: bytes, start: int) -> int | None:
     """None unless the flow ends where its length says."""
-    if not (length := _LENGTH.match(data, start)):
+    length = _LENGTH.match(data, start)
+    if not length:
         return None
     end = length.end() + int(length[1]) + 1
     if data[end - 1 : end] != b"}":
         return None
     # The length of a cut flow may lead to a brace in one that was appended to it.
     inner = _HTTP_FLOW.search(data, length.end(), end)
-    return None if inner and end < len(data) and not _HTTP_FLOW.match(data, end) else end
+    if inner and end < len(data) and not _HTTP_FLOW.match(data, end):
+        return None
+    return end
 
 
 def _next_flow(data: bytes, start: int) -> int:
@@ -59,12 +62,15 @@ def cut_last_flow(stream: IO[bytes]) -> bytes:
         start = stream.seek(end)
     stream.seek(start)
     rest = stream.read()
-    return rest if _CUT_START.match(rest) and _next_flow(rest, 1) == len(rest) else b""
+    if _CUT_START.match(rest) and _next_flow(rest, 1) == len(rest):
+        return rest
+    return b""
 
 
 def har_entries(data: bytes) -> Iterator[Json]:
     """Those before the place where a HAR file stops being JSON."""
-    text, decoder = data.decode(errors="replace"), json.JSONDecoder()
+    text = data.decode(errors="replace")
+    decoder = json.JSONDecoder()
     before = _ENTRIES.search(text)
     with suppress(ValueError, RecursionError):
         while before:

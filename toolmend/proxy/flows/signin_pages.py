@@ -5,13 +5,14 @@ from collections.abc import Iterable
 
 from mitmproxy import http
 
+from toolmend.cache import Cache
 from toolmend.oauth.endpoints import is_sign_in
 from toolmend.proxy.flows.recording import came_by
 from toolmend.proxy.messages import body_of
 from toolmend.rules.provider import Provider
 from toolmend.wire.protocols import protocol_for
 
-_MOST_HOSTS = 1000
+_HOSTS_BYTES = 1 << 19  # About 1,000 hosts.
 
 _TOKEN_PATH = re.compile(r"(?:token|/device/code|:generateAccessToken|/revoke|tokeninfo)/?\Z", re.IGNORECASE)
 _SIGN_IN_PATH = re.compile(r"/(?:authorize|oauth2?|log[-_]?in|sign[-_]?in|consent|callback)(?![^/.])", re.IGNORECASE)
@@ -27,23 +28,23 @@ class SignInPages:
     """Remembers the hosts that were asked to authorize a client: their other pages belong to the sign-in too."""
 
     def __init__(self) -> None:
-        self._hosts: dict[tuple[str, int], None] = {}
+        self._hosts = Cache(_HOSTS_BYTES)
 
     def include(self, flow: http.HTTPFlow, providers: Iterable[Provider]) -> bool:
-        request, response = flow.request, flow.response
+        request = flow.request
+        response = flow.response
         if is_llm_request(request) or came_by(flow, "gateway"):
             return False
-        host = request.pretty_host, request.port
+        host = request.pretty_host
+        address = (host, request.port)
         if _is_authorization(request):
-            self._hosts[host] = None
-            if len(self._hosts) > _MOST_HOSTS:
-                del self._hosts[next(iter(self._hosts))]
+            self._hosts.put(address, True, len(host))
         kinds = "".join(each.headers.get("content-type", "") for each in (request, response) if each)
         return (
             signs_in(request)
             or came_by(flow, "sign_in")
-            or is_sign_in(host[0], request.path, providers)
-            or (host in self._hosts and ("html" in kinds or "form" in kinds))
+            or is_sign_in(host, request.path, providers)
+            or (bool(self._hosts.get(address)) and ("html" in kinds or "form" in kinds))
             or bool(_ANSWERS.search(body_of(response)))
         )
 
@@ -52,14 +53,14 @@ def is_llm_request(request: http.Request) -> bool:
     return request.method == "POST" and protocol_for(request.path) is not None
 
 
-def is_token_exchange(request: http.Request) -> bool:
+def _is_token_exchange(request: http.Request) -> bool:
     return bool(_TOKEN_PATH.search(request.path.partition("?")[0]))
 
 
 def signs_in(request: http.Request) -> bool:
     """What the request shows by itself."""
     return not is_llm_request(request) and bool(
-        is_token_exchange(request)
+        _is_token_exchange(request)
         or _SIGN_IN_PATH.search(request.path.partition("?")[0])
         or _is_authorization(request)
         or {"code", "user_code"} & set(request.query)

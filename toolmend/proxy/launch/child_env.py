@@ -11,7 +11,6 @@ from contextlib import suppress
 from pathlib import Path
 
 import certifi
-from mitmproxy import ctx
 
 PROXY_VARIABLES = ("HTTPS_PROXY", "https_proxy", "HTTP_PROXY", "http_proxy")
 BYPASS_VARIABLES = ("NO_PROXY", "no_proxy")
@@ -50,12 +49,6 @@ def for_command(inherited: Mapping[str, str], url: str, bundle: Path) -> dict[st
     return kept | proxy_variables(url) | dict.fromkeys(TRUST_VARIABLES, str(bundle)) | {"TOOLMEND_URL": url}
 
 
-def own_root() -> str:
-    """As PEM, the certificate of the running proxy's authority."""
-    pem: bytes = ctx.master.addons.get("tlsconfig").certstore.default_ca.to_pem()
-    return pem.decode()
-
-
 def trusted_roots(environment: Mapping[str, str]) -> str:
     """As PEM, all that is trusted without the proxy. Most variables replace a program's roots, so ours holds these."""
     bodies: dict[bytes, None] = {}
@@ -76,7 +69,9 @@ def _has_old_node(environment: Mapping[str, str]) -> bool:
     except (OSError, subprocess.TimeoutExpired):
         return False
     found = re.match(rb"v(\d+)\.(\d+)\.", said)
-    version = (int(found[1]), int(found[2])) if found else (0, 0)
+    if not found:
+        return False
+    version = (int(found[1]), int(found[2]))
     return (14, 0) <= version < (22, 21) or (23, 0) <= version < (24, 5)
 
 

@@ -11,21 +11,16 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 
 from mitmproxy import ctx
-from mitmproxy.addons import default_addons
-from mitmproxy.addons.script import ScriptLoader
 from mitmproxy.exceptions import OptionsError
-from mitmproxy.master import Master
-from mitmproxy.options import Options
 from mitmproxy.proxy.server_hooks import ServerConnectionHookData
-from mitmproxy.utils.human import format_address
 
 from toolmend.proxy.addon import Toolmend
-from toolmend.proxy.compat.upstream_proxy import Onward
+from toolmend.proxy.compat import misc
 from toolmend.proxy.flows import appending
 from toolmend.proxy.launch import child_env
 from toolmend.proxy.launch.process import ignore_cancelled_connections
-from toolmend.proxy.launch.tls_hosts import Hosts
-from toolmend.proxy.launch.upstream_proxy import OuterProxies
+from toolmend.proxy.launch.tls_hosts import TlsHosts
+from toolmend.proxy.launch.upstream_proxy import UpstreamProxies
 from toolmend.proxy.reporting.run_summary import Summary
 from toolmend.report import cause_of
 
@@ -43,31 +38,38 @@ def private_proxy(
     `settings` are mitmproxy's options, as NAME=VALUE. The certificate authority is new, and is deleted at the end.
     """
     try:
-        outer = OuterProxies(inherited)
+        upstream_proxies = UpstreamProxies(inherited)
     except ValueError as error:
         raise StartError(str(error)) from None
     ignore_cancelled_connections()
-    toolmend, summary = Toolmend(), Summary()
-    watch = _Watch(summary)
-    addons = [toolmend, Hosts(toolmend, summary), *([Onward(outer)] if outer.by_scheme else []), watch]
-    with TemporaryDirectory(prefix="toolmend-") as folder, _logging_to(watch, *filter(None, [log])):
-        roots, bundle = Path(folder, "roots.pem"), Path(folder, "bundle.pem")
+    toolmend = Toolmend()
+    summary = Summary()
+    monitor = _Monitor(summary)
+    addons = [toolmend, TlsHosts(toolmend, summary)]
+    if upstream_proxies.by_scheme:
+        from toolmend.proxy.compat.upstream_proxy import ProxyChaining
+
+        addons.append(ProxyChaining(upstream_proxies))
+    addons.append(monitor)
+    with TemporaryDirectory(prefix="toolmend-") as folder, _logging_to(monitor, *filter(None, [log])):
+        roots = Path(folder, "roots.pem")
+        bundle = Path(folder, "bundle.pem")
         roots.write_text(child_env.trusted_roots(inherited))
         own = ["listen_host=127.0.0.1", "listen_port=0", f"confdir={folder}", f"ssl_verify_upstream_trusted_ca={roots}"]
-        thread = threading.Thread(target=_run, args=[addons, [*own, *settings], watch], name="proxy")
+        thread = threading.Thread(target=_run, args=[addons, [*own, *settings], monitor], name="proxy")
         thread.start()
         try:
-            url = watch.started.result()
-            bundle.write_text(roots.read_text() + child_env.own_root())
+            url = monitor.started.result()
+            bundle.write_text(roots.read_text() + misc.root_certificate())
             yield child_env.for_command(inherited, url, bundle), summary
         finally:
-            watch.is_wanted = False
+            monitor.is_wanted = False
             with suppress(RuntimeError):  # It has ended already.
                 ctx.master.shutdown()
             thread.join()
 
 
-class _Watch(logging.Handler):
+class _Monitor(logging.Handler):
     """A log handler and an addon. The terminal is the program's, so trouble is kept for the summary."""
 
     def __init__(self, summary: Summary) -> None:
@@ -87,7 +89,7 @@ class _Watch(logging.Handler):
             self.started.set_exception(StartError(cause))
 
     def ended(self, cause: str) -> None:
-        """Unasked. The command may have failed of it and exited by now."""
+        """The proxy stopped by itself. The command may have failed because of that, and exited by now."""
         if not self.started.done():
             self.fail(f"the proxy did not start: {cause}")
         elif not self.started.exception():
@@ -101,43 +103,38 @@ class _Watch(logging.Handler):
         asyncio.get_running_loop().call_soon(self._ready)
 
     def server_connect_error(self, data: ServerConnectionHookData) -> None:
-        self._summary.problems.add(f"cannot connect to {format_address(data.server.address)}: {data.server.error}")
+        address = misc.format_address(data.server.address)
+        self._summary.problems.add(f"cannot connect to {address}: {data.server.error}")
 
     def _ready(self) -> None:
         if not self.started.done():
-            address = ctx.master.addons.get("proxyserver").listen_addrs()[0]
-            self.started.set_result(f"http://{format_address(address)}")
+            self.started.set_result(f"http://{misc.listeners()[0].address}")
 
 
-def _run(addons: Sequence[object], settings: Sequence[str], watch: _Watch) -> None:
+def _run(addons: Sequence[object], settings: Sequence[str], monitor: _Monitor) -> None:
     try:
-        asyncio.run(_serve(addons, settings, watch))
+        asyncio.run(_serve(addons, settings, monitor))
     except OptionsError as error:
-        watch.fail(str(error))
-        watch.ended("an option was refused")
+        monitor.fail(str(error))
+        monitor.ended("an option was refused")
     except SystemExit:
-        watch.ended("mitmproxy exited")
+        monitor.ended("mitmproxy exited")
     except Exception as error:
-        watch.ended(cause_of(error))
+        monitor.ended(cause_of(error))
     finally:
-        watch.fail("the proxy did not start")
+        monitor.fail("the proxy did not start")
 
 
-async def _serve(addons: Sequence[object], settings: Sequence[str], watch: _Watch) -> None:
-    master = Master(Options())
-    for addon in default_addons():
-        # Ours stand where scripts do: before the savers, which must get redacted flows.
-        master.addons.add(*addons if isinstance(addon, ScriptLoader) else [addon])
+async def _serve(addons: Sequence[object], settings: Sequence[str], monitor: _Monitor) -> None:
+    master = misc.new_master(addons)
     master.options.set(*settings)
     try:
         await master.run()
-        if watch.is_wanted:
-            watch.ended("it was shut down")
+        if monitor.is_wanted:
+            monitor.ended("it was shut down")
     finally:
         # mitmproxy leaves that to the end of the process. Until then clients would connect, and wait for ever.
-        for server in master.addons.get("proxyserver").servers:
-            if server.is_running:
-                await server.stop()
+        await misc.stop_listening(master)
 
 
 @contextmanager

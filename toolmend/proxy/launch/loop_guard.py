@@ -33,22 +33,25 @@ def _plain(host: str) -> str:
     return host
 
 
-class Loops:
+class LoopGuard:
     """What the address does not show, as with a name or a redirect rule, shows when our own connection arrives."""
 
     def __init__(self) -> None:
         self._own: set[tuple[Address, Address]] = set()
 
     def server_connected(self, data: ServerConnectionHookData) -> None:
-        if ends := _ends(data):
+        ends = _ends(data)
+        if ends:
             self._own.add(ends)
 
     def server_disconnected(self, data: ServerConnectionHookData) -> None:
-        if ends := _ends(data):
+        ends = _ends(data)
+        if ends:
             self._own.discard(ends)
 
     def server_connect(self, data: ServerConnectionHookData) -> None:
-        client, server = data.client, data.server
+        client = data.client
+        server = data.server
         if server.error or not client.sockname:
             return
         is_transparent = isinstance(client.proxy_mode, TransparentMode)
@@ -60,14 +63,22 @@ class Loops:
 
 
 def _is_own(address: Address, own: Address) -> bool:
-    return address[1] == own[1] and leads_to(address[0], own[0])
+    host, port = address[:2]
+    own_host, own_port = own[:2]
+    return port == own_port and leads_to(host, own_host)
 
 
 def _ends(data: ServerConnectionHookData) -> tuple[Address, Address] | None:
     server = data.server
-    return (_end(server.sockname), _end(server.peername)) if server.sockname and server.peername else None
+    if not server.sockname or not server.peername:
+        return None
+    return _end(server.sockname), _end(server.peername)
 
 
 def _end(address: Address) -> Address:
     """The two ends of one connection may see it as IPv4 and as IPv6."""
-    return address[0].removeprefix("::ffff:"), address[1]
+    host, port = address[:2]
+    return host.removeprefix("::ffff:"), port
+
+
+Loops = LoopGuard

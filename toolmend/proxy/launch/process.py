@@ -90,7 +90,10 @@ def free_port() -> int:
 
 
 def _on_loopback(port: int, script: str | None) -> list[str]:
-    return [*(["-s", script] if script else []), "--listen-host", "127.0.0.1", "--listen-port", str(port)]
+    arguments = ["--listen-host", "127.0.0.1", "--listen-port", str(port)]
+    if script:
+        arguments += ["-s", script]
+    return arguments
 
 
 def _listens(port: int) -> bool:

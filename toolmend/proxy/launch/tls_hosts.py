@@ -13,17 +13,19 @@ from toolmend.proxy.reporting.run_summary import Summary
 from toolmend.rules.loader import RuleBook
 
 
-class Hosts:
+class TlsHosts:
     """Decides once for each TLS connection. Plain HTTP needs no decision: it is always mended."""
 
     def __init__(self, toolmend: Toolmend, summary: Summary) -> None:
-        self._toolmend, self._summary = toolmend, summary
+        self._toolmend = toolmend
+        self._summary = summary
 
     def load(self, loader: Loader) -> None:
         loader.add_option("toolmend_host", Sequence[str], [], "Decrypt this host too; * stands for any text.")
 
     def tls_clienthello(self, data: tls.ClientHelloData) -> None:
-        settings, address = self._toolmend.settings, data.context.server.address
+        settings = self._toolmend.settings
+        address = data.context.server.address
         if not settings or not address or _ends_here(data.context):
             return
         options = ctx.options

@@ -9,13 +9,13 @@ from urllib.parse import unquote, urlsplit
 
 
 @dataclass(frozen=True)
-class OuterProxy:
+class UpstreamProxy:
     scheme: Literal["http", "https"]
     address: tuple[str, int]
     headers: Mapping[str, str] = field(repr=False)
 
 
-class OuterProxies:
+class UpstreamProxies:
     """`by_scheme` has the proxy for `http` and for `https` requests. Raises ValueError for one that cannot be used."""
 
     def __init__(self, environment: Mapping[str, str]) -> None:
@@ -26,7 +26,7 @@ class OuterProxies:
         self.by_scheme = {scheme: _read(name, environment[name]) for scheme, name in names.items() if name}
         self._bypassed = environment.get(first("no_proxy"), "").lower().replace(",", " ").split()
 
-    def route(self, scheme: str, host: str, port: int) -> OuterProxy | None:
+    def route(self, scheme: str, host: str, port: int) -> UpstreamProxy | None:
         """None means a direct connection. Another machine's localhost is not ours, so that is always direct."""
         host = host.lower().rstrip(".")
         if any(_covers(entry, host, port) for entry in ("localhost", "127.0.0.0/8", "::1", "0.0.0.0", *self._bypassed)):
@@ -34,11 +34,12 @@ class OuterProxies:
         return self.by_scheme.get(scheme)
 
 
-def _read(name: str, url: str) -> OuterProxy:
+def _read(name: str, url: str) -> UpstreamProxy:
     """No message quotes the URL, which may hold a password."""
     try:
         parts = urlsplit(url if "://" in url else f"http://{url}")
-        host, port = parts.hostname, parts.port
+        host = parts.hostname
+        port = parts.port
     except ValueError:
         host = None
     if not host:
@@ -50,8 +51,8 @@ def _read(name: str, url: str) -> OuterProxy:
         secret = f"{unquote(parts.username)}:{unquote(parts.password or '')}"
         headers["proxy-authorization"] = f"Basic {b64encode(secret.encode()).decode()}"
     if parts.scheme == "https":
-        return OuterProxy("https", (host, port or 443), headers)
-    return OuterProxy("http", (host, port or 80), headers)
+        return UpstreamProxy("https", (host, port or 443), headers)
+    return UpstreamProxy("http", (host, port or 80), headers)
 
 
 def _covers(entry: str, host: str, port: int) -> bool:

@@ -2,16 +2,16 @@
 
 import logging
 from pathlib import Path
+from typing import Any, NamedTuple
 from weakref import WeakKeyDictionary
 
 from mitmproxy import ctx, http
-from mitmproxy.log import LegacyLogEvents
 
 from toolmend import jsonio
 from toolmend.jsonio import Json
+from toolmend.proxy.compat import misc
 from toolmend.proxy.flows import appending
 from toolmend.proxy.flows.recording import REPORT_KEY
-from toolmend.proxy.reporting.marking import mark
 from toolmend.proxy.settings import Settings
 from toolmend.report import Report, printable
 from toolmend.tally import Tally
@@ -36,7 +36,7 @@ class Publisher:
 
     def running(self) -> None:
         """Called once, when the proxy is up."""
-        if ctx.master.addons.get("view") is not None:  # mitmweb or mitmproxy, and not mitmdump
+        if misc.has_flow_list(ctx.master):
             from toolmend.proxy.reporting import view
 
             view.register()
@@ -52,8 +52,9 @@ class Publisher:
         observing = bool(settings and settings.observing)
         if observing:
             part["observed"] = True
-        if self._unfinished and (first := self._unfinished.pop(flow, None)):
-            whole, part = _joined(first, part), part | {"continued": True}
+        if self._unfinished and flow in self._unfinished:
+            whole = _joined(self._unfinished.pop(flow), part)
+            part = part | {"continued": True}
         if report.protocol in ("", "oauth"):
             self._unfinished[flow] = whole
         if keeping:
@@ -66,8 +67,48 @@ class Publisher:
             _append(settings.report_file, flow.request, part)
 
 
+class _Notice(NamedTuple):
+    marker: str = ""
+    comment: str = ""
+
+
+def mark(flow: http.HTTPFlow, report: Json, earlier: Any) -> None:
+    """Set the mark and the comment that pick a flow out in mitmweb's and mitmproxy's lists.
+
+    What stands on the flow is the user's own, and stays, unless the flow's `earlier` report put it there.
+    """
+    new = _notice(report)
+    try:
+        old = _notice(earlier)
+    except (KeyError, TypeError):
+        old = _Notice()
+    if flow.marked in ("", old.marker):
+        flow.marked = new.marker
+    if flow.comment in ("", old.comment):
+        flow.comment = new.comment
+
+
+def _notice(report: Json) -> _Notice:
+    rules = ", ".join(dict.fromkeys(each["rule"] for each in report["repairs"]))
+    errors = report["errors"]
+    if not rules and not errors:
+        return _Notice()
+    parts = []
+    marker = ":wrench:"
+    if rules and "observed" in report:
+        marker = ":eyes:"
+        parts.append(f"would mend: {rules}")
+    elif rules:
+        parts.append(f"mended: {rules}")
+    if errors:
+        marker = ":warning:"
+        found = f"{len(errors)} errors, first" if len(errors) > 1 else "an error"
+        parts.append(f"found {found}: {errors[0]}")
+    return _Notice(marker, printable(f"toolmend {'; '.join(parts)}"))
+
+
 def _joined(first: Json, second: Json) -> Json:
-    notes = {key: first[key] + second[key] for key in ("errors", "warnings", "repairs")}
+    notes = {key: first[key] + second[key] for key in ("errors", "warnings", "repairs", "problems")}
     return (second if second["protocol"] else first) | notes | {"valid": not notes["errors"]}
 
 
@@ -77,16 +118,17 @@ def _log(report: Report, lead: str) -> None:
         return
     for kind, line in report.lines():
         logger.log(logging.INFO if kind == "repair" else logging.WARNING, "%s %s", lead, line)
-    for warning in report.warnings if report.protocol == "oauth" else ():
-        logger.warning("toolmend: %s", printable(warning))
+    if report.protocol == "oauth":
+        for warning in report.warnings:
+            logger.warning("toolmend: %s", printable(warning))
 
 
 def _lowest_level_read() -> int:
-    """mitmproxy lets every record through to its handlers, and one, for a retired hook, takes them even under -q."""
+    """mitmproxy lets every record through to its handlers, so only their levels say what is read."""
     levels = []
     source: logging.Logger | None = logger
     while source:
-        levels += [each.level for each in source.handlers if not isinstance(each, LegacyLogEvents)]
+        levels += [each.level for each in source.handlers if not misc.is_legacy_log_handler(each)]
         source = source.parent
     return min(levels, default=logging.NOTSET)
 

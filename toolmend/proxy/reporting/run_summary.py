@@ -27,7 +27,8 @@ class Commonest:
 
     def lines(self, heading: str) -> list[str]:
         lines = [f"  {count:>6}  {name}" for name, count in self._counts.most_common(MOST_SHOWN)]
-        if (rest := len(self._counts) - MOST_SHOWN) > 0:
+        rest = len(self._counts) - MOST_SHOWN
+        if rest > 0:
             lines.append(f"          and {'over ' if self._full else ''}{rest} more")
         return [f"  {heading}:", *lines] if lines else []
 
@@ -38,19 +39,23 @@ class Summary:
     undecrypted: Commonest = field(default_factory=Commonest)
 
     def lines(self) -> list[str]:
-        tally, rules = published(), Commonest()
+        tally = published()
+        rules = Commonest()
         total = tally.total()
         for group in tally.groups.values():
             for rule, counts in group.rules.items():
                 rules.add(rule, counts.repairs)
         head = f"{_some(total.exchanges, 'exchange')}, {_some(total.repairs, 'repair')}, {total.failed} with errors"
-        head += " (observed only: nothing was changed)" if total.observed else ""
+        if total.observed:
+            head += " (observed only: nothing was changed)"
         lists = [
             *rules.lines("Repairs, by rule"),
             *self.problems.lines("Problems"),
             *self.undecrypted.lines("Connections passed undecrypted (name a host with --host to mend it)"),
         ]
-        return [f"toolmend: {head}", *(lists if lists or total.exchanges else [_NOTHING_SEEN])]
+        if not lists and not total.exchanges:
+            lists = [_NOTHING_SEEN]
+        return [f"toolmend: {head}", *lists]
 
 
 def _some(count: int, noun: str) -> str:

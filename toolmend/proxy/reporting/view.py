@@ -28,30 +28,37 @@ class BeforeAndAfter(contentviews.Contentview):
     def render_priority(self, data: bytes, metadata: contentviews.Metadata) -> float:
         """It is the automatic choice for the side of a flow that has repairs, and for the reply if there are errors."""
         flow = metadata.flow
-        if isinstance(flow, http.HTTPFlow) and (report := flow.metadata.get(REPORT_KEY)):
-            is_reply = metadata.http_message is not flow.request
-            return 2 if _repairs(report, is_reply) or (is_reply and report["errors"]) else -1
+        if not isinstance(flow, http.HTTPFlow) or not flow.metadata.get(REPORT_KEY):
+            return -1
+        report = flow.metadata[REPORT_KEY]
+        is_reply = metadata.http_message is not flow.request
+        if _repairs(report, is_reply) or (is_reply and report["errors"]):
+            return 2
         return -1
 
     def prettify(self, data: bytes, metadata: contentviews.Metadata) -> str:
         flow = metadata.flow
-        if not isinstance(flow, http.HTTPFlow) or not (report := flow.metadata.get(REPORT_KEY)):
+        if not isinstance(flow, http.HTTPFlow) or not flow.metadata.get(REPORT_KEY):
             return "# toolmend has no report on this flow"
-        is_reply, recording = metadata.http_message is not flow.request, Recording.of(flow)
+        report = flow.metadata[REPORT_KEY]
+        is_reply = metadata.http_message is not flow.request
+        recording = Recording.of(flow)
         repairs = _repairs(report, is_reply)
         original = data
-        if recording:
-            original = b"".join(recording.reply or [data]) if is_reply else recording.request
+        if recording and is_reply:
+            original = b"".join(recording.reply or [data])
+        elif recording:
+            original = recording.request
         lines = [_heading(report, "reply" if is_reply else "request", bool(repairs))]
         in_full = original == data or "observed" in report
         lines += _section("repairs", (line for each in repairs for line in _repair(each, in_full=in_full)))
         for notes in ("errors", "warnings"):
             lines += _section(notes, (f"- {escaped(each)}" for each in report[notes]))
-        if original == data:
-            lines += _section("reply", _reply(data) if is_reply else ())
+        if is_reply and original == data:
+            lines += _section("reply", _reply(data))
         elif is_reply:
             lines += _section("before", _reply(original)) + _section("after", _reply(data))
-        else:
+        elif original != data:
             lines += _section("changes", _changes(original, data))
         return "\n".join(lines)
 
@@ -66,7 +73,12 @@ def _repairs(report: Json, of_reply: bool) -> list[Json]:
 
 
 def _heading(report: Json, side: str, repaired: bool) -> str:
-    verb = ("would mend" if "observed" in report else "mended") if repaired else "found nothing to mend in"
+    if not repaired:
+        verb = "found nothing to mend in"
+    elif "observed" in report:
+        verb = "would mend"
+    else:
+        verb = "mended"
     source = ", ".join(filter(None, (report["provider"], report["protocol"], report.get("model"))))
     return escaped(f"# toolmend {verb} this {side} ({source})")
 
@@ -76,10 +88,12 @@ def _reply(body: bytes) -> Iterator[str]:
     if not choices:
         yield from _field("body", clipped(body.decode(errors="replace")))
     for at, said in enumerate(choices):
-        if choices[1:]:
+        if len(choices) > 1:
             yield f"# choice {at}"
-        yield from _field("reasoning", said.reasoning) if said.reasoning else ()
-        yield from _field("text", said.text) if said.text else ()
+        if said.reasoning:
+            yield from _field("reasoning", said.reasoning)
+        if said.text:
+            yield from _field("text", said.text)
         for call in said.calls:
             yield from _field("call", call.name)
             yield from _indented(_field("arguments", call.arguments))
@@ -90,8 +104,8 @@ def _reply(body: bytes) -> Iterator[str]:
 def _repair(repair: Json, *, in_full: bool) -> Iterator[str]:
     """Its own record of before and after is shown where the bodies do not show the change."""
     yield escaped(f"- {repair['rule']}: {repair['summary']} ({repair['place']})")
-    for key in ("before", "after") if in_full else ():
-        if repair[key] is not None:
+    for key in ("before", "after"):
+        if in_full and repair[key] is not None:
             yield from _indented(_field(key, repair[key]))
 
 
@@ -102,18 +116,23 @@ def _changes(before: bytes, after: bytes) -> Iterator[str]:
         found = [("$", before.decode(errors="replace"), after.decode(errors="replace"))]
     for path, old, new in found[:_MOST_CHANGES]:
         yield f"- at: {escaped(path)}"
-        values = (
-            {"added": new} if old is ABSENT else {"removed": old} if new is ABSENT else {"before": old, "after": new}
-        )
+        if old is ABSENT:
+            values = {"added": new}
+        elif new is ABSENT:
+            values = {"removed": old}
+        else:
+            values = {"before": old, "after": new}
         yield from (f"  {label}: {escaped(clipped(jsonio.text(value)))}" for label, value in values.items())
-    if found[_MOST_CHANGES:]:
+    if len(found) > _MOST_CHANGES:
         yield f"# only the first {_MOST_CHANGES} changes are shown"
 
 
 def _field(key: str, value: Any) -> list[str]:
     text = value if isinstance(value, str) else jsonio.text(value)
     lines = [escaped(line.expandtabs(4)) for line in text.removesuffix("\n").split("\n")]
-    return [f"{key}: |", *_indented(lines)] if lines[1:] else [f"{key}: {lines[0]}"]
+    if len(lines) == 1:
+        return [f"{key}: {lines[0]}"]
+    return [f"{key}: |", *_indented(lines)]
 
 
 def _section(title: str, lines: Iterable[str]) -> list[str]:

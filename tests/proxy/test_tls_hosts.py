@@ -6,7 +6,7 @@ import pytest
 from mitmproxy.addons.serverplayback import ServerPlayback
 from mitmproxy.test import taddons, tflow
 
-from toolmend.proxy.launch.tls_hosts import Hosts
+from toolmend.proxy.launch.tls_hosts import TlsHosts
 from toolmend.proxy.reporting.run_summary import MOST_KEPT, MOST_SHOWN, Commonest, Summary
 from toolmend.proxy.settings import LiveRules, Settings
 
@@ -38,7 +38,7 @@ def test_only_named_hosts_are_decrypted(tmp_path, address, sni, options, decrypt
     """Forcing a provider's rules does not change which hosts are named."""
     (tmp_path / "mine.yaml").write_text(RULE)
     summary = Summary()
-    hosts = Hosts(SimpleNamespace(settings=Settings(LiveRules(str(tmp_path), "generic"))), summary)
+    hosts = TlsHosts(SimpleNamespace(settings=Settings(LiveRules(str(tmp_path), "generic"))), summary)
     connections = SimpleNamespace(client=tflow.tclient_conn(), server=SimpleNamespace(address=(address, 443)))
     hello = SimpleNamespace(context=connections, client_hello=SimpleNamespace(sni=sni), ignore_connection=False)
     with taddons.context(hosts, ServerPlayback()) as context:
@@ -52,6 +52,6 @@ def test_the_list_of_hosts_is_bounded_and_printable():
     hosts = Commonest()
     for name in ["a\x1b[2J", *map(str, range(2 * MOST_KEPT)), "a\x1b[2J"]:
         hosts.add(name)
-    _, first, *others, last = hosts.lines("Hosts")
+    _, first, *others, last = hosts.lines("TlsHosts")
     assert (first.split(), len(others)) == (["2", r"a\x1b[2J"], MOST_SHOWN - 1)
     assert last.strip() == f"and over {MOST_KEPT - MOST_SHOWN} more"

@@ -1,6 +1,6 @@
 import pytest
 
-from toolmend.proxy.launch.upstream_proxy import OuterProxies
+from toolmend.proxy.launch.upstream_proxy import UpstreamProxies
 
 
 @pytest.mark.parametrize(
@@ -27,12 +27,12 @@ from toolmend.proxy.launch.upstream_proxy import OuterProxies
     ],
 )
 def test_no_proxy(no_proxy, host, direct):
-    proxies = OuterProxies({"HTTPS_PROXY": "proxy.example:3128", "NO_PROXY": no_proxy})
+    proxies = UpstreamProxies({"HTTPS_PROXY": "proxy.example:3128", "NO_PROXY": no_proxy})
     assert (proxies.route("https", host, 443) is None) == direct
 
 
 def test_the_variable_for_a_scheme_wins_and_lower_case_wins():
-    found = OuterProxies(
+    found = UpstreamProxies(
         {"https_proxy": "https://a", "HTTPS_PROXY": "http://b", "HTTP_PROXY": "", "ALL_PROXY": "c:1"}
     ).by_scheme
     assert {scheme: (each.scheme, each.address) for scheme, each in found.items()} == {
@@ -46,5 +46,5 @@ def test_the_variable_for_a_scheme_wins_and_lower_case_wins():
 )
 def test_an_unusable_proxy_is_named_without_its_password(url):
     with pytest.raises(ValueError, match=r"^ALL_PROXY is not") as raised:
-        OuterProxies({"ALL_PROXY": url})
+        UpstreamProxies({"ALL_PROXY": url})
     assert "secret" not in str(raised.value)

@@ -1,0 +1,117 @@
+"""Small uses of mitmproxy's internals. Each is imported where it is used, so a missing one breaks only its feature."""
+
+import logging
+from collections.abc import Iterable, Sequence
+from typing import Any, NamedTuple
+
+from mitmproxy import ctx, http
+from mitmproxy.connection import Address
+from mitmproxy.flow import Flow
+from mitmproxy.master import Master
+from mitmproxy.options import Options
+from mitmproxy.proxy.mode_specs import ProxyMode
+
+from toolmend.jsonio import Json
+from toolmend.proxy.compat import probe
+
+
+class Listener(NamedTuple):
+    """`address` is empty in a mode that listens on none."""
+
+    mode: ProxyMode
+    address: str
+
+
+def new_master(addons: Sequence[object]) -> Master:
+    """A proxy with `addons` where scripts would stand: before the savers, which must get redacted flows."""
+    from mitmproxy.addons import default_addons
+    from mitmproxy.addons.script import ScriptLoader
+
+    master = Master(Options())
+    for addon in default_addons():
+        if isinstance(addon, ScriptLoader):
+            master.addons.add(*addons)
+        else:
+            master.addons.add(addon)
+    return master
+
+
+def listeners() -> list[Listener]:
+    found = []
+    for server in ctx.master.addons.get("proxyserver").servers:
+        address = format_address(server.listen_addrs[0]) if server.listen_addrs else ""
+        found.append(Listener(server.mode, address))
+    return found
+
+
+async def stop_listening(master: Master) -> None:
+    for server in master.addons.get("proxyserver").servers:
+        if server.is_running:
+            await server.stop()
+
+
+def format_address(address: Address | None) -> str:
+    from mitmproxy.utils.human import format_address
+
+    return format_address(address)
+
+
+def root_certificate() -> str:
+    """As PEM, the certificate of the running proxy's authority."""
+    pem: bytes = ctx.master.addons.get("tlsconfig").certstore.default_ca.to_pem()
+    return pem.decode()
+
+
+def has_flow_list(master: Master) -> bool:
+    """True in mitmweb and mitmproxy, and false in mitmdump."""
+    return master.addons.get("view") is not None
+
+
+def undeclared_options(options: Options) -> list[str]:
+    """Those that were set, but that no addon has declared."""
+    return [name for name in getattr(options, "deferred", ()) if name not in options]
+
+
+def is_legacy_log_handler(handler: logging.Handler) -> bool:
+    """mitmproxy has a handler for a retired hook, which takes every record, even under -q."""
+    if not probe.QUIET_LOG.works:
+        return False
+    from mitmproxy.log import LegacyLogEvents
+
+    return isinstance(handler, LegacyLogEvents)
+
+
+def silence_server_replay() -> None:
+    """mitmproxy's `--server-replay` addon then answers no request itself."""
+    playback = ctx.master.addons.get("serverplayback")
+    if playback:
+        playback.request = None
+
+
+def load_server_replay(flows: Iterable[http.HTTPFlow]) -> None:
+    ctx.master.addons.get("serverplayback").load_flows(flows)
+
+
+def next_server_replay(flow: http.HTTPFlow) -> http.HTTPFlow | None:
+    """The loaded flow that matches `flow`, by mitmproxy's `server_replay_*` options."""
+    found: http.HTTPFlow | None = ctx.master.addons.get("serverplayback").next_flow(flow)
+    return found
+
+
+def flow_from_har(entry: Json) -> http.HTTPFlow:
+    from mitmproxy.io.har import request_to_flow
+
+    return request_to_flow(entry)
+
+
+def serialized(flow: Flow) -> bytes:
+    """A flow as it stands in a file."""
+    from mitmproxy.io import tnetstring
+
+    state: Any = flow.get_state()
+    return tnetstring.dumps(state)
+
+
+def drop_backup(flow: Flow) -> None:
+    """A flow that was edited or replayed keeps its earlier state, credentials included, and saves it."""
+    flow._backup = None
