@@ -31,7 +31,8 @@ def main(names: tuple[str, ...], keep: bool) -> None:
         install()
     except RuntimeError as error:
         raise CannotRun(str(error)) from None
-    logs, passed = Path(tempfile.mkdtemp(prefix="toolmend-agents-")).resolve(), True
+    logs = Path(tempfile.mkdtemp(prefix="toolmend-agents-")).resolve()
+    passed = True
     _row(*_COLUMNS)
     _row(*["---"] * len(_COLUMNS))
     for name in dict.fromkeys(names or AGENTS):

@@ -93,7 +93,8 @@ AGENTS = {
 
 def _through_gateway(provider: Provider) -> dict[str, Agent]:
     """An agent sends other requests for its default model than for one that it does not know."""
-    claude, model = AGENTS["claude-code"], f"{provider.name}/{provider.model}"
+    claude = AGENTS["claude-code"]
+    model = f"{provider.name}/{provider.model}"
     agents = {
         "claude-code": claude,
         "claude-code-named": replace(claude, command=["claude", "--model", model, "-p"]),

@@ -17,7 +17,8 @@ _START_SECONDS = 60
 @contextmanager
 def serving(provider: Provider, origin: str, folder: Path, *, repairs: bool) -> Iterator[str]:
     """Give the gateway's URL. The provider's model serves every name that has no route."""
-    rules, log = folder / "rules", folder / "proxy.log"
+    rules = folder / "rules"
+    log = folder / "proxy.log"
     rules.mkdir()
     rule = {"version": 1, "extends": provider.name, "upstream": {"default": provider.model}}
     (rules / f"{provider.name}.yaml").write_text(json.dumps(rule))

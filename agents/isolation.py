@@ -7,7 +7,9 @@ import socket
 import struct
 import subprocess
 
-_SIOCGIFFLAGS, _SIOCSIFFLAGS, _IFF_UP = 0x8913, 0x8914, 1
+_SIOCGIFFLAGS = 0x8913
+_SIOCSIFFLAGS = 0x8914
+_IFF_UP = 1
 _IFREQ = struct.Struct("16sH22x")
 _NEEDED = "The suite runs agents only inside a network namespace"
 

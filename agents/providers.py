@@ -79,7 +79,8 @@ class StrictUpstream(Upstream):
 
     def __init__(self, provider: Provider, opening: list[Json], call: Json) -> None:
         super().__init__(provider.protocol, provider.as_text(call))
-        self.provider, self.opening = provider, opening
+        self.provider = provider
+        self.opening = opening
 
     def refusal(self, path: str, headers: Message, request: Json) -> str | None:
         provider = self.provider

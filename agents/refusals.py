@@ -61,7 +61,8 @@ def chat(request: Json) -> Iterator[str]:
 def _chat_history(messages: list[Json]) -> Iterator[str]:
     waiting: list[str] = []
     for at, message in enumerate([*messages, {"role": "user", "content": ""}]):
-        role, content = message["role"], message.get("content")
+        role = message["role"]
+        content = message.get("content")
         if message.keys() - _MESSAGE_KEYS.get(role, set()):
             yield f"messages[{at}] has a role or a property that is unsupported"
         if role == "system" and at:

@@ -42,7 +42,8 @@ def trial(agent: Agent, folder: Path, *, addon: bool) -> Verdict:
 
 def _secret_file(agent: Agent, folder: Path, name: str) -> tuple[str, Json]:
     """Write a random token to a file. Give the token, and the call that reads it."""
-    token, file = secrets.token_hex(12), folder / "project" / name
+    token = secrets.token_hex(12)
+    file = folder / "project" / name
     _write(file, f"{token}\n")
     arguments = {key: Template(value).substitute(file=file) for key, value in agent.arguments.items()}
     return token, {"name": agent.tool, "arguments": arguments}
@@ -61,7 +62,8 @@ def _run_agent(agent: Agent, folder: Path, url: str) -> int | None:
     def fill(text: str) -> str:
         return Template(text).substitute(url=url)
 
-    home, scratch = folder / "home", folder / "tmp"
+    home = folder / "home"
+    scratch = folder / "tmp"
     home.mkdir()
     scratch.mkdir()
     for path, content in agent.files.items():

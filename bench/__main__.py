@@ -13,13 +13,14 @@ from pathlib import Path
 import click
 
 from agents import isolation
-from bench import cpu, delay, memory, page, startup
+from bench import agent_cpu, cpu, delay, memory, page, startup
 from bench.peers import FORGE, LITELLM
 from bench.proxies import Rig
 from bench.results import FULL, QUICK, Findings, Row, Size, worst_of_each_kind
 from bench.upstream import Upstream
 
 THROUGH_PROXIES: dict[str, Callable[[Rig, Size], Findings]] = {
+    "agents": agent_cpu.measure,
     "cpu": cpu.measure,
     "delay": delay.measure,
     "memory": memory.measure,

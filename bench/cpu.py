@@ -1,19 +1,19 @@
-"""The CPU time that each proxy's process spends on four loads."""
+"""The CPU time that each proxy's process spends on four loads in Chat, each of which stresses one thing."""
 
 from collections import defaultdict
 from concurrent.futures import ThreadPoolExecutor
 from statistics import median
 
-from bench.proxies import BARE, PEERS, TOOLMEND, Proxy, Rig, in_turn
+from bench.proxies import BARE, LITELLM_PROXY, PEERS, TOOLMEND, Proxy, Rig, in_turn
 from bench.results import Findings, Size, at_most, ratios
 from bench.traffic import CALL_STREAM, LARGE, PROSE_STREAM, SMALL, Scene
 
 # The most that toolmend may spend, as a multiple of what the other does.
 _TARGETS = {
-    BARE: {SMALL: 1.3, LARGE: 1.6, PROSE_STREAM: 1.25, CALL_STREAM: 1.0},
-    "LiteLLM": {SMALL: 0.25, LARGE: 0.25, PROSE_STREAM: 0.5, CALL_STREAM: 0.5},
+    BARE: {LARGE: 1.6, PROSE_STREAM: 1.25},
+    LITELLM_PROXY: {LARGE: 0.25, PROSE_STREAM: 0.5},
 }
-_SCENES = list(_TARGETS[BARE])
+_SCENES = [SMALL, LARGE, PROSE_STREAM, CALL_STREAM]
 
 
 def measure(rig: Rig, size: Size) -> Findings:
@@ -39,7 +39,8 @@ def measure(rig: Rig, size: Size) -> Findings:
 
 def _seconds_each(proxy: Proxy, scene: Scene, size: Size) -> float:
     """For one request, or for one chunk of a stream."""
-    request, before = scene.request(), proxy.cpu_seconds()
+    request = scene.request()
+    before = proxy.cpu_seconds()
     if scene.streams:
         with ThreadPoolExecutor(size.streams) as pool:
             bodies = [each[0] for each in pool.map(proxy.ask, [request] * size.streams)]

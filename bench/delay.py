@@ -38,7 +38,8 @@ def measure(rig: Rig, size: Size) -> Findings:
 
 
 def _milliseconds(proxy: Proxy, connection: HTTPConnection) -> float:
-    request, body = SHORT_STREAM.request(), b""
+    request = SHORT_STREAM.request()
+    body = b""
     start = time.perf_counter()
     response = proxy.send(connection, request)
     while not _TOKEN.search(body) and (more := response.read1()):

@@ -193,7 +193,8 @@ def shapes() -> dict[str, Callable[[int], Work]]:
 
 def growth(build: Callable[[int], Work], size: int = 100) -> float:
     """Ten small runs are timed as one, in turn with the large run, so that a slow spell falls on both."""
-    small, large = build(size), build(10 * size)
+    small = build(size)
+    large = build(10 * size)
     gc.collect()
     rounds = [(least_seconds(lambda: [small() for _ in range(10)], 1), least_seconds(large, 1)) for _ in range(_ROUNDS)]
     ten_small, one_large = map(min, zip(*rounds, strict=True))

@@ -27,7 +27,8 @@ def machine(*, peers: bool) -> str:
 
 def filled(page: str, section: str, content: str) -> str:
     """`page` with `content` between the section's two comments. Raises RuntimeError if they are missing."""
-    opening, closing = f"<!-- bench {section} -->\n", f"<!-- end of {section} -->\n"
+    opening = f"<!-- bench {section} -->\n"
+    closing = f"<!-- end of {section} -->\n"
     before, _, rest = page.partition(opening)
     _, found, after = rest.partition(closing)
     if not found:

@@ -14,9 +14,15 @@ import psutil
 from bench.peers import FORGE, LITELLM
 from bench.traffic import CALL, PATH, Scene, WrongAnswer
 from bench.upstream import Upstream
-from toolmend.proxy.launch.process import free_port, listening
+from toolmend.proxy.launch.process import listening, reserved_port
 
-TOOLMEND, BARE, PEERS = "toolmend", "bare mitmdump", ("LiteLLM", "forge")
+TOOLMEND = "toolmend"
+GATEWAY = "toolmend's gateway"
+BARE = "bare mitmdump"
+LITELLM_PROXY = "LiteLLM"
+PEERS = (LITELLM_PROXY, "forge")
+# The gateway and LiteLLM both send this model's requests to the stand-in, as Chat.
+GATEWAY_MODEL = "generic/m"
 SECONDS_TO_WAIT = 180
 
 _ROOT = Path(__file__).parents[1]
@@ -25,6 +31,7 @@ _LITELLM_SETTINGS = {
     "LITELLM_LOCAL_MODEL_COST_MAP": "True",
     "LITELLM_TELEMETRY": "False",
     "LITELLM_LOG": "ERROR",
+    "LITELLM_USE_CHAT_COMPLETIONS_URL_FOR_ANTHROPIC_MESSAGES": "true",
 }
 
 
@@ -35,7 +42,7 @@ class Proxy:
     process: psutil.Process
 
     def cpu_seconds(self) -> float:
-        return sum(sum(each.cpu_times()[:2]) for each in self._processes())
+        return sum(times.user + times.system for times in map(psutil.Process.cpu_times, self._processes()))
 
     def megabytes(self) -> float:
         return sum(each.memory_info().rss for each in self._processes()) / 1e6
@@ -43,18 +50,18 @@ class Proxy:
     def connect(self) -> closing[HTTPConnection]:
         return closing(HTTPConnection("127.0.0.1", self.port, timeout=SECONDS_TO_WAIT))
 
-    def send(self, connection: HTTPConnection, request: bytes) -> HTTPResponse:
+    def send(self, connection: HTTPConnection, request: bytes, path: str = PATH) -> HTTPResponse:
         headers = {"content-type": "application/json", "authorization": f"Bearer {_KEY}"}
         if self.name == "forge":  # It serves one request on each connection, and fails on a list of types.
             connection.close()
             headers["connection"] = "close"
             request = request.replace(b'["string","null"]', b'"string"')
-        connection.request("POST", PATH, request, headers)
+        connection.request("POST", path, request, headers)
         return connection.getresponse()
 
-    def ask(self, request: bytes, times: int = 1) -> list[bytes]:
+    def ask(self, request: bytes, times: int = 1, path: str = PATH) -> list[bytes]:
         with self.connect() as connection:
-            return [self.send(connection, request).read() for _ in range(times)]
+            return [self.send(connection, request, path).read() for _ in range(times)]
 
     def check(self, scene: Scene, bodies: Sequence[bytes]) -> None:
         try:
@@ -71,7 +78,8 @@ class Rig:
     """`home` is the home folder of every proxy, so that none reads the user's settings."""
 
     def __init__(self, upstream: Upstream, home: Path, *, peers: bool) -> None:
-        self.upstream, self._home = upstream, home
+        self.upstream = upstream
+        self._home = home
         self.names = [TOOLMEND, BARE, *(PEERS if peers else ())]
         self._running: list[Proxy] = []
         self._stack = ExitStack()
@@ -96,28 +104,44 @@ class Rig:
 
     @contextmanager
     def _process(self, name: str) -> Iterator[Proxy]:
-        port = free_port()
-        log = self._home / f"{port}.log"
         settings = {"PATH": os.environ["PATH"], "HOME": str(self._home), **_LITELLM_SETTINGS}
-        command = self._command(name, port)
-        with listening(name, command, port, log, seconds=SECONDS_TO_WAIT, env=settings, cwd=self._home) as pid:
-            yield Proxy(name, port, psutil.Process(pid))
+        with reserved_port() as port:
+            log = self._home / f"{port}.log"
+            command = self._command(name, port)
+            with listening(name, command, port, log, seconds=SECONDS_TO_WAIT, env=settings, cwd=self._home) as pid:
+                yield Proxy(name, port, psutil.Process(pid))
 
     def _command(self, name: str, port: int) -> list[str]:
-        url, address = f"http://127.0.0.1:{self.upstream.port}", ["--host", "127.0.0.1", "--port", str(port)]
+        url = f"http://127.0.0.1:{self.upstream.port}"
+        address = ["--host", "127.0.0.1", "--port", str(port)]
         if name == "forge":
             return [FORGE.program("python"), "-m", "forge.proxy", "--backend-url", url, "--backend", "openai", *address]
-        if name == "LiteLLM":
+        if name == LITELLM_PROXY:
             model = {"model": "openai/m", "api_base": f"{url}/v1", "api_key": _KEY}
             settings = {
-                "model_list": [{"model_name": "m", "litellm_params": model}],
+                "model_list": [
+                    {"model_name": "m", "litellm_params": model},
+                    {"model_name": GATEWAY_MODEL, "litellm_params": model | {"use_chat_completions_api": True}},
+                ],
                 "litellm_settings": {"telemetry": False},
                 "general_settings": {"master_key": _KEY},
             }
-            (file := self._home / "litellm.yaml").write_text(json.dumps(settings))
+            file = self._home / "litellm.yaml"
+            file.write_text(json.dumps(settings))
             return [LITELLM.program("litellm"), "--config", str(file), *address]
-        script = _ROOT / ("addon.py" if name == TOOLMEND else "bench/bare.py")
+        script = _ROOT / ("bench/bare.py" if name == BARE else "addon.py")
         mitmdump = [sys.executable, "-c", "from mitmproxy.tools.main import mitmdump; mitmdump()"]
+        if name == GATEWAY:
+            return [
+                *mitmdump,
+                "-q",
+                "-s",
+                str(script),
+                "--mode",
+                f"regular@127.0.0.1:{port}",
+                "--set",
+                f"toolmend_upstream=generic={url}/v1",
+            ]
         return [*mitmdump, "-q", "-s", str(script), "--mode", f"reverse:{url}@127.0.0.1:{port}"]
 
 

@@ -23,7 +23,10 @@ DATA = json.loads(Path(__file__).with_name("real_model_tasks.json").read_text(en
 TOOLS = [{"type": "function", "function": each} for each in DATA["tools"]]
 MOST_TOKENS = 80
 MOST_REPLIES = 3
-FIRST, ALL, COMPLETED, NO_CALL = "First call right", "All calls right", "Loop completed", "Right with no call"
+FIRST = "First call right"
+ALL = "All calls right"
+COMPLETED = "Loop completed"
+NO_CALL = "Right with no call"
 
 # From a request to the message of its reply.
 type Ask = Callable[[Json], Json]
@@ -75,7 +78,8 @@ def with_own_parser(ask: Ask, known: dict[str, Json]) -> Ask:
 
 
 def loop(ask: Ask, model: str, task: Json) -> Outcome:
-    outcome, messages = Outcome(), [{"role": "user", "content": task["ask"]}]
+    outcome = Outcome()
+    messages = [{"role": "user", "content": task["ask"]}]
     request = {"model": model, "messages": messages, "tools": TOOLS, "temperature": 0, "max_tokens": MOST_TOKENS}
     for _ in range(MOST_REPLIES):
         try:
@@ -98,7 +102,8 @@ def loop(ask: Ask, model: str, task: Json) -> Outcome:
 
 def scores(task: Json, outcome: Outcome) -> list[str]:
     """The columns in which the outcome counts."""
-    made, expected = list(map(_key, outcome.calls)), list(map(_key, task["calls"]))
+    made = list(map(_key, outcome.calls))
+    expected = list(map(_key, task["calls"]))
     right = Counter(made) == Counter(expected)
     answered = right and all(re.search(each, outcome.answer.replace(",", ""), re.I) for each in task["answer"])
     if not expected:

@@ -83,7 +83,8 @@ def repeated(text: str, length: int) -> str:
 
 
 def stream(plan: Plan, deltas: list[str], calls: int = 0) -> None:
-    scanner, settled = reply_scanner(plan, streaming=True), 0
+    scanner = reply_scanner(plan, streaming=True)
+    settled = 0
     for delta in deltas:
         scanner.feed(delta)
         settled = scanner.settled
@@ -101,11 +102,13 @@ def whole(plan: Plan, text: str, times: int = 1) -> None:
 
 def rows() -> list[tuple[str, str, str, bool]]:
     """What was measured, the figure, the target, and whether it holds."""
-    rules, found = load_rules().provider(FALLBACK).rules(), []
+    rules = load_rules().provider(FALLBACK).rules()
+    found = []
     for count in (5, 500):
         plan = Plan(rules, Offer(tuple(Tool(name, _SCHEMA) for name in _NAMES[:count])))
         for kind, text in TEXTS.items():
-            deltas, long = pieces(repeated(text, 20_000)), repeated(text, 1_000_000)
+            deltas = pieces(repeated(text, 20_000))
+            long = repeated(text, 1_000_000)
             cost = least_seconds(partial(stream, plan, deltas)) / len(deltas) * 1e6
             found.append((f"Delta of {kind}, {count} tools", f"{cost:.1f} µs", "at most 5 µs", cost <= 5))
             speed = len(long.encode()) / least_seconds(partial(whole, plan, long)) / 1e6

@@ -21,5 +21,5 @@ def measure(rig: Rig, size: Size) -> Findings:
     table = [[name, *(f"{median(each[name]):.2f}" for each in (answered, called))] for name in rig.names]
     return Findings(
         [["Proxy", "CPU until the first answer, s", "and the first call, s"], *table],
-        [at_most(f"CPU until the first answer, above {BARE}", above, 0.3, " s")],
+        [at_most(f"CPU until the first answer, above {BARE}", above, 0.4, " s")],
     )

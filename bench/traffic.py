@@ -7,16 +7,16 @@ from typing import Any
 
 PATH = "/v1/chat/completions"
 
-_PARAGRAPH = "A build reads each module once, notes `what it imports` and moves on.\n" * 16
+PARAGRAPH = "A build reads each module once, notes `what it imports` and moves on.\n" * 16
 _NOTE = {"name": "note", "parameters": {"type": "object", "properties": {"text": {"type": "string"}}}}
 _SCHEMA = {
     "$schema": "http://json-schema.org/draft-07/schema#",
     "type": "object",
     "required": ["field0"],
-    "properties": {f"field{at}": {"type": ["string", "null"], "description": _PARAGRAPH[:60]} for at in range(6)},
+    "properties": {f"field{at}": {"type": ["string", "null"], "description": PARAGRAPH[:60]} for at in range(6)},
 }
-_AGENT_TOOLS = [
-    *({"name": f"action_{at}", "description": _PARAGRAPH, "parameters": _SCHEMA} for at in range(39)),
+AGENT_TOOLS: list[dict[str, Any]] = [
+    *({"name": f"action_{at}", "description": PARAGRAPH, "parameters": _SCHEMA} for at in range(39)),
     _NOTE,
 ]
 
@@ -44,13 +44,13 @@ class Scene:
 
     @cached_property
     def deltas(self) -> list[str]:
-        return [self.text[at : at + 4] for at in range(0, len(self.text), 4)]
+        return pieces(self.text)
 
     def request(self, variant: int = 0) -> bytes:
         """Each `variant` has a model and a schema of its own, so that it fills whatever is kept by them."""
         note = _NOTE | {"parameters": {"type": "object", "properties": {"text": {"title": str(variant)}}}}
-        tools = _AGENT_TOOLS if self.many_tools else [note if variant else _NOTE]
-        past = [{"role": ("user", "assistant")[at % 2], "content": _PARAGRAPH * 2} for at in range(self.past_messages)]
+        tools = AGENT_TOOLS if self.many_tools else [note if variant else _NOTE]
+        past = [{"role": ("user", "assistant")[at % 2], "content": PARAGRAPH * 2} for at in range(self.past_messages)]
         body = {
             "model": f"m{variant or ''}",
             "stream": self.streams,
@@ -70,6 +70,11 @@ class Scene:
             raise WrongAnswer(f"a wrong answer to the {self.name}: {body[:300]!r}")
 
 
+def pieces(text: str) -> list[str]:
+    """The deltas of a stream, which are about as long as tokens."""
+    return [text[at : at + 4] for at in range(0, len(text), 4)]
+
+
 def _read(body: bytes, streamed: bool) -> tuple[str, str, Any]:
     if streamed:
         events = [json.loads(line[6:]) for line in body.splitlines() if line.startswith(b"data: {")]
@@ -81,14 +86,14 @@ def _read(body: bytes, streamed: bool) -> tuple[str, str, Any]:
     return "".join(part.get("content") or "" for part in parts).strip(), name, json.loads(arguments or "null")
 
 
-SMALL = Scene("small request", _PARAGRAPH)
-LARGE = Scene("460 KB request", _PARAGRAPH, many_tools=True, past_messages=166)
-PROSE_STREAM = Scene("prose stream", _PARAGRAPH * 2, streams=True, many_tools=True)
-CALL_STREAM = Scene("call stream", _PARAGRAPH * 2, calls=True, streams=True, many_tools=True)
-SHORT_STREAM = Scene("short stream", _PARAGRAPH[:140], streams=True, many_tools=True)
+SMALL = Scene("small request", PARAGRAPH)
+LARGE = Scene("460 KB request", PARAGRAPH, many_tools=True, past_messages=166)
+PROSE_STREAM = Scene("prose stream", PARAGRAPH * 2, streams=True, many_tools=True)
+CALL_STREAM = Scene("call stream", PARAGRAPH * 2, calls=True, streams=True, many_tools=True)
+SHORT_STREAM = Scene("short stream", PARAGRAPH[:140], streams=True, many_tools=True)
 CALL = Scene("whole call", "Buy milk.", calls=True)
 CALL_BURST = Scene("call in a burst", "Buy milk.", calls=True, streams=True, pause=0)
-ABANDONED = Scene("abandoned stream", _PARAGRAPH * 90, calls=True, streams=True)
+ABANDONED = Scene("abandoned stream", PARAGRAPH * 90, calls=True, streams=True)
 
 SCENES = {
     each.name: each for each in (SMALL, LARGE, PROSE_STREAM, CALL_STREAM, SHORT_STREAM, CALL, CALL_BURST, ABANDONED)

@@ -1,4 +1,4 @@
-"""A stand-in model on loopback. It plays the scene that a request's message names."""
+"""A stand-in model on loopback. It answers an agent's request, or plays the scene that a message names."""
 
 import json
 import re
@@ -9,22 +9,30 @@ from functools import cache
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from typing import Any
 
+from bench.agent_traffic import CHAT, PAUSE, RESULT_MARK, TURNS, AgentProtocol
 from bench.traffic import ABANDONED, SCENES, Scene
 
 _SCENE = re.compile(rb"scene=\(([^)]+)\)")
 _ENVELOPE = {"id": "chatcmpl-bench", "created": 1, "model": "m"}
+_STREAM_HEAD = b"HTTP/1.1 200 OK\r\ncontent-type: text/event-stream\r\ntransfer-encoding: chunked\r\n\r\n"
 _USAGE = {"prompt_tokens": 9, "completion_tokens": 30, "total_tokens": 39}
 
 
 class Upstream(ThreadingHTTPServer):
-    """`stalled` is released when an abandoned stream has sent all it will, and `hung_up` when the proxy closes it."""
+    """`stalled` is released when an abandoned stream has sent all it will, and `hung_up` when the proxy closes it.
+
+    An agent's request is answered only if it comes in `agent_protocol`, with its whole history.
+    """
 
     request_queue_size = 128
 
     def __init__(self) -> None:
         super().__init__(("127.0.0.1", 0), _Handler)
-        self.port, self.requests = self.server_port, 0
-        self.stalled, self.hung_up = threading.Semaphore(0), threading.Semaphore(0)
+        self.port = self.server_port
+        self.requests = 0
+        self.agent_protocol: AgentProtocol = CHAT
+        self.stalled = threading.Semaphore(0)
+        self.hung_up = threading.Semaphore(0)
         threading.Thread(target=self.serve_forever, args=(0.1,), daemon=True).start()
 
     def __exit__(self, *details: object) -> None:
@@ -43,7 +51,12 @@ class _Handler(BaseHTTPRequestHandler):
 
     def do_POST(self) -> None:
         body = self.rfile.read(int(self.headers["content-length"]))
-        if not (named := _SCENE.search(body)):
+        protocol = self.server.agent_protocol
+        if self.path == protocol.path and body.count(RESULT_MARK.encode()) == TURNS:
+            self._stream(_agent_chunks(protocol), PAUSE)
+            return
+        named = _SCENE.search(body)
+        if not named:
             self.send_error(404)
             return
         self.server.requests += 1
@@ -52,14 +65,16 @@ class _Handler(BaseHTTPRequestHandler):
             # A proxy that asks for a stream's reply whole waits as long as the model takes to write it.
             time.sleep(scene.pause * len(scene.deltas) if scene.streams else 0)
             self.wfile.write(_whole(scene))
-            return
-        self.wfile.write(b"HTTP/1.1 200 OK\r\ncontent-type: text/event-stream\r\ntransfer-encoding: chunked\r\n\r\n")
-        if scene is ABANDONED:
+        elif scene is ABANDONED:
             self._stall(scene)
-            return
-        for chunk in _chunks(scene):
+        else:
+            self._stream(_chunks(scene), scene.pause)
+
+    def _stream(self, chunks: list[bytes], pause: float) -> None:
+        self.wfile.write(_STREAM_HEAD)
+        for chunk in chunks:
             self.wfile.write(chunk)
-            time.sleep(scene.pause)
+            time.sleep(pause)
         self.wfile.write(b"0\r\n\r\n")
 
     def _stall(self, scene: Scene) -> None:
@@ -67,6 +82,7 @@ class _Handler(BaseHTTPRequestHandler):
         unfinished = "Wait.\n\n" + scene.text[:-20]
         self.close_connection = True
         try:
+            self.wfile.write(_STREAM_HEAD)
             for at in range(0, len(unfinished), 4000):
                 self.wfile.write(_delta({"content": unfinished[at : at + 4000]}))
             self.server.stalled.release()
@@ -97,6 +113,11 @@ def _chunks(scene: Scene) -> list[bytes]:
     ]
 
 
+@cache
+def _agent_chunks(protocol: AgentProtocol) -> list[bytes]:
+    return [_http_chunk(event.encode()) for event in protocol.events()]
+
+
 def _delta(delta: dict[str, str], finish: str | None = None) -> bytes:
     return _event(_chunk(choices=[{"index": 0, "delta": delta, "finish_reason": finish}]))
 
@@ -106,5 +127,8 @@ def _chunk(**fields: Any) -> str:
 
 
 def _event(data: str) -> bytes:
-    event = f"data: {data}\n\n".encode()
+    return _http_chunk(f"data: {data}\n\n".encode())
+
+
+def _http_chunk(event: bytes) -> bytes:
     return b"%x\r\n%s\r\n" % (len(event), event)

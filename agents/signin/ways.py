@@ -41,7 +41,8 @@ class Program:
 
     def consent(self, url: str, *, direct: bool = False) -> str:
         """Submit each page's form until none is left, and give the last URL."""
-        browser, user = self.session(direct=direct), {"login": "user", "password": "correct-horse"}
+        browser = self.session(direct=direct)
+        user = {"login": "user", "password": "correct-horse"}
         page = browser.get(url, timeout=_SECONDS)
         for _ in range(_MOST_PAGES):
             if not (form := re.search(r'<form[^>]* action="([^"]*)"', page.text)):

@@ -8,8 +8,10 @@ from click.testing import CliRunner
 
 from bench import page
 from bench.__main__ import SECTIONS, THROUGH_PROXIES, main, run
+from bench.agent_traffic import PROTOCOLS
 from bench.results import Findings, Row, Size, at_most, worst_of_each_kind
 from bench.traffic import CALL, LARGE, SMALL, WrongAnswer
+from tests.support.exchanges import MENDER
 
 
 def whole(**message):
@@ -23,7 +25,7 @@ def test_each_section_runs_through_real_proxies_and_fills_its_place(tmp_path, ca
     printed, written = capsys.readouterr().out, file.read_text()
     for name in THROUGH_PROXIES:
         tables = printed.partition(f"## {name}\n\n")[2].partition("\n\n## ")[0].partition("\n\nMeasured on")[0]
-        assert "| toolmend |" in tables and "| bare mitmdump |" in tables
+        assert "| toolmend" in tables and "| bare mitmdump" in tables
         assert f"<!-- bench {name} -->\n\n{tables}\n\nMeasured on" in written
 
 
@@ -48,6 +50,19 @@ def test_filling_a_section_again_replaces_only_it(section):
 def test_a_wrong_answer_is_refused(scene, body):
     with pytest.raises(WrongAnswer, match=scene.name):
         scene.check(body, lifts=True)
+
+
+@pytest.mark.parametrize("protocol", PROTOCOLS, ids=lambda each: each.name)
+def test_an_agents_load_is_read_whole_and_needs_no_repair(protocol):
+    request = protocol.request("m")
+    reply = "".join(protocol.events()).encode()
+    exchange = MENDER.exchange(f"http://llm.example{protocol.path}", request)
+    stream = exchange.reply_stream("text/event-stream")
+    assert (exchange.request, stream.feed(reply) + stream.close()) == (request, reply)
+    assert (exchange.report.responded_tool_call_count, exchange.report.has_notes) == (60, False)
+    protocol.check(reply)
+    with pytest.raises(WrongAnswer, match=protocol.name):
+        protocol.check(reply[: len(reply) // 2])
 
 
 def test_the_median_decides_the_verdict():

@@ -1,0 +1,82 @@
+"""The CPU time that an agent's request costs: mended in each protocol, and translated by the gateway."""
+
+from collections import defaultdict
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import ExitStack
+from dataclasses import dataclass
+from statistics import median
+
+from bench.agent_traffic import ANTHROPIC, CHAT, PROTOCOLS, RESPONSES, AgentProtocol
+from bench.proxies import BARE, GATEWAY, GATEWAY_MODEL, LITELLM_PROXY, TOOLMEND, Proxy, Rig, in_turn
+from bench.results import Findings, Size, at_most, ratios
+from bench.traffic import WrongAnswer
+
+
+@dataclass(frozen=True)
+class Load:
+    """`ours` may spend at most `limit` times what `other` does."""
+
+    name: str
+    client: AgentProtocol
+    upstream: AgentProtocol
+    model: str
+    ours: str
+    other: str
+    limit: float
+
+
+_LOADS = [
+    *(Load(each.name, each, each, "m", TOOLMEND, BARE, 1.25) for each in PROTOCOLS),
+    *(
+        Load(f"{each.name} translated to Chat", each, CHAT, GATEWAY_MODEL, GATEWAY, LITELLM_PROXY, 0.5)
+        for each in (ANTHROPIC, RESPONSES)
+    ),
+]
+
+
+def measure(rig: Rig, size: Size) -> Findings:
+    names = [name for name in (TOOLMEND, BARE, GATEWAY, LITELLM_PROXY) if name == GATEWAY or name in rig.names]
+    spent: dict[tuple[Load, str], list[float]] = defaultdict(list)
+    with ExitStack() as stack:
+        proxies = [stack.enter_context(rig.started(name)) for name in names]
+        pairs = {load: [each for each in proxies if each.name in (load.ours, load.other)] for load in _LOADS}
+        for load, pair in pairs.items():  # The first request of each kind pays for imports and caches.
+            for proxy in pair:
+                _seconds_each(rig, proxy, load, 1)
+        for number in range(size.rounds):
+            for load, pair in pairs.items():
+                for proxy in in_turn(pair, number):
+                    spent[load, proxy.name].append(_seconds_each(rig, proxy, load, size.streams))
+    rows = [
+        at_most(
+            f"{load.name}, against {load.other}",
+            ratios(spent[load, load.ours], spent[load, load.other]),
+            load.limit,
+            "×",
+        )
+        for load in _LOADS
+        if load.other in names
+    ]
+    table = [["Load", *(f"{name}, ms" for name in names)]]
+    table += [[load.name, *(_shown(spent[load, name]) for name in names)] for load in _LOADS]
+    return Findings(table, rows)
+
+
+def _seconds_each(rig: Rig, proxy: Proxy, load: Load, streams: int) -> float:
+    """For one request and its whole reply, of `streams` that run at once."""
+    request = load.client.request(load.model)
+    rig.upstream.agent_protocol = load.upstream
+    before = proxy.cpu_seconds()
+    with ThreadPoolExecutor(streams) as pool:
+        answers = list(pool.map(lambda _: proxy.ask(request, path=load.client.path), range(streams)))
+    seconds = proxy.cpu_seconds() - before
+    try:
+        for (body,) in answers:
+            load.client.check(body)
+    except WrongAnswer as error:
+        raise WrongAnswer(f"{proxy.name} gave {error}") from None
+    return seconds / streams
+
+
+def _shown(seconds: list[float]) -> str:
+    return f"{median(seconds) * 1e3:.0f}" if seconds else "-"
