@@ -17,7 +17,8 @@ def install() -> None:
     manifest = _MANIFEST.read_bytes()
     if _INSTALLED.exists() and _INSTALLED.read_bytes() == manifest:
         return
-    if not (npm := shutil.which("npm")):
+    npm = shutil.which("npm")
+    if not npm:
         raise RuntimeError("The agents are installed with npm, which is not on PATH.")
     print("Installing the agents into agents/node_modules; this happens once.", file=sys.stderr)
     # The agents run on the pinned Node, so npm's warnings about the system's Node do not apply.

@@ -16,7 +16,8 @@ _NEEDED = "The suite runs agents only inside a network namespace"
 
 def prefix() -> list[str]:
     """The words that put a command in a new namespace. Raises RuntimeError if this system cannot make one."""
-    if not (unshare := shutil.which("unshare")):
+    unshare = shutil.which("unshare")
+    if not unshare:
         raise RuntimeError(f"{_NEEDED}, which takes Linux and the unshare command of util-linux.")
     words = [unshare, "-n" if os.geteuid() == 0 else "-rn"]
     probe = subprocess.run([*words, "true"], capture_output=True, text=True)

@@ -117,7 +117,8 @@ def _gemini_history(contents: list[Json]) -> Iterator[str]:
             yield "Unable to submit request because it must have a text parameter."
         if _named(before, "functionCall") != _named(content, "functionResponse"):
             yield "Please ensure that the number of function response parts is equal to the number of function calls."
-        if calls := [each for each in parts if "functionCall" in each]:
+        calls = [each for each in parts if "functionCall" in each]
+        if calls:
             if before["role"] != "user":
                 yield "Please ensure that function call turn comes immediately after a user turn."
             if not calls[0].get("thoughtSignature"):

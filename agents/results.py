@@ -44,7 +44,8 @@ def gemini(request: Json) -> Results:
     calls: set[tuple[str, str | None]] = set()
     for content in request["contents"]:
         for part in content["parts"]:
-            if call := part.get("functionCall"):
+            call = part.get("functionCall")
+            if call:
                 calls.add((call["name"], call.get("id")))
             elif (result := part.get("functionResponse")) and (result["name"], result.get("id")) in calls:
                 yield result["name"], result["response"]

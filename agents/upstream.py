@@ -68,7 +68,8 @@ class _Handler(BaseHTTPRequestHandler):
             self.send_error(HTTPStatus.NOT_FOUND)
             return
         request = json.loads(body)
-        if refusal := self.server.refusal(self.path, self.headers, request):
+        refusal = self.server.refusal(self.path, self.headers, request)
+        if refusal:
             self.server.refused.append((refusal, request))
             self.send_error(HTTPStatus.BAD_REQUEST, explain=refusal)
             return

@@ -92,12 +92,14 @@ def _document(message: dict[str, Any]) -> list[bytes]:
 
 def _exchange(request: bytes, chunks: list[bytes], host: str = "llm.example") -> None:
     exchange = _mender().exchange(_URL.format(host), request)
-    if not exchange or not (stream := exchange.reply_stream()):
+    stream = exchange.reply_stream() if exchange else None
+    if not exchange or not stream:
         raise RuntimeError("the request was not taken for one with tools")
     for chunk in chunks:
         stream.feed(chunk)
     stream.close()
-    if gave_up := [each for each in exchange.report.errors if "passed un" in each]:
+    gave_up = [each for each in exchange.report.errors if "passed un" in each]
+    if gave_up:
         raise RuntimeError(f"the cost means nothing: {gave_up[0]}")
 
 

@@ -83,7 +83,8 @@ def loop(ask: Ask, model: str, task: Json) -> Outcome:
     request = {"model": model, "messages": messages, "tools": TOOLS, "temperature": 0, "max_tokens": MOST_TOKENS}
     for _ in range(MOST_REPLIES):
         try:
-            messages.append(reply := ask(request))
+            reply = ask(request)
+            messages.append(reply)
         except openai.APIStatusError as error:
             outcome.error = error.message
             break
@@ -116,7 +117,8 @@ def row(way: str, ask: Ask, model: str, tasks: list[Json]) -> str:
     counts: Counter[str] = Counter()
     for task in tasks:
         outcome = loop(ask, model, task)
-        counts.update(scored := scores(task, outcome))
+        scored = scores(task, outcome)
+        counts.update(scored)
         click.echo(json.dumps({"way": way, "ask": task["ask"], **vars(outcome), "scores": scored}), err=True)
     needing = sum(bool(task["calls"]) for task in tasks)
     totals = {FIRST: needing, ALL: needing, COMPLETED: needing, NO_CALL: len(tasks) - needing}

@@ -121,7 +121,8 @@ def rows() -> list[tuple[str, str, str, bool]]:
         "tags": f"<tool_call><function=write_file><parameter=text>\n{content}</parameter></function></tool_call>",
     }
     for kind, text in calls.items():
-        cost = least_seconds(partial(stream, plan, deltas := pieces(text), 1)) / len(deltas) * 1e6
+        deltas = pieces(text)
+        cost = least_seconds(partial(stream, plan, deltas, 1)) / len(deltas) * 1e6
         found.append(
             (f"Delta of a call in {kind} that writes 2 KB of HTML", f"{cost:.1f} µs", "at most 10 µs", cost <= 10)
         )

@@ -35,7 +35,8 @@ def running(log: Path) -> Iterator[str]:
         ) as process,
     ):
         try:
-            if not (url := next((line for line in process.stdout or () if line.startswith("http://")), None)):
+            url = next((line for line in process.stdout or () if line.startswith("http://")), None)
+            if not url:
                 raise RuntimeError(f"{_PACKAGE} did not start: {log.read_text(errors='replace')}")
             yield url.strip()
         finally:

@@ -45,7 +45,8 @@ class Program:
         user = {"login": "user", "password": "correct-horse"}
         page = browser.get(url, timeout=_SECONDS)
         for _ in range(_MOST_PAGES):
-            if not (form := re.search(r'<form[^>]* action="([^"]*)"', page.text)):
+            form = re.search(r'<form[^>]* action="([^"]*)"', page.text)
+            if not form:
                 break
             hidden = dict(re.findall(r'<input type="hidden" name="([^"]*)" value="([^"]*)"', page.text))
             page = browser.post(urljoin(page.url, form[1]), hidden | user, timeout=_SECONDS)

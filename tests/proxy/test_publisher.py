@@ -22,7 +22,7 @@ from tests.support.tools import READ_TEXT
 from toolmend import jsonio
 from toolmend.cli.main import main
 from toolmend.proxy.reporting.publisher import MOST_MODELS, Publisher, published
-from toolmend.report import Report
+from toolmend.report import Kind, Report
 from toolmend.tally import Tally
 
 WRONG = Native("read_file", "{}")
@@ -114,7 +114,9 @@ def test_lines_are_built_only_for_a_handler_that_takes_them(monkeypatch):
 def test_labels_are_bounded_and_stay_text():
     odd = 'a"} 1\nfake{x="\\\ud800'
     for model in (odd, *map(str, range(3 * MOST_MODELS))):
-        publish(Report("generic", "openai-chat", [f"reply: tool_{len(model)} at $.{model[:1]}: no"], model=model))
+        report = Report("generic", "openai-chat", model=model)
+        report.error(f"tool_{len(model)} at $.{model[:1]}: no", Kind.SCHEMA, "reply")
+        publish(report)
     found = samples(Publisher().metrics().text)
     assert all(each.name.startswith("toolmend_") for each in found)
     assert len({each.labels["model"] for each in found}) == MOST_MODELS + 1

@@ -16,7 +16,7 @@ from toolmend.cli.transparent import transparent
 from toolmend.mend.examples import failing_examples
 from toolmend.mend.mender import Mender
 from toolmend.report import printable
-from toolmend.rules.loader import oversights
+from toolmend.rules.loader import oversights, validate_shipped
 from toolmend.rules.source import RuleError
 
 _ORDER = ("demo", "run", "serve", "transparent", "addon", "report", "replay", "explain", "check", "scopes")
@@ -56,16 +56,18 @@ def check(folder: Path | None) -> None:
     The files in FOLDER are checked together with the shipped ones. Exits with 1 on a mistake.
     """
     try:
+        validate_shipped()
         book = Mender(folder).book
         errors = failing_examples(book)
     except RuleError as error:
         errors = [error]
     for each in errors:
         click.echo(printable(str(each)), err=True)
-    for each in oversights(folder) if folder and not errors else ():
-        click.echo(printable(f"warning: {each}"), err=True)
     if errors:
         raise SystemExit(1)
+    if folder:
+        for warning in oversights(folder):
+            click.echo(printable(f"warning: {warning}"), err=True)
     examples = sum(len(dialect.examples) for dialect in book.dialects.values())
     click.echo(f"ok: {len(book.providers)} providers, {len(book.dialects)} dialects, {examples} examples")
 
