@@ -57,10 +57,10 @@ CALLS = {
     "Exchange.reply_stream": ("self content_type", ""),
     "ReplyStream.feed": ("self chunk", ""),
     "ReplyStream.abort": ("self cause", ""),
-    "http_client": ("", "rules on_report"),
-    "async_http_client": ("", "rules on_report"),
-    "Transport": ("", "rules on_report"),
-    "AsyncTransport": ("", "rules on_report"),
+    "http_client": ("rules", "provider on_report"),
+    "async_http_client": ("rules", "provider on_report"),
+    "Transport": ("transport", "mender on_report"),
+    "AsyncTransport": ("transport", "mender on_report"),
 }
 PROXY_FLAGS = "--rules --provider --host --observe --record --report --replay --upstream"
 COMMANDS = {

@@ -1,1 +1,0 @@
-from toolmend.proxy.messages import decoded as decoded

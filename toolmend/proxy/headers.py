@@ -1,1 +1,0 @@
-from toolmend.proxy.messages import plain_headers as plain_headers
