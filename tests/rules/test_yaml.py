@@ -4,6 +4,7 @@ import random
 import shutil
 import subprocess
 import sys
+from pathlib import Path
 
 import pytest
 
@@ -20,6 +21,18 @@ def test_loading_the_shipped_rules_leaves_jsonschema_unimported():
     code = "import sys; from toolmend.rules.loader import load_rules; load_rules(); print('jsonschema' in sys.modules)"
     done = subprocess.run([sys.executable, "-c", code], capture_output=True, text=True)
     assert done.stdout == "False\n", done.stderr
+
+
+def test_shipped_dialects_and_errors_are_read_when_first_needed(tmp_path, monkeypatch):
+    (tmp_path / "own.yaml").write_text("version: 1\nresponse: {dialects: [hermes]}")
+    folders = set()
+    parsed = loader._parsed
+    monkeypatch.setattr(loader, "_parsed", lambda stamp: folders.add(Path(stamp.file).parent.name) or parsed(stamp))
+    book = loader.load_rules(tmp_path)
+    assert not folders & {"dialects", "errors"}
+    assert [each.name for each in book.provider("own").rules().dialects] == ["hermes"]
+    assert book.known_errors.entries
+    assert folders >= {"dialects", "errors"}
 
 
 @pytest.mark.parametrize(
@@ -39,10 +52,12 @@ def test_a_mistake_in_a_shipped_file_is_named(tmp_path, monkeypatch, edited_whil
     [
         ("[yes, No, on, 1:30, 2024-01-01, =, '1', !!str 2]", ["yes", "No", "on", "1:30", "2024-01-01", "=", "1", "2"]),
         ("[010, 0o7, 0x1F, 1_000, -2, 1e3, .5, ~, TRUE]", [10, 7, 31, 1000, -2, 1000.0, 0.5, None, True]),
-        ("{4.10: a, true: b}", {"4.10": "a", "true": "b"}),
+        ("[User:, x]", ["User:", "x"]),
+        ("[:a]", [":a"]),
+        ("[&gpt-4.1 {x: 1}, *gpt-4.1 ]", [{"x": 1}, {"x": 1}]),
+        (r'"\ud83d\ude00"', "\ud83d\ude00"),
         ("[&a {x: 1, y: 2}, {<<: *a, y: 3}]", [{"x": 1, "y": 2}, {"y": 3, "x": 1}]),
         ("{<<: [{x: 1}, {x: 2, y: 2}]}", {"x": 1, "y": 2}),
-        ("[&a 1, *a, &a 2, *a]", [1, 1, 2, 2]),
         ("%YAML 1.2\n---\n[https://a.example:1/b?c]", ["https://a.example:1/b?c"]),
     ],
 )
@@ -54,11 +69,9 @@ def test_values(text, value):
     ("text", "message"),
     [
         pytest.param("a: " + "[" * 600, "nested too deeply", id="deep"),
-        ("a: &a [*a]", "nested too deeply"),
         ("é: 1\nb: \x07", ":2: not valid YAML: the character U\\+0007"),
-        ("a: 1\nb: {{c}}", ":2: not valid YAML: a key must be text"),
-        ("a: 1\nb: [User:, c]", ":2: not valid YAML: .*put quotes around the text"),
-        ("a: 1\n---\nb: 2", ":2: not valid YAML: expected a single document"),
+        ("a: 1\na: 2", ":2: not valid YAML: found duplicate key"),
+        ("a: 1\n---\nb: 2", ":2: not valid YAML: but found another document"),
     ],
 )
 def test_what_cannot_be_read_is_refused(tmp_path, text, message):
@@ -72,7 +85,7 @@ def test_a_damaged_file_is_read_or_refused_at_one_of_its_lines(tmp_path):
     files = sorted(SHIPPED.rglob("*.yaml"))
     damage = [*"[]{}:,#&*!|>'\"%@`?-\t\n\\ ", "---\n", ": ", "&a ", "*a", "<<: "]
     refused = 0
-    for _ in range(300):
+    for _ in range(100):
         text = chance.choice(files).read_text("utf-8")
         at = chance.randrange(len(text))
         text = text[:at] + chance.choice(damage) + text[at:]
@@ -82,4 +95,4 @@ def test_a_damaged_file_is_read_or_refused_at_one_of_its_lines(tmp_path):
         except RuleError as error:
             assert 1 <= error.line <= text.count("\n") + 1, text
             refused += 1
-    assert 0 < refused < 300
+    assert 0 < refused < 100

@@ -2,9 +2,10 @@
 
 import json
 import re
-from collections.abc import Container, Iterable
+from collections.abc import Callable, Container, Iterable
 from dataclasses import dataclass
 from enum import StrEnum
+from functools import cached_property
 from typing import Any
 
 from toolmend.rules.source import Source, Steps, as_list
@@ -65,9 +66,14 @@ class KnownError:
 
 @dataclass(frozen=True)
 class KnownErrors:
-    """The entries of all files, in the order in which they are tried."""
+    """`read` gives the files, which have passed validation. It is called when the first error comes."""
 
-    entries: tuple[KnownError, ...] = ()
+    read: Callable[[], Iterable[Source]] = tuple
+
+    @cached_property
+    def entries(self) -> tuple[KnownError, ...]:
+        """In the order in which they are tried."""
+        return tuple(_entry(source, at) for source in self.read() for at in range(len(source.data["errors"])))
 
     def diagnose(self, message: str, causes: Container[Cause]) -> Diagnosis | None:
         """By the first entry that matches and has one of these causes."""
@@ -75,14 +81,10 @@ class KnownErrors:
         return next(filter(None, diagnoses), None)
 
 
-def build_errors(sources: Iterable[Source]) -> KnownErrors:
-    """From files that passed validation."""
-    return KnownErrors(tuple(_entry(source, at) for source in sources for at in range(len(source.data["errors"]))))
-
-
-def check_patterns(source: Source) -> None:
-    """Raise RuleError for a regular expression that is wrong. They are otherwise compiled when an error comes."""
+def check_entries(source: Source) -> None:
+    """Raise RuleError for a mistake that the file's JSON Schema cannot see."""
     for at, entry in enumerate(source.data["errors"]):
+        _entry(source, at)
         for key in ("match", "unless"):
             for number, pattern in enumerate(as_list(entry.get(key, []))):
                 _check_pattern(source, ["errors", at, key, number], pattern)

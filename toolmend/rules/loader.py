@@ -7,14 +7,14 @@ from collections.abc import Iterator, Mapping
 from contextlib import suppress
 from dataclasses import dataclass, field
 from fnmatch import fnmatchcase
-from functools import cache, lru_cache
+from functools import cache, cached_property, lru_cache
 from pathlib import Path
 from typing import Any, NamedTuple
 
 from toolmend.cache import Cache
 from toolmend.calls import make_id
 from toolmend.rules.dialect import Dialect, build_overriding, taught
-from toolmend.rules.errors import KnownErrors, build_errors, check_patterns
+from toolmend.rules.errors import KnownErrors, check_entries
 from toolmend.rules.provider import Provider
 from toolmend.rules.source import RuleError, Source, Steps, suggestion
 from toolmend.rules.validate import SHIPPED, FileKind, validate
@@ -59,6 +59,30 @@ class RuleBook:
         return self._by_host.put(host, next(matching, self.providers[FALLBACK]), len(host))
 
 
+class _Dialects(Mapping[str, Dialect]):
+    """Their names are known at once. The files are read when the first dialect is needed."""
+
+    def __init__(self, folders: list[Path]) -> None:
+        self._folders = [root for root in folders if _files(root / _SUBFOLDERS["dialect"])]
+        self._names = sorted({Path(file).stem for root in folders for file in _files(root / _SUBFOLDERS["dialect"])})
+
+    def __iter__(self) -> Iterator[str]:
+        return iter(self._names)
+
+    def __len__(self) -> int:
+        return len(self._names)
+
+    def __contains__(self, name: object) -> bool:
+        return name in self._names
+
+    def __getitem__(self, name: str) -> Dialect:
+        return self._built[name]
+
+    @cached_property
+    def _built(self) -> dict[str, Dialect]:
+        return {name: build_overriding(name, stack) for name, stack in _stacks(self._folders, "dialect").items()}
+
+
 def load_rules(folder: Path | str | None = None) -> RuleBook:
     """The shipped rules, with the files in `folder` added and overriding by name. Raises RuleError."""
     folders = [SHIPPED]
@@ -82,6 +106,7 @@ def validate_shipped() -> None:
     for kind, subfolder in _SUBFOLDERS.items():
         for file in _files(SHIPPED / subfolder):
             _validated(_stamp(file), kind)
+    _check(_stacks([SHIPPED], "provider"), _Dialects([SHIPPED]), everything=True)
 
 
 @cache
@@ -97,28 +122,45 @@ def shipped_errors() -> KnownErrors:
 
 
 def _build(folders: list[Path]) -> RuleBook:
-    dialect_files = _stacks(folders, "dialect")
-    dialects = {name: build_overriding(name, stack) for name, stack in sorted(dialect_files.items())}
-    for dialect in dialects.values():
-        _check_names(dialect.source, ["bodies"], dialect.source.data["bodies"], dialects)
+    dialects = _Dialects(folders)
     files = _stacks(folders, "provider")
-    for stack in files.values():
-        _check_provider(stack[-1], dialects)
-        _check_tools_like(stack[-1], files)
+    _check(files, dialects, everything=not _all_trusted(folders, "dialect"))
     known_errors = _known_errors(folders)
     providers: dict[str, Provider] = {}
     for name in files:
         layers = _extends_chain(name, files)
-        providers[name] = Provider(name, _hosts(files[name]), layers, tuple(dialects.values()), providers, known_errors)
+        providers[name] = Provider(name, _hosts(files[name]), layers, dialects.values(), providers, known_errors)
     return RuleBook(providers, dialects, known_errors)
 
 
+def _check(files: Mapping[str, list[Source]], dialects: Mapping[str, Dialect], *, everything: bool) -> None:
+    """Check what files say of each other. Short of `everything`, no dialect is read for a trusted file's sake."""
+    if everything:
+        for dialect in dialects.values():
+            _check_names(dialect.source, ["bodies"], dialect.source.data["bodies"], dialects)
+    for stack in files.values():
+        source = stack[-1]
+        _check_provider(source, dialects)
+        _check_tools_like(source, files)
+        if everything or not _is_trusted(source.file):
+            for steps, layer in _layers(source):
+                _check_prompt(source, [*steps, "request"], layer.get("request", {}), dialects)
+
+
 def _known_errors(folders: list[Path]) -> KnownErrors:
-    sources = [stack[-1] for stack in _stacks(folders, "errors").values()]
-    for source in sources:
-        for at, entry in enumerate(source.data["errors"]):
-            _check_repair(source, ["errors", at, "history"], entry.get("history"))
-    return build_errors(sources)
+    """Files that are not trusted are read now, so that a mistake in one is named at once."""
+    if _all_trusted(folders, "errors"):
+        return KnownErrors(lambda: _topmost([SHIPPED], "errors"))
+    sources = _topmost(folders, "errors")
+    return KnownErrors(lambda: sources)
+
+
+def _topmost(folders: list[Path], kind: FileKind) -> list[Source]:
+    return [stack[-1] for stack in _stacks(folders, kind).values()]
+
+
+def _all_trusted(folders: list[Path], kind: FileKind) -> bool:
+    return all(_is_trusted(Path(file)) for root in folders for file in _files(root / _SUBFOLDERS[kind]))
 
 
 def oversights(folder: Path | str) -> list[RuleError]:
@@ -184,10 +226,16 @@ def _files(folder: Path | str) -> list[str]:
     return [start + name for name in sorted(names) if name.lower().endswith((".yaml", ".yml")) and name[0] != "."]
 
 
-def _read(file: Path, kind: FileKind) -> Source:
+def _is_trusted(file: Path) -> bool:
     """A shipped file is taken on trust, unless it has changed since this program started."""
     stamped = _stamp(str(file))
-    if file.parent == SHIPPED / _SUBFOLDERS[kind] and max(stamped.modified_ns, stamped.changed_ns) < _STARTED_NS:
+    shipped = any(file.parent == SHIPPED / subfolder for subfolder in _SUBFOLDERS.values())
+    return shipped and max(stamped.modified_ns, stamped.changed_ns) < _STARTED_NS
+
+
+def _read(file: Path, kind: FileKind) -> Source:
+    stamped = _stamp(str(file))
+    if _is_trusted(file):
         return _parsed(stamped)
     return _validated(stamped, kind)
 
@@ -202,7 +250,9 @@ def _validated(stamped: FileStamp, kind: FileKind) -> Source:
     source = _parsed(stamped)
     validate(source, kind)
     if kind == "errors":
-        check_patterns(source)
+        check_entries(source)
+        for at, entry in enumerate(source.data["errors"]):
+            _check_repair(source, ["errors", at, "history"], entry.get("history"))
     return source
 
 
@@ -260,7 +310,6 @@ def _check_provider(source: Source, dialects: Mapping[str, Dialect]) -> None:
         if "/" in host or host.count(":") == 1 or host != host.strip():
             raise source.error(["match", "hosts", at], f"'{host}' must be a host name, with no scheme, port or path")
     for steps, layer in _layers(source):
-        _check_prompt(source, [*steps, "request"], layer.get("request", {}), dialects)
         for where, names in _lists([*steps, "response", "dialects"], layer.get("response", {}).get("dialects")):
             _check_names(source, where, names, dialects)
         for where, entries in _lists([*steps, "request", "history"], layer.get("request", {}).get("history")):

@@ -1,7 +1,7 @@
 """A provider file: which repairs its traffic gets. `extends` and `models` lay one file's settings over another's."""
 
 import re
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 from dataclasses import dataclass, field
 from fnmatch import fnmatchcase
 from functools import cached_property
@@ -120,7 +120,7 @@ class Provider:
     name: str
     hosts: tuple[str, ...]
     layers: tuple[dict[str, Any], ...]
-    known: tuple[Dialect, ...]
+    known: Collection[Dialect]
     others: Mapping[str, "Provider"] = field(default_factory=dict, repr=False)
     known_errors: KnownErrors = field(default_factory=KnownErrors, repr=False)
     _built: dict[tuple[int, ...], Rules] = field(default_factory=dict, init=False, repr=False)
@@ -199,7 +199,7 @@ class Provider:
                 "request", "schemas" if last("request", "json_schemas", None) is None else "json_schemas"
             ),
             history={step.name: step.setting for step in steps("request", "history")},
-            known=self.known,
+            known=tuple(self.known),
             dialects=tuple(each for each in self.known if each.name in chosen),
             markerless=last("response", "markerless", True),
             scan_reasoning=last("response", "scan_reasoning", False),

@@ -8,8 +8,8 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from yaml import MarkedYAMLError
-from yaml.reader import ReaderError
+from ruamel.yaml.error import MarkedYAMLError
+from ruamel.yaml.reader import ReaderError
 
 from toolmend.rules import yaml_tree
 
@@ -98,7 +98,7 @@ def _load(file: Path, text: str) -> Any:
         raise RuleError(file, len(_LINE_END.split(before)), cause) from None
     except (RecursionError, OverflowError):
         raise RuleError(file, None, _TOO_MUCH) from None
-    except ValueError as error:
+    except (ValueError, TypeError) as error:
         raise RuleError(file, None, f"not valid YAML: {error}") from None
 
 
@@ -109,7 +109,5 @@ def _syntax_error(file: Path, text: str, near: int, error: MarkedYAMLError) -> R
         for slip, cause in _SLIPS.items():
             if 0 <= number < len(lines) and re.match(slip, lines[number]):
                 return RuleError(file, number + 1, f"not valid YAML: {cause}")
-    problem = ", ".join(filter(None, (error.context, error.problem)))
-    if error.context == "while scanning a plain scalar":
-        problem += "; put quotes around the text"
+    problem = " ".join(str(error.problem or error.context).split())
     return RuleError(file, min(near + 1, len(lines)), f"not valid YAML: {problem}")
