@@ -43,7 +43,8 @@ def test_the_tutorial(tmp_path, monkeypatch):
 
 def test_the_python_example():
     names = {}
-    exec(blocks("python.md", "python")[0], names)
+    for block in blocks("python.md", "python"):
+        exec(block, names)
     assert names["exchange"].report.valid
 
 

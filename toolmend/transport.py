@@ -205,7 +205,7 @@ class _Call:
         for kind, line in report.lines():
             logger.log(logging.INFO if kind == "repair" else logging.WARNING, "toolmend %s", line)
         for warning in report.warnings:
-            logger.warning("toolmend: %s", printable(warning))
+            logger.info("toolmend: %s", printable(warning))
         if self._on_report:
             try:
                 self._on_report(report)

@@ -18,11 +18,11 @@ from mitmproxy import certs
 from tests.support import sdks
 from tests.support.conversations import WRITE
 from tests.support.exchanges import body_of, request_for
+from tests.support.ports import free_port
 from tests.support.replies import chunk, reply, sse
 from tests.support.tools import LS, LS_TEXT
 from tests.support.upstream import Answer, Upstream
 from toolmend.mend.compression import zstd
-from toolmend.proxy.launch.process import free_port
 
 CHAT = "/v1/chat/completions"
 REQUEST = request_for("openai-chat")

@@ -13,11 +13,11 @@ import openai
 import pytest
 
 from tests.conftest import ADDON, started
+from tests.support.ports import free_port
 from tests.support.replies import reply
 from tests.support.sdks import QUESTION, anthropic_client, chat_completion, gemini_client, openai_client
 from tests.support.tools import LS_TEXT
 from tests.support.upstream import Answer
-from toolmend.proxy.launch import process
 
 KEY = "key-of-the-proxy"
 CLIENT_KEY = "sk-ant-of-the-client"
@@ -56,7 +56,7 @@ def gateway(upstream, folder, tmp_path_factory):
         failing={"url": url, "key_command": [sys.executable, "-c", "print('half-a-secret'); exit(3)"]},
         endless={"url": url, "key_command": [sys.executable, "-c", "while True: print('y' * 999)"]},
         absent={"url": url, "key_command": [str(folder / "nothing")]},
-        down={"url": f"http://127.0.0.1:{process.free_port()}/v1"},
+        down={"url": f"http://127.0.0.1:{free_port()}/v1"},
     )
     arguments = ["--set", f"toolmend_rules={folder}", "--flow-detail", "2"]
     for name, address in {"gemini": f"{upstream.url}/v1beta", "anthropic": url}.items():

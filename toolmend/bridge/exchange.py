@@ -73,6 +73,7 @@ class RoutedRequest:
                 self.model,
                 report,
                 memory=mender.memory,
+                known_errors=mender.book.known_errors,
                 host=urlsplit(self.upstream.url).hostname or "",
                 held_bytes=rules.limits.held_bytes,
                 fit=fit_for(self.upstream.translated, self.model),

@@ -15,11 +15,11 @@ from toolmend.bridge.exchange import GatewayExchange
 from toolmend.proxy import endpoints
 from toolmend.proxy.compat import inject
 from toolmend.proxy.exchange import Traffic
-from toolmend.proxy.flows.playback import Offline
+from toolmend.proxy.flows.playback import Playback
 from toolmend.proxy.flows.recording import UnknownRecording, came_by
 from toolmend.proxy.flows.saving import Saving
 from toolmend.proxy.gateway.addon import Gateway
-from toolmend.proxy.launch.loop_guard import Loops
+from toolmend.proxy.launch.loop_guard import LoopGuard
 from toolmend.proxy.oauth import SignIns
 from toolmend.proxy.relay import Watchdog
 from toolmend.proxy.reporting.publisher import Publisher
@@ -60,10 +60,10 @@ class Toolmend:
         self._saving = Saving()
         self._sign_ins = SignIns()
         self._publisher = Publisher()
-        self._offline = Offline()
+        self._playback = Playback()
         self._gateway = Gateway()
         self._watchdog = Watchdog()
-        self._loops = Loops()
+        self._loop_guard = LoopGuard()
         self._told_of_bedrock = False
 
     def load(self, loader: Loader) -> None:
@@ -79,7 +79,7 @@ class Toolmend:
                 self._gateway.read_routes(settings)
             self.settings = settings
             self._saving.use_rules(settings.rules)
-            self._offline.configure(settings)
+            self._playback.configure(settings)
         except SettingsError as error:
             # At start-up, an error in the log makes mitmproxy exit with status 1.
             logger.error("toolmend: %s", printable(str(error)))
@@ -100,24 +100,24 @@ class Toolmend:
         self._gateway.access.first_bytes(layer)
 
     def server_connect(self, data: ServerConnectionHookData) -> None:
-        self._offline.server_connect(data)
-        self._loops.server_connect(data)
+        self._playback.server_connect(data)
+        self._loop_guard.server_connect(data)
 
     def server_connected(self, data: ServerConnectionHookData) -> None:
         self._gateway.access.connected(data.client, data.server)
-        self._loops.server_connected(data)
+        self._loop_guard.server_connected(data)
 
     def server_disconnected(self, data: ServerConnectionHookData) -> None:
         self._gateway.access.disconnected(data.server)
-        self._loops.server_disconnected(data)
+        self._loop_guard.server_disconnected(data)
 
     @_guarded
     def request(self, flow: http.HTTPFlow, settings: Settings) -> Awaitable[None] | None:
         request = flow.request
         if flow.live and (flow.response or flow.error):
             return None
-        if flow.live and self._offline.active and not endpoints.is_status_page(flow):
-            if report := self._offline.request(flow, settings):
+        if flow.live and self._playback.active and not endpoints.is_status_page(flow):
+            if report := self._playback.request(flow, settings):
                 self.publish(flow, report)
         elif flow.live and (endpoints.is_for_the_proxy(flow) or self._gateway.access.is_under_another_name(flow)):
             return self._own_request(flow, settings)

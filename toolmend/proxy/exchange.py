@@ -28,7 +28,7 @@ from toolmend.proxy.flows.redaction import credentials_of, redact_originals
 from toolmend.proxy.gateway.quoted_keys import QuotedKey
 from toolmend.proxy.messages import body_of, change_headers, decoded, set_body
 from toolmend.proxy.relay import Relay
-from toolmend.proxy.reporting.marking import mark
+from toolmend.proxy.reporting.publisher import mark
 from toolmend.report import Kind, Report
 
 _ENDS: dict[Outcome, End] = {"whole": End.COMPLETE, "broken": End.BROKEN, "abandoned": End.ABANDONED}

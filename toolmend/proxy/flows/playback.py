@@ -146,6 +146,3 @@ def _answer(flow: http.HTTPFlow, saved: http.HTTPFlow, mender: Mender, observing
 def _error(request: http.Request, status: int, message: str) -> http.Response:
     logger.warning("%s", printable(message))
     return client_error(client_protocol(request.path) or "", status, message)
-
-
-Offline = Playback

@@ -79,6 +79,3 @@ def _end(address: Address) -> Address:
     """The two ends of one connection may see it as IPv4 and as IPv6."""
     host, port = address[:2]
     return host.removeprefix("::ffff:"), port
-
-
-Loops = LoopGuard

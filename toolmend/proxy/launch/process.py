@@ -83,12 +83,6 @@ def reserved_port() -> Iterator[int]:
         yield holder.getsockname()[1]
 
 
-def free_port() -> int:
-    """A port that is free now. Use `reserved_port` if it must stay so."""
-    with reserved_port() as port:
-        return port
-
-
 def _on_loopback(port: int, script: str | None) -> list[str]:
     arguments = ["--listen-host", "127.0.0.1", "--listen-port", str(port)]
     if script:

@@ -1,1 +1,0 @@
-from toolmend.proxy.reporting.publisher import mark as mark
