@@ -89,12 +89,19 @@ def test_a_fault_around_the_repairs_does_not_undo_them(rig, stage):
         assert (b'"name":"Bash"' in body, error) == (True, None)
 
 
-@pytest.mark.parametrize("stage", ["mend.reply.choice:ChoiceMender.finish", "wire.framing:Framer.render"])
 @pytest.mark.parametrize("protocol", PATHS)
-def test_once_a_call_has_been_cut_from_the_text_the_client_gets_an_error(line, protocol, stage):
+def test_once_a_call_has_been_cut_from_the_text_the_client_gets_an_error(line, protocol):
     answer = reply(protocol, [f"{LS_TEXT} And then some more prose."], 5)
-    heard = line.listen(protocol, script_for(answer), headers=fault(stage, 1 + stage.endswith("render")))
+    heard = line.listen(protocol, script_for(answer), headers=fault("mend.reply.choice:ChoiceMender.finish"))
     assert (heard.calls, "a fault in toolmend" in str(heard.error)) == ([], True)
+
+
+@pytest.mark.parametrize("size", [0, 5])
+def test_if_not_even_the_original_can_be_written_the_reply_never_looks_complete(line, size):
+    answer = reply("openai-chat", [LS_TEXT], size)
+    body, error = line.post(script_for(answer), headers=fault("wire.framing:Framer.render"))
+    assert (body, error is not None) == (b"", bool(size))  # A whole reply gets status 502.
+    assert_reported(line)
 
 
 @pytest.mark.parametrize("size", [0, 5])

@@ -43,9 +43,13 @@ class SendData:
 
 @dataclass(slots=True)
 class Abort:
-    """Leave the upstream, and end the client's reply in a way that it cannot take for a clean end."""
+    """Leave the upstream, and end the client's reply in a way that it cannot take for a clean end.
+
+    With `after_fault`, bytes are lost and the client has had no error, so only a broken connection can tell it.
+    """
 
     cause: str
+    after_fault: bool = False
 
 
 @dataclass(slots=True)
@@ -168,7 +172,10 @@ class Driver:
         if chunk:
             if self.received is not None:
                 self.received.append(chunk)
-            chunk = stream.feed(chunk)
+            try:
+                chunk = stream.feed(chunk)
+            except Exception as error:
+                return self._abort_after_fault(error)
             if stream.given_up:
                 return _send(chunk) + self._leave(End.BROKEN, "toolmend ended the reply with an error")
         if chunk:
@@ -202,8 +209,18 @@ class Driver:
             return _send(self._last_bytes(how, cause))
         return self.end(how, cause)
 
+    def _abort_after_fault(self, error: Exception) -> list[Command]:
+        """A stream fails open by itself. If it raises, even that has failed."""
+        self._ended = True
+        self._stream = None
+        self._exchange.report.failed("the reply was broken off", error)
+        return [Abort(cause_of(error), after_fault=True)]
+
     def _end_streamed(self, how: End, cause: str) -> list[Command]:
-        commands = _send(self._last_bytes(how, cause))
+        try:
+            commands = _send(self._last_bytes(how, cause))
+        except Exception as error:
+            return self._abort_after_fault(error)
         if how is End.COMPLETE or self._continuing:
             return commands + self._carry_on()
         return [*commands, Abort(cause)]
@@ -275,7 +292,12 @@ class Driver:
         stream = self._stream = self._open_stream()
         if not stream:
             return body
-        mended = _finish(stream, body, how, cause)
+        try:
+            mended = _finish(stream, body, how, cause)
+        except Exception as error:
+            exchange.report.failed("the reply was withheld", error)
+            head.status = 502
+            return b""
         head.changes |= self._translated_type()
         if stream.given_up:
             chosen = exchange.failed_with if isinstance(exchange, ChoosesStatus) else None

@@ -144,7 +144,7 @@ class Traffic:
         """The last bytes of a streamed reply: the held text and an error. None if the break says all."""
         assert self.relay
         self._upstream_stopped = True
-        has_had_error = self.relay.aborted
+        has_had_error = self.relay.abort is not None and not self.relay.abort.after_fault
         owed = self.relay.end(End.BROKEN)
         return owed if owed or has_had_error else None
 
@@ -184,6 +184,8 @@ class Traffic:
 
     def _end_streamed(self, flow: http.HTTPFlow, relay: Relay) -> None:
         relay.end(End.ABANDONED)
+        if relay.abort and relay.abort.after_fault and flow.killable:
+            flow.kill()  # The upstream has ended cleanly, and the client's reply must not.
         if not self._keep or not flow.response or not relay.driver:
             return
         flow.response.raw_content = b"".join(relay.sent)

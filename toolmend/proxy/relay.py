@@ -15,15 +15,15 @@ _MOST_SECONDS_UNWATCHED = 1.0
 class Relay:
     """mitmproxy's stream callback, which must never raise and never return empty bytes.
 
-    With no driver it passes each chunk on. With `keep`, `sent` collects the body that the client got. `aborted` says
-    that the driver wants the upstream left.
+    With no driver it passes each chunk on. With `keep`, `sent` collects the body that the client got. `abort` is
+    set once the driver wants the upstream left.
     """
 
     def __init__(self, driver: Driver | None, *, keep: bool = False) -> None:
         self.driver = driver
         self._keep = keep
         self.sent: list[bytes] = []
-        self.aborted = False
+        self.abort: Abort | None = None
 
     def __call__(self, chunk: bytes) -> list[bytes]:
         """An empty chunk is the end of the body."""
@@ -43,7 +43,7 @@ class Relay:
                 if self._keep and not command.is_keep_alive:
                     self.sent.append(command.data)
             elif isinstance(command, Abort):
-                self.aborted = True
+                self.abort = command
         return out
 
 
@@ -86,7 +86,7 @@ class Watchdog:
         if watched.relay.driver.is_stalled(watched.stall_seconds):
             message = f"toolmend_stall: the upstream was silent for {watched.stall_seconds:g} seconds"
             watched.report.error(message, Kind.BROKEN_OFF)
-        elif not watched.relay.aborted:
+        elif not watched.relay.abort:
             return
         self.discard(flow)
         await inject.hang_up(flow, "toolmend left the upstream; its report says why")
