@@ -19,6 +19,27 @@ response:
   draft_window: 1000
   fake_results: {flags: [success]}
   mend_calls: true
+  aliases:  # Models use the names of the agent that they were trained with.
+    tools:
+      - [bash, shell, terminal, run_command, run_shell_command, run_terminal_cmd, execute_command, execute_bash, exec_command]
+      - [read, read_file, view_file, open_file]
+      - [write, write_file, write_to_file]
+      - [edit, edit_file, str_replace]
+      - [ls, list_dir, list_directory, list_files]
+      - [grep, grep_search]
+      - [web_search, search_web]
+      - [web_fetch, fetch_url]
+    keys:
+      - [path, file_path, file, filename, absolute_path, target_file]
+      - [path, dir, directory, dir_path, directory_path]
+      - [command, cmd, command_line]
+      - [content, contents, file_content, file_text, text]
+      - [old_string, old_str, old_text]
+      - [new_string, new_str, new_text]
+      - [pattern, regex]
+      - [query, search_query, q]
+      - [url, uri]
+      - [cwd, workdir, working_directory]
 models:  # These quirks follow the model through any gateway.
   "gemini-[3-9]*": &signed
     request: {history: {with: [sign_parts]}}  # A past call without a thought signature is refused.

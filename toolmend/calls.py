@@ -45,6 +45,7 @@ class Call:
     id: str = ""
     conversions: tuple[Conversion, ...] = ()
     faults: tuple[Fault, ...] = ()
+    near_misses: tuple[str, ...] = ()  # What was changed, besides types, to make it fit.
 
 
 @dataclass(frozen=True)

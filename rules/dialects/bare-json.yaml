@@ -10,13 +10,14 @@ where:
 bodies:
   - grammar: json-call
     name_keys: [name, tool_name, function_name, function, tool, recipient_name, action]
-    argument_keys: [arguments, parameters, args, params, input, tool_input, action_input]
+    argument_keys: [arguments, parameters, args, params, input, tool_input, tool_args, action_input]
     inner_keys: [tool_calls, function, tool_call, function_call, tool_uses]
+    envelope_names: [multi_tool_use.parallel, multi_tool_use, parallel]
     ignored_keys: [type, id, tool_call_id, call_id, index]
     alone: whole-reply
     before_closer: true  # A server may strip the opener and leave the closer.
   - bare-python
-name_prefixes: [functions.]
+name_prefixes: [functions., "functions:", tools.]
 examples:
   - text: '{"name": "weather", "arguments": {"city": "Oslo", "days": 2}}'
     calls: &call [{name: weather, arguments: {city: Oslo, days: 2}}]
@@ -33,3 +34,5 @@ examples:
     rest: "One moment.\n"
   - text: '{"name": "weather", "description": "A forecast.", "parameters": {}}'
     calls: []
+  - text: '{"name": "multi_tool_use.parallel", "arguments": {"tool_uses": [{"recipient_name": "functions.weather", "parameters": {"city": "Oslo"}}]}}'
+    calls: [{name: weather, arguments: {city: Oslo}}]

@@ -10,3 +10,7 @@ examples:
     calls: [{name: weather, arguments: {city: Oslo, days: 2}}]
   - text: I ran weather(city="Oslo") earlier.
     calls: []
+  - text: 'weather({"city": "Oslo"})'
+    calls: [{name: weather, arguments: {city: Oslo}}]
+  - text: "[\"weather(city='Oslo')\"]"
+    calls: [{name: weather, arguments: {city: Oslo}}]

@@ -3,19 +3,23 @@ version: 1
 about: DeepSeek V3.2 and later
 where:
   bar: [｜｜, ｜, "||", "|"]
-  ns: "{bar} DSML {bar} "
-  section: [function_calls, tool_calls, calls]
+  ns: ["{bar} DSML {bar} ", " {bar} DSML {bar} "]
+  section: [function_calls, tool_calls, tool_use, toolcalls, calls]
   typed: [' string="{type}"', ""]
 open: <{ns}{section}>
 close: </{ns}{section}>
 bodies:
-  - grammar: tag-pairs
+  - &tags
+    grammar: tag-pairs
     header: <{ns}invoke name="{name}" >
     pair: <{ns}parameter name="{key}"{typed} >
     pair_end: </{ns}parameter>
     end: </{ns}invoke>
     text_types: ["true"]
     alone: anywhere
+  - <<: *tags  # A call with no arguments may close itself.
+    header: <{ns}invoke name="{name}"
+    end: />
   - grammar: named-json
     header: <{ns}invoke name="{name}" >
     end: </{ns}invoke>
@@ -31,3 +35,5 @@ examples:
     calls: &call [{name: weather, arguments: {city: Oslo, days: 2}}]
   - text: '<|DSML| calls><|DSML| invoke name="weather">{"city": "Oslo", "days": 2}</|DSML| invoke></|DSML| calls>'
     calls: *call
+  - text: '< | DSML | tool_use>< | DSML | invoke name="now"/></ | DSML | tool_use>'
+    calls: [{name: now, arguments: {}}]

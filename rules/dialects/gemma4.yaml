@@ -5,9 +5,12 @@ open: [<|tool_call>, <|tool_call|>]
 close: <tool_call|>
 bodies:
   - grammar: named-json
-    header: call:{name}
+    header: ["call:{name}", "_call:{name}", ":{name}"]
     quotes: [<|"|>, <escape>, <ctrl46>]
     bare_strings: true
+  - grammar: named-json
+    header: "{tool}"
+    quotes: [<|"|>]
   - grammar: named-json
     header: call:{name}(
     end: )
@@ -35,3 +38,5 @@ examples:
     calls: *call
   - text: <|tool_call>call:weather(city=<|"|>Oslo<|"|>, days=2)<tool_call|>
     calls: *call
+  - text: '<|tool_call>:weather{city:<|"|>Oslo<|"|>}<tool_call|>'
+    calls: [{name: weather, arguments: {city: Oslo}}]

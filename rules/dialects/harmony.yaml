@@ -2,9 +2,9 @@
 version: 1
 about: gpt-oss
 where:
-  role: [<|start|>assistant, assistant]
+  role: [<|start|> assistant, assistant]
   lane: [commentary, analysis]
-  channel: ["<|channel|>{lane}", "{lane}"]
+  channel: ["<|channel|> {lane}", "{lane}"]
   before: ["{role} {channel}", "{role}", "{channel}"]
   after: ["{channel}", ""]
   format: ["<|constrain|> {word}", json, code, ""]
@@ -34,3 +34,5 @@ examples:
     rest: analysisWe need the forecast.
   - text: '<|channel|>analysis<|message|>Maybe to=functions.weather {"city": "Oslo"}<|end|>'
     calls: []
+  - text: '<|start|> assistant to=functions.weather<|channel|> commentary <|constrain|> json<|message|> {"city": "Oslo"}'
+    calls: [{name: weather, arguments: {city: Oslo}}]

@@ -8,13 +8,17 @@ where:
 open: <{ns}function_calls>
 close: </{ns}function_calls>
 bodies:
-  - grammar: tag-pairs
+  - &tags
+    grammar: tag-pairs
     header: <{ns}invoke name={quote}{name}{quote} >
     pair: <{ns}parameter name={quote}{key}{quote}{typed} >
     pair_end: </{ns}parameter>
     end: </{ns}invoke>
     text_types: ["true"]
     alone: anywhere
+  - <<: *tags  # A call with no arguments may close itself.
+    header: <{ns}invoke name={quote}{name}{quote}
+    end: />
   - grammar: named-json
     header: <{ns}invoke name={quote}{name}{quote} >
     end: </{ns}invoke>

@@ -5,6 +5,7 @@ open: <tool_call>
 close: [</tool_call>, </function_invocation>]
 where:
   quote: ['"', ""]
+  junction: [' , "arguments" :', " }", " ,", ">", ""]
 bodies:
   - &tags
     grammar: tag-pairs
@@ -16,6 +17,9 @@ bodies:
     alone: anywhere
   - <<: *tags  # The header drifts, at times into the form of a parameter.
     header: ["<parameter={tool}>", "<function {tool}>", '<function name="{tool}">', "<name>{tool} </parameter>"]
+  - <<: *tags  # It starts as hermes does, and goes on in tags.
+    header: '{ "name" : "{name}"{junction}'
+    alone: never
 write:
   call: "<tool_call>\n<function={name}>\n{pairs}</function>\n</tool_call>"
   pair: "<parameter={key}>\n{value}\n</parameter>\n"
@@ -35,3 +39,5 @@ examples:
     calls: &call [{name: weather, arguments: {city: Oslo, days: 2}}]
   - text: <parameter=weather><parameter=city>Oslo</parameter><parameter=days>2</parameter></function></tool_call>
     calls: *call
+  - text: '<tool_call>{"name": "weather"}<parameter=city>Oslo</parameter></function></tool_call>'
+    calls: [{name: weather, arguments: {city: Oslo}}]

@@ -50,7 +50,7 @@ def decoy(random):
             "It says:\n" + "\n".join(f"> {line}" for line in text.split("\n")),
             f"Write {'`' * 2} {text} {'`' * 2} for that." if "`" not in text else "",
             f"<think>{text}</think>",
-            f"It gave <tool_response>{text}</tool_response>",
+            f"It wrote <code>{text}</code>.",
             f"The data is {json.dumps({'example': text})}",
             WRITERS["hermes"]("undeclared", {"example": text}),
             write("undeclared", DECOY),

@@ -23,7 +23,7 @@ HARMLESS = [
     "<tool",
     "search ",
     '{"a": 1} ',
-    Thought(LS_TEXT),
+    Thought(f"{LS_TEXT} Or not."),
     Native("get_time", "{}"),
 ]
 FAULTY = [
@@ -172,13 +172,13 @@ def test_past_the_limit_of_held_bytes_the_reply_passes(tmp_path, parts):
 
 @pytest.mark.parametrize("size", [0, 5])
 @pytest.mark.parametrize("protocol", PATHS)
-def test_a_rule_can_opt_in_to_scanning_reasoning(tmp_path, protocol, size):
-    (tmp_path / "generic.yaml").write_text("version: 1\nextends: generic\nresponse: {scan_reasoning: true}")
+def test_a_rule_can_opt_out_of_scanning_reasoning(tmp_path, protocol, size):
+    (tmp_path / "generic.yaml").write_text("version: 1\nextends: generic\nresponse: {scan_reasoning: false}")
     answer = reply(protocol, [Thought(f"I need a listing.\n{LS_TEXT}")], size)
     default, opted = (exchange(protocol, mender=each, stream=bool(size)) for each in (Mender(), Mender(tmp_path)))
-    assert mended(default, answer) == body_of(answer)
-    assert "scan_reasoning is off" in default.report.warnings[0]
-    assert b'"name":"Bash"' in mended(opted, answer)
+    assert mended(opted, answer) == body_of(answer)
+    assert "scan_reasoning is off" in opted.report.warnings[0]
+    assert b'"name":"Bash"' in mended(default, answer)
 
 
 def test_ids_depend_on_the_request_and_the_position_alone():

@@ -4,6 +4,7 @@ import pytest
 
 from tests.support.scanning import scan_every_way
 from tests.support.tools import LS, LS_TEXT, READ, READ_TEXT, TOOLS, call, tool
+from tests.support.writers import WRITERS
 
 QWEN_LS = "<tool_call>\n<function=Bash>\n<parameter=command>\nls\n</parameter>\n</function>\n</tool_call>"
 
@@ -179,6 +180,33 @@ def test_calls_are_lifted_and_the_rest_stays(text, calls, rest):
 def test_forms_from_public_bug_reports(text, calls):
     scanned = scan_every_way(text)
     assert (scanned.calls, scanned.text) == (calls, "")
+
+
+@pytest.mark.parametrize("schema", [{"type": "object"}, {"type": ["string", "object"]}, {}])
+def test_marked_nested_tags_are_an_object_whatever_else_the_schema_allows(schema):
+    given = {"options": {"size": {"unit": "cm"}, "tags": ["a"]}}
+    scanned = scan_every_way(WRITERS["minimax-m3"]("f", given), tools=[tool("f", options=schema)])
+    assert scanned.calls == [call("f", **given)]
+
+
+def test_a_json_object_between_tags_is_one_where_a_string_would_do_too():
+    tools = [tool("f", options={"type": ["string", "object"]})]
+    assert scan_every_way(WRITERS["glm"]("f", {"options": {"a": 1}}), tools=tools).calls == [
+        call("f", options={"a": 1})
+    ]
+
+
+@pytest.mark.parametrize(
+    ("text", "calls"),
+    [
+        (f"<think>List them.\n{LS_TEXT}\n</think>\n", [LS]),
+        (f"<think>List them.\n{LS_TEXT}", [LS]),
+        (f"<think>Or maybe {LS_TEXT}</think>", []),
+        (f"<think>List them.\n{LS_TEXT}</think>No need.", []),
+    ],
+)
+def test_a_call_that_ends_the_reasoning_of_an_empty_reply_is_lifted(text, calls):
+    assert scan_every_way(text).calls == calls
 
 
 def test_a_marker_beats_a_tool_of_its_name():

@@ -69,6 +69,14 @@ def nested(value):
     return "".join(f"{M3}<{key}>{nested(each)}{M3}</{key}>" for key, each in members)
 
 
+def glm_like(name, arguments, form):
+    def tag(word, inner):
+        return f"<{form.format(word)}>{inner}</{form.format(word)}>"
+
+    inner = pairs(arguments, lambda k, v, _: tag("arg_key", k) + tag("arg_value", v))
+    return tag("tool_calls", tag("tool_call", name + inner))
+
+
 def deepseek(call):
     return f"<｜tool▁calls▁begin｜><｜tool▁call▁begin｜>{call}<｜tool▁call▁end｜><｜tool▁calls▁end｜>"
 
@@ -86,6 +94,18 @@ WRITERS = {
     "functiongemma": lambda n, a: f"<start_function_call>call:{n}{gemma(a, '<escape>')}<end_function_call>",
     "gemini-declaration": lambda n, a: f"declaration:default_api:{n}{gemma(a, '<ctrl46>')}",
     "gemma4": lambda n, a: f"<|tool_call>call:{n}{gemma(a, '<|"|>')}<tool_call|>",
+    "gigachat": lambda n, a: f"<|message_sep|>\n\nfunction call<|role_sep|>\n{as_json(n, a)}",
+    "hunyuan4": lambda n, a: glm_like(n, a, "{}:6f1c"),
+    "inkling": lambda n, a: (
+        f"<|message_model|>{n}<|content_invoke_tool_json|>{as_json(n, a, 'name', 'args')}<|end_message|>"
+    ),
+    "k2-horizon": lambda n, a: glm_like(n, a, "ifm|{}"),
+    "lm-studio": lambda n, a: f"[TOOL_REQUEST]\n{as_json(n, a)}\n[END_TOOL_REQUEST]",
+    "muse": lambda n, a: (
+        f"<|start|>assistant to={n}<|message|><atem:function_calls>\n{invoke(n, a, 'atem:')}\n</atem:function_calls><|eom|>"
+    ),
+    "stray-start": lambda n, a: f"<|im_start|>{as_json(n, a)}",
+    "tool-use": lambda n, a: f"<tool-use>{js({'tool_calls': [{'function': {'name': n}, 'parameters': a}]})}</tool-use>",
     "glm": lambda n, a: (
         f"<tool_call>{n}\n"
         + pairs(a, lambda k, v, _: f"<arg_key>{k}</arg_key>\n<arg_value>{v}</arg_value>\n")

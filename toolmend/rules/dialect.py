@@ -1,7 +1,7 @@
 """A dialect file: the markers around a call, and the grammar of what stands between them."""
 
 import re
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from typing import Any, Literal
 
@@ -10,7 +10,7 @@ from toolmend.rules.template import Template, TemplateError
 
 type Position = Literal["anywhere", "line-start", "whole-reply"]
 
-_BODY_MARKERS = ("header", "end", "pair", "pair_end")
+_BODY_MARKERS = ("header", "end", "pair", "pair_end", "separator")
 PLACEHOLDER = re.compile(r"\{([a-z_]+)\}")
 
 # Of each group, a form under `write` needs exactly one placeholder.
@@ -40,6 +40,7 @@ class Body:
     argument_keys: tuple[str, ...] = ()
     inner_keys: tuple[str, ...] = ()
     ignored_keys: tuple[str, ...] = ()
+    envelope_names: tuple[str, ...] = ()
     name_as_key: bool = False
     pair: Template = field(default_factory=Template)
     pair_end: Template = field(default_factory=Template)
@@ -47,6 +48,10 @@ class Body:
     text_types: tuple[str, ...] = ()
     nested: bool = False
     cdata: bool = False
+    replace: Mapping[str, str] = field(default_factory=dict)
+    separator: Template = field(default_factory=Template)
+    equals: str = "="
+    entities: bool = False
     brackets: bool = False
     peel: tuple[str, ...] = ()
 

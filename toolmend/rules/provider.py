@@ -5,7 +5,7 @@ from collections.abc import Collection, Mapping
 from dataclasses import dataclass, field
 from fnmatch import fnmatchcase
 from functools import cached_property
-from typing import Any
+from typing import Any, Literal
 
 from toolmend.cache import Cache
 from toolmend.rules.dialect import Dialect, taught
@@ -65,6 +65,26 @@ class FakeResults:
 
 
 @dataclass(frozen=True)
+class Aliases:
+    """Groups of names that mean the same tool, or the same parameter."""
+
+    tools: tuple[tuple[str, ...], ...] = ()
+    keys: tuple[tuple[str, ...], ...] = ()
+
+    @classmethod
+    def of(cls, settings: list[dict[str, Any] | bool]) -> "Aliases":
+        """Each file adds to the groups before it, and `false` clears them."""
+        aliases = cls()
+        for setting in settings:
+            if not isinstance(setting, dict):
+                aliases = cls()
+                continue
+            tools = aliases.tools + tuple(map(tuple, setting.get("tools", ())))
+            aliases = cls(tools, aliases.keys + tuple(map(tuple, setting.get("keys", ()))))
+        return aliases
+
+
+@dataclass(frozen=True)
 class Limits:
     request_bytes: int = 64 << 20
     held_bytes: int = 8 << 20
@@ -82,7 +102,7 @@ class Rules:
     known: tuple[Dialect, ...]
     dialects: tuple[Dialect, ...]
     markerless: bool
-    scan_reasoning: bool
+    scan_reasoning: bool | Literal["when-empty"]
     never_lift: tuple[str, ...]
     draft_window: int
     fake_results: FakeResults
@@ -97,6 +117,7 @@ class Rules:
     has_strict_mode: bool = True
     schema_field: str = "as_sent"
     tool_names: NameRule | None = None
+    aliases: Aliases = field(default_factory=Aliases)
     known_errors: KnownErrors = field(default_factory=KnownErrors, repr=False)
 
     @cached_property
@@ -202,7 +223,7 @@ class Provider:
             known=tuple(self.known),
             dialects=tuple(each for each in self.known if each.name in chosen),
             markerless=last("response", "markerless", True),
-            scan_reasoning=last("response", "scan_reasoning", False),
+            scan_reasoning=last("response", "scan_reasoning", "when-empty"),
             never_lift=tuple(last("response", "never_lift", ())),
             draft_window=last("response", "draft_window", 0),
             fake_results=FakeResults(
@@ -219,6 +240,7 @@ class Provider:
             has_strict_mode=last("request", "strict", True) is not False,
             schema_field=last("request", "schema_field", "as_sent"),
             tool_names=None if names is False else NameRule(**names),
+            aliases=Aliases.of(values("response", "aliases")),
             known_errors=self.known_errors,
         )
 

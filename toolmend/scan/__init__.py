@@ -5,8 +5,8 @@ states     what each stretch of text is; with prose, quoting, reasoning and fake
 rows       whether the blocks that were found are lifted; with mentions, lead, sentences and vetoes
 edits      what was decided: the spans to cut, and the near misses
 blocks     one block of markup: openers, bodies, closers
-grammars   the four kinds of body
+grammars   the kinds of body
 values     JSON and Python literals; with strings, escapes and parameter_names
 cursor     the text so far, and NeedMore, by which all of the above wait for the rest
-markers    the dialects' markers, arranged for look-up; with index, and tool_names for the declared tools
+markers    the dialects' markers, arranged for look-up; with index, and tool_names and spelling for the declared tools
 """

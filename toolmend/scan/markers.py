@@ -49,6 +49,7 @@ class Markers:
         heads = [each.open.heads for each in self.wrappers.items]
         heads += [grammars.heads_besides_names(each) for each in self.lone_bodies.items]
         self.marked_starts = Index(heads, lambda each: each)  # Where a block may start though no tool's name does.
+        self.envelope_names = frozenset(name for body in bodies for name in body.envelope_names)
         self.argument_keys = frozenset(key for body in bodies for key in body.argument_keys)
 
         tokens = (Template([quote]) for quote in dict.fromkeys(quote for body in bodies for quote in body.quotes))

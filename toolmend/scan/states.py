@@ -209,7 +209,8 @@ class StateMachine:
         if ends_turn and self._edits.lifted:
             self._move(at, _Plain.PAST_THE_END)
             return True
-        if found := BlockReader(self._markers, cursor).read(at):
+        found = BlockReader(self._markers, cursor).read(at)
+        if isinstance(found, Block) or (found and not marker_end):
             self._begin_row(cursor, found, at=at, cut_from=at)
             return True
         for region in self._markers.unscanned.at(cursor.text, at):

@@ -2,12 +2,13 @@
 
 import re
 from bisect import bisect_left
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Collection, Iterable
 from functools import cached_property, lru_cache
 from itertools import groupby
 
 from toolmend.calls import Tool
 from toolmend.rules.template import NAME
+from toolmend.scan.spelling import aliases_of, folded, without_namespaces
 
 # What servers leave on a name: a call's number, or special tokens and closing tags.
 _RESIDUE = re.compile(r"(?::\d+|(?:\s*(?:<\|\w+\|>\w*|</[\w:]+>))+)\Z")
@@ -32,16 +33,34 @@ class ToolNames:
         """The tool that `written` names: exactly, else in another letter case, else without what models add."""
         if len(written) > _LONGEST:
             return None
-        plain = written.strip().replace("\\_", "_")
-        forms = [written, plain, _RESIDUE.sub("", plain), *(plain.removesuffix(each) for each in suffixes)]
-        forms += [form.removeprefix(prefix) for form in forms for prefix in self._prefixes if form.startswith(prefix)]
-        for form in forms:
+        for form in self._forms(written, suffixes):
             candidates = self._by_spelling.get(form.lower(), [])
             exact = [tool for tool in candidates if form in _spellings(tool)]
             matches = [tool for tool in exact if not tool.namespace] or exact or candidates
             if matches:
                 return matches[0] if len({(tool.namespace, tool.name) for tool in matches}) == 1 else None
         return None
+
+    def nearest(self, written: str, suffixes: Iterable[str], aliases: Iterable[Collection[str]]) -> Tool | None:
+        """The one tool that `written` means in another word style, without its namespace, or by an alias."""
+        if len(written) > _LONGEST:
+            return None
+        forms = set(map(folded, self._forms(written, suffixes)))
+        other_names = {alias for form in forms for alias in aliases_of(form, aliases)}
+        tests: list[Callable[[str], object]] = [
+            lambda name: forms & {folded(name), folded(name) * 2},  # A tool with no namespace may be its own.
+            lambda name: forms & without_namespaces(name),
+            lambda name: folded(name) in other_names,
+        ]
+        for test in tests:
+            if matches := [tool for tool in self._tools if any(map(test, _spellings(tool)))]:
+                return matches[0] if len({(tool.namespace, tool.name) for tool in matches}) == 1 else None
+        return None
+
+    def _forms(self, written: str, suffixes: Iterable[str]) -> list[str]:
+        plain = written.strip().replace("\\_", "_")
+        forms = [written, plain, _RESIDUE.sub("", plain), *(plain.removesuffix(each) for each in suffixes)]
+        return forms + [form.removeprefix(each) for form in forms for each in self._prefixes if form.startswith(each)]
 
     def could_become(self, start: str) -> bool:
         """Whether more characters could make `start` a declared name."""

@@ -15,6 +15,8 @@ from toolmend.scan.cursor import Cursor, NeedMore, Unreadable, any_of
 from toolmend.scan.escapes import AmbiguousEscapes, unescape
 from toolmend.scan.strings import read_literal
 
+type Stated = Literal["text", "json", "tags"]
+
 REPEATED_KEY = "it gives one key twice"
 AMBIGUOUS_ESCAPES = "the backslashes in one of its strings can be read in two ways"
 
@@ -41,7 +43,7 @@ class Untyped:
     """
 
     text: str
-    stated: Literal["text", "json"] | None = None
+    stated: Stated | None = None
     children: Callable[[], "list[tuple[str, Untyped]] | None"] | None = None
 
 
@@ -98,6 +100,13 @@ class ValueReader:
                 self.stopped_short = True
                 return members, end
             at = self._past_comma(at, char, closer)
+
+    def json_object(self, at: int) -> tuple[dict[str, Any], int]:
+        """The object at `at`, whose strings have JSON's escapes even in a Python call."""
+        reader = ValueReader(self._cursor, quotes=self._quotes)
+        found = reader.members(at + 1, "}")
+        self.objection = self.objection or reader.objection
+        return found
 
     def token(self, at: int) -> tuple[int, str]:
         """The position and first character of the next token, past whitespace and comments."""

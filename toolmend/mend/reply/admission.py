@@ -1,9 +1,11 @@
 """Whether a well-formed block of text may become calls. When in doubt it may not: the client runs what it gets."""
 
 from fnmatch import fnmatchcase
+from typing import Any
 
 from toolmend.calls import Call, Tool
 from toolmend.mend.plan import Plan
+from toolmend.mend.reply.resolving import resolve_call
 from toolmend.report import tool_name
 from toolmend.scan.blocks import Block
 from toolmend.scan.grammars.reading import Written
@@ -37,20 +39,29 @@ def _forbidden(plan: Plan, tool: Tool) -> str:
 
 
 def _typed(plan: Plan, block: Block, written: Written) -> Call:
-    shown = plan.names.resolve(written.name, block.name_suffixes)
-    if not shown:
+    arguments = written.arguments
+    if any("\\_" in name for name in (written.name, *arguments)):
+        arguments = _without_markdown_escapes(arguments)
+    call = resolve_call(plan, written.name, arguments, suffixes=block.name_suffixes, exact_names=not block.marked)
+    if not call:
         raise Refusal(f"the request declares no tool named {tool_name(written.name)!r}")
-    call = plan.call(shown, written.arguments)
     tool = call.tool
     if tool.freeform and [type(value) for value in call.arguments.values()] != [str]:
         raise Refusal(f"{tool.name} takes exactly one string")
     if not block.marked or block.doubtful:
         why = "some of its syntax is missing" if block.marked else "it has no marker"
-        if call.conversions and not block.marked:
-            raise Refusal(f"{why}, and {call.conversions[0].path} of {tool.name} has the wrong type")
         if undeclared := plan.checker(tool).undeclared(call.arguments):
             raise Refusal(f"{why}, and {tool.name} has no parameter {undeclared[0][:64]!r}")
         if call.faults:
             fault = call.faults[0]
             raise Refusal(f"{why}, and it breaks the schema of {tool.name} at {fault.path}: {fault.message}")
     return call
+
+
+def _without_markdown_escapes(value: Any) -> Any:
+    """A model that escapes the underscores in names does so in values too."""
+    if isinstance(value, dict):
+        return {key: _without_markdown_escapes(each) for key, each in value.items()}
+    if isinstance(value, list):
+        return [_without_markdown_escapes(each) for each in value]
+    return value.replace("\\_", "_") if isinstance(value, str) else value

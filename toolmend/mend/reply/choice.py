@@ -1,5 +1,6 @@
 """The repairs of one choice of a reply: its text is scanned, its calls are checked, and at the end both are weighed."""
 
+import re
 from collections import Counter
 from collections.abc import Hashable
 from dataclasses import replace
@@ -10,10 +11,14 @@ from toolmend.jsonio import Json
 from toolmend.mend.plan import Plan
 from toolmend.mend.reply.lifting import calls_ending, note_quoted_calls, read_attempt, reply_scanner
 from toolmend.mend.reply.structured import RULE, CallMender
+from toolmend.mend.reply.unknown_markup import unknown_markup
 from toolmend.report import Kind, clipped
 from toolmend.scan.edits import Cut
 from toolmend.scan.scanner import Refusal
+from toolmend.scan.sentences import is_unfinished, last_line
 from toolmend.wire.editor import CallFormat, Pending, WireCall
+
+_CLOSER = re.compile(r"\A[<\[◁][^\s]{0,40}?[>\]▷](?:\w*<\|\w+\|>)?")  # Of reasoning, in any dialect.
 
 
 class ReplyRepairs:
@@ -91,7 +96,7 @@ class ChoiceMender:
         place = f"{self._place}, call {self.calls}"
         mender = CallMender(self._plan, call, call_format, place, cut=cut, frozen=frozen)
         mended = mender.mend()
-        self._made.update(_identity(*each) for each in mender.made)
+        self._made.update(_identity(each.tool.name, each.arguments) for each in mender.made)
         if isinstance(mended, str):
             return mended
         for at, each in enumerate(mended):
@@ -157,15 +162,23 @@ class ChoiceMender:
     def _from_reasoning(self) -> list[Cut]:
         plan = self._plan
         reasoning = "".join(self._thoughts)
+        text = answer = "".join(self._text)
         if self.scanner.reasoning:
             start, end = self.scanner.reasoning[-1]
-            reasoning = "".join(self._text)[start : int(min(end, self.scanner.length))]
-        if plan.rules.scan_reasoning:
-            return calls_ending(plan, reasoning)
-        if reasoning and not self.scanner.length and calls_ending(plan, reasoning):
+            end = int(min(end, len(text)))
+            reasoning = text[start:end]
+            answer = _CLOSER.sub("", text[end:], count=1)
+        is_empty = not answer.strip()
+        if not reasoning or not (is_empty or plan.rules.scan_reasoning is True):
+            return []
+        cuts = calls_ending(plan, reasoning)
+        if cuts and not plan.rules.scan_reasoning:
             message = "not lifted: its reasoning ends with a call, and scan_reasoning is off"
             plan.report.warn(message, Kind.NOT_LIFTED, self._place)
-        return []
+            return []
+        # "Or maybe CALL" is a thought. A call that was meant for the reply stands apart.
+        is_in_a_sentence = cuts and is_unfinished(last_line(reasoning[: cuts[0].start]))
+        return [] if is_in_a_sentence and plan.rules.scan_reasoning is not True else cuts
 
     def _has_twin(self, call: Call) -> bool:
         return bool(self._made) and self._made[_identity(call.tool.name, call.arguments)] > 0
@@ -185,6 +198,8 @@ class ChoiceMender:
             self.calls += 1
             plan.report.valid_calls_after += not call.faults
             plan.note(call, place, "warning")
+            if call.near_misses:
+                plan.report.repaired("near_misses", place, "; ".join(call.near_misses[:10]))
             if plan.stored_upstream:
                 plan.memory.keep_call(calls[-1])
         names = ", ".join(call.tool.name for call in calls)
@@ -203,7 +218,12 @@ class ChoiceMender:
         for cut in edits.cuts:
             if cut.rule == "drafts":
                 report.repaired(cut.rule, self._span(cut.start, cut.end), "a draft call was put back here as text")
-        note_quoted_calls(self._plan, self.scanner, "".join(self._text))
+        text = "".join(self._text)
+        note_quoted_calls(self._plan, self.scanner, text)
+        if not self.calls and not edits.misses and (unknown := unknown_markup(self._plan, self.scanner, text)):
+            name, start = unknown
+            message = f"not lifted: {name} stands in markup that no dialect describes; see docs/add-a-dialect.md"
+            report.warn(message, Kind.NOT_LIFTED, f"{self._place}, character {start}")
         for miss in edits.misses:
             place = self._span(miss.start, miss.end)
             report.warn(f"not lifted as {miss.dialect}: {miss.reason}", Kind.NOT_LIFTED, place)

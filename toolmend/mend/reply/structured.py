@@ -1,5 +1,6 @@
 """Repair a call that the provider sent as a structured call. One that is right comes back as the same object."""
 
+import re
 from contextlib import suppress
 from dataclasses import replace
 from typing import Any
@@ -9,6 +10,7 @@ from toolmend.calls import Call, LimitExceeded, Tool
 from toolmend.jsonio import Json
 from toolmend.mend.plan import Plan
 from toolmend.mend.reply.lifting import read_attempt
+from toolmend.mend.reply.resolving import resolve_call
 from toolmend.report import Kind, clipped, tool_name
 from toolmend.scan.cursor import CUT_OFF, Unreadable
 from toolmend.scan.escapes import may_be_unescaped
@@ -19,6 +21,9 @@ from toolmend.wire.editor import CallFormat, WireCall
 
 RULE = "mend_calls"
 
+_MARKUP = r"(?:\s*+(?:<[^<>{}]{1,40}>|\[/?[A-Z_]{1,30}\]|```(?:json)?))"
+_INSIDE_MARKUP = re.compile(rf"{_MARKUP}*+\s*+(\{{.*\}}){_MARKUP}*+\s*", re.DOTALL)
+
 
 class CallMender:
     """For one call. With `frozen`, it has gone out already, and is only checked. `made` is what the client gets."""
@@ -28,15 +33,16 @@ class CallMender:
     ) -> None:
         self._plan = plan
         self._call = call
-        self._call_format = call_format
+        self._format = call_format
         self._place = place
         self._cut = cut
         self._frozen = frozen
         self._name = call.name if isinstance(call.name, str) else ""
-        self._shown = plan.names.resolve(f"{call.namespace}.{self._name}" if call.namespace else self._name)
-        self._tool = self._shown and plan.own(self._shown)
-        self._changes: list[str] = []
-        self.made: list[tuple[str, Json]] = []
+        self._full_name = f"{call.namespace}.{self._name}" if call.namespace else self._name
+        shown = plan.names.resolve(self._full_name)
+        self._tool = shown and plan.own(shown)
+        self._changes: list[str] = []  # To the arguments.
+        self.made: list[Call] = []
         self.valid = 0  # How many of those name a declared tool and fit its schema.
 
     def mend(self) -> list[WireCall] | str:
@@ -45,33 +51,45 @@ class CallMender:
         if not self._name:
             report.error("the call has no name", Kind.UNKNOWN_TOOL, self._place)
             return [call]
-        if self._frozen and self._tool and self._plan.rewrites.covers(self._tool):
+        is_rewritten = bool(self._tool and self._plan.rewrites.covers(self._tool))
+        if self._frozen and self._tool and is_rewritten:
             raise LimitExceeded(f"a call to {self._tool.name} came in a form that cannot be changed back")
         try:
-            typed = [self._typed(each) for each in self._from_name() or self._read()]
+            self.made = self._unpacked() or [self._typed(each) for each in self._read()]
         except LimitExceeded as limit:
-            if self._tool and self._plan.rewrites.covers(self._tool):
+            if is_rewritten:
                 raise
             report.error(str(limit), Kind.LIMIT, self._place)
             return [call]
         except Unreadable as error:
             return self._beyond_repair(error.reason)
-        for each in typed:
-            self.made.append((each.tool.name, each.arguments))
+        self._note_faults()
+        if self._frozen:
+            return [call]
+        return self._reported([self._wire_call(each) for each in self.made])
+
+    def _note_faults(self) -> None:
+        report = self._plan.report
+        for each in self.made:
             self._plan.note(each, self._place, "error")
-        if not self._tool:
+        declared = [each for each in self.made if self._is_declared(each.tool)]
+        if len(declared) < len(self.made):
             report.warn(f"the request declares no tool named {tool_name(self._name)!r}", Kind.UNKNOWN_TOOL, self._place)
         if self._frozen and self._changes:
             report.error(f"a call went out unrepaired: {'; '.join(self._changes)}", place=self._place)
-        elif self._tool:
-            self.valid = sum(not each.faults for each in typed)
-        if self._frozen or not self._changes:
-            return self._reported([self._renamed(call)])
-        encode = jsonio.text if self._call_format.as_text else dict
-        return self._reported([replace(self._renamed(call), arguments=encode(each.arguments)) for each in typed])
+        else:
+            self.valid = sum(not each.faults for each in declared)
 
-    def _renamed(self, call: WireCall) -> WireCall:
-        tool = self._tool
+    def _is_declared(self, tool: Tool) -> bool:
+        return any(tool is each for each in self._plan.offer.tools)
+
+    def _wire_call(self, made: Call) -> WireCall:
+        call = self._named(self._call, made.tool) if self._is_declared(made.tool) else self._call
+        if not self._changes:
+            return call
+        return replace(call, arguments=jsonio.text(made.arguments) if self._format.as_text else dict(made.arguments))
+
+    def _named(self, call: WireCall, tool: Tool | None) -> WireCall:
         if self._frozen or not tool or (tool.name, tool.namespace) == (call.name, call.namespace):
             return call
         return replace(call, name=tool.name, namespace=tool.namespace)
@@ -83,35 +101,41 @@ class CallMender:
             self._plan.report.repaired(RULE, self._place, summary, _shown(self._call), [_shown(each) for each in calls])
         return calls
 
-    def _from_name(self) -> list[Json]:
-        """A server's parser may leave a call's whole markup in its name."""
-        if self._tool or self._frozen or self._call.arguments not in (None, "", "{}", {}):
+    def _unpacked(self) -> list[Call]:
+        """A server's parser may leave a call's whole markup in its name, and a model may put calls in an envelope."""
+        if self._tool or self._frozen:
             return []
-        with suppress(Refusal):
-            _, calls = read_attempt(self._plan, self._name)
-            if len(calls) == 1:
-                self._tool = self._shown = calls[0].tool
-                self._changes.append("arguments taken out of the name")
-                return [calls[0].arguments]
-        return []
+        if self._call.arguments in (None, "", "{}", {}):
+            attempt, change = self._name, "arguments taken out of the name"
+        elif self._full_name in self._plan.markers.envelope_names:
+            attempt, change = _written(self._call), "calls taken out of their envelope"
+        else:
+            return []
+        try:
+            _, calls = read_attempt(self._plan, attempt)
+        except Refusal:
+            return []
+        self._changes.append(change)
+        return calls
 
     def _read(self) -> list[Json]:
         written = self._call.arguments
-        as_text = self._call_format.as_text
+        as_text = self._format.as_text
         depth = self._plan.rules.limits.depth
         if isinstance(written, dict):
-            self._changes += ["arguments encoded as JSON text"] if as_text else []
+            if as_text:
+                self._changes.append("arguments encoded as JSON text")
             return [written]
         if written is None and not as_text:
             return [{}]
         if not isinstance(written, str):
             self._changes.append("arguments made an object")
             return [read_arguments(written, depth)]
-        with suppress(ValueError):
-            value = jsonio.loads(written)
-            if isinstance(value, dict) and not (may_be_unescaped(written) and self._reads_otherwise(written, value)):
-                self._changes += [] if as_text else ["arguments decoded from a string"]
-                return [value]
+        value = jsonio.parsed(written)
+        if isinstance(value, dict) and not (may_be_unescaped(written) and self._reads_otherwise(written, value)):
+            if not as_text:
+                self._changes.append("arguments decoded from a string")
+            return [value]
         if not written.strip():
             if self._cut:
                 raise Unreadable(0, CUT_OFF)
@@ -126,7 +150,7 @@ class CallMender:
         return objects
 
     def _reads_otherwise(self, written: str, strict: Json) -> bool:
-        """Valid JSON can still be unescaped, as in "C:\\temp". In doubt it is left as the provider sent it."""
+        r"""Valid JSON can still be unescaped, as in "C:\temp". In doubt it is left as the provider sent it."""
         try:
             return bool(read_arguments(written, self._plan.rules.limits.depth) != strict)
         except Unreadable:
@@ -138,36 +162,29 @@ class CallMender:
         if resent:
             with suppress(Unreadable):
                 return read_values(last, depth)
-        return read_values(written, depth)
+        inside = _INSIDE_MARKUP.fullmatch(written)
+        return read_values(inside[1] if inside else written, depth)
 
     def _typed(self, arguments: Json) -> Call:
         tool = self._tool
         depth = self._plan.rules.limits.depth
         if deeper_than(arguments, depth):
             raise LimitExceeded(f"limits.depth: the arguments are nested more than {depth} deep")
-        if not tool or tool.freeform:
-            return Call(tool or Tool(self._name), arguments)
-        if self._frozen:
+        if tool and tool.freeform:
+            return Call(tool, arguments)
+        if tool and self._frozen:
             return Call(tool, arguments, faults=tuple(self._plan.checker(tool).faults(arguments)))
-        shown = self._shown or tool
-        call = self._plan.call(shown, self._unwrapped(shown, arguments))
+        call = None if self._frozen else resolve_call(self._plan, self._full_name, arguments)
+        if not call or call.tool.freeform:
+            return Call(Tool(self._name), arguments)
         self._changes += [f"{each.path} converted from {each.before} to {each.after}" for each in call.conversions[:10]]
-        if not self._changes and call.arguments != arguments:
-            self._changes.append("keys unescaped" if shown.schema is tool.schema else "arguments changed back")
+        if call.arguments != arguments:
+            self._changes += call.near_misses[:10]
+        if call.arguments != arguments and not self._changes:
+            self._changes.append(
+                "arguments changed back" if self._plan.rewrites.covers(call.tool) else "keys unescaped"
+            )
         return call
-
-    def _unwrapped(self, tool: Tool, arguments: Json) -> Json:
-        """A parser may leave the arguments inside a key such as `arguments`, which the tool does not have."""
-        checker = self._plan.checker(tool)
-        key = next(iter(arguments), "")
-        if len(arguments) != 1 or key not in self._plan.markers.argument_keys or not checker.undeclared(arguments):
-            return arguments
-        with suppress(Unreadable):
-            inner = read_arguments(arguments[key], self._plan.rules.limits.depth)
-            if inner and not checker.undeclared(inner) and checker.accepts(inner):
-                self._changes.append(f"arguments taken out of the key '{key}'")
-                return inner
-        return arguments
 
     def _beyond_repair(self, cause: str) -> list[WireCall] | str:
         call = self._call
@@ -176,13 +193,12 @@ class CallMender:
         written = _written(call)
         report.unparsed(self._place, tool.name if tool else self._name[:64], written, cause)
         self._changes.clear()
-        if self._frozen or not self._call_format.needs_object:
-            return self._reported(
-                [self._renamed(replace(call, arguments=written) if self._call_format.as_text else call)]
-            )
+        if self._frozen or not self._format.needs_object:
+            as_sent = replace(call, arguments=written) if self._format.as_text else call
+            return self._reported([self._named(as_sent, tool)])
         if tool and not self._plan.checker(tool).accepts({}):
             self._changes.append("unreadable arguments emptied, so that the client asks again")
-            return self._reported([replace(self._renamed(call), arguments="{}" if self._call_format.as_text else {})])
+            return self._reported([replace(self._named(call, tool), arguments="{}" if self._format.as_text else {})])
         text = f"[Unreadable call to {self._name}: {written}]"
         report.repaired(RULE, self._place, "an unreadable call became text", _shown(call), clipped(text))
         return text

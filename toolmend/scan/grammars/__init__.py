@@ -1,17 +1,18 @@
-"""The four grammars of a call's body. Each returns None where the text does not start like it."""
+"""The grammars of a call's body. Each returns None where the text does not start like it."""
 
 from collections.abc import Callable
 
 from toolmend.rules.dialect import Body
 from toolmend.rules.template import Template
 from toolmend.scan.cursor import Cursor
-from toolmend.scan.grammars import json_call, named_json, python_call, tag_pairs
+from toolmend.scan.grammars import json_call, key_values, named_json, python_call, tag_pairs
 from toolmend.scan.grammars.reading import Reading, Setting
 
 GRAMMARS: dict[str, Callable[[Body, Cursor, int, Setting], Reading | None]] = {
     "json-call": json_call.read,
     "named-json": named_json.read,
     "tag-pairs": tag_pairs.read,
+    "key-values": key_values.read,
     "python-call": python_call.read,
 }
 
@@ -31,6 +32,8 @@ def start(body: Body) -> str:
         return json_call.start(body, marked=False).source(partial=True)
     if body.grammar == "python-call":
         return python_call.START.source(partial=True)
+    if body.grammar == "key-values":
+        return body.header.source(partial=True)
     ahead = "|".join(each.source(partial=True) for each in _following(body))
     return rf"(?:{body.header.source(partial=True)})\s*+(?:{ahead})"
 
@@ -52,4 +55,6 @@ def landmarks(body: Body) -> tuple[str, ...]:
 
 
 def _following(body: Body) -> list[Template]:
+    if body.grammar == "key-values":
+        return [Template([body.equals, "\n"]), body.end]
     return [body.pair, body.end] if body.pair else [Template(["{"])]

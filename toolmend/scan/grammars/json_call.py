@@ -40,7 +40,14 @@ def read(body: Body, cursor: Cursor, at: int, setting: Setting) -> Reading | Non
         if not cursor.match(_start_with_known_key(body), at):
             break
     reading.objection = reader.objection or reading.objection
+    if setting.closers and not any(call.arguments for call in reading.calls) and _opens_a_tag(cursor, at, setting):
+        reading.objection = "its arguments may follow in another form"
     return reading
+
+
+def _opens_a_tag(cursor: Cursor, at: int, setting: Setting) -> bool:
+    is_next_call = any(cursor.match(opener, at) for opener in setting.openers)
+    return cursor.peek(at) == "<" and cursor.peek(at + 1).isalpha() and not is_next_call
 
 
 def start(body: Body, *, marked: bool) -> Template:
@@ -60,8 +67,14 @@ def _calls(body: Body, value: Any, cursor: Cursor, setting: Setting) -> list[Wri
     if not isinstance(value, dict):
         raise _NoCall("it holds something other than calls")
     fields = {key.replace("\\_", "_"): each for key, each in value.items()}
+    function = fields.get("function")
+    if isinstance(function, dict) and list(function) == ["name"] and fields.keys() & set(body.argument_keys):
+        fields["function"] = function["name"]  # The arguments stand beside the object that holds the name.
     if name_key := next((key for key in body.name_keys if isinstance(fields.get(key), str)), None):
-        return [_call(body, fields.pop(name_key), fields, cursor, setting)]
+        call = _call(body, fields.pop(name_key), fields, cursor, setting)
+        if call.name in body.envelope_names and not cursor.names.resolve(call.name):
+            return _calls(body, call.arguments, cursor, setting)
+        return [call]
     others = [key for key in fields if key not in body.ignored_keys]
     if len(others) == 1 and isinstance(inner := fields[others[0]], dict | list):
         if others[0] in body.inner_keys:

@@ -4,13 +4,12 @@ import re
 from dataclasses import dataclass
 from functools import partial
 from itertools import pairwise
-from typing import Literal
 
 from toolmend.rules.dialect import Body
 from toolmend.scan.cursor import Cursor, Unreadable
 from toolmend.scan.grammars.padding import Padded, indent_at, unpadded
 from toolmend.scan.grammars.reading import Reading, Setting, Written, header_name
-from toolmend.scan.grammars.tag_values import TagValue, ValueFinder, children
+from toolmend.scan.grammars.tag_values import TagValue, ValueFinder, children, stated_by_tags
 from toolmend.scan.parameter_names import is_path
 from toolmend.scan.values import REPEATED_KEY, Untyped
 
@@ -113,7 +112,9 @@ def _may_continue_a_value(cursor: Cursor, name: str, arguments: dict[str, Untype
 
 
 def _untyped(body: Body, cursor: Cursor, pair: _Pair, text: str) -> Untyped:
-    stated: Literal["text", "json"] | None = None
+    for written, meant in body.replace.items():
+        text = text.replace(written, meant)
+    stated = stated_by_tags(body, text)
     if kind := pair.opener.groupdict().get("type"):
         stated = "text" if kind in body.text_types else "json"
     if body.cdata and text.lstrip().startswith(_CDATA_OPEN) and text.rstrip().endswith(_CDATA_CLOSE):

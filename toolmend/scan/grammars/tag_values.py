@@ -10,7 +10,7 @@ from toolmend.rules.dialect import Body
 from toolmend.rules.template import Template
 from toolmend.scan.cursor import NEVER, Cursor, NeedMore, Unreadable, any_of
 from toolmend.scan.grammars.reading import Setting
-from toolmend.scan.values import Untyped
+from toolmend.scan.values import Stated, Untyped
 
 _REACH = 256  # No marker is longer.
 _END_TAG = re.compile(r"</([^<>\s]+)>")
@@ -228,6 +228,13 @@ def _either(templates: tuple[Template, ...]) -> str:
     return "|".join(each.source() for each in templates) or "(?!)"
 
 
+def stated_by_tags(body: Body, text: str) -> Stated | None:
+    """Nested tags that a special token marks are surely structure, and not the text of an XML file."""
+    start = text.lstrip()
+    is_marked = body.nested and not start.startswith("<") and body.pair.finder().match(start)
+    return "tags" if is_marked else None
+
+
 def children(body: Body, text: str, depth: int) -> list[tuple[str, Untyped]] | None:
     """`text` as a row of nested pairs, or None if it is anything else."""
     if depth <= 0:
@@ -249,6 +256,6 @@ def children(body: Body, text: str, depth: int) -> list[tuple[str, Untyped]] | N
         else:
             return None
         value = text[opener.end() : closer.start()]
-        pairs.append((key, Untyped(value, None, partial(children, body, value, depth - 1))))
+        pairs.append((key, Untyped(value, stated_by_tags(body, value), partial(children, body, value, depth - 1))))
         at = cursor.skip_space(at)
     return pairs

@@ -107,18 +107,30 @@ class _Coercion:
     def _untyped(self, value: Untyped, branches: list[Json]) -> Iterator[Any]:
         kinds = {kind for branch in branches for kind in types(branch)}
         is_null = value.stated != "text" and "null" in kinds and value.text.strip() in ("null", "None")
-        if value.stated == "json" or is_null:
+        is_object = value.stated != "text" and "object" in kinds and value.text.lstrip().startswith("{")
+        if value.stated == "json" or is_null or is_object:
             yield from self._once(self._parsed, value.text)
+        if value.stated == "tags":
+            yield from self._nested(value)
         yield value.text
         yield from self._once(self._parsed, value.text)
-        pairs = self._once(value.children) if value.children else None
-        if pairs is not None:
-            if len(dict(pairs)) == len(pairs):
-                yield dict(pairs)
-            if len(dict(pairs)) <= 1:
-                yield [each for _, each in pairs]
+        yield from self._nested(value)
         if any(listed(branch, "enum") for branch in branches):
             yield value.text.strip()
+
+    def _nested(self, value: Untyped) -> Iterator[Any]:
+        """Tags inside a value are an object, or a list if they all have one name."""
+        pairs = self._once(value.children) if value.children else None
+        if pairs is None:
+            return
+        members = dict(pairs)
+        items = [each for _, each in pairs]
+        if list(members) == ["item"]:
+            yield items
+        if len(members) == len(pairs):
+            yield members
+        if len(members) <= 1:
+            yield items
 
     def _parsed(self, text: str) -> list[Any]:
         text = text.strip()
