@@ -48,7 +48,7 @@ def decoy(random):
             f"For example:\n````text\n{text}\n````",
             f"~~~\n{text}\n~~~",
             "It says:\n" + "\n".join(f"> {line}" for line in text.split("\n")),
-            f"Write {'`' * 2} {text} {'`' * 2} for that." if "`" not in text else "",
+            f"Write {'`' * 2} {text} {'`' * 2} for that." if "`" not in text and "\n\n" not in text else "",
             f"<think>{text}</think>",
             f"It wrote <code>{text}</code>.",
             f"The data is {json.dumps({'example': text})}",

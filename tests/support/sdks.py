@@ -103,7 +103,7 @@ def responses(url, stream):
     return Seen(final.output_text, calls, final.usage.output_tokens, thought, [item.call_id for item in made])
 
 
-def messages(url, stream):
+def messages(url, stream, signed=True):
     tools = [{"name": each["name"], "input_schema": each["parameters"]} for each in TOOLS]
     request = {"model": "m", "max_tokens": 99, "messages": QUESTION, "tools": tools}
     if stream:
@@ -117,7 +117,7 @@ def messages(url, stream):
         [each for each in message.content if each.type == kind] for kind in ("text", "tool_use", "thinking")
     )
     assert all(each.text.strip() for each in texts)
-    assert all(each.signature == "c2ln" for each in thoughts)
+    assert all(each.signature == ("c2ln" if signed else "") for each in thoughts)
     text, thought = "".join(each.text for each in texts), "".join(each.thinking for each in thoughts)
     calls = [called(each.name, each.input) for each in made]
     return Seen(

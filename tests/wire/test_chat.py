@@ -147,13 +147,6 @@ def test_a_repaired_reply_keeps_unknown_fields_and_exact_numbers():
     assert odd.replace(" ", "").encode() in out
 
 
-@pytest.mark.parametrize(("host", "held"), [("api.openai.com", False), ("llm.example", True)])
-def test_arguments_stream_unheld_where_calls_are_reliable(host, held):
-    relay = exchange("openai-chat", host).reply_stream("text/event-stream")
-    (frame,) = sse([first(A[:5])])
-    assert relay.feed(frame) == (b"" if held else frame)
-
-
 ODD_EVENTS = [
     b'"a", "x": "b"',
     b'"a"}, "finish_reason": "stop", "delta": {"content": "b"',

@@ -64,9 +64,11 @@ class Exchange:
 
     @property
     def mends_reply(self) -> bool:
-        return bool(
-            self._plan and self._plan.offer.tools and (self._plan.rules.mends_replies or self._plan.rewrites.originals)
-        )
+        plan = self._plan
+        if not plan:
+            return False
+        mends_calls = plan.offer.tools and (plan.rules.mends_replies or plan.rewrites.originals)
+        return bool(mends_calls) or plan.rules.reasoning_field
 
     def reply_stream(self, content_type: str = "") -> ReplyStream | None:
         """What mends a successful reply, or None if there is nothing to look for in it."""

@@ -117,6 +117,7 @@ class Rules:
     has_strict_mode: bool = True
     schema_field: str = "as_sent"
     tool_names: NameRule | None = None
+    reasoning_field: bool = False
     aliases: Aliases = field(default_factory=Aliases)
     known_errors: KnownErrors = field(default_factory=KnownErrors, repr=False)
 
@@ -131,7 +132,7 @@ class Rules:
 
     @cached_property
     def idle(self) -> bool:
-        return not (self.mends_replies or self.mends_tools or self.history)
+        return not (self.mends_replies or self.reasoning_field or self.mends_tools or self.history)
 
 
 @dataclass(frozen=True, eq=False)
@@ -240,6 +241,7 @@ class Provider:
             has_strict_mode=last("request", "strict", True) is not False,
             schema_field=last("request", "schema_field", "as_sent"),
             tool_names=None if names is False else NameRule(**names),
+            reasoning_field=last("response", "reasoning_field", False),
             aliases=Aliases.of(values("response", "aliases")),
             known_errors=self.known_errors,
         )

@@ -85,9 +85,8 @@ class Repairs(Protocol):
     @property
     def mends_calls(self) -> bool: ...
 
-    @property
-    def holds_calls(self) -> bool:
-        """Whether structured calls wait until they are complete, so that they can be repaired."""
+    def holds_call(self, name: Any) -> bool:
+        """Whether a structured call to this tool waits until it is complete, so that it can be repaired."""
 
     @property
     def forced(self) -> bool:

@@ -16,6 +16,7 @@ from toolmend.wire.errors import ApiError
 from toolmend.wire.finish import FinishReasons
 from toolmend.wire.history import Field, History
 from toolmend.wire.layout import Layout
+from toolmend.wire.reasoning import ReasoningMover
 from toolmend.wire.tools import Declaration, ToolEntry, ToolKind
 
 __all__ = ["Declaration", "Endpoint", "WireProtocol"]
@@ -40,6 +41,7 @@ class WireProtocol(ABC):
     history: ClassVar[type[History]]
     layout: ClassVar[type[Layout]] = Layout
     editor: ClassVar[type[Editor]]
+    reasoning_mover: ClassVar[type[ReasoningMover] | None] = None
     finish_reasons: ClassVar[FinishReasons]
 
     schema_key: ClassVar[str] = "parameters"

@@ -96,7 +96,6 @@ class _Notes:
 
 class _Listener:
     mends_calls = forced = False
-    holds_calls = True
 
     def __init__(self) -> None:
         self.reply_id = ""
@@ -105,6 +104,9 @@ class _Listener:
 
     def lane(self, index: int = 0) -> _Notes:
         return self.lanes.setdefault(index, _Notes())
+
+    def holds_call(self, name: object) -> bool:
+        return True
 
     def restore_echo(self, response: Json) -> bool:
         return False

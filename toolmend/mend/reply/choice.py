@@ -4,6 +4,7 @@ import re
 from collections import Counter
 from collections.abc import Hashable
 from dataclasses import replace
+from typing import Any
 
 from toolmend import jsonio
 from toolmend.calls import Call, Ending, make_id
@@ -16,6 +17,8 @@ from toolmend.report import Kind, clipped
 from toolmend.scan.edits import Cut
 from toolmend.scan.scanner import Refusal
 from toolmend.scan.sentences import is_unfinished, last_line
+from toolmend.schema.nodes import types
+from toolmend.schema.validate.check import Checker
 from toolmend.wire.editor import CallFormat, Pending, WireCall
 
 _CLOSER = re.compile(r"\A[<\[◁][^\s]{0,40}?[>\]▷](?:\w*<\|\w+\|>)?")  # Of reasoning, in any dialect.
@@ -35,9 +38,15 @@ class ReplyRepairs:
     def mends_calls(self) -> bool:
         return self.plan.rules.mend_calls or self.plan.tools_rewritten
 
-    @property
-    def holds_calls(self) -> bool:
-        return self.mends_calls and (self.whole or self.plan.tools_rewritten or not self.plan.rules.stream_arguments)
+    def holds_call(self, name: Any) -> bool:
+        """Under `stream_arguments`, only a call to a declared tool whose parameters are all strings streams."""
+        plan = self.plan
+        if not self.mends_calls:
+            return False
+        if self.whole or plan.tools_rewritten or not plan.rules.stream_arguments:
+            return True
+        tool = plan.names.resolve(name) if isinstance(name, str) else None
+        return bool(name) and not (tool and tool.name == name and _takes_only_strings(plan.checker(tool)))
 
     @property
     def forced(self) -> bool:
@@ -232,6 +241,12 @@ class ChoiceMender:
 
     def _span(self, start: int, end: int) -> str:
         return f"{self._place}, characters {start}-{end}"
+
+
+def _takes_only_strings(checker: Checker) -> bool:
+    branches = checker.branches(checker.root)
+    parameters = [each for branch in branches for each in jsonio.child(branch, "properties").values()]
+    return all(types(option) == ["string"] for each in parameters for option in checker.branches(each))
 
 
 def _identity(name: str, arguments: Json) -> Hashable:

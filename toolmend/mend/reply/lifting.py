@@ -20,7 +20,7 @@ _LEAST_SEARCHED = 100
 
 def reply_scanner(plan: Plan, *, streaming: bool) -> Scanner:
     rules = plan.rules
-    fake_results = FakeResults() if plan.offer.json_output else rules.fake_results
+    fake_results = rules.fake_results if plan.offer.tools and not plan.offer.json_output else FakeResults()
     config = ScanConfig(plan.markers, plan.names, partial(admit, plan), rules.limits, fake_results, rules.draft_window)
     return Scanner(config, streaming=streaming)
 

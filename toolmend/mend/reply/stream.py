@@ -5,6 +5,7 @@ from enum import Enum, auto
 
 from toolmend.mend.plan import Plan
 from toolmend.mend.reply.pipeline import Pipeline
+from toolmend.mend.reply.reasoning_field import ReasoningField
 from toolmend.report import Kind, cause_of
 from toolmend.wire.protocol import WireProtocol
 
@@ -28,6 +29,7 @@ class ReplyStream:
         self._state = _State.MENDING
         self._start = b""  # The first bytes, until there are enough to choose a framer.
         self._pipeline: Pipeline | None = None
+        self._reasoning_field: ReasoningField | None = None
         self._out: list[bytes] = []
 
     @property
@@ -58,6 +60,11 @@ class ReplyStream:
         """What the client gets next. Text is taken as UTF-8."""
         if isinstance(chunk, str):
             chunk = chunk.encode(errors="surrogatepass")
+        if self._reasoning_field:
+            chunk = self._reasoning_field.feed(chunk)
+        return self._mend(chunk)
+
+    def _mend(self, chunk: bytes) -> bytes:
         if self._state is not _State.MENDING:
             return chunk if self._state is _State.PASSING else b""
         try:
@@ -98,11 +105,21 @@ class ReplyStream:
         if framer := self._protocol.framer(start, self._content_type, lines=self._lines):
             self._pipeline = Pipeline(self._plan, framer, self._protocol.editor, self._out)
             self._start = b""
-            self._pipeline.feed(start)
+            self._reasoning_field = self._reasoning_field_for(start)
+            self._pipeline.feed(self._reasoning_field.feed(start) if self._reasoning_field else start)
+
+    def _reasoning_field_for(self, start: bytes) -> ReasoningField | None:
+        mover = self._protocol.reasoning_mover
+        if not mover or not self._plan.rules.reasoning_field:
+            return None
+        framer = self._protocol.framer(start, self._content_type, lines=self._lines)
+        return ReasoningField(self._plan, framer, mover) if framer else None
 
     def _end(self, cause: str, kind: Kind = Kind.BROKEN_OFF) -> bytes:
         if self._state in (_State.ENDED, _State.GIVEN_UP):
             return b""
+        if self._reasoning_field:
+            self._out.append(self._mend(self._reasoning_field.close()))
         try:
             if pipeline := self._running:
                 cause = pipeline.finish(cause)

@@ -9,6 +9,7 @@ from toolmend.calls import Offer
 from toolmend.jsonio import Json
 from toolmend.wire.anthropic import events, request
 from toolmend.wire.anthropic.layout import AnthropicLayout
+from toolmend.wire.anthropic.reasoning import AnthropicReasoningMover
 from toolmend.wire.anthropic.reply import AnthropicEditor
 from toolmend.wire.chat.request import chosen_tools
 from toolmend.wire.errors import ApiError
@@ -27,6 +28,7 @@ class Anthropic(WireProtocol):
     history = request.AnthropicHistory
     layout = AnthropicLayout
     editor = AnthropicEditor
+    reasoning_mover = AnthropicReasoningMover
     finish_reasons = events.FINISH_REASONS
     schema_key = "input_schema"
     gateway_paths = ("/messages", "/messages/count_tokens")

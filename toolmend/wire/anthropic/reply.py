@@ -34,6 +34,7 @@ class _Block:
     start: Json
     passage: Passage | None = None
     fragments: list[str] = field(default_factory=list)
+    held: bool = False  # It is a call that waits until it is complete.
     closed: bool = False
     replacement: list[Json] | None = None
 
@@ -99,8 +100,8 @@ class AnthropicEditor(Editor):
         self.unfinished = True
         for block in self._blocks.values():
             if block.is_call and not block.closed:
-                self._broke_off_in(block.start.get("name"), "".join(block.fragments), held=self.repairs.holds_calls)
-                block.replacement = [] if self.repairs.holds_calls else None
+                self._broke_off_in(block.start.get("name"), "".join(block.fragments), held=block.held)
+                block.replacement = [] if block.held else None
         return self._append(self._finish(Ending.BROKEN))
 
     def error(self, message: str) -> Frame:
@@ -156,6 +157,7 @@ class AnthropicEditor(Editor):
                 self._close(earlier)
             start = jsonio.child(data, "content_block")
             self._blocks[index] = _Block(index, start, Passage() if start.get("type") == "text" else None)
+            self._blocks[index].held = start.get("type") == "tool_use" and self.repairs.holds_call(start.get("name"))
             if start.get("type") != "text":
                 mender.pause()
         block = self._blocks.get(index)
@@ -187,15 +189,13 @@ class AnthropicEditor(Editor):
             given = start.get("input")
             written = "".join(block.fragments) or (given if isinstance(given, str) else jsonio.text(given or {}))
             call = WireCall(start.get("id"), start.get("name"), written, fragments=tuple(block.fragments))
-            block.replacement = self._mend(
-                start, call, _STREAMED, ending is not Ending.NORMAL, not self.repairs.holds_calls
-            )
+            block.replacement = self._mend(start, call, _STREAMED, ending is not Ending.NORMAL, not block.held)
         self._unsettled = []
 
     def _ready(self, block: _Block, piece: TextRef | None) -> bool:
         if block.passage:
             return block.passage.decided() and (not piece or piece.ready)
-        return not (block.is_call and self.repairs.holds_calls) or (block.closed and block not in self._unsettled)
+        return not block.held or (block.closed and block not in self._unsettled)
 
     def _write(self, frame: Frame, block: _Block, piece: TextRef | None) -> list[Frame]:
         replacement = [] if block.passage and block.passage.vanishes else block.replacement

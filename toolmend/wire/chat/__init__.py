@@ -7,6 +7,7 @@ from toolmend import jsonio
 from toolmend.calls import Offer
 from toolmend.jsonio import Json
 from toolmend.wire.chat import events, request
+from toolmend.wire.chat.reasoning import ChatReasoningMover
 from toolmend.wire.chat.reply import ChatEditor
 from toolmend.wire.history import Field
 from toolmend.wire.protocol import WireProtocol
@@ -18,6 +19,7 @@ class Chat(WireProtocol):
     path = re.compile(r"/chat/completions\Z")
     history = request.ChatHistory
     editor = ChatEditor
+    reasoning_mover = ChatReasoningMover
     finish_reasons = events.FINISH_REASONS
     end_mark = b"data: [DONE]\n\n"
     gateway_paths = ("/chat/completions",)

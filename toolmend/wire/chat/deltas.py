@@ -9,6 +9,7 @@ from toolmend.jsonio import Json
 
 @dataclass
 class _Call:
+    place: int
     id: str = ""
     name: str = ""
     fragments: list[str] = field(default_factory=list)
@@ -25,6 +26,7 @@ class Assembly:
 
     def __init__(self) -> None:
         self.quirks: dict[str, None] = {}
+        self.interleaved = False  # A call that has gone out went on after a held one began.
         self._calls: list[_Call] = []
         self._by_index: dict[int, _Call] = {}
         self._by_id: dict[str, _Call] = {}
@@ -32,7 +34,8 @@ class Assembly:
     def __len__(self) -> int:
         return len(self._calls)
 
-    def add(self, delta: Json) -> None:
+    def add(self, delta: Json) -> int:
+        """Returns which call the delta belongs to."""
         function = jsonio.child(delta, "function")
         call_id = jsonio.string(delta, "id")
         name = jsonio.string(function, "name")
@@ -53,6 +56,7 @@ class Assembly:
             call.fragments.append(fragment)
         call.extras |= _others(delta, "index", "id", "function")
         call.function_extras |= _others(function, "name", "arguments")
+        return call.place
 
     def calls(self) -> list[tuple[Json, tuple[str, ...]]]:
         """Each call in the form of a whole reply, with the fragments of its arguments."""
@@ -93,7 +97,7 @@ class Assembly:
             return current
         if isinstance(index, int) and index != len(self._calls):
             self.quirks["indexes that do not count from 0"] = None
-        call = _Call()
+        call = _Call(len(self._calls))
         self._calls.append(call)
         if isinstance(index, int):
             self._by_index[index] = call

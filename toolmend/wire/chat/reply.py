@@ -29,11 +29,15 @@ _ENVELOPE = ("id", "object", "created", "model", "system_fingerprint")
 
 @dataclass(eq=False)
 class _Choice:
-    """`owed` is what goes out with the finish. With `rewritten`, it takes the place of the server's call deltas."""
+    """`owed` is what goes out with the finish. With `rewritten`, it takes the place of the server's call deltas.
+
+    Calls are held from the first that needs it. `streamed` counts those before it, and is None until then.
+    """
 
     index: int
     mender: ChoiceRepairs
     assembly: Assembly = field(default_factory=Assembly)
+    streamed: int | None = None
     reason: Any = None
     finishing: "_Part | None" = None
     done: bool = False
@@ -112,8 +116,8 @@ class ChatEditor(Editor):
         for choice in self._choices.values():
             self.unfinished |= not choice.done
             if not choice.done and (half := choice.assembly.half_call()):
-                self._broke_off_in(*half, held=self.repairs.holds_calls)
-                if self.repairs.holds_calls:
+                self._broke_off_in(*half, held=choice.streamed is not None)
+                if choice.streamed is not None:
                     choice.assembly.drop_last()
         return self._finish_rest(Ending.BROKEN)
 
@@ -147,11 +151,10 @@ class ChatEditor(Editor):
         if calls and not self.whole:
             if not choice.assembly:
                 mender.pause()
-            for call in jsonio.objects(calls):
-                choice.assembly.add(call)
+            self._add_deltas(choice, jsonio.objects(calls))
             if choice.finishing:
                 choice.assembly.quirks["calls after the finish reason"] = None
-            part.held = self.repairs.holds_calls
+            part.held = choice.streamed is not None
         if node.get("finish_reason") or self.whole:
             choice.reason = node.get("finish_reason")
             choice.finishing = part
@@ -161,6 +164,15 @@ class ChatEditor(Editor):
             elif choice not in self._waiting:
                 self._waiting.append(choice)
         return part
+
+    def _add_deltas(self, choice: _Choice, deltas: list[Json]) -> None:
+        before = len(choice.assembly)
+        places = [choice.assembly.add(each) for each in deltas]
+        names = [jsonio.child(each, "function").get("name") for each in deltas]
+        if choice.streamed is None and places and min(places) >= before and any(map(self.repairs.holds_call, names)):
+            choice.streamed = before
+        elif choice.streamed and places and min(places) < choice.streamed:
+            choice.assembly.interleaved = True
 
     def _finish_waiting(self, spared: list[_Choice]) -> None:
         for choice in [each for each in self._waiting if each not in spared]:
@@ -185,8 +197,15 @@ class ChatEditor(Editor):
         message = choice.finishing.delta if self.whole and choice.finishing else {}
         given = choice.assembly.calls() or [(each, ()) for each in jsonio.objects(message.get("tool_calls"))]
         # A custom tool's deltas are not put together here, so a stream that has one is left as it is.
-        sent = not self.repairs.holds_calls or (not self.whole and any("custom" in each for each, _ in given))
-        calls = [new for each in given for new in _mended(mender, *each, cut=ending is not Ending.NORMAL, sent=sent)]
+        has_custom_tool = any("custom" in each for each, _ in given)
+        if self.whole:
+            sent = not self.repairs.mends_calls
+        else:
+            sent = choice.streamed is None or has_custom_tool or choice.assembly.interleaved
+        calls = []
+        for at, (node, fragments) in enumerate(given):
+            has_gone_out = sent or at < (choice.streamed or 0)
+            calls += _mended(mender, node, fragments, cut=ending is not Ending.NORMAL, sent=has_gone_out)
         choice.rewritten = not sent and (bool(choice.assembly.quirks) or calls != [each for each, _ in given])
         if choice.rewritten and choice.assembly.quirks:
             self.repairs.report.repaired(
@@ -209,7 +228,7 @@ class ChatEditor(Editor):
     def _owed(self, choice: _Choice, structured: list[Json], outcome: Pending) -> Json:
         calls = [*structured, *map(_lifted, outcome.calls)]
         if not self.whole:
-            first = 0 if choice.rewritten else len(structured)
+            first = (choice.streamed or 0) if choice.rewritten else len(structured)
             calls = [{"index": at, **call} for at, call in enumerate(calls)][first:]
         elif not (choice.rewritten or outcome.calls):
             calls = []
@@ -267,7 +286,7 @@ def _mended(mender: ChoiceRepairs, node: Json, fragments: tuple[str, ...], *, cu
     function = jsonio.child(node, "function")
     call = WireCall(node.get("id"), function.get("name"), function.get("arguments"), fragments=fragments)
     mended = mender.structured(call, _CALL_FORMAT, cut=cut, sent=sent or not function)
-    assert not isinstance(mended, str)  # Only a carrier that needs an object turns a call into text.
+    assert not isinstance(mended, str)  # Only a protocol that needs an object turns a call into text.
     if signature := signature_of(node):
         mender.signature(mended[0], signature)
     if mended == [call]:

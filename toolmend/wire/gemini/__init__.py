@@ -9,6 +9,7 @@ from toolmend.calls import Offer, Tool
 from toolmend.jsonio import Json
 from toolmend.wire.gemini import events, request, spelling
 from toolmend.wire.gemini.layout import GeminiLayout
+from toolmend.wire.gemini.reasoning import GeminiReasoningMover
 from toolmend.wire.gemini.reply import GeminiEditor
 from toolmend.wire.history import Field
 from toolmend.wire.protocol import Endpoint, WireProtocol
@@ -25,6 +26,7 @@ class Gemini(WireProtocol):
     history = request.GeminiHistory
     layout = GeminiLayout
     editor = GeminiEditor
+    reasoning_mover = GeminiReasoningMover
     finish_reasons = events.FINISH_REASONS
     takes_comments = False
     key_header = "x-goog-api-key"

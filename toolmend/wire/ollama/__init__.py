@@ -6,6 +6,7 @@ from collections.abc import Iterator
 from toolmend.calls import Offer
 from toolmend.jsonio import Json
 from toolmend.wire.chat.request import tool_entries
+from toolmend.wire.ollama.reasoning import OllamaReasoningMover
 from toolmend.wire.ollama.reply import FINISH_REASONS, OllamaEditor
 from toolmend.wire.ollama.request import OllamaHistory
 from toolmend.wire.protocol import WireProtocol
@@ -17,6 +18,7 @@ class Ollama(WireProtocol):
     path = re.compile(r"/api/chat\Z")
     history = OllamaHistory
     editor = OllamaEditor
+    reasoning_mover = OllamaReasoningMover
     finish_reasons = FINISH_REASONS
     takes_comments = False
 

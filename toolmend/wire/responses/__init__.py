@@ -11,6 +11,7 @@ from toolmend.wire.history import Field
 from toolmend.wire.protocol import WireProtocol
 from toolmend.wire.responses import events, request
 from toolmend.wire.responses.layout import ResponsesLayout
+from toolmend.wire.responses.reasoning import ResponsesReasoningMover
 from toolmend.wire.responses.reply import ResponsesEditor
 from toolmend.wire.tools import ToolEntry, ToolKind
 
@@ -23,6 +24,7 @@ class Responses(WireProtocol):
     history = request.ResponsesHistory
     layout = ResponsesLayout
     editor = ResponsesEditor
+    reasoning_mover = ResponsesReasoningMover
     finish_reasons = events.FINISH_REASONS
     has_websocket = True
     gateway_paths = ("/responses", "/responses/input_tokens", "/responses/compact")

@@ -35,6 +35,7 @@ class _Item:
     fragments: list[str] = field(default_factory=list)
     passage: Passage = field(default_factory=Passage)
     texts: dict[int, list[TextPiece]] = field(default_factory=dict)
+    held: bool = False  # It is a call that waits until it is complete.
     done: bool = False
     replacement: list[Json] | None = None
     written: bool = False
@@ -115,8 +116,8 @@ class ResponsesEditor(Editor):
         self.unfinished = True
         for item in self._items.values():
             if item.kind == "function_call" and not item.done:
-                self._broke_off_in(item.name, "".join(item.fragments), held=self.repairs.holds_calls)
-                item.replacement = [] if self.repairs.holds_calls else None
+                self._broke_off_in(item.name, "".join(item.fragments), held=item.held)
+                item.replacement = [] if item.held else None
         return self._renumber(None, self._append(self._conclude(Ending.BROKEN)))
 
     def error(self, message: str) -> Frame:
@@ -152,13 +153,14 @@ class ResponsesEditor(Editor):
         def ready() -> bool:
             if item.kind == "message":
                 return item.passage.decided() and (not last or last.ready)
-            return item.done or item.kind != "function_call" or not self.repairs.holds_calls
+            return item.done or not item.held
 
         return self._entry(frame, lambda: self._write(frame, index, item, piece, texts), ready)
 
     def _item(self, index: int, node: Json) -> _Item:
         if index not in self._items:
-            self._items[index] = _Item(node.get("type"), node.get("id"), node.get("name"))
+            item = self._items[index] = _Item(node.get("type"), node.get("id"), node.get("name"))
+            item.held = item.kind == "function_call" and self.repairs.holds_call(item.name)
             if node.get("type") != "message":
                 self._mender.pause()
         return self._items[index]
@@ -192,7 +194,7 @@ class ResponsesEditor(Editor):
             call = WireCall(
                 node.get("call_id"), node.get("name"), node.get("arguments"), jsonio.string(node, "namespace")
             )
-            mended = self._mender.structured(call, _CALL_FORMAT, cut=cut, sent=not self.repairs.holds_calls)
+            mended = self._mender.structured(call, _CALL_FORMAT, cut=cut, sent=not item.held)
             if mended != [call] and not isinstance(mended, str):
                 item.replacement = [_with(node, each, keep_id=not at) for at, each in enumerate(mended)]
 
