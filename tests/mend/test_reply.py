@@ -13,6 +13,7 @@ from tests.support.replies import Native, Thought, chunk, reply, sse
 from tests.support.tools import LS_TEXT, READ_TEXT
 from toolmend import Mender
 from toolmend.scan.scanner import Scanner
+from toolmend.wire.framing import Framer
 from toolmend.wire.protocols import PROTOCOLS
 
 HARMLESS = [
@@ -128,6 +129,16 @@ def test_a_fault_after_a_call_was_withheld_ends_with_the_protocols_error(protoco
     out = mended(exchange(protocol), reply(protocol, [f"{LS_TEXT} And some more prose."], 5))
     last = json.loads(out.strip().splitlines()[-1].removeprefix(b"data: "))
     assert "a fault in toolmend" in json.dumps(last.get("error") or last["message"])
+
+
+@pytest.mark.parametrize("protocol", PATHS)
+def test_a_fault_in_rendering_lets_the_original_pass(protocol, monkeypatch):
+    monkeypatch.setattr(Framer, "render", lambda self, frame: 1 / 0)
+    for size in (0, 5):
+        begun = exchange(protocol, stream=bool(size))
+        answer = reply(protocol, [f"Now. {LS_TEXT}"], size)
+        assert mended(begun, answer) == body_of(answer)
+        assert "a fault in toolmend (ZeroDivisionError" in begun.report.errors[0]
 
 
 def test_malformed_events_pass_and_the_call_is_lifted():

@@ -94,6 +94,10 @@ class Framer(ABC):
             return frame.head + jsonio.dumps(frame.data) + frame.tail
         return frame.raw
 
+    def original(self, frame: Frame) -> bytes:
+        """As `render`, for a frame that goes out as it came after a failure, which may have been in `render`."""
+        return frame.raw
+
     def new(self, data: Any, event: str = "") -> Frame:
         return Frame(data=data, changed=True)
 
@@ -177,8 +181,13 @@ class Array(Framer):
         return Frame(head=b",\r\n", data=data, changed=True)
 
     def render(self, frame: Frame) -> bytes:
+        return self._opening(frame, super().render(frame))
+
+    def original(self, frame: Frame) -> bytes:
+        return self._opening(frame, frame.raw)
+
+    def _opening(self, frame: Frame, text: bytes) -> bytes:
         """If the first element was dropped, the next one gets its bracket."""
-        text = super().render(frame)
         if self._opened:
             return text
         self._opened = True

@@ -90,8 +90,7 @@ class Pipeline:
     def release(self) -> None:
         """Send all that has not gone out, as it came."""
         for frame in [*(entry.frame for entry in self._queue), *self._unread]:
-            frame.changed = False
-            self._out.append(self.framer.render(frame))
+            self._out.append(self.framer.original(frame))
         self._out.append(bytes(self.framer.pending))
         self.framer.pending.clear()
         self._queue.clear()
