@@ -99,7 +99,7 @@ def test_once_a_call_has_been_cut_from_the_text_the_client_gets_an_error(line, p
 @pytest.mark.parametrize("size", [0, 5])
 def test_if_not_even_the_original_can_be_written_the_reply_never_looks_complete(line, size):
     answer = reply("openai-chat", [LS_TEXT], size)
-    body, error = line.post(script_for(answer), headers=fault("wire.framing:Framer.render"))
+    body, error = line.post(script_for(answer), headers=fault("mend.reply.stream:ReplyStream._flush"))
     assert (body, error is not None) == (b"", bool(size))  # A whole reply gets status 502.
     assert_reported(line)
 
