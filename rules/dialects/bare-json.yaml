@@ -17,7 +17,7 @@ bodies:
     alone: whole-reply
     before_closer: true  # A server may strip the opener and leave the closer.
   - bare-python
-name_prefixes: [functions., "functions:", tools.]
+name_prefixes: [functions., "functions:", functions/, tools., tools/, "tools:"]
 examples:
   - text: '{"name": "weather", "arguments": {"city": "Oslo", "days": 2}}'
     calls: &call [{name: weather, arguments: {city: Oslo, days: 2}}]

@@ -24,6 +24,13 @@ bodies:
     header: <{ns}invoke name="{name}" >
     end: </{ns}invoke>
     alone: anywhere
+  - grammar: tag-pairs  # Prompted in Cline's style, it puts its token before the tool's name.
+    header: <{ns}{tool}>
+    pair: <{key}>
+    pair_end: </{key}>
+    end: </{ns}{tool}>
+    framing: paired
+    alone: anywhere
 examples:
   - text: |-
       <｜DSML｜tool_calls>
@@ -37,3 +44,5 @@ examples:
     calls: *call
   - text: '< | DSML | tool_use>< | DSML | invoke name="now"/></ | DSML | tool_use>'
     calls: [{name: now, arguments: {}}]
+  - text: '<｜DSML｜weather><city>Oslo</city></｜DSML｜weather>'
+    calls: [{name: weather, arguments: {city: Oslo}}]

@@ -23,6 +23,13 @@ bodies:
     header: <{ns}invoke name={quote}{name}{quote} >
     end: </{ns}invoke>
     alone: anywhere
+  - grammar: tag-pairs  # Claude 2's form.
+    header: <invoke> <tool_name>{name}</tool_name> <parameters>
+    pair: <{key}>
+    pair_end: </{key}>
+    end: </parameters> </invoke>
+    framing: paired
+    nested: true
 results:
   - {open: <function_results>, close: </function_results>}
 write:
@@ -41,3 +48,5 @@ examples:
     calls: &call [{name: weather, arguments: {city: Oslo, days: 2}}]
   - text: <x:invoke name="weather"><x:parameter name="city">Oslo</x:parameter><x:parameter name="days">2</x:parameter></x:invoke>
     calls: *call
+  - text: '<function_calls><invoke><tool_name>weather</tool_name><parameters><city>Oslo</city></parameters></invoke></function_calls>'
+    calls: [{name: weather, arguments: {city: Oslo}}]

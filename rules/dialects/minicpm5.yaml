@@ -2,12 +2,13 @@
 version: 1
 about: MiniCPM5
 where:
+  quote: ['"', "'"]
   blank: [ĊĊ, Ċ, Ġ, ""]
 bodies:
   - &tags
     grammar: tag-pairs
-    header: <function name="{name}">
-    pair: <param name="{key}">
+    header: <function name={quote}{name}{quote}>
+    pair: <param name={quote}{key}{quote}>
     pair_end: </param>
     end: </function>
     cdata: true

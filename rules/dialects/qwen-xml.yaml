@@ -5,6 +5,8 @@ open: <tool_call>
 close: [</tool_call>, </function_invocation>]
 where:
   quote: ['"', ""]
+  name_tag: [name, tool_name]
+  arguments_tag: [arguments, parameters]
   junction: [' , "arguments" :', " }", " ,", ">", ""]
 bodies:
   - &tags
@@ -17,6 +19,12 @@ bodies:
     alone: anywhere
   - <<: *tags  # The header drifts, at times into the form of a parameter.
     header: ["<parameter={tool}>", "<function {tool}>", '<function name="{tool}">', "<name>{tool} </parameter>"]
+  - <<: *tags  # Its pairs drift into Claude's form.
+    header: ["<function={quote}{name}{quote}>", '<function name="{name}">']
+    pair: <parameter name="{key}">
+  - grammar: named-json
+    header: "<{name_tag}>{name}</{name_tag}> <{arguments_tag}>"
+    end: </{arguments_tag}>
   - <<: *tags  # It starts as hermes does, and goes on in tags.
     header: '{ "name" : "{name}"{junction}'
     alone: never
@@ -40,4 +48,8 @@ examples:
   - text: <parameter=weather><parameter=city>Oslo</parameter><parameter=days>2</parameter></function></tool_call>
     calls: *call
   - text: '<tool_call>{"name": "weather"}<parameter=city>Oslo</parameter></function></tool_call>'
+    calls: [{name: weather, arguments: {city: Oslo}}]
+  - text: '<function=weather><parameter name="city">Oslo</parameter></function>'
+    calls: [{name: weather, arguments: {city: Oslo}}]
+  - text: '<tool_call><name>weather</name><arguments>{"city": "Oslo"}</arguments></tool_call>'
     calls: [{name: weather, arguments: {city: Oslo}}]

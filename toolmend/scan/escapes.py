@@ -10,6 +10,7 @@ A string is read in one of three ways:
 import json
 import re
 import unicodedata
+from contextlib import suppress
 
 from toolmend.scan.parameter_names import is_verbatim
 
@@ -37,6 +38,7 @@ _PATH_IN_COMMAND = re.compile(
     rf"""|(?<![^\s"'=])(?:{_ROOT}|%\w+%|{_SEGMENT})(?:\\{_SEGMENT})+(?=[\s"';]|\\"|\Z)"""
 )
 _SHARE = re.compile(r"""(?<![^\s"'=])\\\\(?=[\w.$-]+\\[\w$])""")
+_ESCAPED_JSON = re.compile(r"""\s*[\[{](?:[^"\\]|\\.)*+""", re.DOTALL)
 _BACKSLASH_WORD = re.compile(r"\\[^\W\d_]{2}")
 
 
@@ -47,6 +49,14 @@ class AmbiguousEscapes(Exception):
 def may_be_unescaped(json_text: str) -> bool:
     """A quick test on valid JSON: whether one of its strings may not mean what strict decoding gives."""
     return "\\" in json_text and bool(_UNLIKELY_IN_JSON.search(json_text))
+
+
+def without_extra_escapes(json_text: str) -> str:
+    """An object or a list in which every quote is escaped, as if it stood in a string, loses that layer."""
+    if '\\"' in json_text and _ESCAPED_JSON.fullmatch(json_text):
+        with suppress(ValueError):
+            return str(json.loads(f'"{json_text}"', strict=False))
+    return json_text
 
 
 def unescape(content: str, *, python: bool, key: str = "") -> str:

@@ -46,10 +46,11 @@ class ToolNames:
         if len(written) > _LONGEST:
             return None
         forms = set(map(folded, self._forms(written, suffixes)))
+        declared = [tool.name for tool in self._tools]
         other_names = {alias for form in forms for alias in aliases_of(form, aliases)}
         tests: list[Callable[[str], object]] = [
             lambda name: forms & {folded(name), folded(name) * 2},  # A tool with no namespace may be its own.
-            lambda name: forms & without_namespaces(name),
+            lambda name: forms & without_namespaces(name, declared),
             lambda name: folded(name) in other_names,
         ]
         for test in tests:

@@ -12,7 +12,7 @@ from typing import Any, Literal
 from toolmend import jsonio
 from toolmend.calls import LimitExceeded
 from toolmend.scan.cursor import Cursor, NeedMore, Unreadable, any_of
-from toolmend.scan.escapes import AmbiguousEscapes, unescape
+from toolmend.scan.escapes import AmbiguousEscapes, unescape, without_extra_escapes
 from toolmend.scan.strings import read_literal
 
 type Stated = Literal["text", "json", "tags"]
@@ -20,7 +20,7 @@ type Stated = Literal["text", "json", "tags"]
 REPEATED_KEY = "it gives one key twice"
 AMBIGUOUS_ESCAPES = "the backslashes in one of its strings can be read in two ways"
 
-_GAP = re.compile(r"(?:\s++|(?://|# )[^\n]*+)*+")
+_GAP = re.compile(r"(?:\s++|\\[nrt]|(?://|# )[^\n]*+)*+")  # A model may escape a line break between values.
 _SPACE = re.compile(r"\s*")
 _KEY = re.compile(r"[\w$@\\.-]+")
 _WORD = re.compile(r"[\w.+-]+")
@@ -111,7 +111,7 @@ class ValueReader:
     def token(self, at: int) -> tuple[int, str]:
         """The position and first character of the next token, past whitespace and comments."""
         at = self._cursor.span(_SPACE if self._bare_strings else _GAP, at)
-        if at == len(self._text) or (at + 1 == len(self._text) and self._text[at] in "/#"):
+        if at == len(self._text) or (at + 1 == len(self._text) and self._text[at] in "/#\\"):
             raise self._cursor.ran_out(at)
         return at, self._text[at]
 
@@ -218,6 +218,7 @@ def _number(word: str) -> int | float:
 
 def read_values(text: str, depth: int = 128) -> list[Any]:
     """The complete values that make up all of `text`, one after another. Raises Unreadable."""
+    text = without_extra_escapes(text)
     reader = ValueReader(Cursor(text, depth=depth))
     at = 0
     values: list[Any] = []

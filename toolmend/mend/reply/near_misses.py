@@ -18,7 +18,6 @@ _MOST_STEPS = 2000
 _PLACEHOLDERS = (None, "", "null", "None")
 _MARKUP_IN_KEY = re.compile(r"""\A.*<[\w|]+(?:>|=)|</[\w|]+>\s*\Z|["'\s:=>]+\Z|\A["'\s]+""", re.DOTALL)
 _SEVERAL_ITEMS = re.compile(r"\A\s*[\[(]|[,;\n]")
-_ESCAPED_JSON = re.compile(r"""\s*[\[{](?:[^"\\]|\\.)*+""", re.DOTALL)
 
 
 class Adjusted(NamedTuple):
@@ -48,12 +47,9 @@ class NearMisses:
         return candidates[0] if len(candidates) == 1 else Adjusted(value)
 
     def _for_branch(self, value: Any, branch: Json, path: str) -> Adjusted:
-        kinds = types(branch)
-        if isinstance(value, str) and {"array", "object"} & set(kinds) and (plain := _unescaped_json(value)):
-            return Adjusted(plain, (f"{path} unescaped",))
         if isinstance(value, list):
             return self._items(value, branch, path)
-        if "array" in kinds and (wrapped := self._as_list(value, branch, path)):
+        if "array" in types(branch) and (wrapped := self._as_list(value, branch, path)):
             return wrapped
         if isinstance(value, dict):
             return self._members(value, branch, path)
@@ -118,11 +114,3 @@ def _enum_value(written: str, branch: Json, path: str) -> Adjusted:
     if len(matches) != 1 or matches[0] == written:
         return Adjusted(written)
     return Adjusted(matches[0], (f"{path} given its declared spelling",))
-
-
-def _unescaped_json(text: str) -> str:
-    """JSON in which every quote is escaped, as if it stood in a string, without that layer."""
-    if '\\"' not in text or not _ESCAPED_JSON.fullmatch(text):
-        return ""
-    plain = jsonio.parsed(f'"{text}"')
-    return plain if isinstance(plain, str) else ""
