@@ -1,35 +1,9 @@
 # yaml-language-server: $schema=schema/provider.json
 version: 1
 extends: generic
+family: claude
 match: {hosts: [api.anthropic.com]}
 upstream: {url: "https://api.anthropic.com/v1", protocol: anthropic, key_env: ANTHROPIC_API_KEY}
-request:
-  schemas:
-    - tidy  # The schema must be valid under draft 2020-12,
-    - prefix_items  # in which items is never a list.
-    - property_names: {longest: 64, punctuation: ".-"}  # "Property keys should match pattern".
-    - object_root  # A union at the root is refused.
-  strict:  # Optional properties may stay, but it refuses
-    - no_loops  # recursion,
-    - from_openapi  # nullable,
-    - bare_refs  # a reference combined with anything,
-    - merge_all_of  # objects that are closed in parts,
-    - one_of_to_any_of  # oneOf,
-    - boolean_schemas  # true and false for a schema,
-    - merge_tuples  # tuples,
-    - distribute_unions  # a type or properties beside anyOf,
-    - need_types  # a schema with no type,
-    - close_objects  # an open object,
-    - scalar_enums  # an object or an array in an enum,
-    - simple_patterns  # look-arounds, back-references and \b,
-    - string_formats: [date-time, time, date, duration, email, hostname, uri, ipv4, ipv6, uuid]  # other formats,
-    - describe_above: {minItems: 1}  # a minItems above 1,
-    - describe: [minimum, maximum, exclusiveMinimum, exclusiveMaximum, multipleOf, minLength, maxLength, maxItems,
-                 uniqueItems, contains, minContains, maxContains, minProperties, maxProperties, propertyNames,
-                 dependentRequired, not, if, then, else]  # and all other bounds and conditions.
-  tool_names: {longest: 128, punctuation: "-"}
-  history:
-    with: [id_pattern: "[a-zA-Z0-9_-]+"]  # Ids from other providers may hold dots and colons.
 response:
   markerless: false  # These models call tools natively, so bare JSON is an answer.
   draft_window: 0  # Their reasoning comes in blocks of its own.

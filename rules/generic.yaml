@@ -1,11 +1,19 @@
 # yaml-language-server: $schema=schema/provider.json
 # For any host that no other file names, so it holds only what is safe anywhere.
 version: 1
+family: by_model
 upstream:
   translated:  # These hold for every upstream that speaks Chat Completions, where many servers know only max_tokens.
     "gpt-[5-9]*": &reasoning {max_tokens_field: max_completion_tokens}  # OpenAI's reasoning models refuse max_tokens.
     "o[1-9]*": *reasoning
 request:
+  unique_tools: true  # Most providers refuse a name that is declared twice.
+  schemas:
+    - hoist_required  # A list among the properties is no schema.
+  settings:
+    no_tools:  # An empty list of tools is refused, and so are their settings without them.
+      when: {protocol: openai-chat, tools: none}
+      omit: [tools, tool_choice, parallel_tool_calls]
   history:
     - drop_empty_calls  # An empty tool_calls list is refused.
     - pair_results  # A result with a wrong id goes to the one call that it can answer.
@@ -40,9 +48,11 @@ response:
       - [query, search_query, q]
       - [url, uri]
       - [cwd, workdir, working_directory]
-models:  # These quirks follow the model through any gateway.
-  "gemini-[3-9]*": &signed
-    request: {history: {with: [sign_parts]}}  # A past call without a thought signature is refused.
-  "gemini-*-latest": *signed
-  "kimi-k2*":
-    request: {history: {with: [id_form: "functions.{name}:{index}"]}}  # It learns from past ids how to name a tool.
+models:  # Whoever serves these takes only functions over Responses.
+  "*gpt-oss*": &functions {request: {custom_tools: functions}}
+  "*glm*": *functions
+  "*grok*": *functions
+  "*llama*": *functions
+  "*mimo*": *functions
+  "*minimax*": *functions
+  "*nemotron*": *functions

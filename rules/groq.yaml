@@ -14,3 +14,9 @@ request:
     - prune_required  # "'required' present but 'properties' is missing",
     - drop_empty_required  # even if it names nothing.
   tool_names: {longest: 64, punctuation: "-"}
+  strict: []  # A family's limits are those of its maker's API.
+  custom_tools: functions
+  settings: {forced_call: false}
+  history:
+    with: [drop_reasoning]  # "property 'reasoning_content' is unsupported".
+    without: [fill_reasoning]

@@ -1,17 +1,19 @@
 # yaml-language-server: $schema=schema/provider.json
 version: 1
 extends: generic
+family: mistral
 match: {hosts: [api.mistral.ai, codestral.mistral.ai]}
 upstream:
   url: https://api.mistral.ai/v1
   key_env: MISTRAL_API_KEY
   translated:  # Agents always name an effort, which most of its models refuse.
     "*": {omit: [reasoning_effort]}
-request:
-  schemas:
-    - drop: [$id, $schema]  # They upset its grammar check.
-  tool_names: {longest: 64, punctuation: "-"}
+request:  # To any field that it does not know, it says "Extra inputs are not permitted".
   history:
-    with:
-      - id_pattern: "[a-zA-Z0-9]{9}"  # Any other id is refused.
-      - reply_after_results  # A user message straight after a result is refused.
+    with: [drop_reasoning]
+    without: [system_first, alternate_roles]  # The API joins messages by itself.
+  settings:
+    unknown_fields:
+      when: {protocol: openai-chat}
+      rename: {max_completion_tokens: max_tokens, seed: random_seed}
+      omit: [store, user]

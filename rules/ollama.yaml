@@ -19,3 +19,6 @@ request:
     - merge_tuples  # tuples,
     - keep: [type, description, enum, items, properties, required, anyOf,
              title, $schema, additionalProperties]  # and all constraints. The last three do no harm.
+  strict: []  # A family's limits are those of its maker's API.
+  custom_tools: functions
+  settings: {forced_call: false}

@@ -5,6 +5,7 @@ match: {hosts: [openrouter.ai, "*.openrouter.ai"]}
 upstream: {url: "https://openrouter.ai/api/v1", key_env: OPENROUTER_API_KEY}
 request:
   tool_names: {longest: 64, punctuation: "-", letter_first: true}  # For other models: what every provider takes.
+  history: {without: [sign_calls]}  # It carries thought signatures in a field of its own.
 models:  # It hands tools on as they are, so a model's maker sets the rules.
   "anthropic/*": {request: {tools_like: anthropic}}
   "deepseek/*": {request: {tools_like: deepseek}}

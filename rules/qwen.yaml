@@ -11,5 +11,24 @@ upstream:
     "qwen-max*": {max_tokens: 8192}
 request:
   schemas:
+    - hoist_required
     - inline_refs  # A parameter behind $ref tends to come back as a JSON string.
   tool_names: {longest: 64, punctuation: "-"}
+  history: {without: [system_first]}
+  settings:
+    developer_role: {when: {protocol: openai-chat}, roles: {developer: system}}
+    forced_call:  # tool_choice "does not support being set to required or object in thinking mode".
+      when: {protocol: openai-chat, tools: forced, enable_thinking: true}
+      set: {enable_thinking: false}
+models:
+  "qwen3.[5-9]*":
+    request:
+      settings:
+        forced_call: {when: {protocol: openai-chat, tools: forced}, set: {enable_thinking: false}}  # They think by default.
+  "qwen3-[0-9]*b":
+    request:
+      settings:
+        whole_reply:  # "enable_thinking must be set to false for non-streaming calls".
+          when: {protocol: openai-chat}
+          unless: {stream: true}
+          set: {enable_thinking: false}

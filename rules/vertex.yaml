@@ -15,7 +15,6 @@ request:
 oauth: []  # cloud-platform is enough here.
 models:
   "claude-*":  # Served from the same hosts, under Anthropic's rules.
-    request:
-      tools_like: anthropic
-      history: {with: [id_pattern: "[a-zA-Z0-9_-]+"], without: [open_with_user]}
+    family: claude
+    request: {tools_like: anthropic}
     response: {markerless: false, stream_arguments: true}

@@ -4,7 +4,11 @@ extends: generic
 upstream: {url: "http://127.0.0.1:8000/v1"}
 request:
   schemas:
+    - hoist_required
     - inline_refs  # Its parsers read a property's own type, and return anything else as a JSON string,
     - merge_all_of  # also from inside allOf.
     - describe: [propertyNames, patternProperties, uniqueItems, contains, minContains, maxContains,
                  multipleOf]  # Constrained decoding has not implemented these.
+  strict: []  # A family's limits are those of its maker's API.
+  custom_tools: functions
+  settings: {forced_call: false}

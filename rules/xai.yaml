@@ -11,9 +11,13 @@ upstream:
     "grok-4.3*": {omit: []}
 request:
   schemas:
+    - hoist_required
     - object_root  # A union at the root is refused, even beside a type.
     - describe: [pattern, format]  # Either gives "Invalid arguments passed to the model".
     - enums_without: ["/"]  # So does a slash in a listed value.
     - boolean_schemas  # "property schema 'false' is not supported",
     - open_objects  # which it has also said of additionalProperties.
   tool_names: {longest: 64, punctuation: "-"}
+  custom_tools: functions
+  settings:
+    no_tools: {when: {tools: none}, omit: [tools, tool_choice, parallel_tool_calls]}  # Over Responses too.

@@ -12,6 +12,8 @@ from toolmend.rules.source import Source, Steps, as_list
 
 _KEYWORD = "{keyword}"
 _KEYWORD_PATTERN = r"(?P<keyword>[\w$-]{1,40})"
+_LIMIT = "{limit}"
+_LIMIT_PATTERN = r"(?P<limit>[1-9][0-9]{0,8})\b"
 _NEEDS_NO_QUOTES = re.compile(r"(?!(?:true|false|null)$)[a-z_$][\w$-]*", re.IGNORECASE)
 
 
@@ -32,17 +34,22 @@ class Diagnosis:
     """`remedy` is as in a rule file: a pass, a history repair, a rule for names, `prompt` or a setting's name.
 
     `in_json_schema` says that the refused schema stood in the field that `request.json_schemas` is for.
+    `limit` is the highest value of a refused setting, if the error names one.
     """
 
     cause: Cause
     remedy: Any
     in_json_schema: bool = False
+    limit: int | None = None
 
     @property
     def request_rule(self) -> dict[str, Any]:
         """What to put under `request` in a provider file. It is empty if nothing there would help."""
-        if self.cause in (Cause.SETTING, Cause.CONTEXT):
+        if self.cause is Cause.CONTEXT:
             return {}
+        if self.cause is Cause.SETTING:
+            fitting = {"cap": {self.remedy: self.limit}} if self.limit else {"omit": [self.remedy]}
+            return {"settings": {f"refused_{self.remedy}": fitting}}
         if self.cause in (Cause.TOOLS, Cause.TOOL_NAMES):
             return {self.cause.value: self.remedy}
         if self.cause is Cause.SCHEMAS and self.in_json_schema:
@@ -61,7 +68,9 @@ class KnownError:
         found = _first_match(self.patterns, message)
         if not found or _first_match(self.unless, message):
             return None
-        return Diagnosis(self.cause, _with_keyword(self.remedy, found.groupdict().get("keyword") or ""))
+        named = found.groupdict()
+        remedy = _with_keyword(self.remedy, named.get("keyword") or "")
+        return Diagnosis(self.cause, remedy, limit=int(named["limit"]) if named.get("limit") else None)
 
 
 @dataclass(frozen=True)
@@ -130,7 +139,8 @@ def _check_pattern(source: Source, steps: Steps, pattern: str) -> None:
 
 
 def _compile(pattern: str) -> re.Pattern[str]:
-    return re.compile(pattern.replace(_KEYWORD, _KEYWORD_PATTERN), re.IGNORECASE | re.DOTALL)
+    filled = pattern.replace(_KEYWORD, _KEYWORD_PATTERN).replace(_LIMIT, _LIMIT_PATTERN)
+    return re.compile(filled, re.IGNORECASE | re.DOTALL)
 
 
 def _first_match(patterns: Iterable[str], message: str) -> re.Match[str] | None:

@@ -15,6 +15,7 @@ from toolmend.cache import Cache
 from toolmend.calls import make_id
 from toolmend.rules.dialect import Dialect, build_overriding, taught
 from toolmend.rules.errors import KnownErrors, check_entries
+from toolmend.rules.family import BY_MODEL
 from toolmend.rules.provider import Provider
 from toolmend.rules.source import RuleError, Source, Steps, suggestion
 from toolmend.rules.validate import SHIPPED, FileKind, validate
@@ -22,7 +23,7 @@ from toolmend.rules.validate import SHIPPED, FileKind, validate
 FALLBACK = "generic"
 GRACE_SECONDS = 2.0
 _HOST_BYTES = 512 << 10
-_SUBFOLDERS: dict[FileKind, str] = {"provider": "", "dialect": "dialects", "errors": "errors"}
+_SUBFOLDERS: dict[FileKind, str] = {"provider": "", "family": "families", "dialect": "dialects", "errors": "errors"}
 _STARTED_NS = time.time_ns()
 
 
@@ -106,7 +107,7 @@ def validate_shipped() -> None:
     for kind, subfolder in _SUBFOLDERS.items():
         for file in _files(SHIPPED / subfolder):
             _validated(_stamp(file), kind)
-    _check(_stacks([SHIPPED], "provider"), _Dialects([SHIPPED]), everything=True)
+    _check(_stacks([SHIPPED], "provider"), _topmost([SHIPPED], "family"), _Dialects([SHIPPED]), everything=True)
 
 
 @cache
@@ -124,22 +125,28 @@ def shipped_errors() -> KnownErrors:
 def _build(folders: list[Path]) -> RuleBook:
     dialects = _Dialects(folders)
     files = _stacks(folders, "provider")
-    _check(files, dialects, everything=not _all_trusted(folders, "dialect"))
+    family_files = _topmost(folders, "family")
+    _check(files, family_files, dialects, everything=not _all_trusted(folders, "dialect"))
     known_errors = _known_errors(folders)
+    families = {source.file.stem: source.data for source in family_files}
     providers: dict[str, Provider] = {}
     for name in files:
         layers = _extends_chain(name, files)
-        providers[name] = Provider(name, _hosts(files[name]), layers, dialects.values(), providers, known_errors)
+        providers[name] = Provider(
+            name, _hosts(files[name]), layers, dialects.values(), providers, known_errors, families
+        )
     return RuleBook(providers, dialects, known_errors)
 
 
-def _check(files: Mapping[str, list[Source]], dialects: Mapping[str, Dialect], *, everything: bool) -> None:
+def _check(
+    files: Mapping[str, list[Source]], families: list[Source], dialects: Mapping[str, Dialect], *, everything: bool
+) -> None:
     """Check what files say of each other. Short of `everything`, no dialect is read for a trusted file's sake."""
     if everything:
         for dialect in dialects.values():
             _check_names(dialect.source, ["bodies"], dialect.source.data["bodies"], dialects)
-    for stack in files.values():
-        source = stack[-1]
+    for source in [*(stack[-1] for stack in files.values()), *families]:
+        _check_family(source, [BY_MODEL, *(each.file.stem for each in families)])
         _check_provider(source, dialects)
         _check_tools_like(source, files)
         if everything or not _is_trusted(source.file):
@@ -315,6 +322,13 @@ def _check_provider(source: Source, dialects: Mapping[str, Dialect]) -> None:
         for where, entries in _lists([*steps, "request", "history"], layer.get("request", {}).get("history")):
             for at, entry in enumerate(entries):
                 _check_repair(source, [*where, at], entry)
+
+
+def _check_family(source: Source, known: list[str]) -> None:
+    for steps, layer in _layers(source):
+        name = layer.get("family")
+        if name and name not in known:
+            raise source.error([*steps, "family"], f"unknown family '{name}'{suggestion(name, known)}")
 
 
 def _check_tools_like(source: Source, files: Mapping[str, list[Source]]) -> None:

@@ -2,14 +2,15 @@
 
 import re
 from collections.abc import Collection, Mapping
-from dataclasses import dataclass, field
-from fnmatch import fnmatchcase
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Any, Literal
 
 from toolmend.cache import Cache
 from toolmend.rules.dialect import Dialect, taught
 from toolmend.rules.errors import KnownErrors
+from toolmend.rules.family import layers_of, with_family
+from toolmend.rules.fitting import Fitting, fittings
 from toolmend.rules.scopes import ScopeRule, scope_rules
 
 _MODEL_BYTES = 64 << 10
@@ -119,6 +120,9 @@ class Rules:
     tool_names: NameRule | None = None
     reasoning_field: bool = False
     aliases: Aliases = field(default_factory=Aliases)
+    unique_tools: bool = False
+    custom_as_functions: bool = False
+    settings: tuple[Fitting, ...] = ()
     known_errors: KnownErrors = field(default_factory=KnownErrors, repr=False)
 
     @cached_property
@@ -132,7 +136,8 @@ class Rules:
 
     @cached_property
     def idle(self) -> bool:
-        return not (self.mends_replies or self.reasoning_field or self.mends_tools or self.history)
+        fits = self.unique_tools or self.custom_as_functions or self.settings
+        return not (self.mends_replies or self.reasoning_field or self.mends_tools or self.history or fits)
 
 
 @dataclass(frozen=True, eq=False)
@@ -145,6 +150,7 @@ class Provider:
     known: Collection[Dialect]
     others: Mapping[str, "Provider"] = field(default_factory=dict, repr=False)
     known_errors: KnownErrors = field(default_factory=KnownErrors, repr=False)
+    families: Mapping[str, dict[str, Any]] = field(default_factory=dict, repr=False)
     _built: dict[tuple[int, ...], Rules] = field(default_factory=dict, init=False, repr=False)
     _by_model: Cache = field(default_factory=lambda: Cache(_MODEL_BYTES), init=False, repr=False)
 
@@ -161,6 +167,10 @@ class Provider:
         entries: list[Any] = next((layer["oauth"] for layer in reversed(self.layers) if "oauth" in layer), [])
         return scope_rules(entries, self.hosts)
 
+    def with_layer(self, layer: dict[str, Any]) -> "Provider":
+        """This provider with more settings on top, written as in its file. They are not validated."""
+        return replace(self, layers=(*self.layers, layer))
+
     def rules(self, model: str = "") -> Rules:
         known: Rules | None = self._by_model.get(model)
         return known or self._by_model.put(model, self._rules_for(model), len(model))
@@ -174,14 +184,7 @@ class Provider:
         return self._built[key]
 
     def _layers_for(self, model: str) -> list[dict[str, Any]]:
-        layers = []
-        whole = model.lower()
-        names = (whole, whole.rpartition("/")[2])  # With or without a prefix such as google/.
-        for layer in self.layers:
-            layers.append(layer)
-            overrides = layer.get("models", {}).items()
-            layers += [each for glob, each in overrides if any(fnmatchcase(name, glob.lower()) for name in names)]
-        return layers
+        return with_family([each for file in self.layers for each in layers_of(file, model)], self.families, model)
 
     def _borrowed(self, layer: dict[str, Any], model: str, asked: tuple[str, ...] = ()) -> list[dict[str, Any]]:
         """The layers that `tools_like` leads to, which may name another provider in turn."""
@@ -243,6 +246,9 @@ class Provider:
             tool_names=None if names is False else NameRule(**names),
             reasoning_field=last("response", "reasoning_field", False),
             aliases=Aliases.of(values("response", "aliases")),
+            unique_tools=last("request", "unique_tools", False),
+            custom_as_functions=last("request", "custom_tools", "as_sent") == "functions",
+            settings=fittings(values("request", "settings")),
             known_errors=self.known_errors,
         )
 

@@ -11,7 +11,7 @@ from toolmend.rules.source import RuleError, Source, as_list, suggestion
 if TYPE_CHECKING:
     from jsonschema import Draft202012Validator, ValidationError
 
-type FileKind = Literal["provider", "dialect", "errors"]
+type FileKind = Literal["provider", "family", "dialect", "errors"]
 
 _IN_WHEEL = Path(__file__).with_name("shipped")
 SHIPPED = _IN_WHEEL if _IN_WHEEL.is_dir() else Path(__file__).parents[2] / "rules"
@@ -22,6 +22,7 @@ _KINDS = {
     "string": "text",
     "boolean": "true or false",
     "integer": "a whole number",
+    "number": "a number",
 }
 _PLAIN = re.compile(r"[0-9]+|true|false")
 

@@ -29,6 +29,7 @@ def _traced(root: Json, change: Callable[[Json], Json]) -> Json:
 
 PASSES: dict[str, tuple[Walk, Callable[..., Json]]] = {
     "tidy": (downward, tidying.tidy),
+    "hoist_required": (downward, tidying.hoist_required),
     "from_openapi": (downward, tidying.from_openapi),
     "inline_refs": (_traced, refs.inline_refs),
     "plain_refs": (_traced, refs.plain_refs),
@@ -74,7 +75,15 @@ PASSES: dict[str, tuple[Walk, Callable[..., Json]]] = {
 _FIRST = ("enums_as_strings", "objects_as_strings")
 _INLINING = ("inline_refs", "plain_refs", "bare_refs")
 # These only spell a subschema differently.
-_EXACT = ("tidy", "from_openapi", "prefix_items", "array_items", "const_to_enum", "drop_empty_required")
+_EXACT = (
+    "tidy",
+    "hoist_required",
+    "from_openapi",
+    "prefix_items",
+    "array_items",
+    "const_to_enum",
+    "drop_empty_required",
+)
 _SCALAR_BYTES = 4
 
 

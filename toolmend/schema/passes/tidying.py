@@ -40,8 +40,18 @@ def tidy(node: Json) -> Json:
             node[exclusive] = node.pop(inclusive)
     if not isinstance(node.get("description", ""), str):
         node["description"] = jsonio.text(node["description"])
-    node = _with_subschemas(_with_required(node))
+    node = _with_subschemas(_with_required(hoist_required(node)))
     return described(node, *(key for key, value in node.items() if _is_misfit(key, value)))
+
+
+def hoist_required(node: Json) -> Json:
+    """Move a list of required names from among the properties to beside them."""
+    properties = jsonio.child(node, "properties")
+    misplaced = properties.get("required")
+    if not isinstance(misplaced, list) or not all(isinstance(name, str) for name in misplaced):
+        return node
+    required = distinct([*listed(node, "required"), *misplaced])
+    return {**node, "properties": without(properties, "required"), "required": required}
 
 
 def as_number(value: Any) -> Any:
