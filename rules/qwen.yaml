@@ -11,7 +11,7 @@ upstream:
     "qwen-max*": {max_tokens: 8192}
 request:
   schemas:
-    - hoist_required
+    - hoist_required  # A list among the properties is no schema.
     - inline_refs  # A parameter behind $ref tends to come back as a JSON string.
   tool_names: {longest: 64, punctuation: "-"}
   history: {without: [system_first]}

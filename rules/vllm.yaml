@@ -4,7 +4,7 @@ extends: generic
 upstream: {url: "http://127.0.0.1:8000/v1"}
 request:
   schemas:
-    - hoist_required
+    - hoist_required  # A list among the properties is no schema.
     - inline_refs  # Its parsers read a property's own type, and return anything else as a JSON string,
     - merge_all_of  # also from inside allOf.
     - describe: [propertyNames, patternProperties, uniqueItems, contains, minContains, maxContains,

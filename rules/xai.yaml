@@ -11,7 +11,7 @@ upstream:
     "grok-4.3*": {omit: []}
 request:
   schemas:
-    - hoist_required
+    - hoist_required  # A list among the properties is no schema.
     - object_root  # A union at the root is refused, even beside a type.
     - describe: [pattern, format]  # Either gives "Invalid arguments passed to the model".
     - enums_without: ["/"]  # So does a slash in a listed value.
@@ -20,4 +20,6 @@ request:
   tool_names: {longest: 64, punctuation: "-"}
   custom_tools: functions
   settings:
-    no_tools: {when: {tools: none}, omit: [tools, tool_choice, parallel_tool_calls]}  # Over Responses too.
+    no_choice:  # Over Responses too, "a tool_choice was set on the request but no tools were specified".
+      when: {protocol: openai-responses, tools: none}
+      omit: [tool_choice]

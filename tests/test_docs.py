@@ -49,7 +49,9 @@ def test_the_python_example():
 
 
 def test_the_example_rule_files_load(tmp_path):
-    provider, errors = blocks("rules.md", "yaml")
+    provider, family, settings, errors = blocks("rules.md", "yaml")
+    (tmp_path / "family.yaml").write_text(family)
+    (tmp_path / "settings.yaml").write_text(settings)
     (tmp_path / "errors").mkdir()
     (tmp_path / "example.yaml").write_text(provider)
     (tmp_path / "errors" / "mine.yaml").write_text(errors)

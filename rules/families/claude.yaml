@@ -1,7 +1,7 @@
 # yaml-language-server: $schema=../schema/family.json
 # Anthropic's models, which every host serves through Anthropic's own checks.
 version: 1
-match: {models: ["claude*", "*-claude-[hos]*"]}
+match: {models: ["claude*", "*-claude-[fhmos]*"]}
 request:
   schemas:
     - tidy  # The schema must be valid under draft 2020-12,
@@ -34,3 +34,11 @@ request:
     forced_call:  # "Thinking may not be enabled when tool_choice forces tool use."
       when: {protocol: anthropic, tools: forced, thinking.type: enabled}
       omit: [thinking]
+models:
+  "*claude-fable-5[-.][1-9]*": &never_forced  # These always think, and so refuse any forced call.
+    request:
+      settings:
+        forced_call: {when: {protocol: anthropic, tools: forced}, set: {tool_choice.type: auto}, omit: [tool_choice.name]}
+        forced_chat_call: {when: {protocol: openai-chat, tools: forced}, set: {tool_choice: auto}}
+  "*claude-mythos-5[-.][1-9]*": *never_forced
+  "*claude-mythos-preview*": *never_forced

@@ -37,6 +37,11 @@ models:
           when: {protocol: [openai-chat, anthropic], tools: forced}
           set: {thinking: {type: disabled}}
           omit: [reasoning_effort]
+  deepseek-reasoner:
+    request:
+      history: {with: [alternate_roles]}  # It "does not support successive user or assistant messages".
+      settings:
+        forced_call: {when: {protocol: openai-chat, tools: forced}, set: {tool_choice: auto}}  # It always thinks.
   "deepseek-ai/*": {request: {settings: {forced_call: false}}}  # The open weights, on a server with its own settings.
   "*deepseek-r1*": &older {request: {history: {without: [fill_reasoning]}}}
   "*deepseek-coder*": *older

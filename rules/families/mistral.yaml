@@ -4,7 +4,7 @@ version: 1
 match: {models: ["*mistral*", "*mixtral*", "*devstral*", "*codestral*", "*magistral*", "*ministral*", "*pixtral*"]}
 request:
   schemas:
-    - hoist_required
+    - hoist_required  # A list among the properties is no schema.
     - drop: [$id, $schema]  # They upset its grammar check.
   tool_names: {longest: 64, punctuation: "-"}
   history:

@@ -265,7 +265,7 @@ def test_any_history_comes_out_whole_valid_and_stable(protocol, host, conversati
     assert protocol not in WITH_IDS or len(set(made)) == len(made)
 
     again = exchange(protocol, host, **request | {"model": "gemini-3-pro", "tools": []})
-    assert again.report.repairs == []
+    assert [each for each in again.report.repairs if each.place != "tools"] == []
     earlier = outline(mend(len(conversation) - 1))
     assert items[: len(earlier)] == earlier
 

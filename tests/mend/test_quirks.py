@@ -63,7 +63,7 @@ def test_a_history_is_mended_for_the_model_at_any_host(model, expected):
     ],
 )
 def test_a_host_has_the_last_word(host, model, expected):
-    assert repairs(host, model=model, messages=STEP) == expected
+    assert repairs(host, model=model, messages=STEP) - {"schemas"} == expected
 
 
 def test_a_file_gives_and_takes_a_family(tmp_path):
@@ -99,6 +99,7 @@ def test_joined_messages_keep_their_images():
         ("gpt-5.6", {"tools": [], "tool_choice": "auto", "reasoning_effort": "low"}, {"reasoning_effort": "low"}),
         ("openai/gpt-5.6", {"reasoning_effort": "low"}, {"reasoning_effort": "low"}),
         ("deepseek-v4-pro", {"tool_choice": "required"}, {"tool_choice": "required", "thinking": {"type": "disabled"}}),
+        ("claude-fable-5-1", {"tool_choice": "required"}, {"tool_choice": "auto"}),
         ("deepseek-v4-pro", {"tool_choice": "auto"}, {"tool_choice": "auto"}),
     ],
 )

@@ -57,7 +57,7 @@ def test_extends_and_model_overrides(tmp_path):
     usual, tiny = provider.rules("big"), provider.rules("Org/Tiny-1B")
     assert (provider.name, usual.fake_results.keys, usual.mend_calls) == ("mine", ("ok",), True)
     assert {each.name for each in usual.dialects} == set(BOOK.dialects) - {"react"}
-    assert [each.name for each in tiny.schemas] == ["inline_refs", "describe"]
+    assert [each.name for each in tiny.schemas] == ["hoist_required", "inline_refs", "describe"]
     assert ([each.name for each in tiny.dialects], tiny.history, tiny.limits.depth) == (["hermes"], {}, 9)
 
 

@@ -73,10 +73,10 @@ def test_a_schema_that_is_accepted_passes_byte_for_byte_whatever_its_properties_
     assert (begun.request, begun.report.repairs) == (body, [])
 
 
-@pytest.mark.parametrize("provider", [*QUIRKS, "openrouter"])
-def test_every_pass_has_a_reason_beside_it(provider):
-    text = (SHIPPED / f"{provider}.yaml").read_text()
-    assert not re.search(r"(?:schemas|strict): [\[{]", text)
+@pytest.mark.parametrize("file", sorted([*SHIPPED.glob("*.yaml"), *SHIPPED.glob("families/*.yaml")]), ids=lambda file: file.stem)
+def test_every_pass_has_a_reason_beside_it(file):
+    text = file.read_text()
+    assert not re.search(r"(?:schemas|strict): [\[{](?!\])", text)
     lists = re.findall(r"^( +)(?:json_schemas|schemas|strict):.*\n((?:\1 .*\n)*)", text, re.MULTILINE)
     entries = [each for _, lines in lists for each in re.split(r"^ *- ", lines, flags=re.MULTILINE)[1:]]
     assert [each for each in entries if "  # " not in each] == []

@@ -49,10 +49,14 @@ def _alternate(messages: list[Json]) -> list[Json]:
 
 
 def _joined(first: Json, second: Json) -> Json:
-    contents = [each["content"] for each in (first, second) if each.get("content")]
-    if all(isinstance(content, str) for content in contents):
-        return {**first, **second, "content": "\n\n".join(contents)}
-    return {**first, **second, "content": [part for content in contents for part in _parts(content)]}
+    joined = first | second
+    for key in ("content", "reasoning_content"):
+        values = [each[key] for each in (first, second) if each.get(key)]
+        if not all(isinstance(value, str) for value in values):
+            joined[key] = [part for value in values for part in _parts(value)]
+        elif values:
+            joined[key] = "\n\n".join(values)
+    return joined
 
 
 def _parts(content: Any) -> list[Any]:
