@@ -13,7 +13,6 @@ request:
   settings:
     no_tools:  # An empty list of tools is refused, and so are their settings without them.
       when: {protocol: openai-chat, tools: none}
-      unless: {tools: null, tool_choice: null, parallel_tool_calls: null}
       omit: [tools, tool_choice, parallel_tool_calls]
   history:
     - drop_empty_calls  # An empty tool_calls list is refused.

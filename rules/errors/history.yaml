@@ -11,19 +11,6 @@ errors:
       - without `?tool_result
       - No tool output found
     history: answer_calls
-  - match: 'reasoning_content.{0,80}(?:is unsupported|Extra inputs)'
-    history: drop_reasoning
-  - match: [roles must alternate, not support successive user or assistant]
-    history: alternate_roles
-  - match: [System message must be at the beginning, Unexpected role 'system' after]
-    history: system_first
-  - match:
-      - 'input\[\d+\]\.id'': '
-      - Items are not persisted when
-      - Duplicate item found with id
-    history: item_ids
-  - match: provided without its required (?:'reasoning'|following) item
-    history: pair_reasoning
   - match: number of function (?:response parts|calls and responses)
     history: answer_calls
   - match:

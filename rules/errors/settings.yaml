@@ -2,11 +2,6 @@
 # Refusals of a setting that the client chose for another model.
 version: 1
 errors:
-  - match:
-      - 'max_tokens: \d+ > {limit}'
-      - 'max_?(?:completion_?|output_?)?tokens.{0,80}?(?:at most|less than or equal to|<=) `?{limit}'
-      - 'max_?(?:completion_?|output_?)?tokens.{0,40}?\[1, ?{limit}\]'
-    setting: max_tokens
   - match: max_?(?:completion_?|output_?)?tokens
     setting: max_tokens
   - match:

@@ -71,7 +71,7 @@ class _Fitter:
 
     def _omit(self, name: str) -> None:
         for setting in self._protocol.settings(self._body, name):
-            if setting.present:
+            if setting.value is not None:
                 self._note(setting.place, "left out", setting.value, None)
                 setting.remove()
 
