@@ -75,7 +75,14 @@ def test_a_file_gives_and_takes_a_family(tmp_path):
 
 
 def test_roles_alternate_for_a_strict_template():
-    turns = [("developer", "a"), ("system", "b"), ("assistant", "c"), ("user", "d"), ("system", "e"), ("assistant", "f")]
+    turns = [
+        ("developer", "a"),
+        ("system", "b"),
+        ("assistant", "c"),
+        ("user", "d"),
+        ("system", "e"),
+        ("assistant", "f"),
+    ]
     messages = [{"role": role, "content": text} for role, text in turns] + STEP[1:]
     mended = sent(model="devstral-small-2", messages=messages)["messages"]
     assert [each["role"] for each in mended] == ["system", "user", "assistant", "user", "assistant", "tool"]

@@ -67,7 +67,12 @@ def answered(arguments, streams):
     begun = begin("deepseek-v4-flash", tools=[CUSTOM], input=[ASK], tool_choice={"type": "custom", "name": "edit.file"})
     body = json.loads(begun.request)
     call = {**CALL, "id": "fc_1", "name": body["tools"][0]["name"], "arguments": arguments}
-    response = {"id": "r", "status": "completed", "output": [call], **{key: body[key] for key in ("tools", "tool_choice")}}
+    response = {
+        "id": "r",
+        "status": "completed",
+        "output": [call],
+        **{key: body[key] for key in ("tools", "tool_choice")},
+    }
     if not streams:
         return begun, json.loads(begun.mend_reply(json.dumps(response))), []
     events = [*item_events(call, 0), {"type": "response.completed", "response": response}]

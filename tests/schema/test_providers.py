@@ -73,7 +73,9 @@ def test_a_schema_that_is_accepted_passes_byte_for_byte_whatever_its_properties_
     assert (begun.request, begun.report.repairs) == (body, [])
 
 
-@pytest.mark.parametrize("file", sorted([*SHIPPED.glob("*.yaml"), *SHIPPED.glob("families/*.yaml")]), ids=lambda file: file.stem)
+@pytest.mark.parametrize(
+    "file", sorted([*SHIPPED.glob("*.yaml"), *SHIPPED.glob("families/*.yaml")]), ids=lambda file: file.stem
+)
 def test_every_pass_has_a_reason_beside_it(file):
     text = file.read_text()
     assert not re.search(r"(?:schemas|strict): [\[{](?!\])", text)

@@ -13,6 +13,9 @@ from toolmend.mend.refusals import ErrorReply, mend_error
 from toolmend.mend.reply.stream import ReplyStream
 from toolmend.mend.request.history import mend_history
 from toolmend.mend.request.renames import ToolRewrites
+from toolmend.mend.request.roles import mend_roles
+from toolmend.mend.request.settings import fit_settings
+from toolmend.mend.request.tool_list import custom_as_functions, drop_duplicates
 from toolmend.mend.request.tools import mend_tools
 from toolmend.prompt import put_tools_in_prompt
 from toolmend.report import Kind, Report
@@ -67,7 +70,7 @@ class Exchange:
         plan = self._plan
         if not plan:
             return False
-        mends_calls = plan.offer.tools and (plan.rules.mends_replies or plan.rewrites.originals)
+        mends_calls = plan.offer.tools and (plan.rules.mends_replies or plan.rewrites.originals or plan.rewrites.custom)
         return bool(mends_calls) or plan.rules.reasoning_field
 
     def reply_stream(self, content_type: str = "") -> ReplyStream | None:
@@ -137,6 +140,8 @@ class Exchange:
         if rules.idle or not protocol.recognises(body):
             return
         _check_size(self.request, rules.limits.request_bytes)
+        if rules.unique_tools:
+            drop_duplicates(protocol, body, self.report)
         plan = self._plan = Plan(
             rules,
             protocol.offer(body),
@@ -145,9 +150,12 @@ class Exchange:
             self._host,
             self.request,
             stored_upstream=protocol.stores_replies(body),
+            rewrites=ToolRewrites(protocol),
             protocol=protocol,
         )
         self._lines = protocol.lines(body)
+        if rules.custom_as_functions and not rules.tools_by_prompt:
+            custom_as_functions(protocol, body, plan)
         history = protocol.history_in(body)
         if rules.mends_tools and not rules.tools_by_prompt:
             mend_tools(protocol, body, history, plan)
@@ -157,6 +165,9 @@ class Exchange:
             plan.rewrites.apply_to_history(protocol.history(body), self.report)  # Read anew, for the items added.
         if rules.tools_by_prompt:
             plan.told = put_tools_in_prompt(protocol, body, plan.offer, rules, self.report)
+        fit_settings(protocol, body, rules.settings, self.report)
+        if history:
+            mend_roles(history, plan)
 
     def _withdraw(self) -> None:
         """The request goes out as it came, so there is nothing to report of it, or to undo."""

@@ -117,6 +117,10 @@ class History(ABC):
         """Whether the call's result may come in any later turn."""
         return False
 
+    def chat_messages(self) -> list[Json]:
+        """All messages, if the protocol is Chat Completions and each is an object."""
+        return []
+
     def chat_replies(self) -> list[Json]:
         """The assistant messages, if the protocol is Chat Completions."""
         return []
@@ -134,6 +138,14 @@ class History(ABC):
 
     def forget_stored_ids(self) -> int:
         """Take out the ids under which the provider would look for lifted calls. Returns how many there were."""
+        return 0
+
+    def forget_refused_ids(self) -> int:
+        """The same for item ids that the provider would refuse or not find."""
+        return 0
+
+    def forget_unpaired_ids(self) -> int:
+        """The same for those that tie an item to reasoning which is not there, or reasoning to such an item."""
         return 0
 
 

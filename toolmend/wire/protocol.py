@@ -17,7 +17,8 @@ from toolmend.wire.finish import FinishReasons
 from toolmend.wire.history import Field, History
 from toolmend.wire.layout import Layout
 from toolmend.wire.reasoning import ReasoningMover
-from toolmend.wire.tools import Declaration, ToolEntry, ToolKind
+from toolmend.wire.settings import Setting
+from toolmend.wire.tools import Declaration, ToolEntry, ToolKind, forces_call
 
 __all__ = ["Declaration", "Endpoint", "WireProtocol"]
 
@@ -45,6 +46,8 @@ class WireProtocol(ABC):
     finish_reasons: ClassVar[FinishReasons]
 
     schema_key: ClassVar[str] = "parameters"
+    # Where the settings that Chat Completions names otherwise sit. One that the protocol lacks has no place.
+    setting_paths: ClassVar[Mapping[str, tuple[str, ...]]] = MappingProxyType({})
     takes_comments: ClassVar[bool] = True  # Whether its clients skip a comment in an event stream.
     has_websocket: ClassVar[bool] = False
     end_mark: ClassVar[bytes] = b""  # What follows the last event of a stream.
@@ -78,6 +81,15 @@ class WireProtocol(ABC):
         if not isinstance(body.get(self.history.key), list):
             return None
         return self.history(body)
+
+    # Its settings
+
+    def settings(self, body: Json, name: str) -> list[Setting]:
+        """The places of a setting, given its name in Chat Completions or its own dotted path."""
+        return [self.field(body, path) for path in self.setting_paths.get(name, (name,))]
+
+    def field(self, body: Json, path: str) -> Setting:
+        return Setting(body, tuple(path.split(".")))
 
     # Its tools
 
@@ -114,6 +126,18 @@ class WireProtocol(ABC):
     def chosen_tools(self, body: Json) -> Iterable[Field]:
         """The places where the tool choice names a tool."""
         return ()
+
+    def forces_call(self, body: Json) -> bool:
+        """Whether the tool choice demands a call."""
+        return forces_call(body.get("tool_choice"))
+
+    def declare_as_function(self, entry: ToolEntry) -> bool:
+        """Make a function of a custom tool. Returns whether it was one."""
+        return False
+
+    def uses_as_functions(self, body: Json) -> int:
+        """Do the same to past calls, their results and the tool choice. Returns how many it changed."""
+        return 0
 
     def ask_for_whole_calls(self, body: Json) -> bool:
         """Remove the setting that streams a call's arguments in pieces. Returns whether it was on."""

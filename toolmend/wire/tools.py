@@ -2,8 +2,12 @@
 
 from dataclasses import dataclass
 from enum import Enum, auto
+from typing import Any
 
+from toolmend import jsonio
 from toolmend.jsonio import Json
+
+_LISTS = ("tools", "functionDeclarations", "function_declarations")
 
 
 class ToolKind(Enum):
@@ -36,3 +40,29 @@ class Declaration:
     full_json_schema: bool = False
     other_key: str = ""
     namespace: str = ""
+
+
+def forces_call(choice: Any) -> bool:
+    """For a `tool_choice` in the form of Chat Completions, Responses or Messages."""
+    if not isinstance(choice, dict):
+        return choice in ("required", "any")
+    if choice.get("type") == "allowed_tools":
+        return (jsonio.child(choice, "allowed_tools") or choice).get("mode") == "required"
+    return choice.get("type") not in (None, "auto", "none")
+
+
+def remove_tools(holder: Json, nodes: set[int]) -> bool:
+    """Take out the tools whose nodes have these `id()`s, and any group that this empties.
+
+    Returns whether `holder` is such a group.
+    """
+    for key in _LISTS:
+        tools = holder.get(key)
+        if isinstance(tools, list) and tools:
+            holder[key] = [each for each in tools if not (isinstance(each, dict) and _goes(each, nodes))]
+            return not holder[key] and (key == "tools" or len(holder) == 1)
+    return False
+
+
+def _goes(tool: Json, nodes: set[int]) -> bool:
+    return id(tool) in nodes or id(tool.get("function")) in nodes or remove_tools(tool, nodes)

@@ -8,11 +8,11 @@ from toolmend.calls import is_our_id
 from toolmend.mend.plan import Plan
 from toolmend.mend.request import past_calls
 from toolmend.mend.request.pairing import Pairing, Turn, plain_answers, split_turns
+from toolmend.mend.request.roles import OPENING
 from toolmend.report import Kind, tool_name
 from toolmend.wire.history import History, Item
 
 NO_RESULT = "No result was recorded for this call."
-_OPENING = "[The start of this conversation is not shown.]"
 _ACKNOWLEDGEMENT = "[Results received.]"
 
 
@@ -21,6 +21,10 @@ def mend_history(history: History, plan: Plan) -> None:
     past_calls.mend_replies(history, plan)
     if plan.rules.history and (count := history.forget_stored_ids()):
         plan.report.repaired("lifted_calls", history.key, f"{count} item ids removed that the provider never stored")
+    if "item_ids" in plan.rules.history and (count := history.forget_refused_ids()):
+        plan.report.repaired("item_ids", history.key, f"{count} item ids removed that the provider would refuse")
+    if "pair_reasoning" in plan.rules.history and (count := history.forget_unpaired_ids()):
+        plan.report.repaired("pair_reasoning", history.key, f"{count} item ids removed that call for a missing item")
     if not history.uses_tools:
         return
     answers = plain_answers(history)
@@ -91,7 +95,7 @@ class _Mender:
                 and not self._elsewhere
                 and not any(map(_is_said, items))
             ):
-                items.append(history.say("user", _OPENING))
+                items.append(history.say("user", OPENING))
                 self._note("open_with_user", turn.model[0], "a user message was put before the first call")
             items += self._arrange(turn)
         if self._reshaped:

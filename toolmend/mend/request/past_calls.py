@@ -23,7 +23,12 @@ def mend_replies(history: History, plan: Plan) -> None:
         for message in empty:
             del message["tool_calls"]
         report.repaired("drop_empty_calls", history.key, f"{len(empty)} empty tool_calls lists removed", [])
-    if (turns := repairs.get("fill_reasoning")) and plan.offer.tools:
+    if "drop_reasoning" in repairs:
+        if reasoned := [each for each in replies if "reasoning_content" in each]:
+            for message in reasoned:
+                del message["reasoning_content"]
+            report.repaired("drop_reasoning", history.key, f"reasoning_content removed from {len(reasoned)} messages")
+    elif (turns := repairs.get("fill_reasoning")) and plan.offer.tools:
         wanted = (each for each in replies if turns == "every_turn" or each.get("tool_calls"))
         if lacking := [each for each in wanted if each.get("reasoning_content") is None]:
             for message in lacking:

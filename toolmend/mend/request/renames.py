@@ -25,18 +25,26 @@ class ToolPair(NamedTuple):
 
 @dataclass
 class ToolRewrites:
-    """`names` maps the client's names to the provider's. `originals` holds each field of a tool that was replaced."""
+    """`names` maps the client's names to the provider's. `originals` holds each field of a tool that was replaced.
+
+    `custom` holds the declarations of the custom tools that the provider knows as functions.
+    """
 
     protocol: WireProtocol | None = None
     names: dict[str, str] = field(default_factory=dict)
     forms: dict[Key, Rewritten] = field(default_factory=dict)
     originals: dict[Key, Json] = field(default_factory=dict)
+    custom: dict[Key, Json] = field(default_factory=dict)
 
     def __bool__(self) -> bool:
-        return bool(self.names or self.forms)
+        return bool(self.names or self.forms or self.custom)
 
     def covers(self, tool: Tool) -> bool:
-        return (tool.name in self.names and not tool.freeform) or (tool.namespace, tool.name) in self.forms
+        key = (tool.namespace, tool.name)
+        return self._is_renamed(tool) or key in self.forms or key in self.custom
+
+    def _is_renamed(self, tool: Tool) -> bool:
+        return tool.name in self.names and (not tool.freeform or (tool.namespace, tool.name) in self.custom)
 
     def shown(self, tools: Iterable[Tool]) -> list[ToolPair]:
         """Each tool as the model knows it, beside the client's. A prompt may use the client's name, so that stays."""
@@ -45,7 +53,7 @@ class ToolRewrites:
             form = self.forms.get((own.namespace, own.name))
             seen = replace(own, schema=form.schema) if form else own
             pairs.append(ToolPair(seen, own))
-            if own.name in self.names and not own.freeform:
+            if self._is_renamed(own):
                 pairs.append(ToolPair(replace(seen, name=self.names[own.name]), own))
         return pairs
 
@@ -76,7 +84,7 @@ class ToolRewrites:
 
     def restore_echo(self, reply: Json) -> bool:
         """Put the client's own tools and tool choice where a reply repeats them. Returns whether any differed."""
-        if not (self.originals and self.protocol):
+        if not ((self.originals or self.custom) and self.protocol):
             return False
         own = {new: old for old, new in self.names.items()}
         changed = sum(rename(each, own) for each in self.protocol.chosen_tools(reply))
@@ -86,6 +94,13 @@ class ToolRewrites:
             if differing := {key: value for key, value in original.items() if function.get(key, value) != value}:
                 function |= differing
                 changed += 1
+            if custom := self.custom.get((namespace, own.get(name, name))):
+                function.clear()
+                function |= custom
+                changed += 1
+        for chosen in self.protocol.chosen_tools(reply):
+            if any(chosen.get() == name for _, name in self.custom):
+                chosen.holder["type"] = "custom"
         return bool(changed)
 
 

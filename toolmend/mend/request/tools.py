@@ -7,7 +7,7 @@ from toolmend.cache import PARSED, Cache
 from toolmend.calls import LimitExceeded
 from toolmend.jsonio import Json
 from toolmend.mend.plan import Plan
-from toolmend.mend.request.renames import ToolRewrites, rename
+from toolmend.mend.request.renames import rename
 from toolmend.report import Kind, cause_of, clipped, kind_of
 from toolmend.rules.provider import NameRule, Rules, Step
 from toolmend.schema.passes.renaming import new_names
@@ -35,7 +35,6 @@ _AS_IT_IS = _Fitted()
 
 def mend_tools(protocol: WireProtocol, body: Json, history: History | None, plan: Plan) -> None:
     """Edit the declarations and the tool choice, and note in `plan.rewrites` what must be undone."""
-    plan.rewrites = ToolRewrites(protocol)
     grown = 0
     for declaration in protocol.declarations(body):
         if grown > MOST_GROWTH_IN_ALL:

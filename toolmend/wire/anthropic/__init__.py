@@ -31,6 +31,9 @@ class Anthropic(WireProtocol):
     reasoning_mover = AnthropicReasoningMover
     finish_reasons = events.FINISH_REASONS
     schema_key = "input_schema"
+    setting_paths = MappingProxyType(
+        {"stop": ("stop_sequences",), "reasoning_effort": ("output_config.effort",), "parallel_tool_calls": ()}
+    )
     gateway_paths = ("/messages", "/messages/count_tokens")
     key_header = "x-api-key"
     default_headers = MappingProxyType({"anthropic-version": "2023-06-01"})

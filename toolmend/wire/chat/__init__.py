@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator
+from types import MappingProxyType
 
 from toolmend import jsonio
 from toolmend.calls import Offer
@@ -22,6 +23,7 @@ class Chat(WireProtocol):
     reasoning_mover = ChatReasoningMover
     finish_reasons = events.FINISH_REASONS
     end_mark = b"data: [DONE]\n\n"
+    setting_paths = MappingProxyType({"max_tokens": ("max_tokens", "max_completion_tokens")})
     gateway_paths = ("/chat/completions",)
     client_headers = ("openai-beta",)
 

@@ -87,6 +87,10 @@ class ChatHistory(History):
             return [Field(item.arguments.holder, "name")]
         return [Field(item.node, "name"), Field(item.node, "tool_name")] if item.kind == "result" else []
 
+    def chat_messages(self) -> list[Json]:
+        messages: list[Json] = self.body[self.key]
+        return messages if all(isinstance(each, dict) for each in messages) else []
+
     def chat_replies(self) -> list[Json]:
         return [each for each in self.body[self.key] if isinstance(each, dict) and each.get("role") == "assistant"]
 

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator
+from types import MappingProxyType
 from urllib.parse import quote
 
 from toolmend import jsonio
@@ -13,6 +14,7 @@ from toolmend.wire.gemini.reasoning import GeminiReasoningMover
 from toolmend.wire.gemini.reply import GeminiEditor
 from toolmend.wire.history import Field
 from toolmend.wire.protocol import Endpoint, WireProtocol
+from toolmend.wire.settings import Setting
 from toolmend.wire.tools import Declaration, ToolEntry
 
 _ACTIONS = "generateContent|streamGenerateContent|countTokens"
@@ -29,6 +31,21 @@ class Gemini(WireProtocol):
     reasoning_mover = GeminiReasoningMover
     finish_reasons = events.FINISH_REASONS
     takes_comments = False
+    setting_paths = MappingProxyType(
+        {
+            "max_tokens": ("generationConfig.maxOutputTokens",),
+            "temperature": ("generationConfig.temperature",),
+            "top_p": ("generationConfig.topP",),
+            "top_k": ("generationConfig.topK",),
+            "stop": ("generationConfig.stopSequences",),
+            "seed": ("generationConfig.seed",),
+            "frequency_penalty": ("generationConfig.frequencyPenalty",),
+            "presence_penalty": ("generationConfig.presencePenalty",),
+            "reasoning_effort": ("generationConfig.thinkingConfig.thinkingLevel",),
+            "tool_choice": ("toolConfig.functionCallingConfig",),
+            "parallel_tool_calls": (),
+        }
+    )
     key_header = "x-goog-api-key"
 
     def model(self, document: Json, path: str) -> str:
@@ -38,6 +55,14 @@ class Gemini(WireProtocol):
     def body(self, document: Json) -> Json:
         """Code Assist and countTokens each put the request in an envelope."""
         return jsonio.child(document, "request") or spelling.child(document, "generateContentRequest") or document
+
+    def field(self, body: Json, path: str) -> Setting:
+        keys = []
+        holder = body
+        for camel in path.split("."):
+            keys.append(spelling.key(holder, camel))
+            holder = spelling.child(holder, camel)
+        return Setting(body, tuple(keys))
 
     def tool_entries(self, body: Json) -> Iterator[ToolEntry]:
         return request.tool_entries(body)
@@ -55,6 +80,9 @@ class Gemini(WireProtocol):
     def chosen_tools(self, body: Json) -> list[Field]:
         config = request.calling_config(body)
         return [Field(config, spelling.key(config, "allowedFunctionNames"))]
+
+    def forces_call(self, body: Json) -> bool:
+        return jsonio.string(request.calling_config(body), "mode").upper() == "ANY"
 
     def ask_for_whole_calls(self, body: Json) -> bool:
         config = request.calling_config(body)

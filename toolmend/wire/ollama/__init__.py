@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator
+from types import MappingProxyType
 
 from toolmend.calls import Offer
 from toolmend.jsonio import Json
@@ -20,6 +21,20 @@ class Ollama(WireProtocol):
     editor = OllamaEditor
     reasoning_mover = OllamaReasoningMover
     finish_reasons = FINISH_REASONS
+    setting_paths = MappingProxyType(
+        {
+            "max_tokens": ("options.num_predict",),
+            "temperature": ("options.temperature",),
+            "top_p": ("options.top_p",),
+            "top_k": ("options.top_k",),
+            "stop": ("options.stop",),
+            "seed": ("options.seed",),
+            "frequency_penalty": ("options.frequency_penalty",),
+            "presence_penalty": ("options.presence_penalty",),
+            "reasoning_effort": ("think",),
+            "parallel_tool_calls": (),
+        }
+    )
     takes_comments = False
 
     def recognises(self, body: Json) -> bool:

@@ -13,6 +13,9 @@ class OllamaHistory(ChatHistory):
         message = {"role": "tool", "tool_name": call.name, "content": text}
         return self.read(message | ({"tool_call_id": call.id} if call.id else {}), call.place)[0]
 
+    def chat_messages(self) -> list[Json]:
+        return []
+
     def chat_replies(self) -> list[Json]:
         return []
 

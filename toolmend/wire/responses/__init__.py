@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator
+from types import MappingProxyType
 
 from toolmend import jsonio
 from toolmend.calls import Offer, Tool
@@ -9,7 +10,7 @@ from toolmend.jsonio import Json
 from toolmend.wire.chat.request import allowed, chosen_tools
 from toolmend.wire.history import Field
 from toolmend.wire.protocol import WireProtocol
-from toolmend.wire.responses import events, request
+from toolmend.wire.responses import custom, events, request
 from toolmend.wire.responses.layout import ResponsesLayout
 from toolmend.wire.responses.reasoning import ResponsesReasoningMover
 from toolmend.wire.responses.reply import ResponsesEditor
@@ -27,6 +28,7 @@ class Responses(WireProtocol):
     reasoning_mover = ResponsesReasoningMover
     finish_reasons = events.FINISH_REASONS
     has_websocket = True
+    setting_paths = MappingProxyType({"max_tokens": ("max_output_tokens",), "reasoning_effort": ("reasoning.effort",)})
     gateway_paths = ("/responses", "/responses/input_tokens", "/responses/compact")
     client_headers = ("openai-beta",)
 
@@ -49,6 +51,15 @@ class Responses(WireProtocol):
             parallel=body.get("parallel_tool_calls") is not False,
             json_output=jsonio.string(output_format, "type").startswith("json"),
         )
+
+    def declare_as_function(self, entry: ToolEntry) -> bool:
+        if entry.kind is not ToolKind.FIXED:
+            return False
+        custom.declare_as_function(entry)
+        return True
+
+    def uses_as_functions(self, body: Json) -> int:
+        return custom.uses_as_functions(body)
 
     def chosen_tools(self, body: Json) -> list[Field]:
         return chosen_tools(body)

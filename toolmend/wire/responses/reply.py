@@ -7,6 +7,7 @@ from typing import Any
 from toolmend import jsonio
 from toolmend.calls import Ending
 from toolmend.jsonio import Json
+from toolmend.report import Kind
 from toolmend.wire.editor import (
     CallFormat,
     Editor,
@@ -20,6 +21,7 @@ from toolmend.wire.editor import (
     edited_text,
 )
 from toolmend.wire.framing import Frame, Framer
+from toolmend.wire.responses.custom import as_custom_call
 from toolmend.wire.responses.events import FINISH_REASONS, item_events, owed_items
 
 _CALL_FORMAT = CallFormat(as_text=True, needs_object=False, needs_id=True)
@@ -195,8 +197,28 @@ class ResponsesEditor(Editor):
                 node.get("call_id"), node.get("name"), node.get("arguments"), jsonio.string(node, "namespace")
             )
             mended = self._mender.structured(call, _CALL_FORMAT, cut=cut, sent=not item.held)
-            if mended != [call] and not isinstance(mended, str):
-                item.replacement = [_with(node, each, keep_id=not at) for at, each in enumerate(mended)]
+            if isinstance(mended, str):
+                return
+            nodes = [_with(node, each, keep_id=not at) for at, each in enumerate(mended)]
+            if any(map(self._is_custom, nodes)):
+                item.replacement = [self._as_custom(each) if self._is_custom(each) else each for each in nodes]
+            elif mended != [call]:
+                item.replacement = nodes
+
+    def _is_custom(self, call: Json) -> bool:
+        """Whether the client declared the call's tool as a custom one, which the provider knows as a function."""
+        tool = {"type": "function", "name": call["name"]}
+        namespace = jsonio.string(call, "namespace")
+        self.repairs.restore_echo({"tools": [{"type": "namespace", "name": namespace, "tools": [tool]}]})
+        return bool(tool["type"] == "custom")
+
+    def _as_custom(self, call: Json) -> Json:
+        place = f"the call to {call['name']}"
+        if custom := as_custom_call(call):
+            self.repairs.report.repaired("custom_tools", place, "changed back to a custom tool's call")
+            return custom
+        self.repairs.report.error("it stays a function call, as it is not exactly one string", Kind.SCHEMA, place)
+        return call
 
     def _write(
         self, frame: Frame, index: int, item: _Item, piece: TextRef | None, texts: dict[int, Json]

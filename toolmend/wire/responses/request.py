@@ -1,13 +1,15 @@
 """Where tools, calls and results sit in a Responses request."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from typing import Any
 
 from toolmend import jsonio
 from toolmend.calls import Call, is_our_id
 from toolmend.jsonio import Json
 from toolmend.wire.history import Field, History, Item, first_text, plain
+from toolmend.wire.responses import ids
 from toolmend.wire.responses.events import call_item
+from toolmend.wire.responses.ids import kind_of
 from toolmend.wire.tools import ToolEntry, ToolKind
 
 _ADD_TOOLS = ("additional_tools", "tool_search_output")
@@ -46,11 +48,11 @@ class ResponsesHistory(History):
 
     @property
     def starts_elsewhere(self) -> bool:
-        refers = any(_kind(item.node) == "item_reference" for item in self.items)
+        refers = any(kind_of(item.node) == "item_reference" for item in self.items)
         return refers or bool(self.body.get("previous_response_id") or self.body.get("conversation"))
 
     def read(self, message: Any, place: int) -> list[Item]:
-        kind = _kind(message)
+        kind = kind_of(message)
         if kind in _CALLS:
             arguments = Field(message, "arguments") if kind == "function_call" else None
             name = jsonio.string(message, "name")
@@ -91,22 +93,38 @@ class ResponsesHistory(History):
         for item in ours:
             if item.kind == "call":
                 del item.node["id"]
-        references = {item for item in ours if _kind(item.node) == "item_reference"}
+        references = {item for item in ours if kind_of(item.node) == "item_reference"}
         if references:
             self.items = [item for item in self.items if item not in references]
             self.write(self.items)
         return len(ours)
 
+    def forget_refused_ids(self) -> int:
+        return self._forget(ids.refused(self.items, stored=self._stored))
+
+    def forget_unpaired_ids(self) -> int:
+        continues = bool(self.body.get("previous_response_id") or self.body.get("conversation"))
+        count = 0
+        # Reasoning that goes leaves the item after it unpaired in turn.
+        for _ in range(2):
+            count += self._forget(ids.unpaired(self.items, stored=self._stored, continues=continues))
+        return count
+
+    @property
+    def _stored(self) -> bool:
+        return self.body.get("store") is not False
+
+    def _forget(self, items: Iterable[Item]) -> int:
+        """An item that is nothing without its id goes with it."""
+        found = set(items)
+        empty = {item for item in found if not ids.can_do_without_id(item)}
+        for item in found - empty:
+            del item.node["id"]
+        if empty:
+            self.items = [item for item in self.items if item not in empty]
+            self.write(self.items)
+        return len(found)
+
 
 def _is_our_item(item_id: Any) -> bool:
     return isinstance(item_id, str) and item_id.startswith(("fc_", "ctc_")) and is_our_id(item_id.partition("_")[2])
-
-
-def _kind(node: Any) -> str:
-    if not isinstance(node, dict):
-        return ""
-    if kind := jsonio.string(node, "type"):
-        return kind
-    if "role" in node:
-        return "message"
-    return "item_reference" if "id" in node else ""

@@ -1,0 +1,42 @@
+"""One setting of a request, wherever its protocol keeps it."""
+
+from dataclasses import dataclass
+from functools import reduce
+from typing import Any
+
+from toolmend import jsonio
+from toolmend.jsonio import Json
+
+
+@dataclass(frozen=True)
+class Setting:
+    """`path` leads through objects from `body` to the value, which need not be there."""
+
+    body: Json
+    path: tuple[str, ...]
+
+    @property
+    def place(self) -> str:
+        return ".".join(self.path)
+
+    @property
+    def present(self) -> bool:
+        return self.path[-1] in self._holder
+
+    @property
+    def value(self) -> Any:
+        return self._holder.get(self.path[-1])
+
+    def remove(self) -> None:
+        del self._holder[self.path[-1]]
+
+    def set(self, value: Any) -> None:
+        holder = self.body
+        for key in self.path[:-1]:
+            holder[key] = jsonio.child(holder, key)
+            holder = holder[key]
+        holder[self.path[-1]] = value
+
+    @property
+    def _holder(self) -> Json:
+        return reduce(jsonio.child, self.path[:-1], self.body)
