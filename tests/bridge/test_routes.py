@@ -29,10 +29,52 @@ def test_a_named_provider_beats_a_pattern_and_the_default_hides_no_misspelt_one(
     found = routes(
         tmp_path, own='upstream: {url: "http://127.0.0.1:1", aliases: {"*-pro": a, openai/x: b}, default: c}'
     )
-    names = ("Qwen/y-pro", "y-pro", "openai/x", "y", "")
+    names = ("qwen/y-pro", "y-pro", "openai/x", "y", "")
     assert [found.find(name)[1] for name in names] == ["y-pro", "a", "b", "c", "c"]
     with pytest.raises(Refused, match="did you mean 'qwen'"):
         found.find("qwn/y")
+
+
+@pytest.mark.parametrize("catch_all", ['aliases: {"*": local}', "default: local"])
+@pytest.mark.parametrize(
+    "model", ["Qwen/Qwen3-32B", "OpenAI/x", "mistralai/Devstral", "deepseek-ai/V3", "meta-llama/L", "gemini-3-pro"]
+)
+def test_the_users_route_wins_unless_a_provider_is_named_exactly(tmp_path, catch_all, model):
+    found = routes(tmp_path, mine=f"upstream: {{{catch_all}}}")
+    assert [found.find(model, client)[0].name for client in ("openai-chat", "gemini")] == ["mine", "mine"]
+    assert found.find("qwen/Qwen3-32B")[0].name == "qwen"
+
+
+def test_another_letter_case_names_a_provider_when_nothing_else_fits(tmp_path):
+    assert routes(tmp_path).find("OpenAI/x")[0].name == "openai"
+
+
+@pytest.mark.parametrize("name", ["lmstudio", "vllm2", "llama", "local", "LM-Studio"])
+def test_an_address_makes_a_new_provider_that_inherits_no_key(tmp_path, name):
+    found = routes(tmp_path, f"{name}=http://127.0.0.1:1/v1", generic="upstream: {key_env: KEY}")
+    upstream, model = found.find(f"{name}/org/m")
+    assert (upstream.name, upstream.provider, upstream.needs_key, model) == (name, "generic", False, "org/m")
+
+
+@pytest.mark.parametrize(("name", "meant"), [("qwn", "qwen"), ("QWEN", "qwen"), ("llamacpp", "llama.cpp")])
+def test_a_misspelt_provider_is_no_new_one(tmp_path, name, meant):
+    with pytest.raises(ValueError, match=f"did you mean '{meant}'"):
+        routes(tmp_path, f"{name}=http://127.0.0.1:1")
+
+
+def test_only_a_gemini_client_may_leave_out_the_provider(tmp_path):
+    found = routes(tmp_path)
+    upstream, model = found.find("gemini-3-pro", "gemini")
+    assert (upstream.name, model) == ("gemini", "gemini-3-pro")
+    for model, client in (("gemini-3-pro", "openai-chat"), ("claude-opus", "anthropic"), ("nobody/m", "gemini")):
+        with pytest.raises(Refused, match="No route"):
+            found.find(model, client)
+
+
+@pytest.mark.parametrize("start", ["/v1beta/gemini", "/v1beta/models/gemini"])
+def test_a_gemini_path_may_lack_its_models_part(start):
+    exchange = route(Mender(), f"{start}/g:streamGenerateContent?alt=sse", b"{}")
+    assert exchange.url.endswith("googleapis.com/v1beta/models/g:streamGenerateContent?alt=sse")
 
 
 def test_two_defaults_are_refused(tmp_path):

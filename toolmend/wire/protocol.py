@@ -53,6 +53,7 @@ class WireProtocol(ABC):
     end_mark: ClassVar[bytes] = b""  # What follows the last event of a stream.
 
     gateway_paths: ClassVar[tuple[str, ...]] = ()  # Under /v1. The first generates a reply.
+    default_provider: ClassVar[str] = ""  # It gets this protocol's requests for a bare model name with no route.
     key_header: ClassVar[str] = ""  # Without one, a key is sent as a Bearer token.
     default_headers: ClassVar[Mapping[str, str]] = MappingProxyType({})  # Every request must have them.
     client_headers: ClassVar[tuple[str, ...]] = ()  # They pass the gateway with a request that is not translated.

@@ -18,7 +18,8 @@ from toolmend.wire.settings import Setting
 from toolmend.wire.tools import Declaration, ToolEntry
 
 _ACTIONS = "generateContent|streamGenerateContent|countTokens"
-_GATEWAY_PATH = re.compile(rf"/v1(?:alpha|beta)?/models/(?P<model>.+):(?P<action>{_ACTIONS})")
+# The Vercel AI SDK leaves out models/ when the name has a slash of its own.
+_GATEWAY_PATH = re.compile(rf"/v1(?:alpha|beta)?/(?:models/|(?=[^/]+/))(?P<model>.+):(?P<action>{_ACTIONS})")
 _MODEL_IN_PATH = re.compile(r"/models/([^/:%]+)(?::|%3[aA])")
 
 
@@ -46,6 +47,7 @@ class Gemini(WireProtocol):
             "parallel_tool_calls": (),
         }
     )
+    default_provider = "gemini"
     key_header = "x-goog-api-key"
 
     def model(self, document: Json, path: str) -> str:
