@@ -17,6 +17,11 @@ def test_the_shipped_files_are_valid():
     loader.validate_shipped()
 
 
+def test_a_shipped_file_means_the_same_when_it_is_taken_on_trust():
+    for file in SHIPPED.rglob("*.yaml"):
+        assert Source.read_trusted(file).data == Source.read(file).data, file
+
+
 def test_loading_the_shipped_rules_leaves_jsonschema_unimported():
     code = "import sys; from toolmend.rules.loader import load_rules; load_rules(); print('jsonschema' in sys.modules)"
     done = subprocess.run([sys.executable, "-c", code], capture_output=True, text=True)
@@ -26,8 +31,8 @@ def test_loading_the_shipped_rules_leaves_jsonschema_unimported():
 def test_shipped_dialects_and_errors_are_read_when_first_needed(tmp_path, monkeypatch):
     (tmp_path / "own.yaml").write_text("version: 1\nresponse: {dialects: [hermes]}")
     folders = set()
-    parsed = loader._parsed
-    monkeypatch.setattr(loader, "_parsed", lambda stamp: folders.add(Path(stamp.file).parent.name) or parsed(stamp))
+    parsed = loader._trusted
+    monkeypatch.setattr(loader, "_trusted", lambda stamp: folders.add(Path(stamp.file).parent.name) or parsed(stamp))
     book = loader.load_rules(tmp_path)
     assert not folders & {"dialects", "errors"}
     assert [each.name for each in book.provider("own").rules().dialects] == ["hermes"]

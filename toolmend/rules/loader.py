@@ -243,18 +243,18 @@ def _is_trusted(file: Path) -> bool:
 def _read(file: Path, kind: FileKind) -> Source:
     stamped = _stamp(str(file))
     if _is_trusted(file):
-        return _parsed(stamped)
+        return _trusted(stamped)
     return _validated(stamped, kind)
 
 
 @lru_cache(maxsize=512)
-def _parsed(stamped: FileStamp) -> Source:
-    return Source.read(Path(stamped.file))
+def _trusted(stamped: FileStamp) -> Source:
+    return Source.read_trusted(Path(stamped.file))
 
 
 @lru_cache(maxsize=512)
 def _validated(stamped: FileStamp, kind: FileKind) -> Source:
-    source = _parsed(stamped)
+    source = Source.read(Path(stamped.file))
     validate(source, kind)
     if kind == "errors":
         check_entries(source)

@@ -8,7 +8,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from ruamel.yaml.error import MarkedYAMLError
+from ruamel.yaml.error import MarkedYAMLError, YAMLError
 from ruamel.yaml.reader import ReaderError
 
 from toolmend.rules import yaml_tree
@@ -59,6 +59,15 @@ class Source:
     def read(cls, file: Path) -> "Source":
         text = _text(file)
         return cls(file, _load(file, text), text)
+
+    @classmethod
+    def read_trusted(cls, file: Path) -> "Source":
+        """Quicker, for a file that the tests have read. If it has a slip after all, `read` names it."""
+        text = _text(file)
+        try:
+            return cls(file, yaml_tree.load_trusted(text), text)
+        except YAMLError:
+            return cls.read(file)
 
     def error(self, steps: Steps, cause: str) -> RuleError:
         """An error at the value that `steps` lead to, or as near to it as they get."""
