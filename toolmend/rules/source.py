@@ -62,7 +62,7 @@ class Source:
 
     @classmethod
     def read_trusted(cls, file: Path) -> "Source":
-        """Quicker, for a file that the tests have read. If it has a slip after all, `read` names it."""
+        """Quicker, for a file that the tests have read. What the quick parser refuses is left to `read`."""
         text = _text(file)
         try:
             return cls(file, yaml_tree.load_trusted(text), text)

@@ -15,8 +15,8 @@ def load(text: str) -> Any:
 
 
 def load_trusted(text: str) -> Any:
-    """The same for a text that is known to be right. Not keeping its lines and comments saves a third of the time."""
-    return YAML(typ="safe", pure=True).load(text)
+    """The same for a text that is known to be right. The parser in C is far quicker, but refuses some YAML."""
+    return YAML(typ="safe").load(text)
 
 
 def line_of(text: str, steps: Sequence[str | int]) -> int:
