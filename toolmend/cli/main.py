@@ -7,6 +7,7 @@ import click
 
 from toolmend.cli.explain import explain_reply
 from toolmend.cli.options import FOLDER, BadInput, load_mender, rule_options
+from toolmend.cli.probe import probe
 from toolmend.cli.replay import replay
 from toolmend.cli.report import report
 from toolmend.cli.run import run
@@ -19,7 +20,7 @@ from toolmend.report import printable
 from toolmend.rules.loader import oversights, validate_shipped
 from toolmend.rules.source import RuleError
 
-_ORDER = ("demo", "run", "serve", "transparent", "addon", "report", "replay", "explain", "check", "scopes")
+_ORDER = ("demo", "run", "serve", "transparent", "addon", "probe", "report", "replay", "explain", "check", "scopes")
 
 
 class _InOrderOfUse(click.Group):
@@ -29,7 +30,7 @@ class _InOrderOfUse(click.Group):
 
 @click.group(
     cls=_InOrderOfUse,
-    commands=[serve, run, addon, transparent, replay, report, scopes],
+    commands=[serve, run, addon, transparent, probe, replay, report, scopes],
     context_settings={"help_option_names": ["-h", "--help"]},
 )
 @click.version_option(package_name="toolmend")

@@ -159,10 +159,10 @@ class Summary:
         for (provider, model), group in sorted(self.tally.groups.items()):
             rows.append([provider, model, "(all)", *_cells(group.counts)])
             rows += [[" ", " ", rule, *_cells(counts)] for rule, counts in _by_repairs(group.rules)]
-        parts = [_aligned([*rows, ["total", " ", " ", *_cells(total)]], numeric=range(3, 8))]
+        parts = [aligned([*rows, ["total", " ", " ", *_cells(total)]], numeric=range(3, 8))]
         failures = [[str(count), *key] for key, count in self._failures.most_common(most_failures)]
         if failures:
-            parts.append(_aligned([["COUNT", "PROVIDER", "MODEL", "KIND", "FAILURE"], *failures], numeric=[0]))
+            parts.append(aligned([["COUNT", "PROVIDER", "MODEL", "KIND", "FAILURE"], *failures], numeric=[0]))
         notes = [f"Exchanges: {total.mended} with repairs, {total.failed} with errors."]
         if total.observed:
             notes.append(f"Only observed: {total.observed}. Their repairs are what toolmend would have done.")
@@ -208,7 +208,7 @@ def _percent(share: float | None) -> str:
     return f"{share:.1%}"
 
 
-def _aligned(rows: list[list[str]], numeric: Sequence[int]) -> str:
+def aligned(rows: list[list[str]], numeric: Sequence[int]) -> str:
     cells = [[printable(cell) or "-" for cell in row] for row in rows]
     widths = [max(map(len, column)) for column in zip(*cells, strict=True)]
     return "\n".join(

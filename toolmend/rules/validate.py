@@ -27,7 +27,7 @@ _KINDS = {
 _PLAIN = re.compile(r"[0-9]+|true|false")
 
 
-def validate(source: Source, kind: FileKind) -> None:
+def validate(source: Source, kind: FileKind | Literal["tasks"]) -> None:
     errors = [_explain(source, error) for error in _validator(kind).iter_errors(source.data)]
     if errors:
         # A misspelt key also leaves a required one missing; the spelling is the better message.

@@ -1,0 +1,143 @@
+"""`toolmend probe`."""
+
+import json
+import os
+import sys
+from dataclasses import asdict
+from pathlib import Path
+from typing import TYPE_CHECKING
+from urllib.parse import urlsplit
+
+import click
+
+from toolmend import jsonio
+from toolmend.cli.options import BadInput, load_mender, rule_options
+from toolmend.cli.report import aligned
+from toolmend.jsonio import Json
+from toolmend.report import printable
+from toolmend.rules.source import RuleError
+
+if TYPE_CHECKING:
+    from toolmend.probe.tasks import TaskSet
+    from toolmend.probe.trial import Score
+
+_MOST_ERRORS_SHOWN = 3
+
+
+def base_url(text: str) -> str:
+    parts = urlsplit(text)
+    if parts.scheme not in ("http", "https") or not parts.hostname or parts.query or parts.username:
+        raise ValueError("it must look like http://localhost:11434/v1, with no query and no user name")
+    return text.rstrip("/").removesuffix("/chat/completions") if parts.path.strip("/") else f"{text.rstrip('/')}/v1"
+
+
+def setting(text: str) -> tuple[str, object]:
+    name, equals, written = text.partition("=")
+    if not name or not equals:
+        raise ValueError("it must look like temperature=0")
+    try:
+        return name, jsonio.loads(written)
+    except ValueError:
+        return name, written
+
+
+@click.command()
+@click.argument("url", type=base_url)
+@click.option("--model", required=True, metavar="NAME", help="The model to ask for.")
+@click.option("--key-env", metavar="VARIABLE", help="The environment variable that holds the API key.")
+@click.option("--tasks", "file", type=click.Path(dir_okay=False, path_type=Path), help="A YAML file of your own tasks.")
+@click.option(
+    "--set",
+    "settings",
+    type=setting,
+    multiple=True,
+    metavar="NAME=VALUE",
+    help="Add this to every request, such as temperature=0. Repeatable.",
+)
+@rule_options
+@click.option("--json", "as_json", is_flag=True, help="Print JSON in place of a table.")
+def probe(
+    url: str,
+    model: str,
+    key_env: str | None,
+    file: Path | None,
+    settings: tuple[tuple[str, object], ...],
+    rules: Path | None,
+    provider: str | None,
+    as_json: bool,
+) -> None:
+    """Measure an endpoint's tool calling, directly and through toolmend.
+
+    URL is the base URL of a Chat Completions server. The tools are pretend ones, and none is run.
+    """
+    import httpx2
+
+    from toolmend.probe.trial import Endpoint, ProbeError, Trial
+
+    tasks = _tasks(file)
+    mender = load_mender(rules, provider)
+    endpoint = Endpoint(url, model, _key(key_env), dict(settings))
+    most = sum(task.most_requests for task in tasks.tasks)
+    plan = f"{len(tasks.tasks)} tasks, run twice: at most {2 * most} requests, and those that toolmend sends again."
+    click.echo(plan, err=True)
+    bar = click.progressbar(range(2 * len(tasks.tasks)), show_pos=True, file=sys.stderr)
+    try:
+        with httpx2.Client() as network, bar:
+            direct = Trial(endpoint, tasks, network, None).run(lambda: bar.update(1))
+            mended = Trial(endpoint, tasks, network, mender).run(lambda: bar.update(1))
+    except ProbeError as error:
+        raise BadInput(printable(str(error))) from None
+    outcome = _outcome(tasks, direct, mended)
+    click.echo(json.dumps(outcome, indent=2) if as_json else _for_people(outcome))
+
+
+def _tasks(file: Path | None) -> "TaskSet":
+    from toolmend.probe.tasks import BUILT_IN, TaskSet
+
+    try:
+        return TaskSet(file or BUILT_IN)
+    except RuleError as error:
+        raise BadInput(printable(str(error))) from None
+
+
+def _key(variable: str | None) -> str:
+    if not variable:
+        return ""
+    key = os.environ.get(variable, "").strip()
+    if not key or not (key.isascii() and key.isprintable()):
+        # The name is not repeated, as it may be the key itself.
+        raise BadInput("--key-env must name an environment variable that holds the key, and that one holds none")
+    return key
+
+
+def _outcome(tasks: "TaskSet", direct: "Score", mended: "Score") -> Json:
+    results = list(zip(tasks.tasks, direct.right, mended.right, strict=True))
+    return {
+        "tasks": len(results),
+        "direct": _plain(direct),
+        "toolmend": _plain(mended),
+        "gained": [task.ask for task, before, after in results if after and not before],
+        "lost": [task.ask for task, before, after in results if before and not after],
+    }
+
+
+def _plain(score: "Score") -> Json:
+    counted = {"right": sum(score.right), "errors": dict(score.errors), "repairs": dict(score.repairs)}
+    return asdict(score) | counted
+
+
+def _for_people(outcome: Json) -> str:
+    rows = [["", "VALID CALLS", "RIGHT TASKS", "REQUESTS", "TOKENS IN", "TOKENS OUT"]]
+    notes = [f"toolmend gained {len(outcome['gained'])} tasks and lost {len(outcome['lost'])}."]
+    notes += [f"Lost: {printable(ask)}" for ask in outcome["lost"]]
+    for way in ("direct", "toolmend"):
+        score = outcome[way]
+        shares = [f"{score['valid_calls']}/{score['calls']}", f"{score['right']}/{outcome['tasks']}"]
+        rows.append(
+            [way, *shares, *(str(score[key]) for key in ("upstream_requests", "input_tokens", "output_tokens"))]
+        )
+        errors = list(score["errors"].items())[:_MOST_ERRORS_SHOWN]
+        notes += [f"{way}, {count} times: {printable(error)}" for error, count in errors]
+    repairs = ", ".join(f"{rule} {count}" for rule, count in outcome["toolmend"]["repairs"].items())
+    notes.append(f"Repairs, by the requests that had them: {repairs or 'none'}")
+    return "\n".join([aligned(rows, range(1, len(rows[0]))), "", *notes])

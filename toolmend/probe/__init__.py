@@ -1,0 +1,1 @@
+"""Measure an endpoint's tool calling, directly and through toolmend."""
