@@ -210,10 +210,10 @@ def test_a_past_call_to_a_tool_that_is_gone_is_renamed_too():
     assert sent["messages"][0]["tool_calls"][0]["function"]["name"] == "old_tool"
 
 
-def test_a_signed_request_keeps_its_names_and_its_reply_is_not_changed_back():
+def test_a_signed_request_keeps_its_names_and_so_does_its_reply():
     body = json.dumps(request_for("openai-chat", [tool(obj(), "a.b")])).encode()
     begun = MENDER.exchange(f"https://{OPENAI}{PATHS['openai-chat']}", body, signed=True)
-    answer = reply("openai-chat", [Native("a_b", "{}")])
+    answer = reply("openai-chat", [Native("a.b", "{}")])
     assert (begun.request, mended(begun, answer)) == (body, answer.body)
 
 
