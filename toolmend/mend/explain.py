@@ -11,6 +11,7 @@ from toolmend.mend.reply.lifting import calls_in
 from toolmend.report import Report
 from toolmend.rules.provider import Rules
 from toolmend.wire.anthropic import ANTHROPIC
+from toolmend.wire.bedrock import BEDROCK
 from toolmend.wire.chat import CHAT
 from toolmend.wire.gemini import GEMINI
 from toolmend.wire.responses import RESPONSES
@@ -61,7 +62,8 @@ def mend_text(text: str, offer: Offer, rules: Rules, ending: Ending = Ending.NOR
 def offer_from(declared: Any) -> Offer:
     """The tools in a request of any protocol, or in a list of tools in any protocol's form or MCP's."""
     document = declared if isinstance(declared, dict) else {"tools": declared}
-    offers = [each.offer(each.body(document)) for each in (CHAT, ANTHROPIC, GEMINI)]
+    offers = [each.offer(each.body(document)) for each in (CHAT, ANTHROPIC, GEMINI, BEDROCK)]
+    offers.append(BEDROCK.offer({"toolConfig": document}))
     if offer := next((each for each in offers if each.tools), None):
         return offer
     offer = RESPONSES.offer(document)

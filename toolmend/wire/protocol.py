@@ -2,7 +2,7 @@
 
 import re
 from abc import ABC, abstractmethod
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from dataclasses import dataclass
 from types import MappingProxyType
 from typing import ClassVar
@@ -153,6 +153,10 @@ class WireProtocol(ABC):
     def framer(self, start: bytes, content_type: str, *, lines: bool = False) -> framing.Framer | None:
         """For a reply that has `start` after its padding. None means that more bytes are needed to tell."""
         return framing.framer_for(start, content_type, lines)
+
+    def edit_binary(self, body: bytes, edit: Callable[[bytes], bytes]) -> bytes | None:
+        """A body in this protocol's binary framing, with `edit` applied to its text. None for any other body."""
+        return None
 
     def error_body(self, error: ApiError) -> Json:
         return {"error": {**error.common_fields(), "param": None, "code": error.openai_code, **error.details}}

@@ -1,16 +1,18 @@
 """The protocols, and the paths that pick them."""
 
 import re
+from collections.abc import Callable
 from urllib.parse import unquote
 
 from toolmend.wire.anthropic import ANTHROPIC
+from toolmend.wire.bedrock import BEDROCK
 from toolmend.wire.chat import CHAT
 from toolmend.wire.gemini import GEMINI
 from toolmend.wire.ollama import OLLAMA
 from toolmend.wire.protocol import Endpoint, WireProtocol
 from toolmend.wire.responses import RESPONSES
 
-PROTOCOLS: dict[str, WireProtocol] = {each.name: each for each in (CHAT, RESPONSES, ANTHROPIC, GEMINI, OLLAMA)}
+PROTOCOLS: dict[str, WireProtocol] = {each.name: each for each in (CHAT, RESPONSES, ANTHROPIC, GEMINI, OLLAMA, BEDROCK)}
 
 _BEDROCK = re.compile(r"/model/.+/(?:converse|converse-stream|invoke|invoke-with-response-stream)\Z")
 
@@ -32,6 +34,14 @@ def gateway_endpoint(target: str) -> Endpoint | None:
 
 def is_bedrock(target: str) -> bool:
     return bool(_BEDROCK.search(_path(target)))
+
+
+def edit_body(body: bytes, edit: Callable[[bytes], bytes]) -> bytes:
+    """Apply `edit`, which replaces text, to a body of any kind. One with lengths or checksums stays valid."""
+    for protocol in PROTOCOLS.values():
+        if edited := protocol.edit_binary(body, edit):
+            return edited
+    return edit(body)
 
 
 def _path(target: str) -> str:
