@@ -21,7 +21,9 @@ UNANSWERED = request(said("user", "Go."), said("assistant", use("a", "Bash", com
 def connected(proxy, *, bearer):
     """The Host header picks the rules, and the connection stays on loopback."""
     with bedrock.environment(bearer=bearer):
-        sdk = bedrock.client(proxy.url, bearer=bearer)
+        sdk = bedrock.client(
+            proxy.url.replace("http:", "https:"), proxy.folder / "mitmproxy-ca-cert.pem", bearer=bearer
+        )
         sdk.sent = []
         sdk.meta.events.register("before-sign", lambda request, **_: request.headers.add_header("Host", HOST))
         sdk.meta.events.register("before-send", lambda request, **_: sdk.sent.append(request))
@@ -74,7 +76,9 @@ def test_a_request_with_a_key_is_mended(with_key, upstream):
 @STREAMED
 def test_a_signed_request_stays_as_it_is_and_its_reply_is_mended(signing, upstream, stream):
     upstream.answer = reply([LS_TEXT], 5 * stream)
-    blocks, reason = converse(signing, UNANSWERED, stream=stream, model="arn:aws:bedrock:r:1:profile/us.deepseek.r1-v1:0")
+    blocks, reason = converse(
+        signing, UNANSWERED, stream=stream, model="arn:aws:bedrock:r:1:profile/us.deepseek.r1-v1:0"
+    )
     assert ([each["toolUse"]["input"] for each in blocks], reason) == ([{"command": "ls"}], "tool_use")
     (sent,) = signing.sent
     asked = upstream.requests[-1]

@@ -129,14 +129,14 @@ def environment(*, bearer):
     return patch.dict(os.environ, variables | ({"AWS_BEARER_TOKEN_BEDROCK": KEY} if bearer else {}), clear=True)
 
 
-def client(url, *, bearer):
-    """To be made and used under `environment`."""
+def client(url, authority, *, bearer):
+    """To be made and used under `environment`. It sends a key only over HTTPS."""
     import boto3
     from botocore.config import Config
 
     session = boto3.Session("STANDINKEYID", "stand-in-secret", region_name="us-east-1")
     config = Config(retries={"total_max_attempts": 1}, signature_version="bearer" if bearer else "v4")
-    return session.client("bedrock-runtime", endpoint_url=url, config=config)
+    return session.client("bedrock-runtime", endpoint_url=url, verify=str(authority), config=config)
 
 
 def converse(sdk, body, *, stream, model="m"):

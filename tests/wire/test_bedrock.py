@@ -48,7 +48,10 @@ def without_ids(blocks):
         ([f"\n{LS_TEXT}\n<tool_response>made up</tool_response>"], [("Bash", {"command": "ls"})]),
         ([READ_TEXT, LS], [("Bash", {"command": "ls"}), ("read_file", {"path": "a.txt"})]),
         ([Native("bash", '{"command": "ls", "timeout": "5"}')], [("Bash", {"command": "ls", "timeout": 5})]),
-        ([Native("Bash", '{"command": "a"}{"command": "b"}')], [("Bash", {"command": "a"}), ("Bash", {"command": "b"})]),
+        (
+            [Native("Bash", '{"command": "a"}{"command": "b"}')],
+            [("Bash", {"command": "a"}), ("Bash", {"command": "b"})],
+        ),
         ([Thought(LS_TEXT)], [{"reasoningContent": {"reasoningText": {"text": LS_TEXT}}}, ("Bash", {"command": "ls"})]),
     ],
 )
@@ -165,7 +168,9 @@ def test_a_history_is_mended_and_its_roles_alternate(model, messages, expected):
 @SIZES
 def test_names_ids_and_schemas_are_fitted_and_changed_back(size):
     past = [GO, said("assistant", use("a b", "files.list", **{"by[name]": "x"})), said("user", result("a b", "x"))]
-    body = request(*past, tools=[tool("files.list", **{"by[name]": "string"})], toolChoice={"tool": {"name": "files.list"}})
+    body = request(
+        *past, tools=[tool("files.list", **{"by[name]": "string"})], toolChoice={"tool": {"name": "files.list"}}
+    )
     begun = exchange(body, "eu.anthropic.claude-sonnet-4-5-20250929-v1:0")
     out = json.loads(begun.request)
     (spec,) = out["toolConfig"]["tools"]
@@ -186,7 +191,11 @@ def test_tools_by_prompt_leave_no_tool_block_and_escape_results():
     assert list(out) == ["messages", "system"]
     assert out["system"][0] == {"text": "Be brief."}
     assert "read_file" in out["system"][1]["text"]
-    assert [[next(iter(block)) for block in each["content"]] for each in out["messages"]] == [["text"], ["text"], ["text", "image", "text"]]
+    assert [[next(iter(block)) for block in each["content"]] for each in out["messages"]] == [
+        ["text"],
+        ["text"],
+        ["text", "image", "text"],
+    ]
     assert '"Bash"' in out["messages"][1]["content"][0]["text"]
     assert '{"n":1}' in out["messages"][2]["content"][0]["text"]
     assert "<tool_call>" not in json.dumps(out["messages"][2])
