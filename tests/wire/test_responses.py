@@ -80,3 +80,10 @@ def test_a_lifted_call_works_under_previous_response_id():
     forgotten, native = next_turn(Mender(), lifted)
     assert (forgotten["role"], native["call_id"]) == ("user", "call_stored")
     assert "a.txt" in forgotten["content"][0]["text"]
+
+
+@pytest.mark.parametrize("status", ["queued", "in_progress"])
+def test_a_background_response_is_no_error(status):
+    body = json.dumps({"id": "resp_1", "object": "response", "status": status, "background": True, "output": []})
+    begun = exchange("openai-responses")
+    assert (begun.mend_reply(body), begun.report.errors) == (body, [])

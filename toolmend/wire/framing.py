@@ -133,7 +133,8 @@ class Lines(Framer):
 class Events(Framer):
     filler = gap = b"\n\n"
     comment = COMMENT
-    _BLANK_LINE = re.compile(rb"\n\n|\n\r\n|\r\r(?=[^\n])")
+    # Any two line ends. Only the next byte shows whether the second is \r or \r\n.
+    _BLANK_LINE = re.compile(rb"\n\n|[\n\r]\r(?:\n|(?=[^\n]))")
     # Nearly every event has this form, and nearly every chunk is one event.
     _USUAL = re.compile(rb"((?:event: [\w.]++\n)?data: )([^\r\n]*+)(\n\n|\r\n\r\n)")
 

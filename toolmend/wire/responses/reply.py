@@ -25,6 +25,7 @@ from toolmend.wire.responses.custom import as_custom_call
 from toolmend.wire.responses.events import FINISH_REASONS, item_events, owed_items
 
 _CALL_FORMAT = CallFormat(as_text=True, needs_object=False, needs_id=True)
+_STILL_RUNNING = ("queued", "in_progress")  # A background response, which the client fetches later.
 
 
 @dataclass(eq=False)
@@ -104,6 +105,8 @@ class ResponsesEditor(Editor):
         status = jsonio.string(response, "status") if self.whole else kind.removeprefix("response.")
         if self._done or (self.whole and not isinstance(response.get("output"), list)):
             return self._entry(frame, lambda: [frame])
+        if self.whole and status in _STILL_RUNNING:
+            return QueuedFrame(frame)
         if FINISH_REASONS.read(status) or (self.whole and not status):
             return self._finish(frame, response, FINISH_REASONS.ending(status or None))
         if self.whole or kind == "error":
