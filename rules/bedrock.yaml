@@ -6,7 +6,7 @@ match:
           "*.bedrock-runtime.*.vpce.amazonaws.com"]
 request:
   schemas:
-    - object_root  # The type at the root must be object.
+    with: [object_root]  # The type at the root must be object.
   tool_names: {longest: 64, punctuation: "-"}
   history:
     with:
@@ -14,13 +14,9 @@ request:
       - open_with_user  # A conversation must start with a user message.
 models:  # An id may start with a region, as in us.meta.llama4-scout-17b-instruct-v1:0.
   "*anthropic.claude*":
-    request:
-      tools_like: anthropic
-      tool_names: {longest: 64, punctuation: "-"}
-      history: {with: [id_pattern: "[a-zA-Z0-9_-]{1,64}"]}
+    request: {history: {with: [id_pattern: "[a-zA-Z0-9_-]{1,64}"]}}
     response: {markerless: false, draft_window: 0, stream_arguments: true}
-  "*meta.llama*": &results_alone
+  "*meta.llama*":
     request: {history: {with: [reply_after_results]}}  # Results and text "cannot be provided in the same turn".
-  "*mistral.*": *results_alone
   "*deepseek.r1*":
     request: {tools: prompt}  # "This model doesn't support tool use".

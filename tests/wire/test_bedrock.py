@@ -212,3 +212,16 @@ def test_its_tools_serve_for_a_text():
     body = bedrock.request()
     for tools in (body, body["toolConfig"]["tools"]):
         assert [each.tool.name for each in MENDER.text(LS_TEXT, tools).calls] == ["Bash"]
+
+
+def test_strict_mode_is_read_beside_the_schema():
+    body = request(tools=[tool("list", path="string")])
+    body["toolConfig"]["tools"][0]["toolSpec"]["strict"] = True
+    (fitted,) = sent(body, "global.anthropic.claude-sonnet-4-5-20250929-v1:0")["toolConfig"]["tools"]
+    assert fitted["toolSpec"]["inputSchema"]["json"]["additionalProperties"] is False
+
+
+def test_the_ids_that_bedrock_gives_mistral_stay():
+    call_id = "tooluse_kZJMlvQmRJ6eAyJE5GIl7Q"
+    body = request(GO, said("assistant", use(call_id, "get_time")), said("user", result(call_id, "x")))
+    assert sent(body, "mistral.mistral-large-2407-v1:0") == body

@@ -30,7 +30,8 @@ class ToolEntry:
 class Declaration:
     """A tool's schema, in JSON Schema's spelling, and the place that a rewritten one takes.
 
-    Gemini has two fields for it. `full_json_schema` says which this is, and `other_key` names the other.
+    Gemini has two fields for it. `full_json_schema` says which this is, and `other_key` names the other. `tool` is the
+    object that has `strict`, if that is not the schema's `holder`.
     """
 
     name: str
@@ -40,6 +41,11 @@ class Declaration:
     full_json_schema: bool = False
     other_key: str = ""
     namespace: str = ""
+    tool: Json | None = None
+
+    @property
+    def strict_holder(self) -> Json:
+        return self.tool or self.holder
 
 
 def forces_call(choice: Any) -> bool:

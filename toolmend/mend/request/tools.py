@@ -76,9 +76,9 @@ def _mend_schema(declaration: Declaration, fitted: _Fitted, plan: Plan) -> None:
         if isinstance(examples := holder.get("input_examples"), list):  # Anthropic checks them against the schema.
             holder["input_examples"] = [*map(result.apply, examples)]
     if fitted.not_strict_because:
-        plan.rewrites.originals.setdefault(key, {})["strict"] = holder.pop("strict")
+        plan.rewrites.originals.setdefault(key, {})["strict"] = declaration.strict_holder.pop("strict")
         if plan.rules.has_strict_mode:
-            holder["strict"] = False
+            declaration.strict_holder["strict"] = False
         report.repaired("strict", place, f"strict mode turned off: {fitted.not_strict_because}", True, False)
         warning = f"strict mode is off, so the provider does not enforce it: {fitted.not_strict_because}"
         report.warn(warning, Kind.DECLARATION, place)
@@ -86,7 +86,7 @@ def _mend_schema(declaration: Declaration, fitted: _Fitted, plan: Plan) -> None:
 
 def _fitted(declaration: Declaration, rules: Rules, cache: Cache) -> _Fitted:
     encoded = jsonio.dumps(declaration.schema)
-    strict = declaration.holder.get("strict") is True
+    strict = declaration.strict_holder.get("strict") is True
     key = (encoded, rules, strict, declaration.full_json_schema, bool(declaration.other_key))
     fitted: _Fitted | None = cache.get(key)
     if fitted:

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Callable, Iterator
+from types import MappingProxyType
 from urllib.parse import unquote
 
 from toolmend import jsonio
@@ -26,6 +27,16 @@ class Bedrock(WireProtocol):
     editor = BedrockEditor
     reasoning_mover = BedrockReasoningMover
     finish_reasons = events.FINISH_REASONS
+    setting_paths = MappingProxyType(
+        {
+            "max_tokens": ("inferenceConfig.maxTokens",),
+            "temperature": ("inferenceConfig.temperature",),
+            "top_p": ("inferenceConfig.topP",),
+            "stop": ("inferenceConfig.stopSequences",),
+            "reasoning_effort": ("outputConfig.effort",),
+            "parallel_tool_calls": (),
+        }
+    )
 
     def model(self, document: Json, path: str) -> str:
         in_path = self.path.search(path.rstrip("/"))
@@ -45,7 +56,7 @@ class Bedrock(WireProtocol):
         holder = jsonio.child(entry.node, "inputSchema")
         if not isinstance(holder.get("json"), dict):
             return None
-        return Declaration(entry.name, holder["json"], holder, "json")
+        return Declaration(entry.name, holder["json"], holder, "json", tool=entry.node)
 
     def offer(self, body: Json) -> Offer:
         chosen = jsonio.string(jsonio.child(request.tool_choice(body), "tool"), "name")
@@ -57,6 +68,9 @@ class Bedrock(WireProtocol):
 
     def chosen_tools(self, body: Json) -> list[Field]:
         return [Field(jsonio.child(request.tool_choice(body), "tool"), "name")]
+
+    def forces_call(self, body: Json) -> bool:
+        return request.forces_call(body)
 
     def framer(self, start: bytes, content_type: str, *, lines: bool = False) -> framing.Framer | None:
         if not start:

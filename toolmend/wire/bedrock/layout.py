@@ -4,7 +4,7 @@ from typing import Any
 
 from toolmend import jsonio
 from toolmend.jsonio import Json
-from toolmend.wire.bedrock.request import role_of, tool_choice
+from toolmend.wire.bedrock.request import forces_call, role_of
 from toolmend.wire.history import History, Item, Side, plain
 from toolmend.wire.layout import Layout, Piece
 
@@ -14,8 +14,7 @@ class BedrockLayout(Layout):
     system_field = "system"
 
     def call_required(self) -> bool:
-        choice = tool_choice(self.body)
-        return "any" in choice or "tool" in choice
+        return forces_call(self.body)
 
     def add_system(self, text: str) -> None:
         self.body["system"] = [*jsonio.objects(self.body.get("system")), self.block(text)]

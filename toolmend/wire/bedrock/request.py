@@ -23,6 +23,11 @@ def tool_choice(body: Json) -> Json:
     return jsonio.child(jsonio.child(body, "toolConfig"), "toolChoice")
 
 
+def forces_call(body: Json) -> bool:
+    choice = tool_choice(body)
+    return "any" in choice or "tool" in choice
+
+
 def client_call(block: Json) -> Json:
     """The block's `toolUse`. It is empty if there is none, or if Bedrock runs the tool itself."""
     call = jsonio.child(block, "toolUse")
