@@ -19,7 +19,7 @@ _BEDROCK = re.compile(r"/model/.+/(?:converse|converse-stream|invoke|invoke-with
 
 def protocol_for(target: str) -> WireProtocol | None:
     """The protocol that a path speaks. `target` may have a query."""
-    path = _path(target)
+    path = plain_path(target)
     return next((each for each in PROTOCOLS.values() if each.path.search(path)), None)
 
 
@@ -33,7 +33,7 @@ def gateway_endpoint(target: str) -> Endpoint | None:
 
 
 def is_bedrock(target: str) -> bool:
-    return bool(_BEDROCK.search(_path(target)))
+    return bool(_BEDROCK.search(plain_path(target)))
 
 
 def edit_body(body: bytes, edit: Callable[[bytes], bytes]) -> bytes:
@@ -44,5 +44,6 @@ def edit_body(body: bytes, edit: Callable[[bytes], bytes]) -> bytes:
     return edit(body)
 
 
-def _path(target: str) -> str:
+def plain_path(target: str) -> str:
+    """Without the query and a last slash, and with its colons unescaped."""
     return target.partition("?")[0].rstrip("/").replace("%3A", ":").replace("%3a", ":")

@@ -3,6 +3,7 @@
 from collections import Counter
 from dataclasses import dataclass, field
 
+from toolmend.proxy.reporting import unrepaired
 from toolmend.proxy.reporting.publisher import published
 from toolmend.report import printable
 
@@ -17,6 +18,9 @@ class Commonest:
     def __init__(self) -> None:
         self._counts: Counter[str] = Counter()
         self._full = False
+
+    def __contains__(self, name: str) -> bool:
+        return name in self._counts
 
     def add(self, name: str, times: int = 1) -> None:
         name = printable(name)
@@ -39,6 +43,9 @@ class Summary:
     undecrypted: Commonest = field(default_factory=Commonest)
 
     def lines(self) -> list[str]:
+        for notice in unrepaired.notices():
+            if notice not in self.problems:  # `run` collects all warnings, and `serve` none.
+                self.problems.add(notice)
         tally = published()
         rules = Commonest()
         total = tally.total()

@@ -59,6 +59,8 @@ class _Part:
 
 
 class ChatEditor(Editor):
+    calls_reason = "tool_calls"
+
     def __init__(self, repairs: Repairs, framer: Framer, whole: bool) -> None:
         super().__init__(repairs, framer, whole)
         self._choices: dict[int, _Choice] = {}
@@ -211,18 +213,18 @@ class ChatEditor(Editor):
             self.repairs.report.repaired(
                 "mend_calls", place, f"call deltas rebuilt: {', '.join(choice.assembly.quirks)}"
             )
-        outcome = mender.finish(ending, announced=choice.reason == "tool_calls")
+        outcome = mender.finish(ending, announced=choice.reason == self.calls_reason)
         choice.owed = self._owed(choice, calls, outcome)
         choice.done = True
         # OpenAI itself finishes with "stop" when the request named the tool.
         right_as_it_is = not outcome.calls and (
             not self.repairs.mends_calls or (self.repairs.forced and choice.reason == "stop" and not choice.rewritten)
         )
-        if mender.calls and ending is Ending.NORMAL and choice.reason != "tool_calls" and not right_as_it_is:
-            choice.new_reason = "tool_calls"
+        if mender.calls and ending is Ending.NORMAL and choice.reason != self.calls_reason and not right_as_it_is:
+            choice.new_reason = self.calls_reason
             if not outcome.calls:
                 self.repairs.report.repaired(
-                    "mend_calls", place, "finish reason set to tool_calls", choice.reason, "tool_calls"
+                    "mend_calls", place, f"finish reason set to {self.calls_reason}", choice.reason, self.calls_reason
                 )
 
     def _owed(self, choice: _Choice, structured: list[Json], outcome: Pending) -> Json:
