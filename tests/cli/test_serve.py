@@ -79,11 +79,6 @@ def test_a_replay_tunnels_nothing(tmp_path, secure):
     assert (answer.is_error, secure.requests) == (True, [])
 
 
-def test_listening_beyond_loopback_is_for_transparent_mode_only():
-    ended = CliRunner().invoke(main, ["serve", "--listen", "0.0.0.0"])
-    assert (ended.exit_code, "--listen needs --transparent" in ended.output) == (2, True)
-
-
 def test_a_busy_port_is_named_before_a_recording_is_overwritten(tmp_path, upstream):
     (tmp_path / "flows").write_text("old")
     ended = CliRunner().invoke(main, ["serve", f"--port={upstream.server_port}", f"--record={tmp_path / 'flows'}"])

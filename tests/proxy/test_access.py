@@ -19,7 +19,7 @@ def access(monkeypatch):
 
 @pytest.mark.parametrize("host", ["127.0.0.1", "::1", "::ffff:127.0.0.1"])
 def test_a_client_on_loopback_is_let_in(access, host):
-    assert access.admit(flow_from((host, 5)), []) == []
+    assert access.admit(flow_from((host, 5))) is None
 
 
 def test_a_client_elsewhere_is_not_even_by_way_of_the_proxy_itself(access):
@@ -28,6 +28,6 @@ def test_a_client_elsewhere_is_not_even_by_way_of_the_proxy_itself(access):
     access.connected(outsider.client_conn, outsider.server_conn)
     for flow in (outsider, second_hop):
         with pytest.raises(Refused, match="only this machine"):
-            access.admit(flow, [])
+            access.admit(flow)
     access.disconnected(outsider.server_conn)
-    assert access.admit(second_hop, []) == []
+    assert access.admit(second_hop) is None

@@ -13,8 +13,10 @@ import openai
 import pytest
 
 from tests.conftest import ADDON, started
+from tests.support.commands import wait_for
 from tests.support.ports import free_port
 from tests.support.replies import reply
+from tests.support.routes import keyless_at
 from tests.support.sdks import QUESTION, anthropic_client, chat_completion, gemini_client, openai_client
 from tests.support.tools import LS_TEXT
 from tests.support.upstream import Answer
@@ -61,6 +63,7 @@ def gateway(upstream, folder, tmp_path_factory):
     arguments = ["--set", f"toolmend_rules={folder}", "--flow-detail", "2"]
     for name, address in {"gemini": f"{upstream.url}/v1beta", "anthropic": url}.items():
         arguments += ["--set", f"toolmend_upstream={name}={address}"]
+    arguments += [f"--set=toolmend_upstream={each}" for each in (*keyless_at(url), f"lmstudio={url}")]
     with ExitStack() as stack:
         with pytest.MonkeyPatch.context() as patch:
             for name in ("OWN_KEY", "GEMINI_API_KEY", "ANTHROPIC_API_KEY"):
@@ -122,10 +125,11 @@ def test_aliases_and_the_default(post, upstream):
     assert [each.json["model"] for each in upstream.requests] == ["large", "small"]
 
 
-def test_the_routes_are_listed_for_both_sdks(gateway):
+def test_the_routes_are_listed_for_both_sdks(gateway, upstream):
+    upstream.answer = Answer(b'{"data": [{"id": "org/m"}]}')
     for client in (openai_client(gateway.url), anthropic_client(gateway.url)):
         names = {each.id for each in client.models.list()}
-        assert {"qwen/*", "own/small", "own/large", "claude-*"} <= names
+        assert {"qwen/*", "own/small", "own/large", "claude-*", "lmstudio/org/m"} <= names
         assert "generic/*" not in names
 
 
@@ -164,7 +168,36 @@ def test_an_error_says_what_to_set(post, upstream, model, status, words):
 
 def test_our_errors_have_the_clients_shape(post):
     assert post("unset/m", "/v1/messages").json()["type"] == "error"
-    assert refusal(post("own/m", "/v1/embeddings"))[0] == 404
+    assert refusal(post("own/m", "/v1/moderations"))[0] == 404
+
+
+def test_a_route_is_logged_on_first_use(gateway, post, upstream):
+    assert [post("lmstudio/Org/logged").is_success for _ in range(2)] == [True, True]
+    assert upstream.requests[-1].json["model"] == "Org/logged"
+    post("keyless/last")
+    wait_for(lambda: "'keyless/last' goes to" in gateway.log)
+    assert gateway.log.count(f"'lmstudio/Org/logged' goes to lmstudio at {upstream.url}/v1, as 'Org/logged'") == 1
+
+
+def test_embeddings_are_routed_and_passed_through(gateway, upstream):
+    upstream.answer = Answer([b'{"data": [{"embedding": ', b"[0.5]}]}"])
+    made = openai_client(gateway.url).embeddings.create(model="own/e", input=["a"], encoding_format="float")
+    sent = upstream.requests[-1]
+    assert (made.data[0].embedding, sent.path) == ([0.5], "/v1/embeddings")
+    assert sent.headers["authorization"] == f"Bearer {KEY}"
+    assert sent.json == {"model": "e", "input": ["a"], "encoding_format": "float"}
+
+
+@pytest.mark.parametrize("status", [200, 401])
+def test_embeddings_never_show_the_key(post, upstream, status):
+    upstream.answer = Answer([KEY[:5].encode(), KEY[5:].encode()], status=status, headers={"x-seen": KEY})
+    got = post("own/e", "/v1/embeddings")
+    assert (got.status_code, got.text, got.headers["x-seen"]) == (status, "REDACTED", "REDACTED")
+
+
+@pytest.mark.parametrize(("model", "status"), [("gemini/e", 404), ("unset/e", 401), ("down/e", 502)])
+def test_embeddings_that_cannot_be_served(post, upstream, model, status):
+    assert (refusal(post(model, "/v1/embeddings"))[0], upstream.requests) == (status, [])
 
 
 @pytest.mark.parametrize(
@@ -239,17 +272,6 @@ def test_an_edited_rule_file_cannot_redirect_a_key(post, upstream, folder):
         "/v1/chat/completions",
         None,
     )
-
-
-def test_an_access_token_is_asked_of_everyone_and_goes_no_further(start_proxy, post, upstream, tmp_path, monkeypatch):
-    write_rules(tmp_path, passing={"url": f"{upstream.url}/v1", "pass_key": True, "key_env": "OWN_KEY"})
-    monkeypatch.setenv("OWN_KEY", KEY)
-    monkeypatch.setenv("TOOLMEND_ACCESS_TOKEN", "sesame")
-    url, right = start_proxy("--set", f"toolmend_rules={tmp_path}", regular=True).url, {"x-api-key": "sesame"}
-    tries = [{}, {"x-api-key": "guess"}, right | {"origin": "https://page.example"}, right | {"host": "llm.invalid"}]
-    tries.append({"x-toolmend-token": "sesame", "authorization": "Bearer mine"})
-    assert [post("passing/m", headers=each, url=url).status_code for each in tries] == [401, 401, 403, 200, 200]
-    assert [each.headers["authorization"] for each in upstream.requests] == [f"Bearer {KEY}", "Bearer mine"]
 
 
 def test_a_wrong_upstream_stops_start_up(tmp_path):

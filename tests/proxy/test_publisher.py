@@ -152,6 +152,9 @@ def test_metrics_match_the_command_and_outlive_a_reload(start_proxy, upstream, t
     served = {each.name.removeprefix("toolmend_").removesuffix("_total"): each for each in samples(page.text)}
     (row,) = json.loads(CliRunner().invoke(main, ["report", "--json", str(tmp_path / "r")]).stdout)["models"]
     assert (row["exchanges"], row["calls"], row["calls_valid_before"], row["calls_valid_after"]) == (3, 3, 1, 2)
+    served = {
+        name: each for name, each in served.items() if not name.startswith(("responses", "upstream", "tokens", "added"))
+    }
     failures = served.pop("failures")
     assert {failures.labels["kind"]: failures.value} == row["failures"] == {"schema": 1}
     assert {name: each.value for name, each in served.items()} == {name: row[name] for name in served}

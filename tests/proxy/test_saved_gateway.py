@@ -11,6 +11,7 @@ from tests.support.conversations import WRITE
 from tests.support.exchanges import MENDER, request_for
 from tests.support.recordings import SECRET, flow_of, reread, saved
 from tests.support.replies import Thought, reply
+from tests.support.routes import keyless_at
 from tests.support.tools import LS_TEXT
 from tests.support.upstream import Answer, Upstream
 from toolmend.proxy.flows.compare import replay
@@ -46,6 +47,8 @@ def ask(url, text, model="qwen/m"):
 
 def ask_all(url):
     asked = {text: ask(url, text) for text in ANSWERS}
+    embedding = {"model": "qwen/e", "messages": [{"content": "whole"}]}
+    asked["embeddings"] = httpx.post(f"{url}/v1/embeddings", json=embedding).raise_for_status().content
     return asked | {"no route": ask(url, "Go.", "nobody/m"), "models": httpx.get(f"{url}/v1/models").content}
 
 
@@ -55,7 +58,9 @@ def recording(tmp_path_factory):
     with Upstream() as upstream, pytest.MonkeyPatch.context() as patch, ExitStack() as stack:
         upstream.answer = lambda request: ANSWERS[request.json["messages"][-1]["content"]]
         patch.setenv("DASHSCOPE_API_KEY", SECRET)
-        proxy = started(stack, folder, ["--set", f"toolmend_upstream=qwen={upstream.url}/v1", "-w", folder / "a.mitm"])
+        addresses = [f"qwen={upstream.url}/v1", *keyless_at(stack.enter_context(Upstream()).url)]
+        settings = [f"--set=toolmend_upstream={each}" for each in addresses]
+        proxy = started(stack, folder, [*settings, "-w", folder / "a.mitm"])
         live = ask_all(proxy.url)
         assert upstream.requests[-1].headers["authorization"] == f"Bearer {SECRET}"
     assert [live[text][0] for text in ANSWERS] == [200, 200, 401, 502, 200, 502, 200, 502, 200, 200]

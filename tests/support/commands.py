@@ -14,6 +14,7 @@ PATIENCE = 120
 def environment(**more):
     """This process's, without the proxies that it may name."""
     kept = {name: value for name, value in os.environ.items() if not name.lower().endswith("_proxy")}
+    kept.pop("TOOLMEND_ACCESS_TOKEN", None)
     return kept | {name: str(value) for name, value in more.items()}
 
 

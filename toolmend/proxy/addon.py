@@ -16,13 +16,13 @@ from toolmend.proxy import endpoints
 from toolmend.proxy.compat import inject
 from toolmend.proxy.exchange import Traffic
 from toolmend.proxy.flows.playback import Playback
-from toolmend.proxy.flows.recording import UnknownRecording, came_by
+from toolmend.proxy.flows.recording import REPORT_KEY, UnknownRecording, came_by
 from toolmend.proxy.flows.saving import Saving
 from toolmend.proxy.gateway.addon import Gateway
 from toolmend.proxy.launch.loop_guard import LoopGuard
 from toolmend.proxy.oauth import SignIns
 from toolmend.proxy.relay import Watchdog
-from toolmend.proxy.reporting.publisher import Publisher
+from toolmend.proxy.reporting.publisher import Publisher, meter
 from toolmend.proxy.settings import LIST_OPTIONS, OPTIONS, Settings, SettingsError, declare
 from toolmend.report import Report, printable
 from toolmend.wire.protocols import is_bedrock, protocol_for
@@ -39,6 +39,7 @@ def _guarded[R](
 
     @wraps(hook)
     def guarded(self: "Toolmend", flow: http.HTTPFlow) -> R | None:
+        meter.start(flow)
         try:
             return hook(self, flow, self.settings) if self.settings else None
         except Exception as error:
@@ -49,6 +50,8 @@ def _guarded[R](
             except Exception:  # mitmproxy would log a traceback, whose message may quote the traffic.
                 logger.warning("toolmend: %s", report.errors[0])
             return None
+        finally:
+            meter.stop(flow)
 
     return guarded
 
@@ -62,6 +65,7 @@ class Toolmend:
         self._publisher = Publisher()
         self._playback = Playback()
         self._gateway = Gateway()
+        self.access = self._gateway.access
         self._watchdog = Watchdog()
         self._loop_guard = LoopGuard()
         self._told_of_bedrock = False
@@ -97,29 +101,35 @@ class Toolmend:
         )
 
     def next_layer(self, layer: NextLayer) -> None:
-        self._gateway.access.first_bytes(layer)
+        self.access.first_bytes(layer)
 
     def server_connect(self, data: ServerConnectionHookData) -> None:
         self._playback.server_connect(data)
         self._loop_guard.server_connect(data)
 
     def server_connected(self, data: ServerConnectionHookData) -> None:
-        self._gateway.access.connected(data.client, data.server)
+        self.access.connected(data.client, data.server)
         self._loop_guard.server_connected(data)
 
     def server_disconnected(self, data: ServerConnectionHookData) -> None:
-        self._gateway.access.disconnected(data.server)
+        self.access.disconnected(data.server)
         self._loop_guard.server_disconnected(data)
+
+    def http_connect(self, flow: http.HTTPFlow) -> None:
+        self.access.demand_token(flow)
+
+    def requestheaders(self, flow: http.HTTPFlow) -> None:
+        self.access.demand_token(flow)
 
     @_guarded
     def request(self, flow: http.HTTPFlow, settings: Settings) -> Awaitable[None] | None:
         request = flow.request
         if flow.live and (flow.response or flow.error):
             return None
-        if flow.live and self._playback.active and not endpoints.is_status_page(flow):
+        if flow.live and self._playback.active and not self.access.is_status_page(flow):
             if report := self._playback.request(flow, settings):
                 self.publish(flow, report)
-        elif flow.live and (endpoints.is_for_the_proxy(flow) or self._gateway.access.is_under_another_name(flow)):
+        elif flow.live and self.access.is_for_us(flow):
             return self._own_request(flow, settings)
         elif came_by(flow, "gateway"):
             self._begin(flow, settings)
@@ -139,7 +149,7 @@ class Toolmend:
                 # mitmproxy drops a silent connection without a word, so we must come first.
                 stall_seconds = min(settings.stall_seconds, 0.8 * getattr(ctx.options, "tcp_timeout", math.inf))
                 self._watchdog.add(flow, traffic.relay, traffic.exchange.report, stall_seconds)
-        elif not self._sign_ins.wants_reply(flow):
+        elif not self._sign_ins.wants_reply(flow) and not self._gateway.holds_reply(flow):
             self._saving.response_started(flow)
 
     @_guarded
@@ -158,6 +168,8 @@ class Toolmend:
                     last_bytes = traffic.upstream_stopped()
                 else:
                     answer = self._gateway.unreachable(flow)
+        elif self._gateway.holds_reply(flow) and not inject.client_has_left(flow):
+            answer = self._gateway.unreachable(flow)
         self._end(flow, settings)
         if answer:
             return inject.answer(flow, answer)
@@ -177,7 +189,7 @@ class Toolmend:
             traffic = self._traffic[flow] = Traffic.through_gateway(exchange, path, original, keep=self._saving.keeping)
             traffic.record(flow)
 
-        if flow.request.path.startswith("/v1"):
+        if endpoints.is_gateway_path(flow.request):
             return self._gateway.request(flow, settings, begin)
         if endpoints.asks_for_metrics(flow):
             flow.response = self._publisher.metrics()
@@ -199,8 +211,9 @@ class Toolmend:
 
     def _end(self, flow: http.HTTPFlow, settings: Settings) -> None:
         self._watchdog.discard(flow)
+        traffic = self._traffic.pop(flow, None)
         try:
-            if traffic := self._traffic.pop(flow, None):
+            if traffic:
                 traffic.end(flow)
                 self.publish(flow, traffic.exchange.report)
             elif flow.is_replay != "response":
@@ -210,6 +223,10 @@ class Toolmend:
         finally:
             self._gateway.end(flow)
             self._saving.end(flow)
+        if traffic:
+            meter.count_exchange(flow, flow.metadata[REPORT_KEY], getattr(traffic.relay, "seconds", 0.0))
+        elif self.access.is_for_us(flow) and endpoints.is_gateway_path(flow.request):
+            meter.count_answer(flow)
 
     def _other_request(self, flow: http.HTTPFlow, settings: Settings) -> None:
         request = flow.request

@@ -8,6 +8,9 @@ from toolmend.bridge.errors import error_body
 from toolmend.jsonio import Json
 from toolmend.proxy.launch.loop_guard import leads_to
 from toolmend.proxy.settings import Settings
+from toolmend.wire.protocols import PROTOCOLS, gateway_endpoint
+
+STATUS_PAGES = ("/health", "/metrics")
 
 
 def is_for_the_proxy(flow: http.HTTPFlow) -> bool:
@@ -18,16 +21,31 @@ def is_for_the_proxy(flow: http.HTTPFlow) -> bool:
     return leads_to(flow.request.host, own[0])
 
 
-def is_status_page(flow: http.HTTPFlow) -> bool:
-    return flow.request.path.partition("?")[0] in ("/health", "/metrics") and is_for_the_proxy(flow)
+def path_of(request: http.Request) -> str:
+    return request.path.partition("?")[0]
+
+
+def is_gateway_path(request: http.Request) -> bool:
+    return request.path.startswith("/v1")
+
+
+def protocol_of(request: http.Request) -> str:
+    """By the path or, for one that protocols share, such as /v1/models, by the headers. Empty if neither tells."""
+    endpoint = gateway_endpoint(request.path)
+    if endpoint:
+        return endpoint.protocol.name
+    for protocol in PROTOCOLS.values():
+        if any(name in request.headers for name in protocol.default_headers):
+            return protocol.name
+    return ""
 
 
 def asks_for_metrics(flow: http.HTTPFlow) -> bool:
-    return flow.request.path.partition("?")[0] == "/metrics" and flow.request.method in ("GET", "HEAD")
+    return path_of(flow.request) == "/metrics" and flow.request.method in ("GET", "HEAD")
 
 
 def answer(request: http.Request, settings: Settings) -> http.Response:
-    if request.path.partition("?")[0] != "/health" or request.method not in ("GET", "HEAD"):
+    if path_of(request) != "/health" or request.method not in ("GET", "HEAD"):
         return _error(
             404, "toolmend is a proxy and a gateway: use this address as HTTPS_PROXY, or its /v1 as a base URL"
         )
@@ -45,6 +63,14 @@ def answer(request: http.Request, settings: Settings) -> http.Response:
 
 def decline_websocket() -> http.Response:
     return _error(426, "toolmend repairs this protocol over HTTP only: send the request as a POST")
+
+
+def shutting_down(request: http.Request) -> http.Response:
+    response = client_error(protocol_of(request), 503, "toolmend is shutting down; try again.")
+    response.headers["retry-after"] = "1"
+    if not request.is_http2:
+        response.headers["connection"] = "close"
+    return response
 
 
 def _version() -> str:

@@ -43,9 +43,15 @@ def presented(request: http.Request, protocol: str) -> list[Key]:
     return keys
 
 
+@dataclass(frozen=True)
+class _Token:
+    key: Key
+    good_until: float
+
+
 class Keys:
     def __init__(self) -> None:
-        self._tokens: dict[str, tuple[Key, float]] = {}
+        self._tokens: dict[str, _Token] = {}
         self._running: dict[str, asyncio.Future[Key]] = {}
 
     def at_hand(self, upstream: Upstream, clients: Sequence[Key]) -> Key | None:
@@ -55,11 +61,11 @@ class Keys:
             for key in clients:
                 if name == "anthropic" or not key.secret.startswith("sk-ant-"):
                     return Key(_checked(key.secret, 401, "The request's key"), key.token)
-        if upstream.key_env and (secret := os.environ.get(upstream.key_env, "").strip()):
+        secret = os.environ.get(upstream.key_env, "").strip()
+        if secret:
             return Key(_checked(secret, 401, upstream.key_env))
         if upstream.key_command:
-            token, good_until = self._tokens.get(name, (None, 0.0))
-            return token if time.monotonic() < good_until else None
+            return self._fresh_token(name)
         if upstream.key_env:
             raise Refused(401, f"There is no key for {name}: set {upstream.key_env}, and start toolmend again.")
         if upstream.pass_key:
@@ -76,10 +82,17 @@ class Keys:
     def forget(self, upstream: Upstream) -> None:
         self._tokens.pop(upstream.provider, None)
 
+    def _fresh_token(self, name: str) -> Key | None:
+        token = self._tokens.get(name)
+        if token and time.monotonic() < token.good_until:
+            return token.key
+        return None
+
     async def _renew(self, upstream: Upstream) -> Key:
         what = f"The key command of {upstream.provider} ({upstream.key_command[0]})"
-        key = Key(_checked(await _output(upstream.key_command, what), 502, f"{what} printed something that"), True)
-        self._tokens[upstream.provider] = key, time.monotonic() + upstream.key_seconds
+        printed = await _output(upstream.key_command, what)
+        key = Key(_checked(printed, 502, f"{what} printed something that"), token=True)
+        self._tokens[upstream.provider] = _Token(key, time.monotonic() + upstream.key_seconds)
         return key
 
 
@@ -98,7 +111,8 @@ async def _output(command: Sequence[str], what: str) -> str:
             try:
                 await process.stdout.readexactly(_LONGEST_KEY)
             except asyncio.IncompleteReadError as ended:
-                if status := await process.wait():
+                status = await process.wait()
+                if status:
                     raise Refused(502, f"{what} ended with status {status}; run it yourself to see why.") from None
                 return ended.partial.decode(errors="replace").strip()
             raise Refused(502, f"{what} printed more than {_LONGEST_KEY} bytes.")

@@ -6,6 +6,7 @@ from toolmend.bridge.exchange import GatewayExchange
 from toolmend.calls import LimitExceeded
 from toolmend.proxy import endpoints
 from toolmend.proxy.gateway.keys import presented
+from toolmend.proxy.gateway.passing import PassedRequest
 from toolmend.proxy.hiding import Hiding, Secrets
 from toolmend.proxy.messages import LARGEST_DECODED, decoded, set_body
 from toolmend.report import Kind
@@ -22,7 +23,7 @@ def secrets_of(request: http.Request, protocol: str) -> Secrets:
 class QuotedKey:
     """`request` has been given its key, and `asked` is the body that the client sent."""
 
-    def __init__(self, exchange: GatewayExchange, request: http.Request, asked: bytes) -> None:
+    def __init__(self, exchange: GatewayExchange | PassedRequest, request: http.Request, asked: bytes) -> None:
         self._exchange = exchange
         self.secrets = secrets_of(request, exchange.protocol)
         # A model may have cause to write these, as in a file that it edits, and a changed value is a wrong call.
@@ -34,11 +35,24 @@ class QuotedKey:
 
     def in_stream(self) -> Hiding | None:
         """For a reply with status 200."""
-        return Hiding(self._in_answers) if self._in_answers else None
+        if not self._in_answers:
+            return None
+        return Hiding(self._in_answers)
+
+    def hide_in_flow(self, flow: http.HTTPFlow) -> None:
+        """For a flow that has ended, and whose reply was held whole."""
+        if flow.error:
+            flow.error.msg = self.secrets.hide_text(flow.error.msg)
+        if flow.response:
+            self.secrets.hide_around_body(flow.response)
+        if flow.response and flow.response.raw_content is not None:
+            self.hide_in_body(flow.response)
 
     def hide_in_body(self, response: http.Response) -> None:
         """For a reply that was held whole. One that cannot be searched becomes an error."""
-        secrets = self._in_answers if response.status_code == 200 else self.secrets
+        secrets = self.secrets
+        if response.status_code == 200:
+            secrets = self._in_answers
         if not secrets:
             return
         try:
@@ -53,7 +67,9 @@ class QuotedKey:
 
     def _withhold(self, response: http.Response, cause: str) -> None:
         self._exchange.report.error(cause, Kind.UNREADABLE_BODY)
-        status = response.status_code if response.status_code >= 300 else 502
+        status = response.status_code
+        if status < 300:
+            status = 502
         ours = endpoints.client_error(self._exchange.client, status, f"toolmend: {cause}")
         response.status_code = ours.status_code
         response.reason = ours.reason

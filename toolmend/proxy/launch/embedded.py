@@ -43,6 +43,7 @@ def private_proxy(
         raise StartError(str(error)) from None
     ignore_cancelled_connections()
     toolmend = Toolmend()
+    toolmend.access.is_private = True
     summary = Summary()
     monitor = _Monitor(summary)
     addons = [toolmend, TlsHosts(toolmend, summary)]

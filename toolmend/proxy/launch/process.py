@@ -2,6 +2,7 @@
 
 import asyncio
 import logging
+import os
 import socket
 import subprocess
 import sys
@@ -12,6 +13,8 @@ from pathlib import Path
 
 SCRIPT = str(Path(__file__).parents[1] / "script.py")
 SERVE_SCRIPT = str(Path(__file__).with_name("serve_script.py"))
+TOKEN_VARIABLE = "TOOLMEND_ACCESS_TOKEN"
+DRAIN_SECONDS = 25  # Kubernetes waits for 30 before it kills.
 _START_SECONDS = 60
 
 
@@ -36,9 +39,11 @@ def _is_no_cancellation(record: logging.LogRecord) -> bool:
 def background(arguments: Sequence[str], log: Path, script: str | None = SCRIPT) -> Iterator[str]:
     """Run in a new process on a free loopback port, and give its URL. Raises RuntimeError if it does not start."""
     command = [sys.executable, "-u", "-c", "from mitmproxy.tools.main import mitmdump; mitmdump()"]
+    # The proxy is the caller's own, so a token that is set for a shared one must not lock the caller out.
+    env = {name: value for name, value in os.environ.items() if name != TOKEN_VARIABLE}
     with (
         reserved_port() as port,
-        listening("the proxy", [*command, *_on_loopback(port, script), *arguments], port, log),
+        listening("the proxy", [*command, *_on_loopback(port, script), *arguments], port, log, env=env),
     ):
         yield f"http://127.0.0.1:{port}"
 

@@ -4,6 +4,7 @@ import asyncio
 import logging
 import os
 import shlex
+import socket
 import sys
 from pathlib import Path
 
@@ -12,6 +13,8 @@ from mitmproxy import ctx
 from toolmend.proxy.addon import Toolmend
 from toolmend.proxy.compat import misc
 from toolmend.proxy.launch import child_env
+from toolmend.proxy.launch.drain import Drain
+from toolmend.proxy.launch.process import TOKEN_VARIABLE
 from toolmend.proxy.launch.tls_hosts import TlsHosts
 from toolmend.proxy.reporting.run_summary import Summary
 
@@ -38,15 +41,24 @@ def _welcome() -> list[str]:
     lines = []
     exports = []
     decrypts = False
+    has_token = bool(os.environ.get(TOKEN_VARIABLE, "").strip())
     for mode, address in misc.listeners():
         kind = mode.type_name
+        is_everywhere = address.startswith("*:")
+        port = address.rpartition(":")[2]
+        if is_everywhere and kind != "transparent":
+            address = f"{_loopback_of(mode.listen_host(ctx.options.listen_host))}:{port}"
         if kind == "reverse":
             lines.append(f"toolmend: use http://{address} in place of {mode.data}")
         elif kind in ("regular", "upstream"):
             lines.append(f"toolmend: proxy at http://{address}")
             if kind == "regular":
                 lines.append(f"toolmend: gateway at http://{address}/v1")
-            exports = _exports(child_env.proxy_variables(f"http://{address}"))
+            if is_everywhere:
+                lines.append(f"toolmend: from other machines, http://{socket.gethostname()}:{port}")
+            if has_token:
+                lines.append(f"toolmend: all but /health needs the value of {TOKEN_VARIABLE}")
+            exports = _proxy_exports(address, has_token=has_token)
         else:
             lines.append(f"toolmend: {mode.description} {address}")
         decrypts |= kind != "reverse"
@@ -57,6 +69,21 @@ def _welcome() -> list[str]:
         if exports:
             lines += ["In the program's shell:", *exports]
     return lines
+
+
+def _loopback_of(wildcard: str) -> str:
+    if ":" in wildcard:
+        return "[::1]"
+    return "127.0.0.1"
+
+
+def _proxy_exports(address: str, *, has_token: bool) -> list[str]:
+    """The program's shell fills in the token, which is never printed."""
+    exports = _exports(child_env.proxy_variables(f"http://{address}"))
+    if not has_token:
+        return exports
+    plain = shlex.quote(f"http://{address}")
+    return [line.replace(plain, f'"http://toolmend:${TOKEN_VARIABLE}@{address}"') for line in exports]
 
 
 def _trust() -> list[str]:
@@ -78,4 +105,4 @@ def _exports(variables: dict[str, str]) -> list[str]:
 
 _toolmend = Toolmend()
 _summary = Summary()
-addons = [_toolmend, TlsHosts(_toolmend, _summary), Console(_summary)]
+addons = [_toolmend, TlsHosts(_toolmend, _summary), Console(_summary), Drain()]

@@ -1,12 +1,14 @@
-"""A tally in Prometheus's text format."""
+"""A tally and a meter in Prometheus's text format."""
 
 from collections.abc import Iterator
+from itertools import accumulate
 
 from mitmproxy import http
 from prometheus_client import CollectorRegistry, generate_latest
-from prometheus_client.core import CounterMetricFamily
+from prometheus_client.core import CounterMetricFamily, HistogramMetricFamily, Metric
 from prometheus_client.registry import Collector
 
+from toolmend.proxy.reporting.meter import DELAY_BOUNDS, Meter
 from toolmend.tally import Tally
 
 _CONTENT_TYPE = "text/plain; version=0.0.4; charset=utf-8"
@@ -44,7 +46,39 @@ class _TallyCollector(Collector):
         yield from (repairs, failures)
 
 
-def metrics_page(tally: Tally) -> http.Response:
+class _MeterCollector(Collector):
+    def __init__(self, meter: Meter) -> None:
+        self._meter = meter
+
+    def collect(self) -> Iterator[Metric]:
+        responses = CounterMetricFamily(
+            "toolmend_responses", "Responses to clients, by status.", labels=[*_LABELS, "status"]
+        )
+        attempts = CounterMetricFamily(
+            "toolmend_upstream_requests", "Requests to upstreams.", labels=[*_LABELS, "cause", "status"]
+        )
+        tokens = CounterMetricFamily(
+            "toolmend_tokens", "Tokens that upstreams reported, over all attempts.", labels=[*_LABELS, "direction"]
+        )
+        delays = HistogramMetricFamily(
+            "toolmend_added_delay_seconds", "Time that toolmend's code spent on an exchange.", labels=_LABELS
+        )
+        bounds = [*map(str, DELAY_BOUNDS), "+Inf"]
+        for labels, readings in self._meter.readings.items():
+            for status, number in readings.statuses.items():
+                responses.add_metric([*labels, status], number)
+            for outcome, number in readings.attempts.items():
+                attempts.add_metric([*labels, *outcome], number)
+            for direction, number in readings.tokens.items():
+                tokens.add_metric([*labels, direction], number)
+            if readings.delays:
+                within = accumulate(readings.delays[index] for index in range(len(bounds)))
+                delays.add_metric(labels, list(zip(bounds, within, strict=True)), readings.delay_seconds)
+        yield from (responses, attempts, tokens, delays)
+
+
+def metrics_page(tally: Tally, meter: Meter) -> http.Response:
     registry = CollectorRegistry()
     registry.register(_TallyCollector(tally))
+    registry.register(_MeterCollector(meter))
     return http.Response.make(200, generate_latest(registry), {"content-type": _CONTENT_TYPE})

@@ -12,6 +12,7 @@ from toolmend.jsonio import Json
 from toolmend.proxy.compat import misc
 from toolmend.proxy.flows import appending
 from toolmend.proxy.flows.recording import REPORT_KEY
+from toolmend.proxy.reporting.meter import Meter
 from toolmend.proxy.settings import Settings
 from toolmend.report import Report, printable
 from toolmend.tally import Tally
@@ -22,6 +23,7 @@ MOST_MODELS = 100
 
 # Reloading the script makes a new addon but keeps this module, so the counters go on.
 _tally = Tally(MOST_MODELS)
+meter = Meter(_tally)
 
 
 def published() -> Tally:
@@ -44,7 +46,7 @@ class Publisher:
     def metrics(self) -> http.Response:
         from toolmend.proxy.reporting.metrics import metrics_page
 
-        return metrics_page(_tally)
+        return metrics_page(_tally, meter)
 
     def publish(self, flow: http.HTTPFlow, report: Report, settings: Settings | None, *, keeping: bool) -> None:
         """`keeping` says whether the flow is saved or shown afterwards."""
