@@ -1,23 +1,18 @@
 """Mend saved flows again, offline, and compare the result with what was saved."""
 
-from collections.abc import Iterator
-from contextlib import suppress
 from dataclasses import dataclass, field
-from difflib import unified_diff
-from itertools import groupby, islice
 from pathlib import Path
 from typing import NamedTuple
 
 from mitmproxy import http
 
-from toolmend import jsonio
-from toolmend.jsondiff import ABSENT, changes
 from toolmend.mend.mender import Mender
 from toolmend.mend.refusals import HINT_HEADER
 from toolmend.oauth.steps import PROTOCOL
 from toolmend.proxy.exchange import mend_again, reported
+from toolmend.proxy.flows.describing import describe
 from toolmend.proxy.flows.files import FlowFile
-from toolmend.proxy.flows.matching import shared_start, without_our_ids
+from toolmend.proxy.flows.matching import without_our_ids
 from toolmend.proxy.flows.paths import UnreadableFlows
 from toolmend.proxy.flows.recording import RECORDING_KEY, Recording, UnknownRecording, came_by
 from toolmend.proxy.flows.redaction import REDACTED, redacted_copy
@@ -25,13 +20,9 @@ from toolmend.proxy.messages import body_of
 from toolmend.proxy.oauth import SignIns
 from toolmend.report import Report, printable
 from toolmend.rules.source import RuleError
-from toolmend.wire.transcript import transcribe
 
 _RECEIVERS = {"request": "the provider", "reply": "the client"}
 _HEADERS_WE_SET = ("content-type", HINT_HEADER)
-_MOST_LINES = 60
-_WIDTH = 200
-_CONTEXT = 40
 
 
 class _Side(NamedTuple):
@@ -87,7 +78,7 @@ def replay(file: Path, mender: Mender, *, update: bool = False) -> list[Replayed
 
 
 def mender_for(file: Path, mender: Mender) -> Mender:
-    """One that remembers no other file's flows. A folder NAME.rules beside NAME.mitm holds that file's own rules."""
+    """One that remembers no other file's flows. A folder NAME.rules beside NAME.yaml holds that file's own rules."""
     folder = file.with_suffix(".rules")
     if not folder.is_dir():
         return mender.anew()
@@ -148,70 +139,3 @@ def _sides(flow: http.HTTPFlow) -> dict[str, _Side]:
 
 def _diff(before: _Side, after: _Side) -> list[str]:
     return [line for old, new in zip(before, after, strict=True) if old != new for line in describe(old, new)]
-
-
-def describe(before: bytes, after: bytes) -> list[str]:
-    """Lines that start with a minus are from `before`, and those with a plus from `after`."""
-    for way in (_by_transcript, _by_path, _by_line):
-        lines = [*map(printable, islice(way(before, after), _MOST_LINES + 1))]
-        if len(lines) > _MOST_LINES:
-            lines[-1] = "... and more"
-        if lines:
-            return lines
-    return []
-
-
-def _by_transcript(before: bytes, after: bytes) -> Iterator[str]:
-    return _compare(list(_transcript_lines(before)), list(_transcript_lines(after)))
-
-
-def _by_path(before: bytes, after: bytes) -> Iterator[str]:
-    with suppress(ValueError, RecursionError):
-        for path, *values in changes(jsonio.loads(before), jsonio.loads(after)):
-            yield f"@ {path}"
-            yield from _pair(*("" if value is ABSENT else jsonio.text(value) for value in values))
-
-
-def _by_line(before: bytes, after: bytes) -> Iterator[str]:
-    old = _escaped_lines(before)
-    new = _escaped_lines(after)
-    same = shared_start(old, new)
-    return _compare(old[same : same + _MOST_LINES * 10], new[same : same + _MOST_LINES * 10])
-
-
-def _escaped_lines(body: bytes) -> list[str]:
-    return [ascii(line)[2:-1] for line in body.splitlines(keepends=True)]
-
-
-def _transcript_lines(body: bytes) -> Iterator[str]:
-    for said in transcribe(body):
-        for label, text in (("reasoning", said.reasoning), ("text", said.text)):
-            yield from (f"{label}: {line}" for line in text.splitlines())
-        for call in said.calls:
-            arguments = call.arguments if isinstance(call.arguments, str) else jsonio.text(call.arguments)
-            yield f"call: {call.name} {arguments}"
-
-
-def _compare(old: list[str], new: list[str]) -> Iterator[str]:
-    """A changed line is cut around its first difference from the line that takes its place."""
-    lines = islice(unified_diff(old, new, n=0), 2, None)
-    for _, group in groupby(lines, key=lambda line: line.startswith("@")):
-        hunk = list(group)
-        removed = [line[1:] for line in hunk if line.startswith("-")]
-        added = [line[1:] for line in hunk if line.startswith("+")]
-        if len(removed) == len(added) == 1:
-            yield from _pair(removed[0], added[0])
-        else:
-            yield from (f"- {_window(line, 0)}" for line in removed)
-            yield from (f"+ {_window(line, 0)}" for line in added)
-
-
-def _pair(old: str, new: str) -> Iterator[str]:
-    start = 0
-    if max(len(old), len(new)) > _WIDTH:
-        start = max(shared_start(old, new) - _CONTEXT, 0)
-    return (f"{sign} {_window(text, start)}" for sign, text in (("-", old), ("+", new)) if text)
-
-
-def _window(text: str, start: int) -> str:
-    return "..." * bool(start) + text[start : start + _WIDTH] + "..." * (len(text) > start + _WIDTH)

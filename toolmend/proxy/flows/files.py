@@ -1,4 +1,4 @@
-"""Read and rewrite files of flows, in mitmproxy's format or as HAR."""
+"""Read and rewrite files of flows, in the readable form, in mitmproxy's format or as HAR."""
 
 import json
 import os
@@ -17,11 +17,13 @@ from toolmend.jsonio import Json
 from toolmend.proxy.compat.misc import serialized
 from toolmend.proxy.compat.savers import har_entry
 from toolmend.proxy.flows import har, salvage
-from toolmend.proxy.flows.paths import UnreadableFlows, flow_files
+from toolmend.proxy.flows.paths import Format, UnreadableFlows, flow_files, format_by_name, format_of
+from toolmend.proxy.flows.readable import reading, writing
 from toolmend.proxy.flows.recording import Recording, UnknownRecording
 from toolmend.proxy.flows.redaction import redacted_copy
 from toolmend.proxy.flows.signin_pages import SignInPages
 from toolmend.rules.provider import Provider
+from toolmend.rules.source import RuleError
 
 
 def read_flows(path: Path) -> list[http.HTTPFlow]:
@@ -42,6 +44,7 @@ class FlowFile:
     """
 
     path: Path
+    format: Format
     flows: list[Flow]
     archive: Json | None = None
     damage: str = ""
@@ -57,37 +60,64 @@ class FlowFile:
             data = path.read_bytes()
         except OSError as error:
             raise UnreadableFlows(f"{path}: {error.strerror}") from None
-        if not data[:100].lstrip(b"\xef\xbb\xbf \t\r\n").startswith(b"{"):
+        return cls.parse(path, data)
+
+    @classmethod
+    def parse(cls, path: Path, data: bytes) -> "FlowFile":
+        """The content decides the format. The name only decides how to word the fault of a file that has none."""
+        found = format_of(data)
+        if not found and data[:100].lstrip(b"\xef\xbb\xbf \t\r\n").startswith(b"{"):
+            found = Format.HAR
+        if found is Format.READABLE or (not found and format_by_name(path) is Format.READABLE):
+            return cls._readable(path, data)
+        if found is not Format.HAR:
             flows, faults = _load(salvage.saved_flows(data), _saved_flow)
-            return cls._of(path, "saved flows", flows, faults)
+            return cls._of(path, Format.MITMPROXY, flows, faults)
         try:
             archive = json.loads(data)
             entries = _entries(archive)
         except (ValueError, RecursionError) as error:
             flows, faults = _load(salvage.har_entries(data), har.flow_from)
-            return cls._of(path, "HAR", flows, [f"its JSON is damaged or cut off: {error}", *faults])
+            return cls._of(path, Format.HAR, flows, [f"its JSON is damaged or cut off: {error}", *faults])
         except (KeyError, TypeError):
             raise UnreadableFlows(f"{path}: cannot be read as HAR: it has no list of entries") from None
         flows, faults = _load(entries, har.flow_from)
-        return cls._of(path, "HAR", flows, faults, archive)
+        return cls._of(path, Format.HAR, flows, faults, archive)
 
     @classmethod
-    def _of(cls, path: Path, kind: str, flows: list[Flow], faults: list[str], archive: Json | None = None) -> Self:
+    def _readable(cls, path: Path, data: bytes) -> Self:
+        try:
+            found = reading.read(path, data)
+        except RuleError as error:
+            raise UnreadableFlows(str(error)) from None
+        damage = ""
+        if found.faults:
+            damage = str(found.faults[0]) + _and_more(len(found.faults) - 1)
+        if not found.flows:
+            raise UnreadableFlows(damage or f"{path}: holds no flows")
+        return cls(path, Format.READABLE, [*found.flows], damage=damage)
+
+    @classmethod
+    def _of(cls, path: Path, kind: Format, flows: list[Flow], faults: list[str], archive: Json | None = None) -> Self:
         if not flows and faults:
-            raise UnreadableFlows(f"{path}: cannot be read as {kind}: {faults[0]}")
+            raise UnreadableFlows(f"{path}: cannot be read as {kind.value}: {faults[0]}")
         if not flows:
             raise UnreadableFlows(f"{path}: holds no flows")
-        damage = f"{path}: {faults[0]}" if faults else ""
-        if len(faults) > 1:
-            damage += f", and {len(faults) - 1} more cannot be read"
-        return cls(path, flows, archive, damage)
+        damage = f"{path}: {faults[0]}{_and_more(len(faults) - 1)}" if faults else ""
+        return cls(path, kind, flows, archive, damage)
+
+    def redacted(self, providers: Iterable[Provider]) -> dict[http.HTTPFlow, http.HTTPFlow]:
+        """Each HTTP flow's copy without credentials."""
+        pages = SignInPages()
+        providers = list(providers)
+        return {flow: redacted_copy(flow, sign_in=pages.include(flow, providers)) for flow in self.http_flows}
 
     def save(self, providers: Iterable[Provider]) -> None:
         """Replace the file in one step with a private one, without credentials. Raises OSError."""
-        pages = SignInPages()
-        providers = list(providers)
-        safe = {flow: redacted_copy(flow, sign_in=pages.include(flow, providers)) for flow in self.http_flows}
-        if self.archive:
+        safe = self.redacted(providers)
+        if self.format is Format.READABLE:
+            data = writing.document(safe.values()).encode()
+        elif self.archive:
             for entry, flow in zip(_entries(self.archive), safe.values(), strict=True):
                 written = har_entry(flow, set())
                 entry.update({key: written[key] for key in ("request", "response", har.EXTENSION) if key in written})
@@ -96,6 +126,10 @@ class FlowFile:
             flows = (safe[flow] if isinstance(flow, http.HTTPFlow) else flow for flow in self.flows)
             data = b"".join(map(serialized, flows))
         _replace(self.path.resolve(), data)
+
+
+def _and_more(faults: int) -> str:
+    return f", and {faults} more cannot be read" if faults else ""
 
 
 def _entries(archive: Json) -> list[Json]:

@@ -48,12 +48,16 @@ def flow_from(entry: Json) -> http.HTTPFlow:
 
 
 def _is_known(recording: object) -> bool:
-    return isinstance(recording, dict) and recording.get("version") in (1, VERSION)
+    return isinstance(recording, dict) and recording.get("version") in range(1, VERSION + 1)
 
 
-def _convert_bodies(recording: Json, convert: Callable[[Any], bytes | str]) -> Json:
-    reply = recording["reply"]
-    return recording | {"request": convert(recording["request"]), "reply": reply and [*map(convert, reply)]}
+def _convert_bodies(attempt: Json, convert: Callable[[Any], bytes | str]) -> Json:
+    """Of a recording, and of each later attempt in it."""
+    reply = attempt["reply"]
+    converted = attempt | {"request": convert(attempt["request"]), "reply": reply and [*map(convert, reply)]}
+    if "later" in attempt:
+        converted["later"] = [_convert_bodies(each, convert) for each in attempt["later"]]
+    return converted
 
 
 def _restore_utf8(message: http.Message) -> None:

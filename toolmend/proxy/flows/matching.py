@@ -1,22 +1,27 @@
 """Find the recording of a request, although keys, ids and the spelling of JSON change from run to run."""
 
 import re
-from bisect import bisect
-from collections import defaultdict, deque
-from collections.abc import Iterable, Sequence
+from collections import Counter, defaultdict
+from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from copy import copy
+from dataclasses import dataclass
 from itertools import islice
+from typing import Any
 
 from mitmproxy import http
 
 from toolmend import jsonio
-from toolmend.jsondiff import changes
+from toolmend.jsondiff import ABSENT, changes
 from toolmend.proxy.endpoints import is_for_the_proxy
+from toolmend.proxy.flows.describing import changed_pair
+from toolmend.proxy.flows.match_rules import MatchRules
 from toolmend.proxy.flows.recording import Recording
 from toolmend.proxy.flows.redaction import REDACTED, redacted_copy
 from toolmend.proxy.flows.signin_pages import signs_in
 from toolmend.proxy.messages import body_of, set_body
+from toolmend.report import printable
+from toolmend.wire.protocols import protocol_for
 
 THE_PROXY = "toolmend"
 
@@ -26,12 +31,6 @@ _MOST_PLACES = 3
 
 def without_our_ids(body: bytes) -> bytes:
     return _OUR_ID.sub(rb"\1", body)
-
-
-def shared_start(one: Sequence[object], other: Sequence[object]) -> int:
-    """The number of items before the first that differs."""
-    differing = (at for at, (left, right) in enumerate(zip(one, other, strict=False)) if left != right)
-    return next(differing, min(len(one), len(other)))
 
 
 def normalized(flow: http.HTTPFlow) -> http.HTTPFlow:
@@ -58,49 +57,154 @@ def normalized(flow: http.HTTPFlow) -> http.HTTPFlow:
     else:
         kept = "&".join(sorted(pair for pair in query.split("&") if not pair.endswith(f"={REDACTED}")))
         request.path = f"{path}?{kept}" if kept else path
-        request.content = _canonical(body_of(request))
+        request.content = _canonical(body_of(request), path)
     asked.request = request
     asked.response = flow.response
     return asked
 
 
-def _canonical(body: bytes) -> bytes:
+def _canonical(body: bytes, path: str) -> bytes:
     with suppress(ValueError, RecursionError):
-        return without_our_ids(jsonio.dumps(jsonio.loads(body), sort_keys=True))
+        document = jsonio.loads(body)
+        protocol = protocol_for(path)
+        if protocol and isinstance(document, dict):
+            request = protocol.body(document)
+            tools = {id(entry.node) for entry in protocol.tool_entries(request)}
+            history = request.get(protocol.history.key)
+            _sort_tools(document, tools, history)
+        return without_our_ids(_sorted_json(document))
     return body
 
 
-class RecordingIndex:
-    """Flows from `normalized`. Several recordings of one request answer in turn, as a refusal and its retry did."""
+def _sort_tools(value: Any, tools: set[int], history: Any) -> bool:
+    """Sort each list that holds a tool, except the history. Returns whether `value` holds one."""
+    if id(value) in tools:
+        return True
+    if not isinstance(value, dict | list):
+        return False
+    children = value.values() if isinstance(value, dict) else value
+    holding = [_sort_tools(each, tools, history) for each in children]
+    if isinstance(value, list) and value is not history and any(holding):
+        value.sort(key=_sorted_json)
+    return any(holding)
 
-    def __init__(self, flows: Iterable[http.HTTPFlow]) -> None:
-        self._by_route: dict[tuple[str, str], dict[bytes, deque[http.HTTPFlow]]] = defaultdict(dict)
-        for flow in flows:
-            by_body = self._by_route[flow.request.method, flow.request.path]
-            by_body.setdefault(body_of(flow.request), deque()).append(flow)
+
+def _sorted_json(value: Any) -> bytes:
+    return jsonio.dumps(value, sort_keys=True)
+
+
+@dataclass(eq=False)
+class Candidate:
+    """`flow` is from `normalized`. `name` says where it was recorded."""
+
+    flow: http.HTTPFlow
+    name: str
+    uses: int = 0
+
+
+@dataclass(frozen=True)
+class Miss:
+    """`cause` names places and no values, so it may be logged. `texts` are the values that differ."""
+
+    cause: str
+    texts: tuple[str, ...] = ()
+
+
+class RecordingIndex:
+    """Several recordings of one request answer in turn, as a refusal and its retry did."""
+
+    def __init__(self, candidates: Iterable[Candidate], rules: MatchRules) -> None:
+        self._rules = rules
+        self._by_route: dict[tuple[str, str], dict[bytes, list[Candidate]]] = defaultdict(dict)
+        for each in candidates:
+            request = each.flow.request
+            self._by_route[self._route(request)].setdefault(self._body(request), []).append(each)
 
     def find(self, request: http.Request, *, any_host: bool) -> http.HTTPFlow | None:
-        queue = self._by_route.get((request.method, request.path), {}).get(body_of(request), deque())
-        for flow in queue:
-            if any_host or flow.request.pretty_host == request.pretty_host:
-                queue.remove(flow)
-                queue.append(flow)
-                return flow
-        return None
+        fitting = self._by_route.get(self._route(request), {}).get(self._body(request), [])
+        fitting = [each for each in fitting if any_host or each.flow.request.pretty_host == request.pretty_host]
+        if self._rules.in_order:
+            fitting = [each for each in fitting if not each.uses]
+        else:  # One that matches without ignoring anything is the better answer.
+            fitting = [each for each in fitting if each.flow.request.content == request.content] or fitting
+        if not fitting:
+            return None
+        found = min(fitting, key=lambda each: each.uses)
+        found.uses += 1
+        return found.flow
 
-    def why_not(self, request: http.Request) -> str:
-        """How a request that was not found differs from the nearest recording. It names places and no values."""
-        by_body = self._by_route.get((request.method, request.path))
+    def why_not(self, request: http.Request) -> Miss:
+        """How a request that was not found differs from the nearest recording."""
+        by_body = self._by_route.get(self._route(request))
         if not by_body:
-            return "none has this method, path and query"
-        body = body_of(request)
-        bodies = sorted(by_body)
+            return Miss("none has this method, path and query")
+        body = self._body(request)
         if body in by_body:
-            hosts = ", ".join(sorted({flow.request.pretty_host for flow in by_body[body]}))
-            return f"it was recorded for {hosts}, and is used up or does not match in host, port or headers"
-        at = bisect(bodies, body)
-        nearest = max(bodies[max(at - 1, 0) : at + 1], key=lambda each: shared_start(each, body))
-        with suppress(ValueError, RecursionError):
-            found = islice(changes(jsonio.loads(nearest), jsonio.loads(body)), _MOST_PLACES)
-            return f"the nearest one differs at {', '.join(path for path, _, _ in found)}"
-        return "those for this path have another body"
+            return Miss(self._why_not_these(by_body[body]))
+        asked = _document(body)
+        leaves = Counter(_leaves(asked))
+        nearest = min(by_body, key=lambda each: _distance(leaves, Counter(_leaves(_document(each)))))
+        found = list(islice(changes(_document(nearest), asked), _MOST_PLACES))
+        places = ", ".join(path for path, _, _ in found)
+        texts = [line for path, old, new in found for line in (f"@ {path}", *changed_pair(_shown(old), _shown(new)))]
+        cause = f"the nearest one, {by_body[nearest][0].name}, differs at {places}"
+        return Miss(cause, tuple(map(printable, texts)))
+
+    def _why_not_these(self, candidates: list[Candidate]) -> str:
+        if self._rules.in_order and all(each.uses for each in candidates):
+            return f"those for this path answer in order, and the last of them, {candidates[-1].name}, has been used"
+        hosts = ", ".join(sorted({each.flow.request.pretty_host for each in candidates}))
+        return f"it was recorded for {hosts}, and is used up or does not match in host, port or headers"
+
+    def _route(self, request: http.Request) -> tuple[str, str]:
+        return request.method, self._rules.masked(request.path)
+
+    def _body(self, request: http.Request) -> bytes:
+        """As far as it has to match."""
+        if self._rules.in_order:
+            return b""
+        if not self._rules.ignored:
+            return body_of(request)
+        return _sorted_json(self._masked(_document(body_of(request))))
+
+    def _masked(self, value: Any) -> Any:
+        if isinstance(value, dict):
+            return {key: self._masked(each) for key, each in value.items()}
+        if isinstance(value, list):
+            return [*map(self._masked, value)]
+        text = value if isinstance(value, str) else jsonio.text(value)
+        masked = self._rules.masked(text)
+        return value if masked == text else masked
+
+
+def _document(body: bytes) -> Any:
+    """A body that is no JSON counts as one string."""
+    try:
+        return jsonio.loads(body)
+    except ValueError:
+        return body.decode(errors="backslashreplace")
+
+
+def _leaves(value: Any, key: str = "") -> Iterator[str]:
+    """Without their positions, so that one inserted message does not move all the others."""
+    if isinstance(value, dict):
+        for name, each in value.items():
+            yield from _leaves(each, name)
+    elif isinstance(value, list):
+        for each in value:
+            yield from _leaves(each, key)
+    else:
+        yield f"{key}={value}"
+
+
+def _distance(one: Counter[str], other: Counter[str]) -> tuple[int, int]:
+    """How many values differ, and then how many words in them."""
+    only_in_one = list((one - other).elements())
+    only_in_other = list((other - one).elements())
+    words = Counter(" ".join(only_in_one).split())
+    words.subtract(" ".join(only_in_other).split())
+    return len(only_in_one) + len(only_in_other), sum(map(abs, words.values()))
+
+
+def _shown(value: Any) -> str:
+    return "" if value is ABSENT else jsonio.text(value)

@@ -27,7 +27,7 @@ _HEADER = re.compile(
     re.IGNORECASE,
 )
 _URL_HEADERS = ("location", "content-location", "referer", "refresh")
-_AWS_SCHEME = "AWS4-HMAC-SHA256"
+AWS_SCHEME = "AWS4-HMAC-SHA256"
 
 # An LLM request may carry these for another service, such as an MCP server.
 _PASSED_ON = r"(?:x-)?api[_-]?key|authorization(?:_token)?"
@@ -186,7 +186,7 @@ class _Redaction:
             with suppress(ValueError):
                 self._hide(base64.b64decode(rest).decode().partition(":")[2])
         self._hide(value.rpartition(" ")[2], shortest)
-        if scheme == _AWS_SCHEME:  # A replay must still see that the request was signed.
+        if scheme == AWS_SCHEME:  # A replay must still see that the request was signed.
             return f"{scheme} {REDACTED}"
         return REDACTED
 

@@ -1,0 +1,162 @@
+"""Write a flow in the readable form. Times, ports, chunk boundaries and most headers are left out."""
+
+import json
+import re
+from collections.abc import Iterable, Iterator
+
+from mitmproxy import http
+
+from toolmend import jsonio
+from toolmend.jsonio import Json
+from toolmend.mend.mender import is_signed
+from toolmend.mend.refusals import HINT_HEADER
+from toolmend.proxy.endpoints import is_for_the_proxy
+from toolmend.proxy.flows.describing import transcript_lines
+from toolmend.proxy.flows.readable import bodies, yaml_text
+from toolmend.proxy.flows.readable.layout import HEAD, JSON, blank_report
+from toolmend.proxy.flows.recording import REPORT_KEY, Recording
+from toolmend.proxy.messages import body_of, plain_headers
+from toolmend.report import escaped
+
+# Those that a client acts on, and that are the same each time.
+_REPLY_HEADERS = ("location", "retry-after", "retry-after-ms", "www-authenticate", "x-amzn-errortype", "x-should-retry")
+
+
+def document(flows: Iterable[http.HTTPFlow]) -> str:
+    return HEAD + "".join(map(exchange, flows))
+
+
+def exchange(flow: http.HTTPFlow) -> str:
+    """An item of the list of exchanges, for a flow that has been redacted. Nothing for a WebSocket."""
+    if flow.websocket:
+        return ""
+    recording = Recording.of(flow) or Recording(body_of(flow.request))
+    request = _address(flow, recording)
+    if recording.request:
+        request |= bodies.to_fields(recording.request, "request")
+    text = yaml_text.dump({"recorded": True} | request)
+    if flow.response:
+        text += _comments("The model", _upstream_body(flow.response, recording))
+        text += yaml_text.dump({"reply": _reply(flow.response, recording)})
+    if flow.error:
+        text += yaml_text.dump({"error": _without_port(flow.error.msg, flow.request.port)})
+    mended = _mended(flow, recording)
+    if "reply" in mended:
+        text += _comments("The client gets", body_of(flow.response))
+    if mended:
+        text += yaml_text.dump({"mended": mended})
+    if isinstance(flow.metadata.get(REPORT_KEY), dict):
+        text += yaml_text.dump({"report": _report(flow)})
+    return f"\n- {indented(text, '  ').lstrip()}  end: true\n"
+
+
+def indented(text: str, margin: str) -> str:
+    return re.sub(r"(?m)^(?=[^\n])", margin, text)
+
+
+def _address(flow: http.HTTPFlow, recording: Recording) -> Json:
+    request = flow.request
+    host = request.pretty_host
+    if ":" in host:
+        host = f"[{host}]"
+    fields: Json = {"url": f"{request.scheme}://{host}{recording.sign_in_path or request.path}"}
+    if request.method != "POST":
+        fields["method"] = request.method
+    if recording.gateway_path:
+        fields["gateway_path"] = recording.gateway_path
+    elif is_for_the_proxy(flow):
+        fields["answered_by_toolmend"] = True
+    if recording.sign_in_path:
+        fields["sign_in"] = True
+    if recording.provider:
+        fields["provider"] = recording.provider
+    if is_signed("", request.headers.get("authorization", "")):
+        fields["signed"] = True
+    content_type = request.headers.get("content-type", JSON)
+    if content_type != JSON:
+        fields["request_content_type"] = content_type
+    return fields
+
+
+def _upstream_body(response: http.Response, recording: Recording) -> bytes:
+    return body_of(response) if recording.reply is None else b"".join(recording.reply)
+
+
+def _upstream_type(response: http.Response, recording: Recording) -> str:
+    if recording.content_type is None:
+        return str(response.headers.get("content-type", ""))
+    return recording.content_type
+
+
+def _reply(response: http.Response, recording: Recording) -> Json:
+    fields: Json = {"status": recording.status or response.status_code}
+    fields["content_type"] = _upstream_type(response, recording)
+    headers = plain_headers(response)
+    kept = {name: headers[name] for name in _REPLY_HEADERS if name in headers}
+    streamed = recording.status is None
+    if recording.reply is None:
+        streamed = "content-length" not in headers
+        if "content-encoding" in headers and body_of(response) == response.raw_content:  # It cannot be decompressed.
+            kept["content-encoding"] = headers["content-encoding"]
+    if kept:
+        fields["headers"] = kept
+    if streamed:
+        fields["streamed"] = True
+    if recording.reply is None and response.raw_content is None:
+        fields["body"] = None
+    else:
+        fields |= bodies.reply_to_fields(_upstream_body(response, recording))
+    if recording.ending != "whole":
+        fields["ending"] = recording.ending
+    if recording.failure:
+        fields["failure"] = recording.failure
+    return fields
+
+
+def _mended(flow: http.HTTPFlow, recording: Recording) -> Json:
+    """What toolmend sent on, where that differs from what it got."""
+    fields: Json = {}
+    if recording.sign_in_path not in ("", flow.request.path):
+        fields["path"] = flow.request.path
+    if body_of(flow.request) != recording.request:
+        fields |= bodies.to_fields(body_of(flow.request), "request")
+    response = flow.response
+    if not response:
+        return fields
+    reply: Json = {}
+    if recording.status not in (None, response.status_code):
+        reply["status"] = response.status_code
+    if response.headers.get("content-type", "") != _upstream_type(response, recording):
+        reply["content_type"] = response.headers.get("content-type", "")
+    if HINT_HEADER in response.headers:
+        reply["headers"] = {HINT_HEADER: response.headers[HINT_HEADER]}
+    if body_of(response) != _upstream_body(response, recording):
+        reply |= bodies.reply_to_fields(body_of(response))
+    if reply:
+        fields["reply"] = reply
+    return fields
+
+
+def _report(flow: http.HTTPFlow) -> Json:
+    """Without the fields that an empty report has too."""
+    report = json.loads(jsonio.dumps(flow.metadata[REPORT_KEY]))
+    for key in ("errors", "warnings"):
+        report[key] = [_without_port(each, flow.request.port) for each in report.get(key, ())]
+    blank = blank_report()
+    return {key: value for key, value in report.items() if key not in blank or value != blank[key]}
+
+
+def _without_port(message: str, port: int) -> str:
+    """As in `host:port` and `('host', port)`."""
+    return re.sub(rf"(?:(?<=\S):|(?<='), ){port}\b", "", message)
+
+
+def _comments(title: str, body: bytes) -> str:
+    return "".join(f"# {line}".rstrip() + "\n" for line in _said(title, body))
+
+
+def _said(title: str, body: bytes) -> Iterator[str]:
+    lines = list(transcript_lines(body))
+    if lines:
+        yield f"{title}:"
+    yield from (f"  {escaped(line)}" for line in lines)
