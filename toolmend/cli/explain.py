@@ -1,6 +1,7 @@
 """The text of `toolmend explain`."""
 
 import re
+from collections.abc import Iterator
 from json import JSONDecodeError
 from pathlib import Path
 from typing import Any
@@ -8,6 +9,7 @@ from typing import Any
 from toolmend import jsonio
 from toolmend.mend.explain import MendedText, offer_from
 from toolmend.mend.mender import Mender
+from toolmend.proxy.flows.paths import UnreadableFlows
 from toolmend.report import clipped, printable
 from toolmend.rules.source import decode
 
@@ -27,6 +29,22 @@ def explain_reply(mender: Mender, raw: bytes, tools_file: str | None, *, model: 
         tools = [{"name": name} for name in [*sorted(names), "\0"]]
         lines.append("No --tools given: tools named after a marker count as declared, and no value is typed.\n")
     return lines + _describe(text, mender.text(text, tools, model=model, cut_off=cut_off))
+
+
+def explain_recording(mender: Mender, file: Path, raw: bytes) -> Iterator[str]:
+    """Raises UnreadableFlows, for a damaged file after the lines of its whole flows."""
+    from toolmend.proxy.flows.explaining import explain_flows
+    from toolmend.proxy.flows.files import FlowFile
+
+    saved = FlowFile.parse(file, raw)
+    exchanges = list(explain_flows(saved, mender))
+    for each in exchanges:
+        yield printable(f"exchange {each.number}, {each.url}, by the rules of {each.report.provider}:")
+        lines = [line for text in each.texts for line in _describe(text.written, text.mended)]
+        lines += [f"{kind}: {line}" for kind, line in each.report.lines()]
+        yield from (f"  {line}" for line in lines or ["the reply has no text, and nothing was mended"])
+    if saved.damage or not exchanges:
+        raise UnreadableFlows(saved.damage or f"{file}: holds no LLM exchange")
 
 
 def _read_tools(file: str) -> Any:

@@ -1,11 +1,12 @@
 """The commands. Those that need mitmproxy import it when they run, since that takes a second."""
 
+from collections.abc import Iterable
 from pathlib import Path
 from typing import IO
 
 import click
 
-from toolmend.cli.explain import explain_reply
+from toolmend.cli.explain import explain_recording, explain_reply
 from toolmend.cli.options import FOLDER, BadInput, load_mender, rule_options
 from toolmend.cli.probe import probe
 from toolmend.cli.replay import replay
@@ -13,14 +14,30 @@ from toolmend.cli.report import report
 from toolmend.cli.run import run
 from toolmend.cli.scopes import scopes
 from toolmend.cli.serve import addon, serve
+from toolmend.cli.show import show
 from toolmend.cli.transparent import transparent
+from toolmend.mend.checking import other_mistakes
 from toolmend.mend.examples import failing_examples
 from toolmend.mend.mender import Mender
+from toolmend.proxy.flows.paths import UnreadableFlows, format_of
 from toolmend.report import printable
 from toolmend.rules.loader import oversights, validate_shipped
 from toolmend.rules.source import RuleError
 
-_ORDER = ("demo", "run", "serve", "transparent", "addon", "probe", "report", "replay", "explain", "check", "scopes")
+_ORDER = (
+    "demo",
+    "run",
+    "serve",
+    "transparent",
+    "addon",
+    "probe",
+    "report",
+    "replay",
+    "show",
+    "explain",
+    "check",
+    "scopes",
+)
 
 
 class _InOrderOfUse(click.Group):
@@ -30,7 +47,7 @@ class _InOrderOfUse(click.Group):
 
 @click.group(
     cls=_InOrderOfUse,
-    commands=[serve, run, addon, transparent, probe, replay, report, scopes],
+    commands=[serve, run, addon, transparent, probe, replay, show, report, scopes],
     context_settings={"help_option_names": ["-h", "--help"]},
 )
 @click.version_option(package_name="toolmend")
@@ -62,6 +79,8 @@ def check(folder: Path | None) -> None:
         errors = failing_examples(book)
     except RuleError as error:
         errors = [error]
+        if folder:
+            errors += other_mistakes(folder, error)
     for each in errors:
         click.echo(printable(str(each)), err=True)
     if errors:
@@ -84,10 +103,20 @@ def explain(
 ) -> None:
     """Show why a reply's text does or does not become a call.
 
-    The text comes from FILE or standard input. Each span is listed with its rule and the verdict.
+    The text comes from FILE or standard input. Each span is listed with its rule and the verdict. FILE may also be a
+    recording, whose requests name the tools and the model.
     """
+    mender = load_mender(rules, provider)
+    raw = file.read()
+    lines: Iterable[str]
     try:
-        lines = explain_reply(load_mender(rules, provider), file.read(), tools, model=model, cut_off=cut_off)
-    except ValueError as error:
+        if not format_of(raw):
+            lines = explain_reply(mender, raw, tools, model=model, cut_off=cut_off)
+        elif tools or model or cut_off:
+            raise click.UsageError("--tools, --model and --cut-off are for a reply's text; a recording has its own")
+        else:
+            lines = explain_recording(mender, Path(getattr(file, "name", "-")), raw)
+        for line in lines:
+            click.echo(line)
+    except (ValueError, UnreadableFlows) as error:
         raise BadInput(printable(str(error))) from None
-    click.echo("\n".join(lines))

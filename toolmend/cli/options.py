@@ -9,6 +9,7 @@ from typing import Any
 import click
 
 from toolmend.mend.mender import Mender
+from toolmend.proxy.flows.match_rules import WAYS
 from toolmend.report import printable
 from toolmend.rules.source import RuleError
 
@@ -23,6 +24,8 @@ _ADDON_NAMES = {
     "report": "toolmend_report",
     "upstream": "toolmend_upstream",
     "replay": "toolmend_replay",
+    "match": "toolmend_match",
+    "ignore": "toolmend_ignore",
 }
 
 
@@ -64,9 +67,11 @@ def proxy_options[F: Callable[..., Any]](command: F) -> F:
             help="Decrypt this host too; * stands for any text. Repeatable.",
         ),
         option("--observe", "mode", flag_value="observe", help="Report what would be mended, and change nothing."),
-        option("--record", type=_FILE, help="Save the flows to this file, without credentials."),
+        option("--record", type=_FILE, help="Save the flows without credentials: as .yaml, .har or .mitm."),
         option("--report", type=_FILE, help="Append each exchange's report to this file, as JSON Lines."),
         option("--replay", metavar="PATH", multiple=True, help="Answer from these recordings, offline. Repeatable."),
+        option("--match", type=click.Choice(WAYS), help="With --replay, choose by the request, or in recorded order."),
+        option("--ignore", metavar="REGEX", multiple=True, help="With --replay, let such text differ. Repeatable."),
         option(
             "--upstream",
             metavar="NAME=URL",
@@ -86,6 +91,8 @@ def addon_settings(options: dict[str, Any]) -> list[str]:
         file = Path(record.removeprefix("+")).expanduser().resolve()
         if any(file.is_relative_to(Path(each).expanduser().resolve()) for each in options.get("replay", ())):
             raise click.UsageError("--record would write over what --replay reads: record to another place")
+    if (options.get("match") or options.get("ignore")) and not options.get("replay"):
+        raise click.UsageError("--match and --ignore need --replay")
     settings = []
     for name, given in options.items():
         values = given if isinstance(given, tuple) else [given]

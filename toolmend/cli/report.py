@@ -15,12 +15,11 @@ from toolmend import jsonio
 from toolmend.cli.options import load_mender, rule_options
 from toolmend.jsonio import Json
 from toolmend.mend.mender import Mender
-from toolmend.proxy.flows.paths import SUFFIXES, UnreadableFlows
+from toolmend.proxy.flows.paths import SUFFIXES, YAML_SUFFIXES, UnreadableFlows, format_of, may_hold_flows
 from toolmend.report import printable
 from toolmend.tally import Counts, Tally, failures_in
 
 _REPORT_SUFFIXES = (".jsonl", ".ndjson")
-_START_OF_FLOWS = re.compile(rb'\d+:|\s*\{\s*"log"\s*:')
 _FIELDS = {"provider": str, "protocol": str, "errors": list, "warnings": list, "repairs": list}
 _NUMBERS = ["EXCHANGES", "REPAIRS", "CALLS", "VALID BEFORE", "VALID AFTER"]
 
@@ -62,7 +61,7 @@ class _Reader:
 
     def _in_folder(self, folder: Path) -> list[Path]:
         suffixes = (*SUFFIXES, *_REPORT_SUFFIXES)
-        files = sorted(each for each in folder.rglob("*") if each.suffix.lower() in suffixes and not each.is_dir())
+        files = sorted(each for each in folder.rglob("*") if may_hold_flows(each) or _is_report_file(each))
         if not files:
             self.problems.append(f"{folder}: holds no file of flows or reports ({', '.join(suffixes)})")
         return files
@@ -70,7 +69,7 @@ class _Reader:
     def _in_file(self, file: Path) -> Iterator[Json]:
         try:
             with file.open("rb") as stream:
-                if file.suffix.lower() == ".har" or _START_OF_FLOWS.match(stream.peek().removeprefix(codecs.BOM_UTF8)):
+                if _holds_flows(file, stream.peek()):
                     yield from self._in_flows(file)
                     return
                 damaged = []
@@ -108,6 +107,15 @@ class _Reader:
                 made = mend_again(flow, self._mender())
                 if made:
                     yield made.to_json() | {"observed": True}
+
+
+def _is_report_file(file: Path) -> bool:
+    return file.suffix.lower() in _REPORT_SUFFIXES and not file.is_dir()
+
+
+def _holds_flows(file: Path, start: bytes) -> bool:
+    """Also if it is too damaged to show its format."""
+    return bool(format_of(start) or re.match(rb"\d+:", start)) or file.suffix.lower() in (".har", *YAML_SUFFIXES)
 
 
 def _is_report(value: Any) -> bool:

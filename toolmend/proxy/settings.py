@@ -5,7 +5,7 @@ import math
 import time
 from collections.abc import Sequence
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
@@ -14,6 +14,7 @@ from mitmproxy.addonmanager import Loader
 from toolmend.mend.mender import Mender
 from toolmend.proxy.compat.misc import undeclared_options
 from toolmend.proxy.flows.appending import end_last_line
+from toolmend.proxy.flows.match_rules import MatchRules
 from toolmend.report import printable
 from toolmend.rules.loader import Stamp, is_being_replaced, stamp
 from toolmend.rules.source import RuleError, suggestion
@@ -27,10 +28,12 @@ OPTIONS = {
     "toolmend_provider": "Use this provider's rules for all LLM traffic.",
     "toolmend_report": "Append the report of each exchange to this file, as JSON Lines.",
     "toolmend_mode": "'mend', or 'observe' to report and change nothing.",
+    "toolmend_match": "How a recording is chosen: 'exact', by its request, or 'order', as recorded.",
     "toolmend_stall": "Seconds that an upstream may be silent while part of its reply is held.",
 }
 LIST_OPTIONS = {
     "toolmend_upstream": "NAME=URL: the address that the gateway uses for this provider.",
+    "toolmend_ignore": "A regular expression for text that may differ between a request and its recording.",
     "toolmend_replay": "A file or folder of recordings to answer from. Nothing then reaches the network.",
 }
 STALL_SECONDS = 280.0  # Node and several agents give up after 300.
@@ -96,6 +99,7 @@ class Settings:
     report_file: Path | None = None
     observing: bool = False
     replay_paths: tuple[Path, ...] = ()
+    match_rules: MatchRules = field(default_factory=MatchRules)
     upstreams: tuple[str, ...] = ()
     stall_seconds: float = STALL_SECONDS
 
@@ -122,6 +126,7 @@ class Settings:
                 report_file=report_file,
                 observing=mode == "observe",
                 replay_paths=tuple(map(Path, options.toolmend_replay)),
+                match_rules=MatchRules.parse(options.toolmend_match, options.toolmend_ignore),
                 upstreams=tuple(options.toolmend_upstream),
                 stall_seconds=_stall(options.toolmend_stall),
             )

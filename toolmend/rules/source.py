@@ -3,7 +3,7 @@
 import codecs
 import difflib
 import re
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -58,7 +58,7 @@ class Source:
     @classmethod
     def read(cls, file: Path) -> "Source":
         text = _text(file)
-        return cls(file, _load(file, text), text)
+        return cls(file, parse(file, text), text)
 
     @classmethod
     def read_trusted(cls, file: Path) -> "Source":
@@ -95,9 +95,10 @@ def _text(file: Path) -> str:
         raise RuleError(file, raw.count(b"\n", 0, error.start) + 1, "not UTF-8; save the file as UTF-8") from None
 
 
-def _load(file: Path, text: str) -> Any:
+def parse(file: Path, text: str, load: Callable[[str], Any] = yaml_tree.load) -> Any:
+    """Raises RuleError."""
     try:
-        return yaml_tree.load(text)
+        return load(text)
     except MarkedYAMLError as error:
         mark = error.problem_mark or error.context_mark
         raise _syntax_error(file, text, mark.line if mark else 0, error) from None

@@ -2,11 +2,12 @@
 
 import json
 import re
+from collections.abc import Iterable
 from functools import cache
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Literal
 
-from toolmend.rules.source import RuleError, Source, as_list, suggestion
+from toolmend.rules.source import RuleError, Source, Steps, as_list, suggestion
 
 if TYPE_CHECKING:
     from jsonschema import Draft202012Validator, ValidationError
@@ -28,10 +29,16 @@ _PLAIN = re.compile(r"[0-9]+|true|false")
 
 
 def validate(source: Source, kind: FileKind | Literal["tasks"]) -> None:
-    errors = [_explain(source, error) for error in _validator(kind).iter_errors(source.data)]
-    if errors:
-        # A misspelt key also leaves a required one missing; the spelling is the better message.
-        raise min(errors, key=lambda error: (error.cause.endswith("is missing"), error.line or 0))
+    mistake = first_mistake(source, _validator(kind).iter_errors(source.data))
+    if mistake:
+        raise mistake
+
+
+def first_mistake(source: Source, found: Iterable["ValidationError"], within: Steps = ()) -> RuleError | None:
+    """`within` leads to the part of the file that was checked."""
+    errors = [_explain(source, error, within) for error in found]
+    # A misspelt key also leaves a required one missing; the spelling is the better message.
+    return min(errors, key=lambda error: (error.cause.endswith("is missing"), error.line or 0), default=None)
 
 
 @cache
@@ -46,8 +53,8 @@ def _validator(kind: str) -> "Draft202012Validator":
     return Draft202012Validator(files[f"{kind}.json"], registry=registry)
 
 
-def _explain(source: Source, error: "ValidationError") -> RuleError:
-    steps = list(error.absolute_path)
+def _explain(source: Source, error: "ValidationError", within: Steps) -> RuleError:
+    steps = [*within, *error.absolute_path]
     value: Any = error.instance
     rule: Any = error.validator_value
     schema: Any = error.schema

@@ -10,7 +10,9 @@ SNIFFED_BYTES = 1 << 16
 
 _MITMPROXY = re.compile(rb"\d+:\d+:\w+;")
 _HAR = re.compile(rb'(?:\xef\xbb\xbf)?\s*\{\s*"log"\s*:')
-_READABLE = re.compile(rb"""(?m)^(?:\xef\xbb\xbf|\xff\xfe|\xfe\xff)?[{ \t"']*toolmend_recording["' ]*:|^exchanges:\s+- """)
+_READABLE = re.compile(
+    rb"""(?m)^(?:\xef\xbb\xbf|\xff\xfe|\xfe\xff)?[{ \t"']*toolmend_recording["' ]*:|^exchanges:\s+- """
+)
 
 
 class UnreadableFlows(Exception):

@@ -143,7 +143,7 @@ def _report(flow: http.HTTPFlow) -> Json:
     for key in ("errors", "warnings"):
         report[key] = [_without_port(each, flow.request.port) for each in report.get(key, ())]
     blank = blank_report()
-    return {key: value for key, value in report.items() if key not in blank or value != blank[key]}
+    return {key: value for key, value in (blank | report).items() if key not in blank or value != blank[key]}
 
 
 def _without_port(message: str, port: int) -> str:
