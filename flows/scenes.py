@@ -4,6 +4,7 @@ import json
 from dataclasses import dataclass
 from urllib.parse import urlencode
 
+from tests.support import bedrock
 from tests.support.conversations import WRITE
 from tests.support.exchanges import PATHS, request_for
 from tests.support.replies import Native, Thought, reply
@@ -85,6 +86,10 @@ SCENES = {
     "lift-anthropic": lifting("anthropic", f"I will read it.\n{QWEN_XML}", "qwen"),
     "lift-gemini": lifting("gemini", '```tool_code\nprint(default_api.search(query="trains", tags=["night"]))\n```', "tool-code"),
     "lift-ollama": lifting("ollama", '{"name": "read_file", "arguments": {"path": "a.txt"}}', "json"),
+    "lift-bedrock": [
+        Step(bedrock.HOST, f"/model/qwen.qwen3-32b-v1%3A0/{verb}", bedrock.request(), bedrock.reply([f"Let me look.\n{LS_TEXT}"], size), "hermes")
+        for verb, size in (("converse-stream", 9), ("converse", 0))
+    ],
     "untouched": [
         step("openai-chat", [f"A call looks like this:\n\n> {READ_TEXT}\n\nShall I make one?"], ""),
         step("openai-chat", ["Let me look.", Native("Bash", '{"command": "ls"}')], ""),
