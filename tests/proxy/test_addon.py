@@ -167,12 +167,12 @@ def test_a_signed_request_is_never_altered_and_its_reply_is_mended(proxy, upstre
     assert (upstream.requests[-1].body, upstream.requests[-1].headers["accept-encoding"]) == (BROKEN, "gzip")
 
 
-def test_bedrock_is_mentioned_once(proxy, upstream):
+def test_an_endpoint_that_passes_unrepaired_is_named_once(proxy, upstream):
     upstream.answer = Answer(b"{}")
-    for verb in ("converse", "converse-stream"):
+    for verb in ("invoke", "invoke-with-response-stream"):
         httpx.post(f"{proxy.url}/model/a.b-v1:0/{verb}", content=BROKEN)
         assert upstream.requests[-1].body == BROKEN
-    assert proxy.log.count("Bedrock's protocol is not supported") == 1
+    assert proxy.log.count("traffic to Bedrock's InvokeModel passes unrepaired") == 1
 
 
 def test_a_websocket_upgrade_for_responses_is_declined(proxy):

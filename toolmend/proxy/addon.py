@@ -22,10 +22,11 @@ from toolmend.proxy.gateway.addon import Gateway
 from toolmend.proxy.launch.loop_guard import LoopGuard
 from toolmend.proxy.oauth import SignIns
 from toolmend.proxy.relay import Watchdog
+from toolmend.proxy.reporting import unrepaired
 from toolmend.proxy.reporting.publisher import Publisher, meter
 from toolmend.proxy.settings import LIST_OPTIONS, OPTIONS, Settings, SettingsError, declare
 from toolmend.report import Report, printable
-from toolmend.wire.protocols import is_bedrock, protocol_for
+from toolmend.wire.protocols import protocol_for
 
 logger = logging.getLogger(__name__)
 
@@ -68,7 +69,6 @@ class Toolmend:
         self.access = self._gateway.access
         self._watchdog = Watchdog()
         self._loop_guard = LoopGuard()
-        self._told_of_bedrock = False
 
     def load(self, loader: Loader) -> None:
         declare(loader)
@@ -229,10 +229,7 @@ class Toolmend:
             meter.count_answer(flow)
 
     def _other_request(self, flow: http.HTTPFlow, settings: Settings) -> None:
-        request = flow.request
-        if is_bedrock(request.path) and not self._told_of_bedrock:
-            self._told_of_bedrock = True
-            logger.warning("toolmend: Bedrock's protocol is not supported yet, so its traffic passes unrepaired")
+        unrepaired.notice(flow.request)
         mender = settings.rules.current()
         if report := self._sign_ins.request(flow, mender, observing=settings.observing, keep=self._saving.keeping):
             self.publish(flow, report)

@@ -1,6 +1,5 @@
 """The protocols, and the paths that pick them."""
 
-import re
 from collections.abc import Callable
 from urllib.parse import unquote
 
@@ -13,8 +12,6 @@ from toolmend.wire.protocol import Endpoint, WireProtocol
 from toolmend.wire.responses import RESPONSES
 
 PROTOCOLS: dict[str, WireProtocol] = {each.name: each for each in (CHAT, RESPONSES, ANTHROPIC, GEMINI, OLLAMA, BEDROCK)}
-
-_BEDROCK = re.compile(r"/model/.+/(?:converse|converse-stream|invoke|invoke-with-response-stream)\Z")
 
 
 def protocol_for(target: str) -> WireProtocol | None:
@@ -30,10 +27,6 @@ def gateway_endpoint(target: str) -> Endpoint | None:
         if endpoint := protocol.gateway_endpoint(path):
             return endpoint
     return None
-
-
-def is_bedrock(target: str) -> bool:
-    return bool(_BEDROCK.search(plain_path(target)))
 
 
 def edit_body(body: bytes, edit: Callable[[bytes], bytes]) -> bytes:
