@@ -72,7 +72,7 @@ COMMANDS = {
     "report": "--json --failures --rules --provider",
     "run": f"{PROXY_FLAGS} --log",
     "scopes": "--rules --provider",
-    "serve": f"{PROXY_FLAGS} --port --transparent --listen",
+    "serve": f"{PROXY_FLAGS} --port --transparent --listen --drain",
     "transparent apply": "--user --gateway --dport --port",
     "transparent print": "--user --gateway --dport --port",
     "transparent remove": "",
