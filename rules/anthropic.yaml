@@ -8,3 +8,4 @@ response:
   markerless: false  # These models call tools natively, so bare JSON is an answer.
   draft_window: 0  # Their reasoning comes in blocks of its own.
   stream_arguments: true
+  retries: 0  # Their calls are seldom wrong, and their tokens are dear.

@@ -27,6 +27,7 @@ response:
   draft_window: 1000
   fake_results: {flags: [success]}
   mend_calls: true
+  retries: 1
   aliases:  # Models use the names of the agent that they were trained with.
     tools:
       - [bash, shell, terminal, run_command, run_shell_command, run_terminal_cmd, execute_command, execute_bash, exec_command]

@@ -20,3 +20,5 @@ request:
   history:
     with: [drop_reasoning]  # "property 'reasoning_content' is unsupported".
     without: [fill_reasoning]
+response:
+  generation_key: failed_generation  # It answers 400 to a call that its own parser cannot read.

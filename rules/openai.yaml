@@ -14,3 +14,4 @@ response:
   markerless: false  # These models call tools natively, so bare JSON is an answer.
   draft_window: 0  # They put no think tags in their text.
   stream_arguments: true
+  retries: 0  # Their calls are seldom wrong, and their tokens are dear.

@@ -64,6 +64,16 @@ class Problem:
 
 
 @dataclass
+class Attempt:
+    """One upstream request. `cause` says why it was sent, if it is not the first. `status` is 0 if no reply came."""
+
+    cause: str = ""
+    status: int = 0
+    input_tokens: int | None = None
+    output_tokens: int | None = None
+
+
+@dataclass
 class Report:
     """`problems` holds the `errors` and the `warnings` once more, each with its kind and place."""
 
@@ -82,6 +92,7 @@ class Report:
     valid_calls_before: int = 0
     valid_calls_after: int = 0
     problems: list[Problem] = field(default_factory=list)
+    attempts: list[Attempt] = field(default_factory=list)
 
     @property
     def valid(self) -> bool:
@@ -90,6 +101,20 @@ class Report:
     @property
     def has_notes(self) -> bool:
         return bool(self.errors or self.warnings or self.repairs or any(self.context.values()))
+
+    def copy(self) -> "Report":
+        """Notes that are added to one do not reach the other. The two share their `attempts`."""
+        return replace(
+            self,
+            errors=[*self.errors],
+            warnings=[*self.warnings],
+            repairs=[*self.repairs],
+            problems=[*self.problems],
+            context={topic: [*facts] for topic, facts in self.context.items()},
+        )
+
+    def go_back_to(self, earlier: "Report") -> None:
+        vars(self).update(vars(earlier.copy()))
 
     def rewrite(self, change: Callable[[str], str]) -> None:
         """Apply `change` to every text that may quote the traffic."""
@@ -149,6 +174,7 @@ class Report:
             "context": {topic: [*map(_storable, facts)] for topic, facts in self.context.items()},
             "model": _storable(self.model),
             "problems": [_storable({**vars(each), "kind": each.kind.value}) for each in self.problems],
+            "attempts": [vars(each).copy() for each in self.attempts],
         }
 
     def lines(self) -> list[tuple[Literal["repair", "error"], str]]:

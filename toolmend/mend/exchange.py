@@ -12,6 +12,7 @@ from toolmend.mend.plan import Plan
 from toolmend.mend.refusals import ErrorReply, mend_error
 from toolmend.mend.reply.stream import ReplyStream
 from toolmend.mend.request.history import mend_history
+from toolmend.mend.request.media import drop_media
 from toolmend.mend.request.renames import ToolRewrites
 from toolmend.mend.request.roles import mend_roles
 from toolmend.mend.request.settings import fit_settings
@@ -64,6 +65,11 @@ class Exchange:
         except Exception as error:
             self._withdraw()
             self.report.failed("the request passed unrepaired", error)
+
+    @property
+    def plan(self) -> Plan | None:
+        """None if the request could not be read, or no rule applies to it."""
+        return self._plan
 
     @property
     def mends_reply(self) -> bool:
@@ -156,6 +162,7 @@ class Exchange:
         self._lines = protocol.lines(body)
         if rules.custom_as_functions and not rules.tools_by_prompt:
             custom_as_functions(protocol, body, plan)
+        drop_media(protocol, body, plan)
         history = protocol.history_in(body)
         if rules.mends_tools and not rules.tools_by_prompt:
             mend_tools(protocol, body, history, plan)

@@ -27,6 +27,8 @@ class Cause(StrEnum):
     TOOLS = "tools"
     SETTING = "setting"
     CONTEXT = "context"
+    REQUEST = "request"
+    VALUE = "value"
 
 
 @dataclass(frozen=True)
@@ -45,8 +47,10 @@ class Diagnosis:
     @property
     def request_rule(self) -> dict[str, Any]:
         """What to put under `request` in a provider file. It is empty if nothing there would help."""
-        if self.cause is Cause.CONTEXT:
+        if self.cause in (Cause.CONTEXT, Cause.VALUE):
             return {}
+        if self.cause is Cause.REQUEST:
+            return dict(self.remedy)
         if self.cause is Cause.SETTING:
             fitting = {"cap": {self.remedy: self.limit}} if self.limit else {"omit": [self.remedy]}
             return {"settings": {f"refused_{self.remedy}": fitting}}

@@ -123,6 +123,8 @@ class Rules:
     unique_tools: bool = False
     custom_as_functions: bool = False
     settings: tuple[Fitting, ...] = ()
+    retries: int = 0
+    generation_key: str = ""
     known_errors: KnownErrors = field(default_factory=KnownErrors, repr=False)
 
     @cached_property
@@ -249,6 +251,8 @@ class Provider:
             unique_tools=last("request", "unique_tools", False),
             custom_as_functions=last("request", "custom_tools", "as_sent") == "functions",
             settings=fittings(values("request", "settings")),
+            retries=last("response", "retries", 0),
+            generation_key=last("response", "generation_key", ""),
             known_errors=self.known_errors,
         )
 

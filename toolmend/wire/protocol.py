@@ -16,6 +16,7 @@ from toolmend.wire.errors import ApiError
 from toolmend.wire.finish import FinishReasons
 from toolmend.wire.history import Field, History
 from toolmend.wire.layout import Layout
+from toolmend.wire.media import Medium
 from toolmend.wire.reasoning import ReasoningMover
 from toolmend.wire.settings import Setting
 from toolmend.wire.tools import Declaration, ToolEntry, ToolKind, forces_call
@@ -50,6 +51,8 @@ class WireProtocol(ABC):
     setting_paths: ClassVar[Mapping[str, tuple[str, ...]]] = MappingProxyType({})
     takes_comments: ClassVar[bool] = True  # Whether its clients skip a comment in an event stream.
     has_websocket: ClassVar[bool] = False
+    input_tokens_key: ClassVar[str] = "input_tokens"  # In a reply's usage.
+    output_tokens_key: ClassVar[str] = "output_tokens"
     end_mark: ClassVar[bytes] = b""  # What follows the last event of a stream.
 
     gateway_paths: ClassVar[tuple[str, ...]] = ()  # Under /v1. The first generates a reply.
@@ -82,6 +85,9 @@ class WireProtocol(ABC):
         if not isinstance(body.get(self.history.key), list):
             return None
         return self.history(body)
+
+    def media(self, body: Json) -> Iterable[Medium]:
+        return ()
 
     # Its settings
 
@@ -156,6 +162,14 @@ class WireProtocol(ABC):
 
     def edit_binary(self, body: bytes, edit: Callable[[bytes], bytes]) -> bytes | None:
         """A body in this protocol's binary framing, with `edit` applied to its text. None for any other body."""
+        return None
+
+    def text_reply(self, body: Json, text: str) -> tuple[str, bytes] | None:
+        """The content type and the body with which a server would answer the request `body` with `text`."""
+        return None
+
+    def text_ending(self, body: Json, text: str) -> bytes | None:
+        """The events that would add `text` to a streamed reply, and end it."""
         return None
 
     def error_body(self, error: ApiError) -> Json:

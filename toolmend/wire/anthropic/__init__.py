@@ -14,10 +14,13 @@ from toolmend.wire.anthropic.reply import AnthropicEditor
 from toolmend.wire.chat.request import chosen_tools
 from toolmend.wire.errors import ApiError
 from toolmend.wire.history import Field
+from toolmend.wire.media import MediaKind, Medium, typed_media
 from toolmend.wire.protocol import WireProtocol
 from toolmend.wire.tools import ToolEntry
 
 _MODEL_IN_PATH = re.compile(r"/models/([^/:]+):")
+
+_MEDIA: dict[str, MediaKind] = {"image": "image", "document": "file"}
 
 
 class Anthropic(WireProtocol):
@@ -67,6 +70,9 @@ class Anthropic(WireProtocol):
         if error.code:
             fields["code"] = error.code
         return {"type": "error", "error": fields | error.details}
+
+    def media(self, body: Json) -> Iterator[Medium]:
+        return typed_media(body.get("messages"), _MEDIA, "text")
 
 
 ANTHROPIC = Anthropic()

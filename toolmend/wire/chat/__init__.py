@@ -11,8 +11,17 @@ from toolmend.wire.chat import events, request
 from toolmend.wire.chat.reasoning import ChatReasoningMover
 from toolmend.wire.chat.reply import ChatEditor
 from toolmend.wire.history import Field
+from toolmend.wire.media import MediaKind, Medium, typed_media
 from toolmend.wire.protocol import WireProtocol
 from toolmend.wire.tools import ToolEntry
+
+_MEDIA: dict[str, MediaKind] = {
+    "image_url": "image",
+    "input_audio": "audio",
+    "audio_url": "audio",
+    "video_url": "video",
+    "file": "file",
+}
 
 
 class Chat(WireProtocol):
@@ -22,6 +31,8 @@ class Chat(WireProtocol):
     editor = ChatEditor
     reasoning_mover = ChatReasoningMover
     finish_reasons = events.FINISH_REASONS
+    input_tokens_key = "prompt_tokens"
+    output_tokens_key = "completion_tokens"
     end_mark = b"data: [DONE]\n\n"
     setting_paths = MappingProxyType({"max_tokens": ("max_tokens", "max_completion_tokens")})
     gateway_paths = ("/chat/completions",)
@@ -40,6 +51,18 @@ class Chat(WireProtocol):
 
     def chosen_tools(self, body: Json) -> list[Field]:
         return request.chosen_tools(body)
+
+    def media(self, body: Json) -> Iterator[Medium]:
+        return typed_media(body.get("messages"), _MEDIA, "text")
+
+    def text_reply(self, body: Json, text: str) -> tuple[str, bytes]:
+        if body.get("stream") is True:
+            return "text/event-stream", self.text_ending(body, text)
+        return "application/json", jsonio.dumps(events.completion(body, text))
+
+    def text_ending(self, body: Json, text: str) -> bytes:
+        chunks = events.text_chunks(body, text)
+        return b"".join(b"data: %s\n\n" % jsonio.dumps(each) for each in chunks) + self.end_mark
 
 
 CHAT = Chat()

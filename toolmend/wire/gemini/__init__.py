@@ -10,9 +10,11 @@ from toolmend.calls import Offer, Tool
 from toolmend.jsonio import Json
 from toolmend.wire.gemini import events, request, spelling
 from toolmend.wire.gemini.layout import GeminiLayout
+from toolmend.wire.gemini.media import media
 from toolmend.wire.gemini.reasoning import GeminiReasoningMover
 from toolmend.wire.gemini.reply import GeminiEditor
 from toolmend.wire.history import Field
+from toolmend.wire.media import Medium
 from toolmend.wire.protocol import Endpoint, WireProtocol
 from toolmend.wire.settings import Setting
 from toolmend.wire.tools import Declaration, ToolEntry
@@ -31,6 +33,8 @@ class Gemini(WireProtocol):
     editor = GeminiEditor
     reasoning_mover = GeminiReasoningMover
     finish_reasons = events.FINISH_REASONS
+    input_tokens_key = "promptTokenCount"
+    output_tokens_key = "candidatesTokenCount"
     takes_comments = False
     setting_paths = MappingProxyType(
         {
@@ -78,6 +82,9 @@ class Gemini(WireProtocol):
 
     def offer(self, body: Json) -> Offer:
         return Offer(self.tools(body), allowed=request.allowed(body), json_output=request.wants_json(body))
+
+    def media(self, body: Json) -> Iterator[Medium]:
+        return media(body)
 
     def chosen_tools(self, body: Json) -> list[Field]:
         config = request.calling_config(body)

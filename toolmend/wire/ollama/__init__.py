@@ -7,6 +7,8 @@ from types import MappingProxyType
 from toolmend.calls import Offer
 from toolmend.jsonio import Json
 from toolmend.wire.chat.request import tool_entries
+from toolmend.wire.media import Medium
+from toolmend.wire.ollama.media import media
 from toolmend.wire.ollama.reasoning import OllamaReasoningMover
 from toolmend.wire.ollama.reply import FINISH_REASONS, OllamaEditor
 from toolmend.wire.ollama.request import OllamaHistory
@@ -21,6 +23,8 @@ class Ollama(WireProtocol):
     editor = OllamaEditor
     reasoning_mover = OllamaReasoningMover
     finish_reasons = FINISH_REASONS
+    input_tokens_key = "prompt_eval_count"
+    output_tokens_key = "eval_count"
     setting_paths = MappingProxyType(
         {
             "max_tokens": ("options.num_predict",),
@@ -48,6 +52,9 @@ class Ollama(WireProtocol):
 
     def offer(self, body: Json) -> Offer:
         return Offer(self.tools(body), json_output=bool(body.get("format")))
+
+    def media(self, body: Json) -> Iterator[Medium]:
+        return media(body)
 
 
 OLLAMA = Ollama()

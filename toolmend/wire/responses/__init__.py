@@ -9,6 +9,7 @@ from toolmend.calls import Offer, Tool
 from toolmend.jsonio import Json
 from toolmend.wire.chat.request import allowed, chosen_tools
 from toolmend.wire.history import Field
+from toolmend.wire.media import MediaKind, Medium, typed_media
 from toolmend.wire.protocol import WireProtocol
 from toolmend.wire.responses import custom, events, request
 from toolmend.wire.responses.layout import ResponsesLayout
@@ -17,6 +18,8 @@ from toolmend.wire.responses.reply import ResponsesEditor
 from toolmend.wire.tools import ToolEntry, ToolKind
 
 _ONE_STRING = {"type": "object", "properties": {"input": {"type": "string"}}, "required": ["input"]}
+
+_MEDIA: dict[str, MediaKind] = {"input_image": "image", "input_audio": "audio", "input_file": "file"}
 
 
 class Responses(WireProtocol):
@@ -63,6 +66,9 @@ class Responses(WireProtocol):
 
     def chosen_tools(self, body: Json) -> list[Field]:
         return chosen_tools(body)
+
+    def media(self, body: Json) -> Iterator[Medium]:
+        return typed_media(body.get("input"), _MEDIA, "input_text")
 
 
 RESPONSES = Responses()

@@ -1,0 +1,21 @@
+"""Put a note in place of media that the server would refuse, so that the conversation can go on."""
+
+from toolmend.jsonio import Json
+from toolmend.mend.plan import Plan
+from toolmend.wire.protocol import WireProtocol
+
+RULE = "drop_media"
+_NAMES = {"image": "An image", "audio": "A sound recording", "video": "A video", "file": "A file"}
+
+
+def drop_media(protocol: WireProtocol, body: Json, plan: Plan) -> None:
+    kinds = plan.rules.history.get(RULE)
+    if not kinds:
+        return
+    for medium in protocol.media(body):
+        if medium.kind in kinds:
+            name = _NAMES[medium.kind]
+            note = f"[{name} was left out here, because this model cannot take it.]"
+            medium.replace(note)
+            place = f"{protocol.history.key}[{medium.place}]"
+            plan.report.repaired(RULE, place, f"{name.lower()} was replaced by a note", None, note)
