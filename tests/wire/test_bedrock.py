@@ -225,3 +225,30 @@ def test_the_ids_that_bedrock_gives_mistral_stay():
     call_id = "tooluse_kZJMlvQmRJ6eAyJE5GIl7Q"
     body = request(GO, said("assistant", use(call_id, "get_time")), said("user", result(call_id, "x")))
     assert sent(body, "mistral.mistral-large-2407-v1:0") == body
+
+
+def with_rule(folder, rule):
+    (folder / "bedrock.yaml").write_text(f"version: 1\nextends: generic\nrequest: {rule}\n")
+    return Mender(folder)
+
+
+def test_text_beside_calls_gets_its_own_message_on_request(tmp_path):
+    answered = said("user", result("a", "x"))
+    body = request(GO, said("assistant", "Look.", *CALLED["content"]), answered)
+    begun = exchange(body, mender=with_rule(tmp_path, "{history: [split_text_from_calls]}"))
+    expected = [GO, said("assistant", "Look."), said("user", "[Go on.]"), CALLED, answered]
+    assert json.loads(begun.request)["messages"] == expected
+
+
+def test_media_become_notes_and_a_second_declaration_goes_on_request(tmp_path):
+    image = {"image": {"format": "png", "source": {"bytes": "AA=="}}}
+    body = request(said("user", image), CALLED, said("user", result("a", image)), tools=[tool("Bash")] * 2)
+    begun = exchange(body, mender=with_rule(tmp_path, "{unique_tools: true, history: [drop_media: [image]]}"))
+    out = json.loads(begun.request)
+    assert b"AA==" not in begun.request
+    assert (
+        list(out["messages"][0]["content"][0])
+        == list(out["messages"][2]["content"][0]["toolResult"]["content"][0])
+        == ["text"]
+    )
+    assert len(out["toolConfig"]["tools"]) == 1

@@ -11,6 +11,7 @@ from toolmend.mend.memory import Memory
 from toolmend.mend.plan import Plan
 from toolmend.mend.refusals import ErrorReply, mend_error
 from toolmend.mend.reply.stream import ReplyStream
+from toolmend.mend.request.calls_alone import split_text_from_calls
 from toolmend.mend.request.history import mend_history
 from toolmend.mend.request.media import drop_media
 from toolmend.mend.request.renames import ToolRewrites
@@ -138,7 +139,7 @@ class Exchange:
         return None
 
     def _mend(self, document: Json) -> None:
-        protocol = self._protocol
+        protocol = self._protocol = self._protocol.variant(document)
         model = protocol.model(document, self._path)
         self.report.model = model[:200]
         rules = self._provider.rules(model)
@@ -172,6 +173,8 @@ class Exchange:
             plan.rewrites.apply_to_history(protocol.history(body), self.report)  # Read anew, for the items added.
         if rules.tools_by_prompt:
             plan.told = put_tools_in_prompt(protocol, body, plan.offer, rules, self.report)
+        if history and "split_text_from_calls" in rules.history:
+            split_text_from_calls(protocol.history(body), plan)
         fit_settings(protocol, body, rules.settings, self.report)
         if history:
             mend_roles(history, plan)

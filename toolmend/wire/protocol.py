@@ -19,7 +19,7 @@ from toolmend.wire.layout import Layout
 from toolmend.wire.media import Medium
 from toolmend.wire.reasoning import ReasoningMover
 from toolmend.wire.settings import Setting
-from toolmend.wire.tools import Declaration, ToolEntry, ToolKind, forces_call
+from toolmend.wire.tools import Declaration, ToolEntry, ToolKind, forces_call, remove_tools
 
 __all__ = ["Declaration", "Endpoint", "WireProtocol"]
 
@@ -62,6 +62,10 @@ class WireProtocol(ABC):
     client_headers: ClassVar[tuple[str, ...]] = ()  # They pass the gateway with a request that is not translated.
 
     # The request
+
+    def variant(self, document: Json) -> "WireProtocol":
+        """What to use for this request, if the protocol has several forms on one path."""
+        return self
 
     def model(self, document: Json, path: str) -> str:
         return jsonio.string(document, "model")
@@ -129,6 +133,10 @@ class WireProtocol(ABC):
         if not isinstance(schema, dict):
             return None
         return Declaration(entry.name, schema, entry.node, self.schema_key, namespace=entry.namespace)
+
+    def remove_tools(self, body: Json, nodes: set[int]) -> None:
+        """Take out the tools whose nodes have these `id()`s."""
+        remove_tools(body, nodes)
 
     def chosen_tools(self, body: Json) -> Iterable[Field]:
         """The places where the tool choice names a tool."""

@@ -5,7 +5,7 @@ from toolmend.mend.plan import Plan
 from toolmend.mend.request.renames import Key
 from toolmend.report import Kind, Report, tool_name
 from toolmend.wire.protocol import WireProtocol
-from toolmend.wire.tools import ToolKind, remove_tools
+from toolmend.wire.tools import ToolKind
 
 
 def drop_duplicates(protocol: WireProtocol, body: Json, report: Report) -> None:
@@ -28,7 +28,7 @@ def drop_duplicates(protocol: WireProtocol, body: Json, report: Report) -> None:
         if _declared(kept) != _declared(entry.node):
             report.warn("it was declared in two ways, and the model sees only the first", Kind.DECLARATION, place)
     if duplicates:
-        remove_tools(body, duplicates)
+        protocol.remove_tools(body, duplicates)
 
 
 def _declared(tool: Json) -> Json:

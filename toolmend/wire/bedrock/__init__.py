@@ -11,10 +11,12 @@ from toolmend.jsonio import Json
 from toolmend.wire import framing
 from toolmend.wire.bedrock import events, eventstream, request
 from toolmend.wire.bedrock.layout import BedrockLayout
+from toolmend.wire.bedrock.media import media
 from toolmend.wire.bedrock.reasoning import BedrockReasoningMover
 from toolmend.wire.bedrock.reply import BedrockEditor
 from toolmend.wire.errors import ApiError
 from toolmend.wire.history import Field
+from toolmend.wire.media import Medium
 from toolmend.wire.protocol import WireProtocol
 from toolmend.wire.tools import Declaration, ToolEntry
 
@@ -27,6 +29,8 @@ class Bedrock(WireProtocol):
     editor = BedrockEditor
     reasoning_mover = BedrockReasoningMover
     finish_reasons = events.FINISH_REASONS
+    input_tokens_key = "inputTokens"
+    output_tokens_key = "outputTokens"
     setting_paths = MappingProxyType(
         {
             "max_tokens": ("inferenceConfig.maxTokens",),
@@ -45,6 +49,9 @@ class Bedrock(WireProtocol):
     def body(self, document: Json) -> Json:
         """CountTokens puts the request in an envelope."""
         return jsonio.child(jsonio.child(document, "input"), "converse") or document
+
+    def media(self, body: Json) -> Iterator[Medium]:
+        return media(body)
 
     def tool_entries(self, body: Json) -> Iterator[ToolEntry]:
         return request.tool_entries(body)
@@ -65,6 +72,10 @@ class Bedrock(WireProtocol):
             allowed=frozenset([chosen]) if chosen else None,
             json_output="textFormat" in jsonio.child(body, "outputConfig"),
         )
+
+    def remove_tools(self, body: Json, nodes: set[int]) -> None:
+        config = body["toolConfig"]
+        config["tools"] = [each for each in jsonio.objects(config["tools"]) if id(each.get("toolSpec")) not in nodes]
 
     def chosen_tools(self, body: Json) -> list[Field]:
         return [Field(jsonio.child(request.tool_choice(body), "tool"), "name")]

@@ -2,12 +2,13 @@
 
 import re
 from collections.abc import Iterator
+from dataclasses import replace
 from types import MappingProxyType
 
 from toolmend import jsonio
 from toolmend.calls import Offer
 from toolmend.jsonio import Json
-from toolmend.wire.chat import events, request
+from toolmend.wire.chat import events, functions, request
 from toolmend.wire.chat.reasoning import ChatReasoningMover
 from toolmend.wire.chat.reply import ChatEditor
 from toolmend.wire.history import Field
@@ -38,6 +39,9 @@ class Chat(WireProtocol):
     gateway_paths = ("/chat/completions",)
     client_headers = ("openai-beta",)
 
+    def variant(self, document: Json) -> WireProtocol:
+        return _FUNCTIONS if functions.uses_functions(document) else self
+
     def tool_entries(self, body: Json) -> Iterator[ToolEntry]:
         return request.tool_entries(body)
 
@@ -65,4 +69,25 @@ class Chat(WireProtocol):
         return b"".join(b"data: %s\n\n" % jsonio.dumps(each) for each in chunks) + self.end_mark
 
 
+class ChatWithFunctions(Chat):
+    """For a request in the older form, which has `functions` in place of `tools`."""
+
+    history = functions.FunctionsHistory
+    layout = functions.FunctionsLayout
+    editor = functions.FunctionsEditor
+
+    def tool_entries(self, body: Json) -> Iterator[ToolEntry]:
+        return functions.tool_entries(body)
+
+    def offer(self, body: Json) -> Offer:
+        return replace(super().offer(body), allowed=functions.allowed(body.get("function_call")), parallel=False)
+
+    def remove_tools(self, body: Json, nodes: set[int]) -> None:
+        body["functions"] = [each for each in body["functions"] if id(each) not in nodes]
+
+    def chosen_tools(self, body: Json) -> list[Field]:
+        return [Field(jsonio.child(body, "function_call"), "name")]
+
+
 CHAT = Chat()
+_FUNCTIONS = ChatWithFunctions()
