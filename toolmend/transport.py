@@ -9,8 +9,8 @@ from typing import Any
 
 import httpx2
 
+from toolmend.mend.attempts import SecondRequests
 from toolmend.mend.driver import CONNECTION_BROKE, Abort, AskAgain, Command, Driver, End, SendData, SendHead
-from toolmend.mend.interfaces import Retries
 from toolmend.mend.mender import Mender, is_signed
 from toolmend.report import Kind, Report, printable
 from toolmend.wire.protocols import PROTOCOLS, protocol_for
@@ -24,35 +24,61 @@ _SHORTEST_KEY = 8
 
 
 def http_client(
-    rules: Path | str | None = None, *, provider: str | None = None, on_report: OnReport | None = None, **options: Any
+    rules: Path | str | None = None,
+    *,
+    provider: str | None = None,
+    on_report: OnReport | None = None,
+    retries: int | None = None,
+    refit: bool = True,
+    **options: Any,
 ) -> httpx2.Client:
     """A client for an SDK: `OpenAI(http_client=toolmend.http_client())`.
 
     `rules` and `provider` are those of `Mender`, and `options` those of `httpx2.Client`. `on_report` gets the report
-    of each LLM request once its reply is over.
+    of each LLM request once its reply is over. `retries` is how often the model is asked again, in place of what the
+    rules say. Without `refit`, a refused request is not sent again.
     """
-    return _Client(Mender(rules, provider), on_report, **{"follow_redirects": True, **options})
+    return _Client(
+        _transport_options(rules, provider, on_report, retries, refit), **{"follow_redirects": True, **options}
+    )
 
 
 def async_http_client(
-    rules: Path | str | None = None, *, provider: str | None = None, on_report: OnReport | None = None, **options: Any
+    rules: Path | str | None = None,
+    *,
+    provider: str | None = None,
+    on_report: OnReport | None = None,
+    retries: int | None = None,
+    refit: bool = True,
+    **options: Any,
 ) -> httpx2.AsyncClient:
     """`http_client`, for an SDK's async client."""
-    return _AsyncClient(Mender(rules, provider), on_report, **{"follow_redirects": True, **options})
+    return _AsyncClient(
+        _transport_options(rules, provider, on_report, retries, refit), **{"follow_redirects": True, **options}
+    )
 
 
 class Transport(httpx2.BaseTransport):
     """Repairs what goes through `transport`, which may be one of httpx2's or of httpx's."""
 
-    def __init__(self, transport: Any, *, mender: Mender | None = None, on_report: OnReport | None = None) -> None:
+    def __init__(
+        self,
+        transport: Any,
+        *,
+        mender: Mender | None = None,
+        on_report: OnReport | None = None,
+        retries: int | None = None,
+        refit: bool = True,
+    ) -> None:
         self._transport = transport
         self._mender = mender or Mender()
+        self._allowed = SecondRequests.chosen(retries, refit)
         self._on_report = on_report
 
     def handle_request(self, request: Any) -> Any:
         if not _is_for_a_model(request):
             return self._transport.handle_request(request)
-        call = _Call(request, request.read(), self._mender, self._on_report)
+        call = _Call(request, request.read(), self._mender.allowing(self._allowed), self._on_report)
         commands = self._drive(call)
         return call.response(next(commands), _stream_class(_Body, call.library.SyncByteStream)(commands))
 
@@ -81,15 +107,24 @@ class Transport(httpx2.BaseTransport):
 class AsyncTransport(httpx2.AsyncBaseTransport):
     """`Transport`, around an async one."""
 
-    def __init__(self, transport: Any, *, mender: Mender | None = None, on_report: OnReport | None = None) -> None:
+    def __init__(
+        self,
+        transport: Any,
+        *,
+        mender: Mender | None = None,
+        on_report: OnReport | None = None,
+        retries: int | None = None,
+        refit: bool = True,
+    ) -> None:
         self._transport = transport
         self._mender = mender or Mender()
+        self._allowed = SecondRequests.chosen(retries, refit)
         self._on_report = on_report
 
     async def handle_async_request(self, request: Any) -> Any:
         if not _is_for_a_model(request):
             return await self._transport.handle_async_request(request)
-        call = _Call(request, await request.aread(), self._mender, self._on_report)
+        call = _Call(request, await request.aread(), self._mender.allowing(self._allowed), self._on_report)
         commands = self._drive(call)
         return call.response(await anext(commands), _stream_class(_AsyncBody, call.library.AsyncByteStream)(commands))
 
@@ -131,10 +166,10 @@ class _Call:
         self._on_report = on_report
         url = str(request.url)
         self._signed = is_signed(url, request.headers.get("authorization", ""))
-        exchange = mender.exchange(url, body, signed=self._signed)
+        exchange = mender.attempts(url, body, signed=self._signed)
         assert exchange
         self._exchange = exchange
-        self._driver = Driver(exchange, retries=exchange if isinstance(exchange, Retries) else None)
+        self._driver = Driver(exchange)
         self._next_body: bytes | None = exchange.request
         self._extensions: dict[str, Any] = {}
         self._aborted = False
@@ -173,8 +208,12 @@ class _Call:
         """The client gets what it is owed, and then the error as its library raised it."""
         if self._aborted:
             raise error
-        self._exchange.report.error(CONNECTION_BROKE, Kind.BROKEN_OFF)
-        return self._carry_out(self._driver.end(End.BROKEN), error)
+        commands = self._driver.end(End.BROKEN)
+        if any(isinstance(each, Abort) for each in commands):
+            self._exchange.report.error(CONNECTION_BROKE, Kind.BROKEN_OFF)
+        else:
+            self._exchange.report.warn(f"in a second request, {CONNECTION_BROKE}", Kind.BROKEN_OFF)
+        return self._carry_out(commands, error)
 
     def _carry_out(self, commands: list[Command], error: Exception | None = None) -> Iterator[Command]:
         for command in commands:
@@ -254,26 +293,31 @@ def _stream_class(body: type, base: type) -> type:
     return type(body.__name__, (body, base), {})
 
 
+def _transport_options(
+    rules: Path | str | None, provider: str | None, on_report: OnReport | None, retries: int | None, refit: bool
+) -> dict[str, Any]:
+    SecondRequests.chosen(retries, refit)  # A mistake shows now, and not at the first request.
+    return {"mender": Mender(rules, provider), "on_report": on_report, "retries": retries, "refit": refit}
+
+
 def _is_for_a_model(request: Any) -> bool:
     return request.method == "POST" and protocol_for(request.url.raw_path.decode("ascii")) is not None
 
 
 # A client that is given a transport ignores the proxy variables, so these wrap the one that it has chosen for a URL.
 class _Client(httpx2.Client):
-    def __init__(self, mender: Mender, on_report: OnReport | None, **options: Any) -> None:
+    def __init__(self, repairing: dict[str, Any], **options: Any) -> None:
         super().__init__(**options)
-        self._mender = mender
-        self._on_report = on_report
+        self._repairing = repairing
 
     def _transport_for_url(self, url: httpx2.URL) -> httpx2.BaseTransport:
-        return Transport(super()._transport_for_url(url), mender=self._mender, on_report=self._on_report)
+        return Transport(super()._transport_for_url(url), **self._repairing)
 
 
 class _AsyncClient(httpx2.AsyncClient):
-    def __init__(self, mender: Mender, on_report: OnReport | None, **options: Any) -> None:
+    def __init__(self, repairing: dict[str, Any], **options: Any) -> None:
         super().__init__(**options)
-        self._mender = mender
-        self._on_report = on_report
+        self._repairing = repairing
 
     def _transport_for_url(self, url: httpx2.URL) -> httpx2.AsyncBaseTransport:
-        return AsyncTransport(super()._transport_for_url(url), mender=self._mender, on_report=self._on_report)
+        return AsyncTransport(super()._transport_for_url(url), **self._repairing)

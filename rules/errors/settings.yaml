@@ -17,3 +17,14 @@ errors:
     setting: temperature
   - match: \btop_?p\b
     setting: top_p
+  - match: \btop_?k\b
+    setting: top_k
+  - match: presence_?penalty
+    setting: presence_penalty
+  - match: frequency_?penalty
+    setting: frequency_penalty
+  # The next request may have another value, or a shorter prompt that leaves more room.
+  - match:
+      - too (?:large|small|high|low|big)|exceed|\brange\b|\bbetween\b|(?:greater|less|more) than|at (?:least|most)|(?:above|below) m[ai]|[<>]=?\s?\d
+      - Invalid (?:value|type)|Supported values are|(?:must|should) be (?:one of|')
+    value: refused

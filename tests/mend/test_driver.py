@@ -3,7 +3,7 @@ import random
 
 import pytest
 
-from tests.support.exchanges import PATHS, body_of, exchange, mended
+from tests.support.exchanges import PATHS, attempts, body_of, exchange, mended
 from tests.support.replies import reply
 from tests.support.scanning import pieces
 from tests.support.tools import LS_TEXT
@@ -38,7 +38,7 @@ def test_chunks_compression_and_holding_change_nothing(protocol, size):
             body, headers["content-encoding"] = gzip.compress(body), "gzip"
         if chance.random() < 0.5:
             headers["content-length"] = str(len(body))
-        driver = Driver(exchange(protocol), hold=chance.random() < 0.3)
+        driver = Driver(attempts(protocol), hold=chance.random() < 0.3)
         head, *rest = drive(driver, 200, headers, pieces(body, chance.randint(1, 200)))
         assert (head.status, sent(rest), all(each.data for each in rest)) == (200, wanted, True)
         final = {**headers, **head.changes}
@@ -48,26 +48,26 @@ def test_chunks_compression_and_holding_change_nothing(protocol, size):
 def test_a_whole_reply_that_needs_no_repair_stays_compressed():
     body = gzip.compress(reply("openai-chat", ["Hello."]).body)
     headers = {"content-type": "application/json", "content-length": str(len(body)), "content-encoding": "gzip"}
-    assert drive(Driver(exchange("openai-chat")), 200, headers, [body]) == [SendHead(200, headers, {}), SendData(body)]
+    assert drive(Driver(attempts("openai-chat")), 200, headers, [body]) == [SendHead(200, headers, {}), SendData(body)]
 
 
 def test_an_unknown_encoding_passes_and_is_reported():
-    begun, headers = exchange("openai-chat"), EVENTS | {"content-encoding": "lzma"}
+    begun, headers = attempts("openai-chat"), EVENTS | {"content-encoding": "lzma"}
     assert drive(Driver(begun), 200, headers, [b"x"]) == [SendHead(200, headers, {}), SendData(b"x")]
     assert [each.kind for each in begun.report.problems] == [Kind.UNREADABLE_BODY]
 
 
 def test_a_broken_upstream_gives_the_held_text_and_never_a_clean_end():
     frames = reply("openai-chat", [LS_TEXT], 5).body[:5]
-    commands = drive(Driver(exchange("openai-chat")), 200, EVENTS, frames, End.BROKEN)
+    commands = drive(Driver(attempts("openai-chat")), 200, EVENTS, frames, End.BROKEN)
     assert (sent(commands).startswith(b"".join(frames)), type(commands[-1])) == (True, Abort)
-    assert [type(each) for each in drive(Driver(exchange("openai-chat")), 500, {}, [b"{"], End.BROKEN)] == [Abort]
+    assert [type(each) for each in drive(Driver(attempts("openai-chat")), 500, {}, [b"{"], End.BROKEN)] == [Abort]
 
 
 @pytest.mark.parametrize(("protocol", "comments"), [("openai-chat", 1), ("anthropic", 1), ("gemini", 0), ("ollama", 0)])
 def test_a_client_that_waits_for_a_held_call_gets_a_comment_if_its_protocol_has_them(protocol, comments):
     answer, now = reply(protocol, [LS_TEXT], 5), [0.0]
-    driver = Driver(exchange(protocol), clock=lambda: now[0])
+    driver = Driver(attempts(protocol), clock=lambda: now[0])
     commands = driver.head(200, {"content-type": answer.content_type})
     for at, frame in enumerate(answer.body):
         now[0] += 11 if at == 8 else 0
@@ -77,7 +77,7 @@ def test_a_client_that_waits_for_a_held_call_gets_a_comment_if_its_protocol_has_
 
 @pytest.mark.parametrize("size", [0, 5])
 def test_observing_reports_the_repairs_and_changes_nothing(size):
-    answer, begun = reply("openai-chat", [LS_TEXT], size), exchange("openai-chat")
+    answer, begun = reply("openai-chat", [LS_TEXT], size), attempts("openai-chat")
     body = gzip.compress(body_of(answer))
     headers = {"content-type": answer.content_type, "content-encoding": "gzip", "content-length": str(len(body))}
     head, *rest = drive(ObservingDriver(begun), 200, headers, pieces(body, 50))

@@ -4,7 +4,7 @@ from random import Random
 import pytest
 from mitmproxy import http
 
-from tests.support.exchanges import exchange
+from tests.support.exchanges import attempts
 from toolmend.mend.driver import Driver
 from toolmend.proxy.hiding import Hiding, Secrets
 from toolmend.proxy.relay import Relay
@@ -35,7 +35,7 @@ def test_a_whole_event_is_not_delayed():
 
 
 def test_a_stream_that_no_rule_reads_loses_nothing_but_the_key():
-    driver = Driver(exchange("openai-chat", tools=[]), hiding=Hiding(SECRETS))
+    driver = Driver(attempts("openai-chat", tools=[]), hiding=Hiding(SECRETS))
     driver.head(200, {})
     relay = Relay(driver)
     chunks = [b"bad " + KEY[:5].encode(), KEY[5:].encode() + b" used", b""]

@@ -4,6 +4,7 @@ import json
 
 from tests.support.tools import TOOLS
 from toolmend import Mender
+from toolmend.mend.attempts import NO_SECOND_REQUESTS
 
 MENDER = Mender()
 PATHS = {
@@ -32,6 +33,13 @@ def request_for(protocol, tools=TOOLS, model="m"):
 def exchange(protocol, host="llm.example", *, mender=MENDER, model="m", tools=TOOLS, **fields):
     body = json.dumps(request_for(protocol, tools, model) | fields).encode()
     return mender.exchange(f"https://{host}{PATHS[protocol].format(model=model)}", body)
+
+
+def attempts(protocol, host="llm.example", *, mender=None, model="m", tools=TOOLS, **fields):
+    """`exchange`, as a driver takes it. It sends no second request, unless it is given a mender."""
+    body = json.dumps(request_for(protocol, tools, model) | fields).encode()
+    mender = mender or MENDER.allowing(NO_SECOND_REQUESTS)
+    return mender.attempts(f"https://{host}{PATHS[protocol].format(model=model)}", body)
 
 
 def body_of(answer):

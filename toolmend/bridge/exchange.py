@@ -10,11 +10,12 @@ from toolmend.bridge.errors import Untranslatable, read_error_body
 from toolmend.bridge.fitting import fit_for, pointer
 from toolmend.bridge.routes import Refused, Routes, Upstream
 from toolmend.jsonio import Json
-from toolmend.mend.interfaces import LiveStream
+from toolmend.mend.interfaces import LiveStream, Retries
 from toolmend.mend.mender import Mender
 from toolmend.mend.observe import ObservedStream
 from toolmend.mend.refusals import ErrorReply
 from toolmend.report import Report
+from toolmend.rules.loader import FALLBACK
 from toolmend.wire.protocols import PROTOCOLS, gateway_endpoint
 
 if TYPE_CHECKING:
@@ -45,7 +46,7 @@ class RoutedRequest:
         self.client = endpoint.protocol.name
         self.body = body
         self.document = _document(body)
-        self.upstream, self.model = routes.find(endpoint.model or jsonio.string(self.document, "model"))
+        self.upstream, self.model = routes.find(endpoint.model or jsonio.string(self.document, "model"), self.client)
         self.protocol = self.client if self.client in self.upstream.protocols else self.upstream.protocols[0]
 
     @property
@@ -103,7 +104,7 @@ class GatewayExchange:
             path, self._translation = routed.translated(mender, self.report)
             body = self._translation.request
         self.url = self.upstream.url + path
-        exchange = mender.exchange(
+        exchange = mender.attempts(
             f"//{urlsplit(self.url).netloc}/v1{path}", body, provider=self.upstream.provider, report=self.report
         )
         assert exchange
@@ -126,14 +127,36 @@ class GatewayExchange:
         failure = self._reply and self._reply.failure
         return failure.status if failure and self._translation and not self._translation.streams else None
 
+    @property
+    def learned(self) -> Json:
+        return self._exchange.learned
+
+    @property
+    def keeps_back(self) -> bool:
+        return self._exchange.keeps_back
+
+    def answered(self, status: int) -> None:
+        self._exchange.answered(status)
+
+    def reply_within(self, error: bytes) -> tuple[str, bytes] | None:
+        return None if self._observing else self._exchange.reply_within(error)
+
+    def next_request(self) -> bytes | None:
+        return self._exchange.next_request()
+
+    def withheld(self) -> bytes:
+        rest = self._exchange.withheld()
+        return self._reply.feed(rest) + self._reply.close() if self._reply else rest
+
     def reply_stream(self, content_type: str = "") -> LiveStream | None:
         mending: LiveStream | None = self._exchange.reply_stream(content_type)
         if mending and self._observing:
             mending = ObservedStream(mending)
         if not self._translation:
             return mending
-        self._reply = self._translation.reply(content_type)
-        return _Translating(mending, self._reply)
+        if not self._reply or not self.keeps_back:
+            self._reply = self._translation.reply(content_type)
+        return _Translating(mending, self._reply, self._exchange)
 
     def mend_error(self, status: int, headers: Mapping[str, str], body: bytes) -> ErrorReply:
         # A page becomes a message as plain text does, so it can take a remedy too.
@@ -149,7 +172,7 @@ class GatewayExchange:
             failure.message = f"{failure.message} {advice}".rstrip()
         if failure.retry_after and "retry-after" not in headers:
             added["retry-after"] = failure.retry_after
-        return ErrorReply(jsonio.dumps(failure.shaped(self.client)), added)
+        return replace(reply, body=jsonio.dumps(failure.shaped(self.client)), headers=added)
 
 
 def route(mender: Mender, target: str, body: bytes, *, sent_to: str = "") -> GatewayExchange:
@@ -157,7 +180,8 @@ def route(mender: Mender, target: str, body: bytes, *, sent_to: str = "") -> Gat
 
     `sent_to` is the URL that a saved request went to: signatures hold only for that host.
     """
-    routed = RoutedRequest(Routes(mender.book), target, body)
+    routes = Routes(mender.book, any_provider=bool(sent_to) and mender.forced == FALLBACK)
+    routed = RoutedRequest(routes, target, body)
     if sent_to:
         address = urlsplit(routed.upstream.url)._replace(netloc=urlsplit(sent_to).netloc)
         routed.upstream = replace(routed.upstream, url=address.geturl())
@@ -165,10 +189,11 @@ def route(mender: Mender, target: str, body: bytes, *, sent_to: str = "") -> Gat
 
 
 class _Translating:
-    """The repairs, if there are any to look for, and then the translation."""
+    """The repairs, if there are any to look for, and then the translation. That stays open for what is kept back."""
 
-    def __init__(self, mending: LiveStream | None, reply: "TranslatedReply") -> None:
+    def __init__(self, mending: LiveStream | None, reply: "TranslatedReply", retries: Retries) -> None:
         self._mending = mending
+        self._retries = retries
         self._reply = reply
 
     @property
@@ -187,13 +212,19 @@ class _Translating:
         return self._reply.feed(mended) if mended else b""
 
     def close(self) -> bytes:
-        return self._reply.feed(self._mending.close() if self._mending else b"") + self._reply.close()
+        return self._end(self._mending.close() if self._mending else b"")
 
     def abort(self, cause: str) -> bytes:
-        return self._reply.feed(self._mending.abort(cause) if self._mending else b"") + self._reply.abort(cause)
+        return self._end(self._mending.abort(cause) if self._mending else b"", cause)
 
     def break_off(self, cause: str) -> bytes:
-        return self._reply.feed(self._mending.break_off(cause) if self._mending else b"") + self._reply.abort(cause)
+        return self._end(self._mending.break_off(cause) if self._mending else b"", cause)
+
+    def _end(self, rest: bytes, cause: str = "") -> bytes:
+        out = self._reply.feed(rest)
+        if self._retries.keeps_back:
+            return out
+        return out + (self._reply.abort(cause) if cause else self._reply.close())
 
 
 def _document(body: bytes) -> Json:

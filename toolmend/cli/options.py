@@ -8,6 +8,7 @@ from typing import Any
 
 import click
 
+from toolmend.mend.attempts import MOST_RETRIES
 from toolmend.mend.mender import Mender
 from toolmend.proxy.flows.match_rules import WAYS
 from toolmend.report import printable
@@ -24,6 +25,8 @@ _ADDON_NAMES = {
     "report": "toolmend_report",
     "upstream": "toolmend_upstream",
     "replay": "toolmend_replay",
+    "retries": "toolmend_retries",
+    "refit": "toolmend_refit",
     "match": "toolmend_match",
     "ignore": "toolmend_ignore",
 }
@@ -67,6 +70,13 @@ def proxy_options[F: Callable[..., Any]](command: F) -> F:
             help="Decrypt this host too; * stands for any text. Repeatable.",
         ),
         option("--observe", "mode", flag_value="observe", help="Report what would be mended, and change nothing."),
+        option(
+            "--retries",
+            type=click.Choice([str(each) for each in range(MOST_RETRIES + 1)]),
+            metavar="N",
+            help="How often to ask the model again after a reply that no repair can save. Usually 1.",
+        ),
+        option("--no-refit", "refit", flag_value="false", help="Never send a refused request again."),
         option("--record", type=_FILE, help="Save the flows without credentials: as .yaml, .har or .mitm."),
         option("--report", type=_FILE, help="Append each exchange's report to this file, as JSON Lines."),
         option("--replay", metavar="PATH", multiple=True, help="Answer from these recordings, offline. Repeatable."),

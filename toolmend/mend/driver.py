@@ -16,7 +16,7 @@ from enum import Enum, auto
 
 from toolmend.calls import LimitExceeded
 from toolmend.mend.compression import LARGEST_DECODED, decoder_for, decompress, is_identity
-from toolmend.mend.interfaces import BodyFilter, ChoosesStatus, ExchangeLike, LiveStream, Retries
+from toolmend.mend.interfaces import Attempting, BodyFilter, ChoosesStatus, ExchangeLike, LiveStream
 from toolmend.report import Kind, cause_of
 
 KEEP_ALIVE_SECONDS = 10.0
@@ -62,6 +62,14 @@ class AskAgain:
 type Command = SendHead | SendData | Abort | AskAgain
 
 
+@dataclass(slots=True)
+class Received:
+    """One attempt's decompressed body, if it is read and kept. `failure` says why it could not be read to its end."""
+
+    chunks: list[bytes] | None = None
+    failure: str = ""
+
+
 class End(Enum):
     COMPLETE = auto()
     BROKEN = auto()  # The upstream could not be reached, or stopped in mid-reply.
@@ -80,31 +88,32 @@ class Driver:
     """Headers are given as a mapping in which names can be looked up in lower case.
 
     `hold` holds any reply whole. `hiding` takes secrets out of a streamed body before anything reads it. With `keep`,
-    `received` collects the decompressed body, if it is read at all. `retries` is for a caller that can carry out
-    AskAgain. `failure` says why the body could not be read to its end.
+    `received` collects the body of each attempt. The caller must be able to carry out AskAgain, unless the exchange
+    allows no second request.
     """
 
     def __init__(
         self,
-        exchange: ExchangeLike,
+        exchange: Attempting,
         *,
         hold: bool = False,
         hiding: BodyFilter | None = None,
         keep: bool = False,
-        retries: Retries | None = None,
         clock: Callable[[], float] = time.monotonic,
     ) -> None:
         self._exchange = exchange
-        self._hold = hold
+        self.hold = hold
         self._hiding = hiding
         self._keep = keep
-        self._retries = retries
         self._clock = clock
         self._last_heard = self._last_sent = clock()
         self._head_sent = False
         self._continuing = False  # This attempt carries on a reply that an earlier one began.
         self._fallback: list[Command] = []  # What the client gets if asking again leads to nothing.
-        self.received: list[bytes] | None = None
+        self._unsent: list[Command] = []  # A held reply's head and body so far, while later attempts carry it on.
+        self._keep_alive = b""  # For the time between two attempts.
+        self._supersedes = False
+        self.received: list[Received] = []
         self._new_attempt()
 
     def _new_attempt(self) -> None:
@@ -114,7 +123,13 @@ class Driver:
         self._stream: LiveStream | None = None
         self._decode: Callable[[bytes], bytes] | None = None
         self._ended = False
-        self.failure = ""
+        self._received = Received()
+        self.received.append(self._received)
+
+    @property
+    def holds_whole(self) -> bool:
+        """Whether this attempt's body is held until its end."""
+        return self._held is not None
 
     def is_stalled(self, seconds: float) -> bool:
         """Whether the upstream has been silent for that long while part of its reply is held."""
@@ -123,10 +138,11 @@ class Driver:
     def head(self, status: int, headers: Mapping[str, str]) -> list[Command]:
         self._status = status
         self._headers = headers
-        if self._hold or is_held_whole(self._exchange, status, headers):
+        self._exchange.answered(status)
+        if self.hold or self._unsent or is_held_whole(self._exchange, status, headers):
             return []
         encoding = headers.get("content-encoding", "")
-        stream = self._open_stream()
+        stream = self._open_stream(status, headers.get("content-type", ""))
         if not is_identity(encoding):
             self._decode = decoder_for(encoding) if stream else None
             if stream and not self._decode and self._exchange.content_type:
@@ -141,7 +157,7 @@ class Driver:
         self._stream = stream
         self._held = None
         if stream and self._keep:
-            self.received = []
+            self._received.chunks = []
         if self._head_sent:
             return []
         self._head_sent = True
@@ -156,7 +172,7 @@ class Driver:
         now = self._last_heard = self._clock()
         if self._held is not None:
             self._held.append(chunk)
-            return []
+            return self.wait()
         if self._ended:
             return []
         if self._decode:
@@ -170,8 +186,8 @@ class Driver:
         if not stream:
             return _send(chunk)
         if chunk:
-            if self.received is not None:
-                self.received.append(chunk)
+            if self._received.chunks is not None:
+                self._received.chunks.append(chunk)
             try:
                 chunk = stream.feed(chunk)
             except Exception as error:
@@ -181,10 +197,16 @@ class Driver:
         if chunk:
             self._last_sent = now
             return [SendData(chunk)]
-        if now - self._last_sent > KEEP_ALIVE_SECONDS:
-            self._last_sent = now
-            return _send(stream.keep_alive(), is_keep_alive=True)
-        return []
+        return self.wait() if now - self._last_sent > KEEP_ALIVE_SECONDS else []
+
+    def wait(self) -> list[Command]:
+        """Time has passed with nothing to send. A client that has got its head may be due a sign of life."""
+        now = self._clock()
+        if not self._head_sent or now - self._last_sent <= KEEP_ALIVE_SECONDS:
+            return []
+        self._last_sent = now
+        own = self._stream.keep_alive() if self._stream else b""
+        return _send(own or self._keep_alive, is_keep_alive=True)
 
     def end(self, how: End = End.COMPLETE, cause: str = STOPPED) -> list[Command]:
         """The attempt is over; `head` may not have come. Only the first call counts."""
@@ -192,7 +214,7 @@ class Driver:
             return []
         self._ended = True
         if how is End.UNREADABLE:
-            self.failure = cause
+            self._received.failure = cause
         if how is End.ABANDONED:
             if self._stream:
                 self._stream.close()  # This completes the report.
@@ -206,6 +228,7 @@ class Driver:
         if self._continuing:
             self._held = []
             self._status = 0
+            self._received.failure = cause
             return _send(self._last_bytes(how, cause))
         return self.end(how, cause)
 
@@ -217,6 +240,8 @@ class Driver:
         return [Abort(cause_of(error), after_fault=True)]
 
     def _end_streamed(self, how: End, cause: str) -> list[Command]:
+        if self._stream and not self._continuing:
+            self._keep_alive = self._stream.keep_alive()
         try:
             commands = _send(self._last_bytes(how, cause))
         except Exception as error:
@@ -229,19 +254,28 @@ class Driver:
         rest = self._hiding.close() if self._hiding else b""
         if not self._stream:
             return rest
-        if rest and self.received is not None:
-            self.received.append(rest)
+        if rest and self._received.chunks is not None:
+            self._received.chunks.append(rest)
         return _finish(self._stream, rest, how, cause)
 
     def _carry_on(self) -> list[Command]:
         """After an attempt, when the client's reply has begun."""
-        if not self._retries:
+        if not self._exchange.keeps_back:
             return []
         self._continuing = True
-        return self._ask_again() or _send(self._retries.withheld())
+        return self._ask_again() or self._last_part(self._exchange.withheld())
+
+    def _last_part(self, rest: bytes) -> list[Command]:
+        if not self._unsent:
+            return _send(rest)
+        head, *begun = self._unsent
+        assert isinstance(head, SendHead)
+        body = b"".join(each.data for each in begun if isinstance(each, SendData)) + rest
+        head.changes |= _framing_for(body)
+        return [head, *_send(body)]
 
     def _ask_again(self) -> list[Command]:
-        body = self._retries.next_request() if self._retries else None
+        body = self._exchange.next_request()
         if body is None:
             return []
         self._new_attempt()
@@ -251,11 +285,20 @@ class Driver:
         if how is End.BROKEN or not self._status:
             if self._continuing:
                 return self._carry_on()
-            return self._fallback or [Abort(cause)]
+            if not self._fallback:
+                return [Abort(cause)]
+            return self._ask_again() or self._fallback
         head, body = self._mend_whole(how, cause)
         if self._continuing:
-            return (_send(body) if self._stream else []) + self._carry_on()
-        if head.status == 200 or not self._fallback:
+            part = _send(body) if self._stream else []
+            if not self._unsent:
+                return part + self._carry_on()
+            self._unsent += part
+            return self._carry_on()
+        if self._exchange.keeps_back:
+            self._unsent = [head, *_send(body)]
+            return self._carry_on()
+        if head.status < 300 or self._stream or self._supersedes or not self._fallback:
             self._fallback = [head, *_send(body)]
         return self._ask_again() or self._fallback
 
@@ -272,24 +315,30 @@ class Driver:
                 return head, original
             plain = b""  # The client could not read the upstream's protocol.
             how = End.UNREADABLE
-            cause = self.failure = f"the reply could not be decompressed: {error}"
+            cause = self._received.failure = f"the reply could not be decompressed: {error}"
         if self._keep:
-            self.received = [plain] if how is End.COMPLETE else []
+            self._received.chunks = [plain] if how is End.COMPLETE else []
         body = self._mend_body(head, plain, how, cause)
-        if body == plain:
+        if body == plain and not self._exchange.keeps_back:
             return head, original
-        head.changes |= {"content-encoding": None, "transfer-encoding": None, "content-length": str(len(body))}
+        head.changes |= _framing_for(body)
         return head, body
 
     def _mend_body(self, head: SendHead, body: bytes, how: End, cause: str) -> bytes:
         """`head` is changed to fit the body that is returned."""
         exchange = self._exchange
+        content_type = self._headers.get("content-type", "")
+        if head.status >= 400 and (within := exchange.reply_within(body)):
+            content_type, body = within
+            head.status = 200
+            head.changes["content-type"] = content_type
         if head.status >= 400:
             headers = {name.lower(): value for name, value in head.headers.items()}
             error = exchange.mend_error(head.status, headers, body)
             head.changes |= error.headers
+            self._supersedes = error.supersedes
             return error.body
-        stream = self._stream = self._open_stream()
+        stream = self._stream = self._open_stream(head.status, content_type)
         if not stream:
             return body
         try:
@@ -304,11 +353,11 @@ class Driver:
             head.status = chosen or 502
         return mended
 
-    def _open_stream(self) -> LiveStream | None:
-        if self._status != 200:
+    def _open_stream(self, status: int, content_type: str) -> LiveStream | None:
+        if status != 200:
             return None
         try:
-            return self._exchange.reply_stream(self._headers.get("content-type", ""))
+            return self._exchange.reply_stream(content_type)
         except Exception as error:
             self._exchange.report.failed("the reply passed unrepaired", error)
             return None
@@ -333,6 +382,10 @@ def _finish(stream: LiveStream, last_chunk: bytes, how: End, cause: str) -> byte
     if how is End.BROKEN:
         return out + stream.break_off(cause)
     return out + stream.close()
+
+
+def _framing_for(body: bytes) -> dict[str, str | None]:
+    return {"content-encoding": None, "transfer-encoding": None, "content-length": str(len(body))}
 
 
 def _send(data: bytes, *, is_keep_alive: bool = False) -> list[Command]:

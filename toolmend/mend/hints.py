@@ -26,6 +26,9 @@ def hint_for(plan: Plan, message: str, diagnosis: Diagnosis | None) -> str:
     """One line for the log, the report and a header, or nothing. It quotes names and keywords only."""
     if not diagnosis and not _ABOUT_TOOLS.search(message):
         return ""
+    file = f"{plan.rules.provider}.yaml"
+    if diagnosis and diagnosis.cause is Cause.REQUEST:
+        return f"the provider refused the request; try request: {inline_yaml(diagnosis.request_rule)} in {file}"
     sent = SentRequest(plan)
     if not plan.offer.tools and not sent.past:
         return ""
@@ -39,7 +42,6 @@ def hint_for(plan: Plan, message: str, diagnosis: Diagnosis | None) -> str:
         names = _listing([name[:100] for name in sent.clients_names(tools)])
         subject = f"the tool {names}" if names else "a tool"
         section = "json_schemas" if sent.has_json_schema(tools) else "schemas"
-    file = f"{plan.rules.provider}.yaml"
     if not diagnosis and not names:
         return ""
     if not diagnosis:
@@ -79,7 +81,7 @@ class SentRequest:
     """The request as the provider got it, in which to find the tools that an error means."""
 
     def __init__(self, plan: Plan) -> None:
-        self._protocol = PROTOCOLS[plan.report.protocol]
+        self._protocol = plan.protocol or PROTOCOLS[plan.report.protocol]
         self._body: Json = self._protocol.body(jsonio.loads(plan.sent or plan.request))
         self._clients_name = {new: old for old, new in plan.rewrites.names.items()}
         history = self._protocol.history_in(self._body)

@@ -3,6 +3,7 @@
 from collections.abc import Mapping
 from typing import Protocol, runtime_checkable
 
+from toolmend.jsonio import Json
 from toolmend.mend.refusals import ErrorReply
 from toolmend.report import Report
 
@@ -61,7 +62,6 @@ class ChoosesStatus(Protocol):
         """The status for a whole reply that came with status 200 and turned out to be an error."""
 
 
-@runtime_checkable
 class Retries(Protocol):
     """An exchange that may want further upstream requests for the same client reply. No method raises.
 
@@ -69,8 +69,26 @@ class Retries(Protocol):
     `mend_error` for an error.
     """
 
+    @property
+    def keeps_back(self) -> bool:
+        """Whether a stream that has ended has kept a part of the client's reply for `withheld`."""
+
     def next_request(self) -> bytes | None:
         """Asked when an attempt is over: the body to send next, or None if that attempt was the last."""
 
     def withheld(self) -> bytes:
-        """Asked after the last attempt of a streamed reply: what its streams kept back, such as the end event."""
+        """Asked after the last attempt, if anything was kept back: the rest of the client's reply."""
+
+
+class Attempting(ExchangeLike, Retries, Protocol):
+    """An exchange with all its attempts. `request` is the first."""
+
+    @property
+    def learned(self) -> Json:
+        """The rules from earlier refusals by which `request` was mended, as under `request` in a rule file."""
+
+    def answered(self, status: int) -> None:
+        """An attempt's head has come."""
+
+    def reply_within(self, error: bytes) -> tuple[str, bytes] | None:
+        """The content type and the body of a successful reply that an error holds."""

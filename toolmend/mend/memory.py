@@ -7,10 +7,13 @@ from typing import Any
 from toolmend import jsonio
 from toolmend.cache import Cache
 from toolmend.calls import Call, Tool
+from toolmend.mend.lessons import Lesson
+
+_LESSON_BYTES = 16 << 10  # With the rules that are built from it.
 
 
 class Memory:
-    """Thought signatures that clients may drop, and lifted calls that a provider never stored.
+    """Thought signatures that clients may drop, lifted calls that a provider never stored, and what models refuse.
 
     `schemas` holds what was worked out from tools' schemas, since agents send the same ones on every turn.
     """
@@ -26,6 +29,13 @@ class Memory:
     def call(self, call_id: str) -> Call | None:
         found = self._cache.get(call_id)
         return found if isinstance(found, Call) else None
+
+    def keep_lesson(self, address: str, protocol: str, model: str, lesson: Lesson) -> None:
+        self._cache.put((address, protocol, model), lesson, _LESSON_BYTES + len(jsonio.dumps(lesson.rules)))
+
+    def lesson(self, address: str, protocol: str, model: str) -> Lesson | None:
+        found: Lesson | None = self._cache.get((address, protocol, model))
+        return found
 
     def keep_signature(self, host: str, call_id: str, name: str, arguments: Any, signature: str) -> None:
         if call_id:

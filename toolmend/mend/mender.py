@@ -6,9 +6,11 @@ from typing import Any
 from urllib.parse import urlsplit
 
 from toolmend.calls import Ending
+from toolmend.mend.attempts import NO_SECOND_REQUESTS, Attempts, SecondRequests
 from toolmend.mend.exchange import Exchange
 from toolmend.mend.explain import MendedText, mend_text, offer_from
 from toolmend.mend.memory import Memory
+from toolmend.mend.refitting import Refitting
 from toolmend.report import Report
 from toolmend.rules.loader import FALLBACK, RuleBook, load_rules
 from toolmend.rules.provider import Provider
@@ -24,6 +26,7 @@ class Mender:
     def __init__(self, rules: Path | str | None = None, provider: str | None = None) -> None:
         self._folder = rules
         self.forced = provider or ""
+        self.second_requests = SecondRequests()
         self._memory = Memory()
         self.book = self._load()
 
@@ -36,6 +39,12 @@ class Mender:
         fresh = copy(self)
         fresh._memory = Memory()
         return fresh
+
+    def allowing(self, second_requests: SecondRequests) -> "Mender":
+        """The same rules and memory, with other bounds on second requests."""
+        twin = copy(self)
+        twin.second_requests = second_requests
+        return twin
 
     @property
     def memory(self) -> Memory:
@@ -63,10 +72,38 @@ class Mender:
         if isinstance(body, str):
             body = body.encode(errors="backslashreplace")  # In JSON, this is a lone surrogate's own escape.
         host = parts.hostname or ""
-        chosen = self.book.provider(provider) if provider and not self.forced else self.provider_for(host)
+        chosen = self._chosen(provider, host)
         return Exchange(
             chosen, protocol, parts.path, body, host=host, memory=self._memory, frozen=signed, report=report
         )
+
+    def attempts(
+        self, url: str, body: bytes, *, signed: bool = False, provider: str = "", report: Report | None = None
+    ) -> Attempts | None:
+        """`exchange`, for a driver whose caller can send more requests, as far as `second_requests` allows."""
+        parts = urlsplit(url)
+        protocol = protocol_for(parts.path)
+        if not protocol:
+            return None
+        host = parts.hostname or ""
+        report = report or Report()
+        allowed = NO_SECOND_REQUESTS if signed else self.second_requests
+
+        def make(rules: Provider) -> Exchange:
+            return Exchange(
+                rules, protocol, parts.path, body, host=host, memory=self._memory, frozen=signed, report=report
+            )
+
+        refitting = Refitting(
+            make,
+            self._chosen(provider, host),
+            report,
+            memory=self._memory,
+            address=parts.netloc.rpartition("@")[2],
+            most=allowed.refits,
+            learned=allowed.learned,
+        )
+        return Attempts(refitting, allowed.retries)
 
     def text(self, text: str | bytes | None, tools: Any, *, model: str = "", cut_off: bool = False) -> MendedText:
         """Lift the calls in a reply's text. `tools` is a list of tools or a whole request, in any protocol's form."""
@@ -74,6 +111,9 @@ class Mender:
             text = text.decode()
         rules = self.book.provider(self.forced or FALLBACK).rules(model)
         return mend_text(text or "", offer_from(tools), rules, Ending.CUT if cut_off else Ending.NORMAL)
+
+    def _chosen(self, provider: str, host: str) -> Provider:
+        return self.book.provider(provider) if provider and not self.forced else self.provider_for(host)
 
     def _load(self) -> RuleBook:
         book = load_rules(self._folder)

@@ -1,11 +1,12 @@
 """A provider's error reply: what would have prevented it, and how the client is told."""
 
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from typing import Any
 
 from toolmend import jsonio
+from toolmend.jsonio import Json
 from toolmend.mend.hints import SentRequest, hint_for
 from toolmend.mend.plan import Plan
 from toolmend.oauth.remedy import with_remedy
@@ -23,15 +24,28 @@ _LONGEST_BODY = 64 << 10
 # Some providers answer 422, and a local server 500 when its grammar fails.
 _REFUSAL_STATUSES = (400, 422, 500)
 _NO_TOOLS_STATUSES = (*_REFUSAL_STATUSES, 404, 501)
-_REPAIRABLE = (Cause.SCHEMAS, Cause.STRICT, Cause.HISTORY, Cause.TOOL_NAMES)
+_ABOUT_TOOLS = (Cause.SCHEMAS, Cause.STRICT, Cause.HISTORY, Cause.TOOL_NAMES)
+_REPAIRABLE = (Cause.REQUEST, *_ABOUT_TOOLS)
+_REFITTED_STATUSES = (*_NO_TOOLS_STATUSES, 415)
+_REMEDY_ORDER = ((Cause.TOOLS,), (Cause.REQUEST,), _ABOUT_TOOLS, (Cause.SETTING,))
+_MOST_LINES = 100
 
 
 @dataclass(frozen=True)
 class ErrorReply:
-    """The body for the client, and the headers to add."""
+    """The body for the client, and the headers to add. One that `supersedes` goes out in place of earlier errors."""
 
     body: bytes
     headers: Mapping[str, str] = field(default_factory=dict)
+    supersedes: bool = False
+
+
+@dataclass(frozen=True)
+class Remedy:
+    """Rules as under `request`, which one known error calls for. One that `lasts` suits the model's later requests."""
+
+    rules: list[Json]
+    lasts: bool = True
 
 
 def diagnose(plan: Plan, status: int, body: bytes) -> Diagnosis | None:
@@ -47,10 +61,42 @@ def diagnose(plan: Plan, status: int, body: bytes) -> Diagnosis | None:
     diagnosis = known.diagnose(message, _REPAIRABLE)
     if not diagnosis:
         return known.diagnose(message, [Cause.CONTEXT]) or known.diagnose(message, [Cause.SETTING])
-    if diagnosis.cause is Cause.SCHEMAS:
-        sent = SentRequest(plan)
-        return replace(diagnosis, in_json_schema=sent.has_json_schema(sent.tools_meant(message, diagnosis)))
-    return diagnosis
+    return _located(plan, message, diagnosis)
+
+
+def is_refusal(plan: Plan | None, status: int, body: bytes) -> bool:
+    """Whether an error may be about the request's form, and not about the key, the load or the context's size."""
+    if not plan or status not in _REFITTED_STATUSES:
+        return False
+    return not plan.rules.known_errors.diagnose(_message_in(body), [Cause.CONTEXT])
+
+
+def remedies(plan: Plan, status: int, body: bytes) -> Iterator[Remedy]:
+    """All that the known errors suggest, the likeliest first. They may be on already, or change nothing."""
+    if status not in _REFITTED_STATUSES:
+        return
+    known = plan.rules.known_errors
+    message = _message_in(body)
+    lines = message.splitlines()[:_MOST_LINES]  # An error may have a line for each keyword that it refuses.
+    overflows = bool(known.diagnose(message, [Cause.CONTEXT]))
+    about_a_value = bool(known.diagnose(message, [Cause.VALUE]))
+    for causes in [(Cause.REQUEST,)] if overflows else _REMEDY_ORDER:
+        for entry in (each for each in known.entries if each.cause in causes):
+            first = entry.diagnose(message)
+            if not first:
+                continue
+            in_json_schema = _located(plan, message, first).in_json_schema
+            found = [first, *filter(None, map(entry.diagnose, lines))]
+            rules = [replace(each, in_json_schema=in_json_schema).request_rule for each in found]
+            omits = first.cause is Cause.SETTING and not first.limit
+            yield Remedy(rules, lasts=not overflows and not (omits and about_a_value))
+
+
+def _located(plan: Plan, message: str, diagnosis: Diagnosis) -> Diagnosis:
+    if diagnosis.cause is not Cause.SCHEMAS:
+        return diagnosis
+    sent = SentRequest(plan)
+    return replace(diagnosis, in_json_schema=sent.has_json_schema(sent.tools_meant(message, diagnosis)))
 
 
 def mend_error(

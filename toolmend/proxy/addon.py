@@ -153,8 +153,19 @@ class Toolmend:
             self._saving.response_started(flow)
 
     @_guarded
-    def response(self, flow: http.HTTPFlow, settings: Settings) -> None:
+    def response(self, flow: http.HTTPFlow, settings: Settings) -> Awaitable[None] | None:
+        traffic = self._traffic.get(flow)
+        if traffic and (later := traffic.carry_on(flow, settings.stall_seconds)):
+            self._watchdog.discard(flow)
+            return self._end_after(later, flow)
         self._end(flow, settings)
+        return None
+
+    async def _end_after(self, later: Awaitable[None], flow: http.HTTPFlow) -> None:
+        try:
+            await later
+        finally:
+            _guarded(Toolmend._end)(self, flow)
 
     @_guarded
     def error(self, flow: http.HTTPFlow, settings: Settings) -> Awaitable[None] | None:

@@ -1,38 +1,35 @@
 """One LLM exchange as mitmproxy sees it: live, replayed by a client or a server, or read from a file."""
 
-from copy import copy
+from collections.abc import Awaitable
 from dataclasses import replace
-from http.client import responses as reason_phrases
 
 from mitmproxy import http
 
-from toolmend.bridge.exchange import GatewayExchange, Refused, route
+from toolmend.bridge.exchange import GatewayExchange
 from toolmend.calls import LimitExceeded
 from toolmend.mend.driver import (
     CONNECTION_BROKE,
+    Abort,
+    AskAgain,
     Command,
     Driver,
     End,
-    SendData,
     SendHead,
     is_held_whole,
     unreadable_kind,
 )
-from toolmend.mend.interfaces import ExchangeLike
+from toolmend.mend.interfaces import Attempting
 from toolmend.mend.mender import Mender, is_signed
 from toolmend.mend.observe import ObservingDriver
-from toolmend.mend.refusals import HINT_HEADER
+from toolmend.proxy import stored
 from toolmend.proxy.endpoints import is_for_the_proxy
-from toolmend.proxy.flows.recording import REPORT_KEY, Outcome, Recording, UnknownRecording
+from toolmend.proxy.flows.recording import REPORT_KEY, Outcome, Recording
 from toolmend.proxy.flows.redaction import credentials_of, redact_originals
 from toolmend.proxy.gateway.quoted_keys import QuotedKey
-from toolmend.proxy.messages import body_of, change_headers, decoded, set_body
+from toolmend.proxy.messages import change_headers, copy_of, decoded, send_in_chunks
 from toolmend.proxy.relay import Relay
 from toolmend.proxy.reporting.publisher import mark
 from toolmend.report import Kind, Report
-
-_ENDS: dict[Outcome, End] = {"whole": End.COMPLETE, "broken": End.BROKEN, "abandoned": End.ABANDONED}
-_FRAMING = ("content-length", "content-encoding", "transfer-encoding")
 
 
 class Traffic:
@@ -41,13 +38,17 @@ class Traffic:
     With `keep`, the flow holds both the repaired bodies and the original ones, from its request on.
     """
 
-    def __init__(self, exchange: ExchangeLike, recording: Recording, *, observing: bool, keep: bool) -> None:
+    def __init__(self, exchange: Attempting, recording: Recording, *, observing: bool, keep: bool) -> None:
         self.exchange = exchange
         self.relay: Relay | None = None
         self._recording = recording
         self._observing = observing
         self._keep = keep
         self._upstream_stopped = False
+        self._broke_later = False
+        self._mended = False
+        self._driver: Driver | None = None
+        self._sent: http.Request | None = None  # As it left, once a live upstream has answered it.
         self._quoted_key: QuotedKey | None = None
 
     @classmethod
@@ -64,19 +65,21 @@ class Traffic:
             return None  # The proxy answered it, and no model did.
         host = request.pretty_host
         path = request.path
-        url = f"//[{host}]{path}" if ":" in host else f"//{host}{path}"
+        url = f"//[{host}]:{request.port}{path}" if ":" in host else f"//{host}:{request.port}{path}"
+        if flow.response:
+            mender = stored.as_recorded(mender, saved or Recording(b""))
         body = request.raw_content or b""
         try:
             if "content-encoding" in request.headers:
                 body = decoded(request, mender.provider_for(host).largest_request)
         except (LimitExceeded, ValueError) as error:
-            unread = mender.exchange(url, b"{}")
+            unread = mender.attempts(url, b"{}", signed=True)
             if not unread:
                 return None
             unread.report.error(f"the request passed unrepaired: {error}", unreadable_kind(error))
             return cls(unread, Recording(b""), observing=observing, keep=False)
         signed = is_signed(path, request.headers.get("authorization", ""))
-        exchange = _as_before(saved, mender, url, signed) if saved else mender.exchange(url, body, signed=signed)
+        exchange = stored.as_before(saved, mender, url, signed) if saved else mender.attempts(url, body, signed=signed)
         if not exchange:
             return None
         if not observing and not signed:
@@ -87,6 +90,7 @@ class Traffic:
         recording = saved or Recording(body, provider=mender.forced)
         if saved and not flow.response:
             recording = Recording(saved.request, gateway_path=saved.gateway_path, provider=saved.provider)
+        recording = replace(recording, learned=exchange.learned)
         traffic = cls(exchange, recording, observing=observing, keep=keep or saved is not None)
         traffic.record(flow)
         return traffic
@@ -95,13 +99,14 @@ class Traffic:
     def through_gateway(cls, exchange: GatewayExchange, path: str, original: bytes, *, keep: bool) -> "Traffic":
         """For a flow that the gateway has addressed to its upstream. `path` and `original` are the client's."""
         rules = exchange.report.provider
-        forced = rules if rules != exchange.upstream.provider else ""
-        return cls(exchange, Recording(original, gateway_path=path, provider=forced), observing=False, keep=keep)
+        forced = rules if rules != exchange.upstream.name else ""
+        recording = Recording(original, gateway_path=path, provider=forced, learned=exchange.learned)
+        return cls(exchange, recording, observing=False, keep=keep)
 
     @property
     def unfinished(self) -> bool:
         """Whether the connection ended before the reply did."""
-        return self._recording.ending != "whole"
+        return self._recording.ending != "whole" or self._broke_later
 
     def record(self, flow: http.HTTPFlow) -> None:
         """Put the originals so far in the flow, which may be saved at any moment."""
@@ -114,6 +119,7 @@ class Traffic:
         response = flow.response
         if response.raw_content is not None or not flow.live:
             return  # It comes from a file, and mitmproxy does not stream those.
+        self._sent = copy_of(flow.request)
         hiding = None
         if key := self._key(flow):
             key.secrets.hide_around_body(response)
@@ -125,16 +131,17 @@ class Traffic:
         commands = driver.head(response.status_code, response.headers)
         if not commands:
             return
+        self._driver = driver
         self.relay = response.stream = Relay(driver, keep=self._keep)
         if self._keep:
             content_type = response.headers.get("content-type", "")
             self._recording = replace(
-                self._recording, reply=driver.received, content_type=content_type, ending="abandoned"
+                self._recording, reply=driver.received[0].chunks, content_type=content_type, ending="abandoned"
             )
             self.record(flow)
         change_headers(response, _head_in(commands).changes)
         if not self._observing:
-            _send_in_chunks(flow.request, response)
+            send_in_chunks(flow.request, response)
 
     def connection_broke(self) -> None:
         if CONNECTION_BROKE not in self.exchange.report.errors:
@@ -148,14 +155,39 @@ class Traffic:
         owed = self.relay.end(End.BROKEN)
         return owed if owed or has_had_error else None
 
+    def carry_on(self, flow: http.HTTPFlow, stall_seconds: float) -> Awaitable[None] | None:
+        """When the first reply has come whole. If more requests are to be sent, await this before `end`."""
+        if not self._sent or not flow.response:
+            return None
+        if self.relay:
+            body = self.relay.next_request
+        else:
+            self._hide_key(flow)
+            body = self._mend_stored(flow, flow.response)
+        return None if body is None else self._send_again(flow, body, stall_seconds)
+
+    async def _send_again(self, flow: http.HTTPFlow, body: bytes, stall_seconds: float) -> None:
+        from toolmend.proxy.second_requests import LaterAttempts, Sending  # It needs more of mitmproxy's internals.
+
+        assert self._sent
+        assert self._driver
+        if self.relay:
+            self._recording = replace(self._recording, ending="whole")
+        sending = Sending(
+            flow, self._sent, self._driver, self.exchange.report, self._key(flow), stall_seconds, self._keep
+        )
+        later = LaterAttempts(sending, self.relay.sent if self.relay else None)
+        self._mended = True
+        await later.run(body)
+        self._recording = replace(self._recording, later=tuple(later.attempts))
+
     def end(self, flow: http.HTTPFlow) -> None:
-        self._hide_key(flow)
+        if not self._mended:
+            self._hide_key(flow)
         if flow.error:
             self.connection_broke()
-        if self.relay:
-            self._end_streamed(flow, self.relay)
-        elif flow.response and flow.response.raw_content is not None:
-            self._mend_stored(flow.response)
+        if not self._mended:
+            self._end_first(flow)
         report = self.exchange.report
         if self._quoted_key and self._quoted_key.found:
             report.warn("the upstream quoted the key, which was replaced by REDACTED", Kind.OTHER)
@@ -164,6 +196,13 @@ class Traffic:
         self.record(flow)
         if self._keep and self._recording.gateway_path:
             redact_originals(flow)  # The gateway is about to take its key off the flow.
+
+    def _end_first(self, flow: http.HTTPFlow) -> None:
+        self._sent = None  # It is too late for another request.
+        if self.relay:
+            self._end_streamed(flow, self.relay)
+        elif flow.response and flow.response.raw_content is not None:
+            self._mend_stored(flow, flow.response)
 
     def _key(self, flow: http.HTTPFlow) -> QuotedKey | None:
         """The gateway's key, which the client must not learn. Any other is the client's own."""
@@ -194,85 +233,52 @@ class Traffic:
             ending = "broken"
         elif flow.error:
             ending = "abandoned"
-        self._recording = replace(self._recording, ending=ending, failure=relay.driver.failure)
+        self._recording = replace(self._recording, ending=ending, failure=relay.driver.received[0].failure)
 
-    def _mend_stored(self, response: http.Response) -> None:
-        """For a reply that mitmproxy has held, or that comes from a file."""
+    def _mend_stored(self, flow: http.HTTPFlow, response: http.Response) -> bytes | None:
+        """For a reply that mitmproxy has held, or that comes from a file. Returns a request that is to follow it."""
+        self._mended = True
         recording = self._recording
         status = recording.status or response.status_code
         if recording.gateway_path and 300 <= status < 400:
             self._recording = replace(recording, status=status)
-            return  # The gateway puts its own error in place of a redirect.
-        # With the clock stopped, no keep-alive gets into the body.
-        driver = Driver(self.exchange, hold=recording.ending == "whole", keep=self._keep, clock=lambda: 0.0)
-        commands = _play(driver, recording, response)
+            self.exchange.answered(status)
+            return None  # The gateway puts its own error in place of a redirect.
+        driver = self._driver = self._holding_driver(flow)
+        commands = stored.play_first(driver, recording, response)
         status_can_change = recording.status is not None
         if recording.reply is None:
             status_can_change = is_held_whole(self.exchange, response.status_code, response.headers)
-        if recording.reply is None and driver.received is not None:
+        first = driver.received[0]
+        if recording.reply is None and first.chunks is not None:
             self._recording = replace(
                 recording,
-                reply=driver.received,
+                reply=first.chunks,
                 status=status if status_can_change else None,
-                content_type=_restored_headers(recording).get("content-type", response.headers.get("content-type")),
-                failure=driver.failure or recording.failure,
+                content_type=stored.first_content_type(recording, response),
+                failure=first.failure or recording.failure,
             )
-        if self._observing or not commands or not isinstance(commands[0], SendHead):
-            return
-        head = commands[0]
-        changes = {name: value for name, value in head.changes.items() if name not in _FRAMING}
-        change_headers(response, _restored_headers(recording) | changes)
-        if status_can_change and head.status != response.status_code:
-            response.status_code = head.status
-            response.reason = reason_phrases.get(head.status, "")
-        body = b"".join(each.data for each in commands if isinstance(each, SendData))
-        if body != response.raw_content and body != body_of(response):
-            set_body(response, body)
+        if self._sent and commands and isinstance(commands[-1], AskAgain):
+            driver.hold = False
+            return commands[-1].body
+        commands = stored.play_later(driver, recording, commands)
+        self._broke_later = bool(recording.later) and any(isinstance(each, Abort) for each in commands)
+        if not self._observing:
+            stored.rewrite(response, recording, commands, status_too=status_can_change)
+        return None
+
+    def _holding_driver(self, flow: http.HTTPFlow) -> Driver:
+        recording = self._recording
+        if self._sent:
+            key = self._key(flow)
+            return Driver(self.exchange, hold=True, hiding=key.in_stream() if key else None, keep=self._keep)
+        is_whole = all(each.ending == "whole" for each in (recording, *recording.later))
+        # With the clock stopped, no keep-alive gets into the body.
+        return Driver(self.exchange, hold=is_whole, keep=self._keep, clock=lambda: 0.0)
 
 
 def _head_in(commands: list[Command]) -> SendHead:
     return next(each for each in commands if isinstance(each, SendHead))
-
-
-def _send_in_chunks(request: http.Request, response: http.Response) -> None:
-    """A body that only the connection's close ends would make a broken upstream look like a clean end."""
-    if response.status_code != 200 or not request.is_http11 or "content-length" in response.headers:
-        return
-    response.headers["transfer-encoding"] = "chunked"
-    if response.is_http10:  # It has no chunks, and strict clients know that.
-        response.http_version = "HTTP/1.1"
-        response.headers["connection"] = "close"
-
-
-def _restored_headers(recording: Recording) -> dict[str, str | None]:
-    """The changes that make a saved reply's headers the upstream's again."""
-    changes: dict[str, str | None] = {}
-    if recording.content_type is not None:
-        changes["content-type"] = recording.content_type
-    if recording.reply is not None:
-        changes[HINT_HEADER] = None
-    return changes
-
-
-def _play(driver: Driver, recording: Recording, response: http.Response) -> list[Command]:
-    """Tell the driver what the upstream did: as recorded, or else as the stored reply shows it."""
-    chunks = [response.raw_content or b""]
-    upstream = response
-    if recording.reply is not None or recording.content_type is not None:
-        upstream = response.copy()
-        change_headers(upstream, _restored_headers(recording))
-    if recording.reply is not None:
-        chunks = recording.reply
-        upstream.headers.pop("content-encoding", None)
-    if recording.ending != "whole" and "content-length" in upstream.headers:
-        upstream = upstream.copy()
-        del upstream.headers["content-length"]  # Only a streamed reply is saved in part.
-    commands = driver.head(recording.status or response.status_code, upstream.headers)
-    for chunk in chunks:
-        commands += driver.data(chunk)
-    if recording.failure:
-        return commands + driver.end(End.UNREADABLE, recording.failure)
-    return commands + driver.end(_ENDS[recording.ending])
 
 
 def mend_again(flow: http.HTTPFlow, mender: Mender) -> Report | None:
@@ -292,22 +298,3 @@ def reported(flow: http.HTTPFlow, report: Report) -> Report:
     mark(flow, plain, flow.metadata.get(REPORT_KEY))
     flow.metadata[REPORT_KEY] = plain
     return report
-
-
-def _as_before(saved: Recording, mender: Mender, url: str, signed: bool) -> ExchangeLike | None:
-    """By the way that the request came, and with the provider that was chosen then unless one is chosen now."""
-    is_loaded = saved.provider in mender.book.providers
-    if is_loaded and not mender.forced:
-        mender = copy(mender)
-        mender.forced = saved.provider
-    exchange: ExchangeLike | None
-    if not saved.gateway_path:
-        exchange = mender.exchange(url, saved.request, signed=signed)
-    else:
-        try:
-            exchange = route(mender, saved.gateway_path, saved.request, sent_to=url)
-        except (Refused, ValueError) as error:
-            raise UnknownRecording(f"the gateway no longer takes its request: {error}") from None
-    if exchange and saved.provider and not is_loaded:
-        exchange.report.warn(f"it was recorded with the rules of '{saved.provider}', which are not loaded", Kind.OTHER)
-    return exchange

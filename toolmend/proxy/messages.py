@@ -1,6 +1,9 @@
 """A message's body and headers, for code that looks at them whatever state they are in."""
 
 from collections.abc import Mapping
+from copy import copy
+from dataclasses import replace
+from http.client import responses as reason_phrases
 
 from mitmproxy import http
 
@@ -28,6 +31,28 @@ def set_body(message: http.Message, body: bytes) -> None:
     """Compressing it again would be wasted work."""
     message.headers.pop("content-encoding", None)
     message.content = body
+
+
+def copy_of(request: http.Request) -> http.Request:
+    """Cheap enough to take of every request, unlike mitmproxy's own copy."""
+    twin = copy(request)
+    twin.data = replace(request.data, headers=http.Headers(request.headers.fields))
+    return twin
+
+
+def set_status(response: http.Response, status: int) -> None:
+    response.status_code = status
+    response.reason = reason_phrases.get(status, "")
+
+
+def send_in_chunks(request: http.Request, response: http.Response) -> None:
+    """A body that only the connection's close ends would make a broken upstream look like a clean end."""
+    if response.status_code != 200 or not request.is_http11 or "content-length" in response.headers:
+        return
+    response.headers["transfer-encoding"] = "chunked"
+    if response.is_http10:  # It has no chunks, and strict clients know that.
+        response.http_version = "HTTP/1.1"
+        response.headers["connection"] = "close"
 
 
 def plain_headers(message: http.Message) -> dict[str, str]:

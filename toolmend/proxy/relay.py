@@ -1,11 +1,12 @@
 """A streamed reply in mitmproxy: the callback that drives it, and the timer that leaves a useless upstream."""
 
 import asyncio
+import time
 from dataclasses import dataclass
 
 from mitmproxy import http
 
-from toolmend.mend.driver import Abort, Command, Driver, End, SendData
+from toolmend.mend.driver import Abort, AskAgain, Command, Driver, End, SendData
 from toolmend.proxy.compat import inject
 from toolmend.report import Kind, Report
 
@@ -16,7 +17,8 @@ class Relay:
     """mitmproxy's stream callback, which must never raise and never return empty bytes.
 
     With no driver it passes each chunk on. With `keep`, `sent` collects the body that the client got. `abort` is
-    set once the driver wants the upstream left.
+    set once the driver wants the upstream left, and `next_request` once it wants another attempt. `seconds` is the
+    time spent in the callback.
     """
 
     def __init__(self, driver: Driver | None, *, keep: bool = False) -> None:
@@ -24,12 +26,17 @@ class Relay:
         self._keep = keep
         self.sent: list[bytes] = []
         self.abort: Abort | None = None
+        self.next_request: bytes | None = None
+        self.seconds = 0.0
 
     def __call__(self, chunk: bytes) -> list[bytes]:
         """An empty chunk is the end of the body."""
         if not self.driver:
             return self._carry_out([SendData(chunk)] if chunk else [])
-        return self._carry_out(self.driver.data(chunk) if chunk else self.driver.end())
+        start = time.perf_counter()
+        out = self._carry_out(self.driver.data(chunk) if chunk else self.driver.end())
+        self.seconds += time.perf_counter() - start
+        return out
 
     def end(self, how: End) -> bytes:
         """For a body that did not reach its end. Returns what the client is still owed."""
@@ -44,6 +51,8 @@ class Relay:
                     self.sent.append(command.data)
             elif isinstance(command, Abort):
                 self.abort = command
+            elif isinstance(command, AskAgain):
+                self.next_request = command.body
         return out
 
 

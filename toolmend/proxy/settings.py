@@ -11,7 +11,9 @@ from typing import Any
 
 from mitmproxy.addonmanager import Loader
 
+from toolmend.mend.attempts import MOST_RETRIES, NO_SECOND_REQUESTS, SecondRequests
 from toolmend.mend.mender import Mender
+from toolmend.proxy.compat import probe
 from toolmend.proxy.compat.misc import undeclared_options
 from toolmend.proxy.flows.appending import end_last_line
 from toolmend.proxy.flows.match_rules import MatchRules
@@ -30,6 +32,8 @@ OPTIONS = {
     "toolmend_mode": "'mend', or 'observe' to report and change nothing.",
     "toolmend_match": "How a recording is chosen: 'exact', by its request, or 'order', as recorded.",
     "toolmend_stall": "Seconds that an upstream may be silent while part of its reply is held.",
+    "toolmend_retries": "How often the model is asked again after a reply that no repair can save. Rules say if unset.",
+    "toolmend_refit": "'true', or 'false' to never send a refused request again.",
 }
 LIST_OPTIONS = {
     "toolmend_upstream": "NAME=URL: the address that the gateway uses for this provider.",
@@ -55,12 +59,13 @@ def declare(loader: Loader) -> None:
 class LiveRules:
     """Reads the rule files again when they change. A broken edit keeps the last good rules."""
 
-    def __init__(self, folder: str, provider: str) -> None:
+    def __init__(self, folder: str, provider: str, second_requests: SecondRequests | None = None) -> None:
         self._folder = Path(folder).expanduser() if folder else None
         self._shipped = stamp(SHIPPED)
         self._checked = time.monotonic()
         self._stamp = self._look()
         self.mender = Mender(self._folder, provider or None)
+        self.mender.second_requests = second_requests or SecondRequests()
         self.error = ""
 
     def current(self) -> Mender:
@@ -122,7 +127,7 @@ class Settings:
                 report_file.open("ab").close()
                 end_last_line(report_file)
             return cls(
-                rules=LiveRules(options.toolmend_rules, options.toolmend_provider),
+                rules=LiveRules(options.toolmend_rules, options.toolmend_provider, _second_requests(options)),
                 report_file=report_file,
                 observing=mode == "observe",
                 replay_paths=tuple(map(Path, options.toolmend_replay)),
@@ -134,6 +139,18 @@ class Settings:
             raise SettingsError(f"cannot write to {error.filename}: {error.strerror}") from None
         except (RuleError, ValueError) as error:
             raise SettingsError(str(error)) from None
+
+
+def _second_requests(options: Any) -> SecondRequests:
+    retries = options.toolmend_retries
+    if retries not in ("", *map(str, range(MOST_RETRIES + 1))):
+        raise SettingsError(f"toolmend_retries must be a whole number from 0 to {MOST_RETRIES}, not '{retries}'")
+    refit = options.toolmend_refit.lower() or "true"
+    if refit not in ("true", "false"):
+        raise SettingsError(f"toolmend_refit must be true or false, not '{options.toolmend_refit}'")
+    if options.toolmend_mode == "observe" or not probe.SECOND_REQUESTS.works:
+        return NO_SECOND_REQUESTS
+    return SecondRequests.chosen(int(retries) if retries else None, refit == "true")
 
 
 def _stall(given: str) -> float:

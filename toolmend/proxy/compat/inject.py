@@ -20,6 +20,37 @@ def client_has_left(flow: http.HTTPFlow) -> bool:
     return not path or bool(path[-1][1].client_state == path[-1][1].state_errored)
 
 
+def client_waits(flow: http.HTTPFlow) -> bool:
+    """While a hook runs, when mitmproxy only queues the news that a client has left."""
+    _, path = _find(flow)
+    if not path or not flow.client_conn.connected:
+        return False
+    return not any(isinstance(event, layers.RequestProtocolError) for event in path[-1][1]._paused_event_queue)
+
+
+async def begin_stream(flow: http.HTTPFlow) -> None:
+    """From the `response` hook of a reply that was held: send the head of `flow.response`, and go on as if streamed."""
+    response = flow.response
+    assert response
+
+    def action(stream: Any) -> Iterator[commands.Command]:
+        rest = stream.send_response(already_streamed=True)
+        next(rest)  # It asks for the hook that is running.
+        stream._paused = stream._paused._replace(generator=rest)
+        yield layers.SendHttp(layers.ResponseHeaders(stream.stream_id, response), flow.client_conn)
+
+    await _run(flow, action)
+
+
+async def data(flow: http.HTTPFlow, chunk: bytes) -> None:
+    """From the `response` hook: add to a streamed reply, which mitmproxy ends only after the hook."""
+
+    def action(stream: Any) -> Iterator[commands.Command]:
+        yield layers.SendHttp(layers.ResponseData(stream.stream_id, chunk), flow.client_conn)
+
+    await _run(flow, action)
+
+
 async def last_bytes(flow: http.HTTPFlow, data: bytes) -> None:
     """From the `error` hook: add `data` to a streamed reply that ends with an error, and see that all arrives."""
 

@@ -44,8 +44,23 @@ FULL_DISK = Feature(
 )
 HAR_READING = Feature("reading HAR files", ("io.har.request_to_flow", "io.io.request_to_flow"))
 QUIET_LOG = Feature("skipping log lines that nothing reads", ("log.LegacyLogEvents",))
+SECOND_REQUESTS = Feature(
+    "second requests",
+    (
+        "addons.clientplayback.ReplayHandler.done",
+        "addons.clientplayback.ReplayHandler.handle_hook",
+        "addons.clientplayback.ReplayHandler.transports",
+        "proxy.layer.Paused.generator",
+        "proxy.layers.http.HTTPMode.transparent",
+        "proxy.layers.http.HttpLayer.mode",
+        "proxy.layers.http.HttpStream._paused",
+        "proxy.layers.http.HttpStream._paused_event_queue",
+        "proxy.layers.http.HttpStream.send_response",
+    ),
+)
 
 FEATURES = (
+    SECOND_REQUESTS,
     FLOW_REDACTION,
     HAR_REDACTION,
     PRINT_REDACTION,

@@ -1,13 +1,16 @@
 """What a saved flow keeps beside the repaired traffic: the traffic as it was, so that it can be mended again."""
 
-from dataclasses import dataclass, fields
+from dataclasses import dataclass, field, fields
 from typing import Any, Literal, get_args
 
 from mitmproxy import http
 
+from toolmend.jsonio import Json
+from toolmend.mend.lessons import is_valid_request
+
 REPORT_KEY = "toolmend"
 RECORDING_KEY = "toolmend_recording"
-VERSION = 2
+VERSION = 3
 
 # A reply is broken if the upstream gave up on it, and abandoned if the client or the proxy did.
 Outcome = Literal["whole", "broken", "abandoned"]
@@ -18,12 +21,28 @@ class UnknownRecording(ValueError):
 
 
 @dataclass(frozen=True)
+class LaterAttempt:
+    """An upstream request after the first, as it was sent, and its reply. `status` is 0 if none came."""
+
+    cause: str = ""
+    request: bytes = b""
+    reply: list[bytes] = field(default_factory=list)
+    status: int = 0
+    content_type: str = ""
+    ending: Outcome = "whole"
+    failure: str = ""
+
+
+@dataclass(frozen=True)
 class Recording:
     """Both bodies are decoded. `reply` holds the upstream's chunks, and is None if the saved body is the upstream's.
 
     `status` and `content_type` are the upstream's. A reply that was streamed has no `status`, since it could not be
     changed. `failure` says why the reply could not be read beyond its chunks. `gateway_path` or `sign_in_path` is
     the path that the client asked for. `provider` names the rules, if an option chose them and not the host.
+
+    All of that is about the first attempt; `later` has the others. `learned` holds the rules that earlier refusals had
+    added to the provider's, as under `request` in a rule file.
     """
 
     request: bytes
@@ -35,9 +54,15 @@ class Recording:
     provider: str = ""
     failure: str = ""
     sign_in_path: str = ""
+    later: tuple[LaterAttempt, ...] = ()
+    learned: Json = field(default_factory=dict)
 
     def save(self, flow: http.HTTPFlow) -> None:
-        flow.metadata[RECORDING_KEY] = {"version": VERSION, **vars(self)}
+        saved = {"version": VERSION, **vars(self), "later": [vars(each).copy() for each in self.later]}
+        for key in ("later", "learned"):
+            if not saved[key]:
+                del saved[key]
+        flow.metadata[RECORDING_KEY] = saved
 
     @classmethod
     def of(cls, flow: http.HTTPFlow) -> "Recording | None":
@@ -50,10 +75,12 @@ class Recording:
             raise UnknownRecording(
                 f"the flow was saved by a later release of toolmend (format {version}; this one reads up to {VERSION})"
             )
-        if version in (1, VERSION):
+        is_known = version in range(1, VERSION + 1)
+        if is_known:
             saved = vars(cls(b"", ending="abandoned" if flow.error else "whole")) | {"request": None} | saved
-        if version not in (1, VERSION) or not _is_sound(saved):
+        if not is_known or not _is_sound(saved):
             raise UnknownRecording(f"the flow's {RECORDING_KEY} is damaged")
+        saved["later"] = tuple(map(_later_attempt, saved["later"]))
         return cls(**{each.name: saved[each.name] for each in fields(cls)})
 
 
@@ -75,6 +102,27 @@ def _is_sound(saved: dict[str, Any]) -> bool:
             "provider": str(),
             "failure": str(),
             "sign_in_path": str(),
+            "later": list() | tuple(),
+            "learned": dict(learned),
         }:
-            return ending in get_args(Outcome) and all(isinstance(chunk, bytes) for chunk in reply or ())
+            return _is_reply(reply or [], ending) and (not learned or is_valid_request(learned))
     return False
+
+
+def _later_attempt(saved: Any) -> LaterAttempt:
+    match vars(LaterAttempt()) | saved if isinstance(saved, dict) else None:
+        case {
+            "cause": str(),
+            "request": bytes(),
+            "reply": list(reply),
+            "status": int(),
+            "content_type": str(),
+            "ending": str(ending),
+            "failure": str(),
+        } as sound if _is_reply(reply, ending):
+            return LaterAttempt(**{each.name: sound[each.name] for each in fields(LaterAttempt)})
+    raise UnknownRecording(f"the flow's {RECORDING_KEY} is damaged")
+
+
+def _is_reply(chunks: list[Any], ending: str) -> bool:
+    return ending in get_args(Outcome) and all(isinstance(chunk, bytes) for chunk in chunks)
