@@ -78,5 +78,5 @@ class QuotedKey:
 
 
 def _is_stand_in(key: bytes) -> bool:
-    """Such as "lm-studio", for a server that takes any key."""
+    """Such as "not-needed", for a server that takes any key."""
     return len(key) < _SHORTEST_WITHOUT_DIGITS and not any(map(str.isdigit, key.decode()))
