@@ -47,6 +47,7 @@ class Kind(StrEnum):
     HISTORY = "history"
     BROKEN_OFF = "broken_off"
     UNREADABLE_BODY = "unreadable_body"
+    ASKED_AGAIN = "asked_again"  # Asking the model again did not help, or was not possible.
     OTHER = "other"
 
 
@@ -143,6 +144,14 @@ class Report:
         if len(sentences) < MOST_NOTES:
             sentences.append(str(problem))
             self.problems.append(problem)
+
+    def outlived(self, is_over: Callable[[Problem], bool]) -> None:
+        """Make warnings of the errors that never reached the client."""
+        for at, problem in enumerate(self.problems):
+            if problem.severity == "error" and is_over(problem):
+                self.problems[at] = replace(problem, severity="warning")
+                self.errors.remove(str(problem))
+                self.warnings.append(str(problem))
 
     def failed(self, outcome: str, error: Exception) -> None:
         """Record what came of an exception: a limit that was passed, or a fault in our own code."""

@@ -148,7 +148,7 @@ def gemini(parts, size, cut):
             return [{"text": part.text, "thought": True}]
         return [{"text": each} for each in pieces(part, step or len(part))]
 
-    streamed = [each for part in parts for each in as_parts(part, size)]
+    streamed = [each for part in parts for each in as_parts(part, size)] or [{"text": ""}]
     events = [reply([each], each is streamed[-1]) for each in streamed]
     return reply([each for part in parts for each in as_parts(part, 0)], True), events
 

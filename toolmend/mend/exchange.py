@@ -56,7 +56,7 @@ class Exchange:
         self._host = host
         self._memory = memory or Memory()
         self._plan: Plan | None = None
-        self._lines = False
+        self.lines = False
         self._earlier_repairs = len(self.report.repairs)
         try:
             self._mend_request(frozen)
@@ -84,7 +84,7 @@ class Exchange:
         """What mends a successful reply, or None if there is nothing to look for in it."""
         if not self._plan or not self.mends_reply:
             return None
-        return ReplyStream(self._plan, self._protocol, content_type, lines=self._lines)
+        return ReplyStream(self._plan, self._protocol, content_type, lines=self.lines)
 
     @overload
     def mend_reply(self, body: bytes, content_type: str = "") -> bytes: ...
@@ -159,8 +159,9 @@ class Exchange:
             stored_upstream=protocol.stores_replies(body),
             rewrites=ToolRewrites(protocol),
             protocol=protocol,
+            call_required=protocol.layout(body).call_required(),
         )
-        self._lines = protocol.lines(body)
+        self.lines = protocol.lines(body)
         if rules.custom_as_functions and not rules.tools_by_prompt:
             custom_as_functions(protocol, body, plan)
         drop_media(protocol, body, plan)

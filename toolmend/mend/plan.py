@@ -38,6 +38,7 @@ class Plan:
     rewrites: ToolRewrites = field(default_factory=ToolRewrites)
     sent: bytes = b""  # The request as it went out, if it was changed.
     protocol: WireProtocol | None = None
+    call_required: bool = False
     told: Told = field(default_factory=Told)
 
     @property

@@ -27,6 +27,7 @@ class Cause(StrEnum):
     TOOLS = "tools"
     SETTING = "setting"
     CONTEXT = "context"
+    MODEL_OUTPUT = "model_output"
     REQUEST = "request"
     VALUE = "value"
 
@@ -47,7 +48,7 @@ class Diagnosis:
     @property
     def request_rule(self) -> dict[str, Any]:
         """What to put under `request` in a provider file. It is empty if nothing there would help."""
-        if self.cause in (Cause.CONTEXT, Cause.VALUE):
+        if self.cause in (Cause.CONTEXT, Cause.VALUE, Cause.MODEL_OUTPUT):
             return {}
         if self.cause is Cause.REQUEST:
             return dict(self.remedy)

@@ -1,7 +1,7 @@
 """One block of markup: openers, a body, closers. The body decides the dialect, so any wrapper may hold any body."""
 
 import re
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from toolmend.rules.dialect import Body, Dialect, Position
 from toolmend.rules.template import Template
@@ -73,7 +73,8 @@ class Failure:
     """Markup that starts like a call and is none. Scanning resumes at `at`.
 
     `fence` says that a code fence opens there. `broken` are the wrappers in which a call broke off.
-    `in_string` says that the rest of the line may be inside one of its strings.
+    `in_string` says that the rest of the line may be inside one of its strings. `marked` says that a marker
+    and the start of a call's body were read.
     """
 
     dialect: str
@@ -82,6 +83,7 @@ class Failure:
     fence: bool = False
     broken: tuple[Wrapper, ...] = ()
     in_string: bool = False
+    marked: bool = False
 
 
 class BlockReader:
@@ -204,7 +206,9 @@ class BlockReader:
             refused = refused or (body, reading)
         if refused or not failure:
             return refused
-        return self._failure(stack, self._attribute(failure[0], stack).name, failure[1], True)
+        body, cause = failure
+        failed = self._failure(stack, self._attribute(body, stack).name, cause, True)
+        return replace(failed, marked=not failed.fence and (marked or not body.markerless))
 
     def _others(self, at: int, stack: list[Wrapper], first: bool) -> list[Body]:
         """The bodies that may stand at `at`, besides those of the open wrappers' own dialects."""

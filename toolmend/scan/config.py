@@ -14,6 +14,12 @@ class Refusal(Exception):
     """Why a well-formed block must stay text."""
 
 
+class UnknownTool(Refusal):
+    def __init__(self, reason: str, name: str) -> None:
+        super().__init__(reason)
+        self.name = name
+
+
 @dataclass(frozen=True)
 class ScanConfig:
     """What to look for. `admit` turns a block into calls, given how many came before, or raises Refusal."""

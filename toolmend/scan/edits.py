@@ -4,10 +4,12 @@ A call's span is provisional for a while, because what follows may show it to be
 it back leaves the text as it was. After that the text around it has gone out, and the span is put back in later.
 """
 
+import re
 from bisect import bisect_left, bisect_right
 from dataclasses import dataclass, field
 
 from toolmend.calls import Call
+from toolmend.scan.mentions import Surroundings
 
 _MOST_MISSES = 50
 _MOST_DROPPED = 20_000  # Characters kept for the report.
@@ -36,6 +38,22 @@ class Miss:
     reason: str
 
 
+@dataclass(eq=False)
+class FailedAttempt:
+    """A marked call that stays text, because it names an `unknown_tool` or cannot be read for `reason`.
+
+    Reading an unreadable one went as far as `stopped_at`. Its `end` is not known yet; one of `closers` would show it.
+    """
+
+    start: int
+    stopped_at: int
+    around: Surroundings
+    end: int | None = None
+    closers: tuple[re.Pattern[str], ...] = ()
+    reason: str = ""
+    unknown_tool: str = ""
+
+
 class Edits:
     """With `streaming` off no text goes out before the end, so every span can be taken back in place."""
 
@@ -44,6 +62,7 @@ class Edits:
         self.lifted: list[Cut] = []
         self.stripped: list[Cut] = []
         self.misses: list[Miss] = []
+        self.failed: list[FailedAttempt] = []
         self.provisional: list[Cut] = []
         self._streaming = streaming
         self._deadline: float = 0
@@ -77,6 +96,10 @@ class Edits:
     def miss(self, start: int, end: int, dialect: str, reason: str) -> None:
         if len(self.misses) < _MOST_MISSES:
             self.misses.append(Miss(start, end, dialect, reason))
+
+    def fail(self, attempt: FailedAttempt) -> None:
+        if len(self.failed) < _MOST_MISSES:
+            self.failed.append(attempt)
 
     def lifted_since(self, position: int) -> list[Cut]:
         return self.lifted[_first_from(self.lifted, position) :]

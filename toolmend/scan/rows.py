@@ -10,9 +10,9 @@ from dataclasses import dataclass, field
 from toolmend.scan import fake_results, mentions
 from toolmend.scan.blocks import Block, Failure
 from toolmend.scan.buffer import Buffer
-from toolmend.scan.config import Refusal, ScanConfig
+from toolmend.scan.config import Refusal, ScanConfig, UnknownTool
 from toolmend.scan.cursor import Cursor
-from toolmend.scan.edits import Cut, Edits
+from toolmend.scan.edits import Cut, Edits, FailedAttempt
 from toolmend.scan.lead import Lead
 from toolmend.scan.sentences import is_unfinished, last_line
 from toolmend.scan.vetoes import Vetoes
@@ -64,7 +64,7 @@ class Rows:
         if previous and row.last.opened and not block.opened and block.bodies == row.last.bodies:
             self._extend(previous, cursor, block.end)  # The model echoes the body, and does not call again.
         else:
-            row.last_cut = self._lifted(cursor, block, at, cut_from)
+            row.last_cut = self._lifted(row, cursor, block, at, cut_from)
             row.cuts += filter(None, [row.last_cut])
         row.last = block
         if previous:
@@ -112,7 +112,25 @@ class Rows:
         self._edits.hold_until(base + at + row.draft_window if row.cuts[-1].closed else math.inf)
         return True
 
-    def _lifted(self, cursor: Cursor, block: Block, at: int, cut_from: int) -> Cut | None:
+    def fail(self, at: int, failure: Failure) -> None:
+        """Note the markup at `at`, which starts like a call and cannot be read."""
+        base = self._buffer.base
+        stopped_at = base + max(failure.at, at + 1)
+        self._edits.miss(base + at, stopped_at, failure.dialect, failure.reason)
+        if failure.marked and not self._vetoes.turn_over:
+            around = self._lead.surroundings(base + at, marked=True)
+            closers = tuple(closer.finder() for wrapper in failure.broken for closer in wrapper.closers)
+            self._note(FailedAttempt(base + at, stopped_at, around, None, closers, failure.reason), failure.dialect)
+
+    def _note(self, attempt: FailedAttempt, dialect: str) -> None:
+        """Not if words run into it: it may be only mentioned."""
+        line = last_line(attempt.around.prose).rstrip()
+        stands_apart = not is_unfinished(line) or line.endswith((":", ">"))
+        is_whole = attempt.start >= self._buffer.clear and not self._vetoes.holes
+        if stands_apart and is_whole and dialect in self._config.markers.on and not self._vetoes.maybe_code:
+            self._edits.fail(attempt)
+
+    def _lifted(self, row: Row, cursor: Cursor, block: Block, at: int, cut_from: int) -> Cut | None:
         base = self._buffer.base
         try:
             if reason := self._vetoes.against(block, cursor, at, base=base, sent=self._buffer.clear):
@@ -120,6 +138,11 @@ class Rows:
             calls = self._config.admit(block, len(self._edits.lifted))
         except Refusal as refusal:
             self._edits.miss(base + at, base + block.end, block.dialect.name, str(refusal))
+            if isinstance(refusal, UnknownTool) and block.marked and not block.doubtful:
+                end = base + block.end
+                self._note(
+                    FailedAttempt(base + at, end, row.around, end, unknown_tool=refusal.name), block.dialect.name
+                )
             return None
         cut = Cut(base + cut_from, base + block.end, cursor.text[cut_from : block.end], block.dialect.name, calls)
         cut.closed = block.closed and not self._vetoes.maybe_code

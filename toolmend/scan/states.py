@@ -259,6 +259,7 @@ class StateMachine:
         self.reasoning.append(reasoning.Stretch(since, self._buffer.base + at))
         self.reasoned = True
         self.vetoes.forget_calls()
+        self._edits.failed.clear()
         self._lead.restart(self._buffer.base + end)
         self._move(end, _AT_START)
 
@@ -281,11 +282,9 @@ class StateMachine:
         if failure.fence:
             quoted = quoted_at(cursor, failure.at, self.prose.trigger)
         self._budget.fail()
-        base = self._buffer.base
-        resume = max(failure.at, at + 1)
-        self._edits.miss(base + at, base + resume, failure.dialect, failure.reason)
+        self._rows.fail(at, failure)
         self.vetoes.broken = failure.broken or self.vetoes.broken
-        self._move(resume, _IN_PROSE)
+        self._move(max(failure.at, at + 1), _IN_PROSE)
         if quoted:
             self._skip(cursor, failure.at, quoted)
 

@@ -132,7 +132,7 @@ class BlockEditor(Editor):
         blank = {id(piece) for piece in edited if not piece.holder["text"].strip()}
         kept = [each.holder if isinstance(each, TextRef) else each for each in blocks if id(each) not in blank]
         message["content"] = [*kept, *self._owed(outcome)]
-        frame.changed |= self._set_stop_reason(frame.data, outcome) or bool(edited or outcome.calls)
+        frame.changed |= self._set_stop_reason(frame.data, outcome) or bool(edited or outcome.calls or outcome.text)
 
     def block_event(self, frame: Frame, event: BlockEvent) -> QueuedFrame:
         index = event.node.get(self.index_key)

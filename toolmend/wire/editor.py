@@ -94,6 +94,9 @@ class Repairs(Protocol):
 
     def lane(self, index: int = 0) -> ChoiceRepairs: ...
 
+    def is_custom(self, call: WireCall) -> bool:
+        """Whether the client declared this call's tool as a custom tool, and the provider knows it as a function."""
+
     def restore_echo(self, response: Json) -> bool:
         """Put the client's own tools and tool choice where a reply repeats them. Returns whether any differed."""
 

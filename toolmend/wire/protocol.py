@@ -11,6 +11,7 @@ from toolmend import jsonio
 from toolmend.calls import Offer, Tool
 from toolmend.jsonio import Json
 from toolmend.wire import framing
+from toolmend.wire.asking import Asking
 from toolmend.wire.editor import Editor
 from toolmend.wire.errors import ApiError
 from toolmend.wire.finish import FinishReasons
@@ -44,6 +45,7 @@ class WireProtocol(ABC):
     layout: ClassVar[type[Layout]] = Layout
     editor: ClassVar[type[Editor]]
     reasoning_mover: ClassVar[type[ReasoningMover] | None] = None
+    asking: ClassVar[Asking] = Asking()
     finish_reasons: ClassVar[FinishReasons]
 
     schema_key: ClassVar[str] = "parameters"

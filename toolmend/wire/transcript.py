@@ -108,5 +108,8 @@ class _Listener:
     def holds_call(self, name: object) -> bool:
         return True
 
+    def is_custom(self, call: WireCall) -> bool:
+        return False
+
     def restore_echo(self, response: Json) -> bool:
         return False

@@ -8,6 +8,7 @@ from toolmend.mend.plan import Plan
 from toolmend.mend.reply.resolving import resolve_call
 from toolmend.report import tool_name
 from toolmend.scan.blocks import Block
+from toolmend.scan.config import UnknownTool
 from toolmend.scan.grammars.reading import Written
 from toolmend.scan.scanner import Refusal
 
@@ -20,7 +21,7 @@ def admit(plan: Plan, block: Block, earlier: int) -> list[Call]:
         raise Refusal("it also stands in a tool result, so the model is quoting")
     if not block.marked and any(text in plan.prompt_echoes for text in texts):
         raise Refusal("it has no marker and also stands in a tool's description or an earlier argument")
-    reasons = [_forbidden(plan, call.tool) for call in calls]
+    reasons = [forbidden(plan, call.tool) for call in calls]
     if all(reasons):
         raise Refusal(reasons[0])
     if earlier and not plan.offer.parallel:
@@ -30,7 +31,8 @@ def admit(plan: Plan, block: Block, earlier: int) -> list[Call]:
     ]
 
 
-def _forbidden(plan: Plan, tool: Tool) -> str:
+def forbidden(plan: Plan, tool: Tool) -> str:
+    """Why no text may become a call to `tool`, if so."""
     if plan.offer.allowed is not None and tool.name not in plan.offer.allowed:
         return f"the request's tool choice does not allow {tool.name}"
     if any(fnmatchcase(tool.name.lower(), glob.lower()) for glob in plan.rules.never_lift):
@@ -44,7 +46,8 @@ def _typed(plan: Plan, block: Block, written: Written) -> Call:
         arguments = _without_markdown_escapes(arguments)
     call = resolve_call(plan, written.name, arguments, suffixes=block.name_suffixes, exact_names=not block.marked)
     if not call:
-        raise Refusal(f"the request declares no tool named {tool_name(written.name)!r}")
+        reason = f"the request declares no tool named {tool_name(written.name)!r}"
+        raise UnknownTool(reason, written.name)
     tool = call.tool
     if tool.freeform and [type(value) for value in call.arguments.values()] != [str]:
         raise Refusal(f"{tool.name} takes exactly one string")

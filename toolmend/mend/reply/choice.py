@@ -2,7 +2,7 @@
 
 import re
 from collections import Counter
-from collections.abc import Hashable
+from collections.abc import Callable, Hashable
 from dataclasses import replace
 from typing import Any
 
@@ -24,10 +24,14 @@ from toolmend.wire.editor import CallFormat, Pending, WireCall
 _CLOSER = re.compile(r"\A[<\[◁][^\s]{0,40}?[>\]▷](?:\w*<\|\w+\|>)?")  # Of reasoning, in any dialect.
 
 
+type ChoiceMaker = Callable[[ReplyRepairs, int], ChoiceMender]
+
+
 class ReplyRepairs:
     """What a protocol's editor works with. `whole` says that the reply is one document."""
 
-    def __init__(self, plan: Plan, *, whole: bool) -> None:
+    def __init__(self, plan: Plan, *, whole: bool, choices: ChoiceMaker | None = None) -> None:
+        self._choices = choices or ChoiceMender
         self.plan = plan
         self.whole = whole
         self.report = plan.report
@@ -52,12 +56,15 @@ class ReplyRepairs:
     def forced(self) -> bool:
         return self.plan.rules.stream_arguments and len(self.plan.offer.allowed or ()) == 1
 
+    def is_custom(self, call: WireCall) -> bool:
+        return (call.namespace, call.name) in self.plan.rewrites.custom
+
     def restore_echo(self, response: Json) -> bool:
         return self.plan.rewrites.restore_echo(response)
 
     def lane(self, index: int = 0) -> "ChoiceMender":
         if index not in self.lanes:
-            self.lanes[index] = ChoiceMender(self, index)
+            self.lanes[index] = self._choices(self, index)
         return self.lanes[index]
 
 
@@ -104,7 +111,7 @@ class ChoiceMender:
         frozen = sent or not self._reply.mends_calls
         place = f"{self._place}, call {self.calls}"
         mender = CallMender(self._plan, call, call_format, place, cut=cut, frozen=frozen)
-        mended = mender.mend()
+        mended = self._mend(mender)
         self._made.update(_identity(each.tool.name, each.arguments) for each in mender.made)
         if isinstance(mended, str):
             return mended
@@ -133,6 +140,9 @@ class ChoiceMender:
 
     def finish(self, ending: Ending, *, announced: bool = False) -> Pending:
         return self._commit(self._decide(ending, announced), ending)
+
+    def _mend(self, mender: CallMender) -> list[WireCall] | str:
+        return mender.mend()
 
     def _decide(self, ending: Ending, announced: bool) -> str:
         """Take back the calls that the end of the reply rules out. Returns their text, if its place has gone out."""

@@ -4,7 +4,7 @@ from collections import deque
 
 from toolmend.calls import LimitExceeded
 from toolmend.mend.plan import Plan
-from toolmend.mend.reply.choice import ReplyRepairs
+from toolmend.mend.reply.choice import ChoiceMaker, ReplyRepairs
 from toolmend.report import Kind
 from toolmend.wire.editor import Editor, QueuedFrame, QueuedText
 from toolmend.wire.framing import Frame, Framer
@@ -21,10 +21,12 @@ class Pipeline:
     `diverged` says that the client has got something other than the upstream's bytes.
     """
 
-    def __init__(self, plan: Plan, framer: Framer, editor: type[Editor], out: list[bytes]) -> None:
+    def __init__(
+        self, plan: Plan, framer: Framer, editor: type[Editor], out: list[bytes], choices: ChoiceMaker
+    ) -> None:
         self.framer = framer
         self.diverged = False
-        self._repairs = ReplyRepairs(plan, whole=framer.whole)
+        self._repairs = ReplyRepairs(plan, whole=framer.whole, choices=choices)
         self._editor = editor(self._repairs, framer, framer.whole)
         self._report = plan.report
         self._limit = plan.rules.limits.held_bytes

@@ -1,9 +1,9 @@
 """The one path of every reply, live or saved, streamed or whole: bytes in, bytes out, and fail open."""
 
-from contextlib import suppress
 from enum import Enum, auto
 
 from toolmend.mend.plan import Plan
+from toolmend.mend.reply.choice import ChoiceMaker, ChoiceMender
 from toolmend.mend.reply.pipeline import Pipeline
 from toolmend.mend.reply.reasoning_field import ReasoningField
 from toolmend.report import Kind, cause_of
@@ -18,9 +18,24 @@ class _State(Enum):
 
 
 class ReplyStream:
-    """Feed it the decoded body in any chunks, then close it. No call raises."""
+    """Feed it the decoded body in any chunks, then close it. `feed` never raises.
 
-    def __init__(self, plan: Plan, protocol: WireProtocol, content_type: str = "", *, lines: bool = False) -> None:
+    Ending it raises only if the reply is incomplete and not even an error can be written, so that it cannot be taken
+    for a complete one.
+    """
+
+    def __init__(
+        self,
+        plan: Plan,
+        protocol: WireProtocol,
+        content_type: str = "",
+        *,
+        lines: bool = False,
+        choices: ChoiceMaker = ChoiceMender,
+    ) -> None:
+        self._choices = choices
+        self._failed = False
+        self._unwritten_error: Exception | None = None
         self._plan = plan
         self._protocol = protocol
         self._content_type = content_type
@@ -36,6 +51,16 @@ class ReplyStream:
     def given_up(self) -> bool:
         """Whether the reply has been ended with an error."""
         return self._state is _State.GIVEN_UP
+
+    @property
+    def is_intact(self) -> bool:
+        """Whether all of the reply so far has been mended."""
+        return not (self._failed or self.given_up)
+
+    @property
+    def ready_bytes(self) -> int:
+        """While a chunk is being read: how much output its earlier frames have given."""
+        return sum(map(len, self._out))
 
     @property
     def takes_comment(self) -> bool:
@@ -103,7 +128,7 @@ class ReplyStream:
         self._out.append(padding)
         start = self._start = self._start[len(padding) :]
         if framer := self._protocol.framer(start, self._content_type, lines=self._lines):
-            self._pipeline = Pipeline(self._plan, framer, self._protocol.editor, self._out)
+            self._pipeline = Pipeline(self._plan, framer, self._protocol.editor, self._out, self._choices)
             self._start = b""
             self._reasoning_field = self._reasoning_field_for(start)
             self._pipeline.feed(self._reasoning_field.feed(start) if self._reasoning_field else start)
@@ -116,8 +141,12 @@ class ReplyStream:
         return ReasoningField(self._plan, framer, mover) if framer else None
 
     def _end(self, cause: str, kind: Kind = Kind.BROKEN_OFF) -> bytes:
-        if self._state in (_State.ENDED, _State.GIVEN_UP):
-            return b""
+        out = b"" if self._state in (_State.ENDED, _State.GIVEN_UP) else self._last_bytes(cause, kind)
+        if self._unwritten_error:
+            raise self._unwritten_error
+        return out
+
+    def _last_bytes(self, cause: str, kind: Kind) -> bytes:
         if self._reasoning_field:
             self._out.append(self._mend(self._reasoning_field.close()))
         try:
@@ -140,23 +169,33 @@ class ReplyStream:
         report = self._plan.report
         pipeline = self._pipeline
         self._state = _State.PASSING
+        self._failed = True
         if self._plan.tools_rewritten or (pipeline and pipeline.committed):
             report.failed("the reply was ended with an error, as its original no longer suits the client", error)
             self._give_up(cause_of(error), even_whole=True)
         elif pipeline and pipeline.diverged:
             report.failed("the rest of the reply passed unrepaired", error)
-            pipeline.release()
+            self._release(pipeline)
         else:
             report.failed("the reply passed unrepaired", error)
             del report.repairs[self._earlier_repairs :]
             self._out.append(self._start)
             if pipeline:
-                pipeline.release()
+                self._release(pipeline)
         self._start = b""
+
+    def _release(self, pipeline: Pipeline) -> None:
+        try:
+            pipeline.release()
+        except Exception as error:
+            self._plan.report.failed("the reply was ended with an error, as its rest could not be passed on", error)
+            self._give_up(cause_of(error), even_whole=True)
 
     def _give_up(self, cause: str, *, even_whole: bool = False) -> None:
         """A document that has gone out in part has no room for an error."""
         self._state = _State.GIVEN_UP
         if self._pipeline and (even_whole or not self._pipeline.framer.whole):
-            with suppress(Exception):  # The connection is broken off after it in any case.
+            try:
                 self._pipeline.send_error(f"toolmend: {cause}")
+            except Exception as error:
+                self._unwritten_error = error

@@ -32,28 +32,41 @@ class CallMender:
         self, plan: Plan, call: WireCall, call_format: CallFormat, place: str, *, cut: bool, frozen: bool
     ) -> None:
         self._plan = plan
-        self._call = call
-        self._format = call_format
+        self.call = call
+        self.format = call_format
         self._place = place
         self._cut = cut
-        self._frozen = frozen
+        self.frozen = frozen
         self._name = call.name if isinstance(call.name, str) else ""
         self._full_name = f"{call.namespace}.{self._name}" if call.namespace else self._name
         shown = plan.names.resolve(self._full_name)
-        self._tool = shown and plan.own(shown)
+        self.tool = shown and plan.own(shown)
         self._changes: list[str] = []  # To the arguments.
         self.made: list[Call] = []
         self.valid = 0  # How many of those name a declared tool and fit its schema.
+        self.unreadable = ""  # Why its arguments cannot be read, if so.
+
+    @property
+    def is_sound(self) -> bool:
+        return bool(self.made) and self.valid == len(self.made)
+
+    def carrying(self, other: Call) -> WireCall:
+        """Another call in this one's place."""
+        return WireCall(self.call.id, other.tool.name, self._arguments_of(other), other.tool.namespace)
+
+    def _arguments_of(self, made: Call) -> str | Json:
+        return jsonio.text(made.arguments) if self.format.as_text else dict(made.arguments)
 
     def mend(self) -> list[WireCall] | str:
-        call = self._call
+        call = self.call
         report = self._plan.report
         if not self._name:
             report.error("the call has no name", Kind.UNKNOWN_TOOL, self._place)
+            self.unreadable = "it has no name"
             return [call]
-        is_rewritten = bool(self._tool and self._plan.rewrites.covers(self._tool))
-        if self._frozen and self._tool and is_rewritten:
-            raise LimitExceeded(f"a call to {self._tool.name} came in a form that cannot be changed back")
+        is_rewritten = bool(self.tool and self._plan.rewrites.covers(self.tool))
+        if self.frozen and self.tool and is_rewritten:
+            raise LimitExceeded(f"a call to {self.tool.name} came in a form that cannot be changed back")
         try:
             self.made = self._unpacked() or [self._typed(each) for each in self._read()]
         except LimitExceeded as limit:
@@ -62,9 +75,10 @@ class CallMender:
             report.error(str(limit), Kind.LIMIT, self._place)
             return [call]
         except Unreadable as error:
+            self.unreadable = error.reason
             return self._beyond_repair(error.reason)
         self._note_faults()
-        if self._frozen:
+        if self.frozen:
             return [call]
         return self._reported([self._wire_call(each) for each in self.made])
 
@@ -75,7 +89,7 @@ class CallMender:
         declared = [each for each in self.made if self._is_declared(each.tool)]
         if len(declared) < len(self.made):
             report.warn(f"the request declares no tool named {tool_name(self._name)!r}", Kind.UNKNOWN_TOOL, self._place)
-        if self._frozen and self._changes:
+        if self.frozen and self._changes:
             report.error(f"a call went out unrepaired: {'; '.join(self._changes)}", place=self._place)
         else:
             self.valid = sum(not each.faults for each in declared)
@@ -84,31 +98,31 @@ class CallMender:
         return any(tool is each for each in self._plan.offer.tools)
 
     def _wire_call(self, made: Call) -> WireCall:
-        call = self._named(self._call, made.tool) if self._is_declared(made.tool) else self._call
+        call = self._named(self.call, made.tool) if self._is_declared(made.tool) else self.call
         if not self._changes:
             return call
-        return replace(call, arguments=jsonio.text(made.arguments) if self._format.as_text else dict(made.arguments))
+        return replace(call, arguments=self._arguments_of(made))
 
     def _named(self, call: WireCall, tool: Tool | None) -> WireCall:
-        if self._frozen or not tool or (tool.name, tool.namespace) == (call.name, call.namespace):
+        if self.frozen or not tool or (tool.name, tool.namespace) == (call.name, call.namespace):
             return call
         return replace(call, name=tool.name, namespace=tool.namespace)
 
     def _reported(self, calls: list[WireCall]) -> list[WireCall]:
-        if calls != [self._call]:
-            renamed = [f"name changed to {calls[0].name}"] if calls[0].name != self._call.name else []
+        if calls != [self.call]:
+            renamed = [f"name changed to {calls[0].name}"] if calls[0].name != self.call.name else []
             summary = "; ".join([*renamed, *self._changes]) or "namespace added"
-            self._plan.report.repaired(RULE, self._place, summary, _shown(self._call), [_shown(each) for each in calls])
+            self._plan.report.repaired(RULE, self._place, summary, _shown(self.call), [_shown(each) for each in calls])
         return calls
 
     def _unpacked(self) -> list[Call]:
         """A server's parser may leave a call's whole markup in its name, and a model may put calls in an envelope."""
-        if self._tool or self._frozen:
+        if self.tool or self.frozen:
             return []
-        if self._call.arguments in (None, "", "{}", {}):
+        if self.call.arguments in (None, "", "{}", {}):
             attempt, change = self._name, "arguments taken out of the name"
         elif self._full_name in self._plan.markers.envelope_names:
-            attempt, change = _written(self._call), "calls taken out of their envelope"
+            attempt, change = _written(self.call), "calls taken out of their envelope"
         else:
             return []
         try:
@@ -119,8 +133,8 @@ class CallMender:
         return calls
 
     def _read(self) -> list[Json]:
-        written = self._call.arguments
-        as_text = self._format.as_text
+        written = self.call.arguments
+        as_text = self.format.as_text
         depth = self._plan.rules.limits.depth
         if isinstance(written, dict):
             if as_text:
@@ -157,7 +171,7 @@ class CallMender:
             return False
 
     def _values(self, written: str, depth: int) -> list[Any]:
-        *earlier, last = self._call.fragments or [""]
+        *earlier, last = self.call.fragments or [""]
         resent = earlier and (last.startswith("".join(earlier)) or all(map(last.startswith, earlier)))
         if resent:
             with suppress(Unreadable):
@@ -166,15 +180,15 @@ class CallMender:
         return read_values(inside[1] if inside else written, depth)
 
     def _typed(self, arguments: Json) -> Call:
-        tool = self._tool
+        tool = self.tool
         depth = self._plan.rules.limits.depth
         if deeper_than(arguments, depth):
             raise LimitExceeded(f"limits.depth: the arguments are nested more than {depth} deep")
         if tool and tool.freeform:
             return Call(tool, arguments)
-        if tool and self._frozen:
+        if tool and self.frozen:
             return Call(tool, arguments, faults=tuple(self._plan.checker(tool).faults(arguments)))
-        call = None if self._frozen else resolve_call(self._plan, self._full_name, arguments)
+        call = None if self.frozen else resolve_call(self._plan, self._full_name, arguments)
         if not call or call.tool.freeform:
             return Call(Tool(self._name), arguments)
         self._changes += [f"{each.path} converted from {each.before} to {each.after}" for each in call.conversions[:10]]
@@ -187,18 +201,18 @@ class CallMender:
         return call
 
     def _beyond_repair(self, cause: str) -> list[WireCall] | str:
-        call = self._call
-        tool = self._tool
+        call = self.call
+        tool = self.tool
         report = self._plan.report
         written = _written(call)
         report.unparsed(self._place, tool.name if tool else self._name[:64], written, cause)
         self._changes.clear()
-        if self._frozen or not self._format.needs_object:
-            as_sent = replace(call, arguments=written) if self._format.as_text else call
+        if self.frozen or not self.format.needs_object:
+            as_sent = replace(call, arguments=written) if self.format.as_text else call
             return self._reported([self._named(as_sent, tool)])
         if tool and not self._plan.checker(tool).accepts({}):
             self._changes.append("unreadable arguments emptied, so that the client asks again")
-            return self._reported([replace(self._named(call, tool), arguments="{}" if self._format.as_text else {})])
+            return self._reported([replace(self._named(call, tool), arguments="{}" if self.format.as_text else {})])
         text = f"[Unreadable call to {self._name}: {written}]"
         report.repaired(RULE, self._place, "an unreadable call became text", _shown(call), clipped(text))
         return text

@@ -8,6 +8,7 @@ from toolmend import jsonio
 from toolmend.calls import Offer
 from toolmend.jsonio import Json
 from toolmend.wire.anthropic import events, request
+from toolmend.wire.anthropic.asking import AnthropicAsking
 from toolmend.wire.anthropic.layout import AnthropicLayout
 from toolmend.wire.anthropic.reasoning import AnthropicReasoningMover
 from toolmend.wire.anthropic.reply import AnthropicEditor
@@ -32,6 +33,7 @@ class Anthropic(WireProtocol):
     layout = AnthropicLayout
     editor = AnthropicEditor
     reasoning_mover = AnthropicReasoningMover
+    asking = AnthropicAsking()
     finish_reasons = events.FINISH_REASONS
     schema_key = "input_schema"
     setting_paths = MappingProxyType(

@@ -10,6 +10,7 @@ from toolmend.calls import Offer, Tool
 from toolmend.jsonio import Json
 from toolmend.wire import framing
 from toolmend.wire.bedrock import events, eventstream, request
+from toolmend.wire.bedrock.asking import BedrockAsking
 from toolmend.wire.bedrock.layout import BedrockLayout
 from toolmend.wire.bedrock.media import media
 from toolmend.wire.bedrock.reasoning import BedrockReasoningMover
@@ -28,6 +29,7 @@ class Bedrock(WireProtocol):
     layout = BedrockLayout
     editor = BedrockEditor
     reasoning_mover = BedrockReasoningMover
+    asking = BedrockAsking()
     finish_reasons = events.FINISH_REASONS
     input_tokens_key = "inputTokens"
     output_tokens_key = "outputTokens"

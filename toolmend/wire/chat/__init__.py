@@ -9,6 +9,7 @@ from toolmend import jsonio
 from toolmend.calls import Offer
 from toolmend.jsonio import Json
 from toolmend.wire.chat import events, functions, request
+from toolmend.wire.chat.asking import ChatAsking
 from toolmend.wire.chat.reasoning import ChatReasoningMover
 from toolmend.wire.chat.reply import ChatEditor
 from toolmend.wire.history import Field
@@ -31,6 +32,7 @@ class Chat(WireProtocol):
     history = request.ChatHistory
     editor = ChatEditor
     reasoning_mover = ChatReasoningMover
+    asking = ChatAsking()
     finish_reasons = events.FINISH_REASONS
     input_tokens_key = "prompt_tokens"
     output_tokens_key = "completion_tokens"

@@ -226,6 +226,8 @@ class ChatEditor(Editor):
                 self.repairs.report.repaired(
                     "mend_calls", place, f"finish reason set to {self.calls_reason}", choice.reason, self.calls_reason
                 )
+        elif given and not mender.calls:  # Its only call gave way to text.
+            choice.new_reason = "stop"
 
     def _owed(self, choice: _Choice, structured: list[Json], outcome: Pending) -> Json:
         calls = [*structured, *map(_lifted, outcome.calls)]
@@ -289,7 +291,7 @@ def _mended(mender: ChoiceRepairs, node: Json, fragments: tuple[str, ...], *, cu
     call = WireCall(node.get("id"), function.get("name"), function.get("arguments"), fragments=fragments)
     mended = mender.structured(call, _CALL_FORMAT, cut=cut, sent=sent or not function)
     assert not isinstance(mended, str)  # Only a protocol that needs an object turns a call into text.
-    if signature := signature_of(node):
+    if mended and (signature := signature_of(node)):
         mender.signature(mended[0], signature)
     if mended == [call]:
         return [node]

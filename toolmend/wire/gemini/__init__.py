@@ -9,6 +9,7 @@ from toolmend import jsonio
 from toolmend.calls import Offer, Tool
 from toolmend.jsonio import Json
 from toolmend.wire.gemini import events, request, spelling
+from toolmend.wire.gemini.asking import GeminiAsking
 from toolmend.wire.gemini.layout import GeminiLayout
 from toolmend.wire.gemini.media import media
 from toolmend.wire.gemini.reasoning import GeminiReasoningMover
@@ -32,6 +33,7 @@ class Gemini(WireProtocol):
     layout = GeminiLayout
     editor = GeminiEditor
     reasoning_mover = GeminiReasoningMover
+    asking = GeminiAsking()
     finish_reasons = events.FINISH_REASONS
     input_tokens_key = "promptTokenCount"
     output_tokens_key = "candidatesTokenCount"

@@ -8,6 +8,7 @@ from toolmend.calls import Offer
 from toolmend.jsonio import Json
 from toolmend.wire.chat.request import tool_entries
 from toolmend.wire.media import Medium
+from toolmend.wire.ollama.asking import OllamaAsking
 from toolmend.wire.ollama.media import media
 from toolmend.wire.ollama.reasoning import OllamaReasoningMover
 from toolmend.wire.ollama.reply import FINISH_REASONS, OllamaEditor
@@ -22,6 +23,7 @@ class Ollama(WireProtocol):
     history = OllamaHistory
     editor = OllamaEditor
     reasoning_mover = OllamaReasoningMover
+    asking = OllamaAsking()
     finish_reasons = FINISH_REASONS
     input_tokens_key = "prompt_eval_count"
     output_tokens_key = "eval_count"

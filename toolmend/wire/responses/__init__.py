@@ -12,6 +12,7 @@ from toolmend.wire.history import Field
 from toolmend.wire.media import MediaKind, Medium, typed_media
 from toolmend.wire.protocol import WireProtocol
 from toolmend.wire.responses import custom, events, request
+from toolmend.wire.responses.asking import ResponsesAsking
 from toolmend.wire.responses.layout import ResponsesLayout
 from toolmend.wire.responses.reasoning import ResponsesReasoningMover
 from toolmend.wire.responses.reply import ResponsesEditor
@@ -29,6 +30,7 @@ class Responses(WireProtocol):
     layout = ResponsesLayout
     editor = ResponsesEditor
     reasoning_mover = ResponsesReasoningMover
+    asking = ResponsesAsking()
     finish_reasons = events.FINISH_REASONS
     has_websocket = True
     setting_paths = MappingProxyType({"max_tokens": ("max_output_tokens",), "reasoning_effort": ("reasoning.effort",)})

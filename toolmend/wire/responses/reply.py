@@ -210,10 +210,7 @@ class ResponsesEditor(Editor):
 
     def _is_custom(self, call: Json) -> bool:
         """Whether the client declared the call's tool as a custom one, which the provider knows as a function."""
-        tool = {"type": "function", "name": call["name"]}
-        namespace = jsonio.string(call, "namespace")
-        self.repairs.restore_echo({"tools": [{"type": "namespace", "name": namespace, "tools": [tool]}]})
-        return bool(tool["type"] == "custom")
+        return self.repairs.is_custom(WireCall(None, call["name"], None, jsonio.string(call, "namespace")))
 
     def _as_custom(self, call: Json) -> Json:
         place = f"the call to {call['name']}"

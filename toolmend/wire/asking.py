@@ -1,0 +1,59 @@
+"""What asking a model again needs to know of a protocol. The defaults suit one that has no output constraint."""
+
+from collections import Counter
+from typing import ClassVar
+
+from toolmend import jsonio
+from toolmend.jsonio import Json
+from toolmend.wire.history import History, Side
+
+
+class Asking:
+    """`output_counts` are the keys of a reply's usage that count output tokens, and `total_count` that of the sum."""
+
+    output_counts: ClassVar[tuple[str, ...]] = ("output_tokens",)
+    total_count: ClassVar[str] = "total_tokens"
+
+    # The request
+
+    def wants_several(self, body: Json) -> bool:
+        """Whether it asks for more than one choice."""
+        return False
+
+    def is_stored(self, body: Json) -> bool:
+        """Whether the provider keeps the reply for later turns, where a corrected one would not match it."""
+        return False
+
+    def constrain(self, body: Json, schema: Json) -> bool:
+        """Ask for output that fits `schema`. Returns whether the protocol can."""
+        return False
+
+    def add_turn(self, history: History, side: Side, text: str) -> None:
+        history.body[history.key].append(history.say(side, text).message)
+
+    # The events of a reply. A whole reply is one event.
+
+    def usage(self, event: Json) -> Json:
+        return jsonio.child(event, "usage")
+
+    def output_tokens(self, event: Json) -> Counter[str]:
+        usage = self.usage(event)
+        return Counter({key: usage[key] for key in self.output_counts if type(usage.get(key)) is int})
+
+    def add_output_tokens(self, event: Json, tokens: Counter[str]) -> None:
+        usage = self.usage(event)
+        usage |= self.output_tokens(event) + tokens
+        if type(usage.get(self.total_count)) is int:
+            usage[self.total_count] += tokens.total()
+
+    def has_other_output(self, event: Json) -> bool:
+        """Whether it has more than text, reasoning and function calls: a refusal, media, or a hosted tool's work."""
+        return False
+
+    def normal_end(self, first_event: Json) -> Json | None:
+        """The event that ends a stream in place of its error, if a single one can."""
+        return None
+
+
+def is_several(count: object) -> bool:
+    return isinstance(count, int) and count > 1
