@@ -235,7 +235,8 @@ class Toolmend:
             self._gateway.end(flow)
             self._saving.end(flow)
         if traffic:
-            meter.count_exchange(flow, flow.metadata[REPORT_KEY], getattr(traffic.relay, "seconds", 0.0))
+            streaming_seconds = traffic.relay.seconds if traffic.relay else 0.0
+            meter.count_exchange(flow, flow.metadata[REPORT_KEY], streaming_seconds)
         elif self.access.is_for_us(flow) and endpoints.is_gateway_path(flow.request):
             meter.count_answer(flow)
 

@@ -69,7 +69,7 @@ class Meter:
             key = (printable(report["provider"]), OTHER)
         readings = self.readings[key]
         readings.statuses[_status(flow)] += 1
-        for attempt in report.get("attempts", ()):
+        for attempt in report["attempts"]:
             readings.attempts[Outcome(attempt["cause"] or "first", _status_label(attempt["status"]))] += 1
             for direction in ("input", "output"):
                 readings.tokens[direction] += max(attempt[f"{direction}_tokens"] or 0, 0)
