@@ -1,6 +1,7 @@
 """boto3, a real mitmdump and a scripted Bedrock on loopback."""
 
 import json
+from contextlib import contextmanager
 
 import httpx
 import pytest
@@ -18,6 +19,7 @@ STREAMED = pytest.mark.parametrize("stream", [False, True])
 UNANSWERED = request(said("user", "Go."), said("assistant", use("a", "Bash", command="ls")), said("user", "Stop."))
 
 
+@contextmanager
 def connected(proxy, *, bearer):
     """The Host header picks the rules, and the connection stays on loopback."""
     with bedrock.environment(bearer=bearer):
@@ -33,12 +35,14 @@ def connected(proxy, *, bearer):
 
 @pytest.fixture
 def with_key(proxy):
-    yield from connected(proxy, bearer=True)
+    with connected(proxy, bearer=True) as sdk:
+        yield sdk
 
 
 @pytest.fixture
 def signing(proxy):
-    yield from connected(proxy, bearer=False)
+    with connected(proxy, bearer=False) as sdk:
+        yield sdk
 
 
 @STREAMED
@@ -107,3 +111,40 @@ def test_boto3_skips_a_keep_alive(with_key, upstream):
     frames = reply(["Hello."], 3).body
     upstream.answer = Answer([frames[0], EventStream.filler, *frames[1:]], bedrock.EVENT_STREAM)
     assert len(list(with_key.converse_stream(modelId="m", **request())["stream"])) == len(frames)
+
+
+def test_a_readable_recording_is_replayed_to_boto3(start_proxy, upstream, tmp_path):
+    def replies(proxy):
+        with connected(proxy, bearer=True) as sdk:
+            return [converse(sdk, request(), stream=stream) for stream in (True, False)]
+
+    file = tmp_path / "talk.yaml"
+    upstream.answer = lambda asked: reply([f"Look.\n{LS_TEXT}"], 9 * asked.path.endswith("stream"))
+    live = replies(start_proxy("-w", file))
+    start_proxy.stop()
+    asked = len(upstream.requests)
+    assert replies(start_proxy("--set", f"toolmend_replay={file}")) == live
+    assert ([reason for _, reason in live], len(upstream.requests)) == (["tool_use"] * 2, asked)
+
+
+@pytest.mark.parametrize(
+    ("model", "refusal", "refused"),
+    [
+        ("a", "This model doesn't support tool use in streaming mode.", lambda body: "toolConfig" in body),
+        (
+            "b",
+            "messages.1.content: Conversation blocks and tool use blocks cannot be provided in the same turn.",
+            lambda body: len(body["messages"][1]["content"]) > 1,
+        ),
+    ],
+)
+def test_a_refused_request_is_refitted(with_key, upstream, model, refusal, refused):
+    error = Answer(
+        json.dumps({"message": refusal}).encode(), status=400, headers={"x-amzn-errortype": "ValidationException"}
+    )
+    upstream.answer = lambda asked: error if refused(asked.json) else reply([READ_TEXT], 9)
+    body = request(
+        said("user", "Go."), said("assistant", "Look.", use("a", "get_time")), said("user", result("a", "x"))
+    )
+    blocks, _ = converse(with_key, body, stream=True, model=model)
+    assert [each["toolUse"]["name"] for each in blocks] == ["read_file"]

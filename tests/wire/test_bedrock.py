@@ -15,6 +15,7 @@ from tests.support.replies import Native, Thought
 from tests.support.tools import LS_TEXT, READ_TEXT, tool
 from toolmend import Mender
 from toolmend.wire.bedrock.reply import BedrockEditor
+from toolmend.wire.protocols import edit_body
 from toolmend.wire.transcript import transcribe
 
 SIZES = pytest.mark.parametrize("size", [0, 1, 7])
@@ -252,3 +253,10 @@ def test_media_become_notes_and_a_second_declaration_goes_on_request(tmp_path):
         == ["text"]
     )
     assert len(out["toolConfig"]["tools"]) == 1
+
+
+def test_text_is_replaced_in_headers_payloads_and_a_torn_end_with_checksums_to_match():
+    whole = frame("a", {"text": "a secret"}, extra=b"\1x\7\0\6secret")
+    edited = edit_body(whole + whole[:-4], lambda text: text.replace(b"secret", b"no"))
+    assert b"secret" not in edited
+    assert events_in(edited) == [{"a": {"text": "a no"}}]

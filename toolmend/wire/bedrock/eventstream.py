@@ -32,10 +32,11 @@ def _is_intact(data: bytes | bytearray) -> bool:
 
 def _head(message_type: str, name: str) -> bytes:
     headers = {f":{message_type}-type": name, ":content-type": "application/json", ":message-type": message_type}
-    return b"".join(
-        bytes([len(key)]) + key.encode() + struct.pack(">BH", _STRING, len(value)) + value.encode()
-        for key, value in headers.items()
-    )
+    return b"".join(_header(key.encode(), value.encode()) for key, value in headers.items())
+
+
+def _header(name: bytes, value: bytes) -> bytes:
+    return bytes([len(name)]) + name + struct.pack(">BH", _STRING, len(value)) + value
 
 
 def _headers(head: bytes) -> dict[bytes, bytes]:
@@ -130,5 +131,15 @@ def is_event_stream(start: bytes) -> bool:
 def edit_payloads(body: bytes, edit: Callable[[bytes], bytes]) -> bytes:
     """With new lengths and checksums. What follows the last intact frame is edited as it is."""
     framer = EventStream()
-    frames = [_pack(frame.head, edit(frame.payload)) for frame in framer.feed(body)]
+    frames = [_pack(_edited_head(frame.head, edit), edit(frame.payload)) for frame in framer.feed(body)]
     return b"".join(frames) + edit(bytes(framer.pending))
+
+
+def _edited_head(head: bytes, edit: Callable[[bytes], bytes]) -> bytes:
+    """An error frame has its message in a header."""
+    if edit(head) == head:
+        return head
+    try:
+        return b"".join(_header(name, edit(value)) for name, value in _headers(head).items())
+    except IndexError:
+        return edit(head)
