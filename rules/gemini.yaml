@@ -8,8 +8,12 @@ upstream:
   protocol: gemini
   key_env: GEMINI_API_KEY
   translated:  # These hold for every upstream that speaks this protocol. A name may start with models/.
-    "*": {max_tokens: 65536, thinking: always}
-    "*flash*": {thinking: optional}
+    "*": {max_tokens: 65536, efforts: [low, medium, high]}  # Gemini 4 refuses a budget.
+    "*gemini-3-pro*": {efforts: [low, high]}
+    "*gemini-3-flash*": &minimal {efforts: [minimal, low, medium, high]}
+    "*gemini-3.[1-6]-flash*": *minimal
+    "*gemini-2.5*": {efforts: [], thinking: always}  # These take only a budget.
+    "*gemini-2.5-flash*": {thinking: optional}
     "*gemma*": {thinking: never}
     "*gemma-[1-3]*": &old {max_tokens: 8192, thinking: never}
     "*gemini-1.*": *old

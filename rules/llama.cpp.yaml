@@ -1,7 +1,10 @@
 # yaml-language-server: $schema=schema/provider.json
 version: 1
 extends: generic
-upstream: {url: "http://127.0.0.1:8080/v1"}
+upstream:
+  url: http://127.0.0.1:8080/v1
+  translated:  # Chat templates have two names for the switch, and ignore one that they do not know.
+    "*": {thinking_off: {chat_template_kwargs: {enable_thinking: false, thinking: false}}}
 request:
   schemas:  # It compiles each schema into a grammar.
     - tidy  # A value of the wrong kind stops that.
@@ -10,4 +13,5 @@ request:
     - describe_above: {minLength: 1000, maxLength: 1000, minItems: 1000, maxItems: 1000}  # Each repeat is a rule.
   strict: []  # A family's limits are those of its maker's API.
   custom_tools: functions
+  history: {with: [drop_media: [file]]}  # It has no `file` part.
   settings: {forced_call: false}

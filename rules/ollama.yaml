@@ -21,4 +21,5 @@ request:
              title, $schema, additionalProperties]  # and all constraints. The last three do no harm.
   strict: []  # A family's limits are those of its maker's API.
   custom_tools: functions
+  history: {with: [drop_media: [file]]}  # A `file` part is an "invalid message format".
   settings: {forced_call: false}

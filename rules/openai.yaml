@@ -7,8 +7,23 @@ upstream:
   url: https://api.openai.com/v1
   protocol: [openai-chat, openai-responses]
   key_env: OPENAI_API_KEY
-  translated:  # These models refuse an effort, and more tokens than they can write.
-    "gpt-4*": {max_tokens: 16384, omit: [reasoning_effort]}
+  translated:
+    "gpt-*":  # From GPT-5.4 on, tools and reasoning go together only over Responses, and GPT-6 may not stop reasoning.
+      protocol: openai-responses
+      efforts: [low, medium, high, xhigh]
+      omit: [temperature, top_p, stop]
+    "gpt-5.[4-9]*": {efforts: [none, low, medium, high, xhigh]}
+    "gpt-5.[1-3]": &chat {protocol: openai-chat, efforts: [none, low, medium, high]}
+    "gpt-5.[1-3]-*": *chat
+    "gpt-5": &first {protocol: openai-chat, efforts: [minimal, low, medium, high]}
+    "gpt-5-*": *first
+    "gpt-5*-chat*": {protocol: openai-chat, omit: [reasoning_effort]}
+    "*codex*": {protocol: openai-responses, efforts: [low, medium, high]}  # These are not served over Chat.
+    "*-pro*": {protocol: openai-responses, efforts: [high]}
+    "gpt-5.[2-9]-pro*": {efforts: [medium, high, xhigh]}
+    "gpt-oss*": {protocol: openai-chat, efforts: [], omit: []}
+    "gpt-[34]*": {protocol: openai-chat, omit: [reasoning_effort]}  # These refuse an effort,
+    "gpt-4*": {max_tokens: 16384}  # and more tokens than they can write.
     "gpt-4.1*": {max_tokens: 32768}
 response:
   markerless: false  # These models call tools natively, so bare JSON is an answer.

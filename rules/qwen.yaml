@@ -9,6 +9,9 @@ upstream:
     "*": {max_tokens: 32768}
     "qwen3-coder*": {max_tokens: 65536}
     "qwen-max*": {max_tokens: 8192}
+    "qwen[3-9]*": {thinking_off: {enable_thinking: false}}
+    "*thinking*": {thinking_off: {}}  # These refuse to stop.
+    "*coder*": {thinking_off: {}}  # These do not think.
 request:
   schemas:
     - hoist_required  # A list among the properties is no schema.

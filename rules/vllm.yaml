@@ -1,7 +1,10 @@
 # yaml-language-server: $schema=schema/provider.json
 version: 1
 extends: generic
-upstream: {url: "http://127.0.0.1:8000/v1"}
+upstream:
+  url: http://127.0.0.1:8000/v1
+  translated:  # Chat templates have two names for the switch, and ignore one that they do not know.
+    "*": {thinking_off: {chat_template_kwargs: {enable_thinking: false, thinking: false}}}
 request:
   schemas:
     - hoist_required  # A list among the properties is no schema.

@@ -3,8 +3,17 @@
 version: 1
 errors:
   - match:
-      - context_length_exceeded
-      - maximum context length
+      - context[_ ](?:length|window|size)[_ ](?:has been )?exceeded
+      - max(?:imum)? (?:context|prompt) (?:length|size)
+      - (?:prompt|input) (?:is )?too long
+      - (?:longer|greater) than the (?:model's )?(?:context|maximum model) length
+      - exceeds the (?:model's )?context length
+      - context window exceeds limit
+      - exceeded model token limit
+      - prompt exceeds max length
+      - prompt token count of \d+ exceeds the limit
+      - exceeds (?:the )?maximum allowed input length
+      - reduce the length of the messages
       - exceeds the (?:available )?context (?:size|window)
       - exceeds the maximum number of tokens allowed
       - range of input length should be

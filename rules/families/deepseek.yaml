@@ -25,23 +25,28 @@ request:
                  else]  # and these keywords.
   tool_names: {longest: 64, punctuation: "-"}
   history:
-    with: [fill_reasoning: every_turn]  # Thinking mode wants reasoning_content back.
+    with:
+      - fill_reasoning: every_turn  # Thinking mode wants reasoning_content back.
+      - adjacent_results  # Over Responses, any item between a call and its result gives "No tool output found".
   custom_tools: functions
   settings:
     developer_role: {roles: {developer: system}}
 models:
-  "*deepseek-v[4-9]*":
+  "*deepseek*":
     request:
       settings:
         forced_call:  # It thinks by default, and "thinking mode does not support this tool_choice".
           when: {protocol: [openai-chat, anthropic], tools: forced}
           set: {thinking: {type: disabled}}
           omit: [reasoning_effort]
+  "*deepseek-v[23]*": &unasked {request: {settings: {forced_call: false}}}  # These think only when asked.
+  "*deepseek.v[23]*": *unasked
+  "*deepseek-chat*": *unasked
   deepseek-reasoner:
     request:
       history: {with: [alternate_roles]}  # It "does not support successive user or assistant messages".
       settings:
         forced_call: {when: {protocol: openai-chat, tools: forced}, set: {tool_choice: auto}}  # It always thinks.
   "deepseek-ai/*": {request: {settings: {forced_call: false}}}  # The open weights, on a server with its own settings.
-  "*deepseek-r1*": &older {request: {history: {without: [fill_reasoning]}}}
+  "*deepseek-r1*": &older {request: {history: {without: [fill_reasoning]}, settings: {forced_call: false}}}
   "*deepseek-coder*": *older

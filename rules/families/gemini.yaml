@@ -35,11 +35,12 @@ request:
     with: [open_with_user]  # A call may not open the conversation.
   custom_tools: functions
 models:
-  "*gemini-[3-9]*": &third
+  "*gemini*":
     request:
       history:
         with:
           - sign_parts  # A past call without a thought signature is refused,
           - sign_calls  # on the Chat endpoint too.
           - split_results_from_text  # Text beside results gives empty replies.
-  "*gemini-*-latest": *third
+  "*gemini-[12][.-]*":
+    request: {history: {without: [sign_parts, sign_calls, split_results_from_text]}}

@@ -49,11 +49,12 @@ models:
           when: {protocol: openai-chat, tools: some}
           unless: {reasoning_effort: none}
           omit: [reasoning_effort]
-  "*gpt-5.[6-9]*":
+  "*gpt-5.[6-9]*": &effort_by_default
     request:
       settings:
         effort_with_tools:  # These have an effort by default.
           when: {protocol: openai-chat, tools: some}
           set: {reasoning_effort: none}
+  "*gpt-[6-9]*": *effort_by_default
   "openai/*":  # A router's name. It reaches the model through Responses, and spells the settings itself.
     request: {settings: {effort_with_tools: false, output_limit: false}}

@@ -133,7 +133,10 @@ def test_prose_is_not_delayed(client, upstream):
 @pairs
 def test_a_keep_alive_is_sent_only_in_an_open_stream(client, upstream):
     stream = ask(client, upstream, stream=True).reply_stream("text/event-stream")
-    assert stream.keep_alive().startswith(b"event: ping" if client == ANTHROPIC else b":")
+    stream.feed(sse([said(upstream, "One")])[0])
+    assert stream.keep_alive().startswith(
+        {ANTHROPIC: b"event: ping", RESPONSES: b"event: response.in_"}.get(client, b":")
+    )
     stream.close()
     assert stream.keep_alive() == ask(client, upstream).reply_stream("").keep_alive() == b""
 

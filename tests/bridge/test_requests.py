@@ -205,12 +205,12 @@ def test_one_call_at_a_time():
         (ANTHROPIC, {"max_tokens": 9, "temperature": 0, "top_p": 0.5, "stop_sequences": ["X"]}, {"max_tokens": 9, "temperature": 0, "top_p": 0.5, "stop": ["X"]}, {"maxOutputTokens": 9, "temperature": 0, "topP": 0.5, "stopSequences": ["X"]}),
         (ANTHROPIC, {"top_k": 4}, {}, {"topK": 4}),
         (ANTHROPIC, {"max_tokens": 128000}, {"max_tokens": 65536}, {"maxOutputTokens": 65536}),
-        (ANTHROPIC, {"thinking": {"type": "enabled", "budget_tokens": 2000}}, {"reasoning_effort": "medium"}, {"thinkingConfig": {"thinkingBudget": 2000, "includeThoughts": True}}),
-        (ANTHROPIC, {"thinking": {"type": "adaptive", "display": "omitted"}, "output_config": {"effort": "max"}}, {"reasoning_effort": "high"}, {"thinkingConfig": {"thinkingBudget": 24576}}),
-        (ANTHROPIC, {"thinking": {"type": "disabled"}, "output_config": {"effort": "high"}}, {}, None),
+        (ANTHROPIC, {"thinking": {"type": "enabled", "budget_tokens": 2000}}, {"reasoning_effort": "medium"}, {"thinkingConfig": {"thinkingLevel": "HIGH", "includeThoughts": True}}),
+        (ANTHROPIC, {"thinking": {"type": "adaptive", "display": "omitted"}, "output_config": {"effort": "max"}}, {"reasoning_effort": "high"}, {"thinkingConfig": {"thinkingLevel": "HIGH"}}),
+        (ANTHROPIC, {"thinking": {"type": "disabled"}, "output_config": {"effort": "high"}}, {}, {"thinkingConfig": {"thinkingLevel": "LOW"}}),
         (ANTHROPIC, {"output_config": {"format": {"type": "json_schema", "schema": SCHEMA}}}, {"response_format": {"type": "json_schema", "json_schema": {"name": "output", "schema": SCHEMA}}}, {"responseMimeType": "application/json", "responseJsonSchema": SCHEMA}),
         (RESPONSES, {"max_output_tokens": 9, "temperature": 1, "top_p": 1}, {"max_tokens": 9, "temperature": 1, "top_p": 1}, {"maxOutputTokens": 9, "temperature": 1, "topP": 1}),
-        (RESPONSES, {"reasoning": {"effort": "low", "summary": "auto"}}, {"reasoning_effort": "low"}, {"thinkingConfig": {"thinkingBudget": 1024, "includeThoughts": True}}),
+        (RESPONSES, {"reasoning": {"effort": "low", "summary": "auto"}}, {"reasoning_effort": "low"}, {"thinkingConfig": {"thinkingLevel": "LOW", "includeThoughts": True}}),
         (RESPONSES, {"text": {"format": {"type": "json_object"}}}, {"response_format": {"type": "json_object"}}, {"responseMimeType": "application/json"}),
         (RESPONSES, {"text": {"format": {"type": "json_schema", "name": "n", "strict": True, "schema": SCHEMA}}}, {"response_format": {"type": "json_schema", "json_schema": {"name": "n", "strict": True, "schema": SCHEMA}}}, {"responseMimeType": "application/json", "responseJsonSchema": SCHEMA}),
         (RESPONSES, {"stream": True}, {"stream": True, "stream_options": {"include_usage": True}}, None),
@@ -254,7 +254,7 @@ def test_only_flash_models_stop_thinking():
     assert sent(ask(CHAT, GEMINI, model="gemini/gemini-2.5-flash", **off))["generationConfig"] == {
         "thinkingConfig": {"thinkingBudget": 0}
     }
-    assert "turning thinking off" in losses(ask(CHAT, GEMINI, **off))
+    assert "turning thinking off" in losses(ask(CHAT, GEMINI, model="gemini/gemini-2.5-pro", **off))
 
 
 @pytest.mark.parametrize(
@@ -300,8 +300,8 @@ def test_what_cannot_be_carried_is_reported(client, upstream, fields, loss):
         (ANTHROPIC, {"history": [user({"type": "image", "source": {"type": "file"}})]}, "toolmend stores nothing"),
         (RESPONSES, {"previous_response_id": "resp_1"}, "previous_response_id refers to"),
         (RESPONSES, {"background": True}, "background needs"),
-        (RESPONSES, {"history": [{"id": "msg_1"}]}, "item_reference"),
-        (RESPONSES, {"history": [GO, {"type": "compaction_trigger"}]}, "compaction_trigger"),
+        (RESPONSES, {"history": [{"id": "msg_1"}]}, "store: false"),
+        (RESPONSES, {"history": [GO, {"type": "compaction", "encrypted_content": "gAAAAA"}]}, "another provider"),
         (RESPONSES, {"tool_choice": {"type": "web_search"}}, "is not known"),
     ],
 )

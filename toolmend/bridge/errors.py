@@ -91,8 +91,27 @@ def read_error(said: Any, status: int | None = None) -> Failure:
     message = ": ".join(dict.fromkeys(filter(None, (jsonio.string(error, key) for key in _MESSAGES))))
     if not message:
         message = jsonio.text(said) if any(error.values()) else f"The upstream answered {status} and gave no reason."
+    relayed = _relayed_message(jsonio.child(error, "metadata").get("raw"))
+    if relayed not in message:
+        message = f"{message}: {relayed}"
     name = jsonio.string(error, "code") or jsonio.string(error, "status") or jsonio.string(error, "type")
     return Failure(message, status, name or None, {key: error[key] for key in _DETAILS if error.get(key)})
+
+
+def _relayed_message(raw: Any) -> str:
+    """A router gives the error of the provider behind it in `metadata.raw`, and agents read only the message."""
+    if not raw:
+        return ""
+    said = raw
+    if isinstance(raw, str):
+        said = jsonio.parsed(raw) or raw
+    outer = next(iter(jsonio.objects(said)), said)
+    if isinstance(outer, dict):
+        error = jsonio.child(outer, "error") or outer
+        said = jsonio.string(error, "message") or said
+    if not isinstance(said, str):
+        said = jsonio.text(said)
+    return said[:_PAGE_START]
 
 
 def _status_in(error: Json) -> int:

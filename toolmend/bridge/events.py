@@ -47,12 +47,13 @@ class ToolCall:
 
 @dataclass(frozen=True)
 class Usage:
-    """`input` includes `cached`, and `output` includes `reasoning`."""
+    """`input` includes `cached` and `cache_writes`, and `output` includes `reasoning`."""
 
     input: int = 0
     output: int = 0
     cached: int = 0
     reasoning: int = 0
+    cache_writes: int = 0
 
 
 @dataclass
@@ -99,7 +100,6 @@ class Writer(ABC):
     """Writes a client's reply into `out`: its events as they come, or its one document at the end."""
 
     protocol: ClassVar[WireProtocol]
-    keep_alive: ClassVar[bytes] = b": toolmend is waiting for the model\n\n"
 
     def __init__(self, document: Json, neutral: NeutralRequest, allowance: Allowance) -> None:
         self.document = document
@@ -114,6 +114,10 @@ class Writer(ABC):
     def begin(self, reply_id: str, created: int) -> None:
         self.id = reply_id
         self.created = created
+
+    def keep_alive(self) -> bytes:
+        """What a waiting client accepts and ignores. It changes nothing that follows."""
+        return b": toolmend is waiting for the model\n\n"
 
     @abstractmethod
     def text(self, text: str) -> None: ...
@@ -133,9 +137,12 @@ class Writer(ABC):
         self.send(failure.shaped(self.protocol.name, in_stream=True))
 
     def send(self, data: Json) -> None:
-        """Write an event, named after its `type` if it has one."""
         if self.neutral.streams:
-            self.out.append(self._framer.render(self._framer.new(data, data.get("type", ""))))
+            self.out.append(self.render(data))
+
+    def render(self, data: Json) -> bytes:
+        """An event, named after its `type` if it has one."""
+        return self._framer.render(self._framer.new(data, data.get("type", "")))
 
     def keep(self, pieces: list[str], piece: str) -> None:
         self.allowance.spend(len(piece) + _BYTES_PER_PIECE)

@@ -7,7 +7,7 @@ from urllib.parse import urlsplit
 
 from toolmend import jsonio
 from toolmend.bridge.errors import Untranslatable, read_error_body
-from toolmend.bridge.fitting import fit_for, pointer
+from toolmend.bridge.fitting import fit_for, pointer, protocol_for
 from toolmend.bridge.routes import Refused, Routes, Upstream
 from toolmend.jsonio import Json
 from toolmend.mend.interfaces import LiveStream, Retries
@@ -47,7 +47,8 @@ class RoutedRequest:
         self.body = body
         self.document = _document(body)
         self.upstream, self.model = routes.find(endpoint.model or jsonio.string(self.document, "model"), self.client)
-        self.protocol = self.client if self.client in self.upstream.protocols else self.upstream.protocols[0]
+        fit = fit_for(self.upstream.translated, self.model)
+        self.protocol = protocol_for(self.client, self.upstream.protocols, fit)
 
     @property
     def asks_for_an_estimate(self) -> bool:
@@ -208,8 +209,9 @@ class _Translating:
         return self._reply.keep_alive()
 
     def feed(self, chunk: bytes) -> bytes:
+        opening = self._reply.peek(chunk)
         mended = self._mending.feed(chunk) if self._mending else chunk
-        return self._reply.feed(mended) if mended else b""
+        return opening + self._reply.feed(mended) if mended else opening
 
     def close(self) -> bytes:
         return self._end(self._mending.close() if self._mending else b"")

@@ -1,6 +1,6 @@
 """Fit the settings that a client chose for another provider's model to this one, as `upstream.translated` says."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from fnmatch import fnmatchcase
 
 from toolmend.bridge.neutral import NeutralRequest
@@ -18,6 +18,14 @@ def fit_for(patterns: Mapping[str, Json], model: str) -> Json:
 def shipped_fit(provider: str, model: str) -> Json:
     """What a shipped file says of a model. A protocol's translator uses it for all upstreams, beneath their own."""
     return fit_for(shipped_translated(provider), model)
+
+
+def protocol_for(client: str, spoken: Sequence[str], fit: Json) -> str:
+    """The client's own if the upstream speaks it, else the one that suits the model, else the upstream's first."""
+    for protocol in (client, fit.get("protocol")):
+        if protocol in spoken:
+            return str(protocol)
+    return spoken[0]
 
 
 def apply(fit: Json, neutral: NeutralRequest) -> None:

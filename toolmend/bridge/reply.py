@@ -11,7 +11,7 @@ from toolmend.jsonio import Json
 from toolmend.report import Kind, cause_of, kind_of, tool_name
 from toolmend.rules.errors import KnownErrors
 from toolmend.wire.finish import Finish
-from toolmend.wire.framing import Frame, Framer, framer_for
+from toolmend.wire.framing import Events, Frame, Framer, framer_for
 
 _PLAIN_ID = re.compile(r"[A-Za-z0-9_-]{1,64}")
 _PADDING = b"\xef\xbb\xbf \t\r\n"  # A byte order mark, and white space.
@@ -38,12 +38,17 @@ class TranslatedReply:
         self._report = self._neutral.losses.report
         self._ids = set(self._neutral.call_ids)
         self._framer: Framer | None = None
+        self._unmended: Events | None = Events() if self._neutral.streams else None
         self._ended = False
         self.failure: Failure | None = None
 
     def keep_alive(self) -> bytes:
         """A frame that the client accepts and ignores, or nothing if there is none."""
-        return self._writer.keep_alive if self._neutral.streams and not self._ended else b""
+        return self._writer.keep_alive() if self._neutral.streams and not self._ended else b""
+
+    def peek(self, unmended: bytes) -> bytes:
+        """Open the client's stream at the upstream's first event, which the repairs may hold for a long time."""
+        return self._guarded(lambda: self._peek(unmended)) if self._unmended else b""
 
     def feed(self, chunk: bytes) -> bytes:
         return self._guarded(lambda: self._feed(chunk))
@@ -68,6 +73,17 @@ class TranslatedReply:
         out = b"".join(self._writer.out)
         self._writer.out.clear()
         return out
+
+    def _peek(self, chunk: bytes) -> None:
+        assert self._unmended
+        for frame in self._unmended.feed(chunk):
+            if self._unmended.decode(frame):
+                self._unmended = None
+                if not _is_error(frame.data) and not _ERROR_EVENT.search(frame.head):
+                    self._begin(frame.data)
+                return
+        if len(self._unmended.pending) > self._frame_bytes:
+            self._unmended = None
 
     def _feed(self, chunk: bytes) -> None:
         if not self._framer:
@@ -104,7 +120,7 @@ class TranslatedReply:
         data = self._parse(frame)
         if data is None:
             return
-        if data.get("error") or data.get("object") == "error":
+        if _is_error(data):
             raise read_error(data)
         self._begin(data)
         for piece in self._reader.read(data):
@@ -134,7 +150,8 @@ class TranslatedReply:
 
     def _begin(self, data: Json) -> None:
         if not self._writer.id:
-            self._writer.begin(make_id(self._seed, data.get("id"), data.get("responseId")), count(data, "created"))
+            head = jsonio.child(data, "response") or data
+            self._writer.begin(make_id(self._seed, head.get("id"), head.get("responseId")), count(head, "created"))
 
     def _finish(self, *, whole: bool) -> None:
         outcome = self._reader.end(whole=whole)
@@ -184,3 +201,7 @@ class TranslatedReply:
             self._writer.fail(failure)
         else:
             self._writer.out[:] = [jsonio.dumps(failure.shaped(self._writer.protocol.name))]
+
+
+def _is_error(data: Json) -> bool:
+    return bool(data.get("error")) or data.get("object") == "error"

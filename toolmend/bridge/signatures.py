@@ -1,11 +1,16 @@
 """What an upstream wants back with its calls and reasoning, and where that waits until the next request."""
 
+from base64 import b64decode, b64encode
 from typing import Any, NamedTuple
 
+from toolmend import jsonio
+from toolmend.bridge.errors import Untranslatable
 from toolmend.calls import is_our_id, make_id
+from toolmend.jsonio import Json
 from toolmend.mend.memory import Memory
 
 REASONING = "reasoning_content"
+_BLOCKS = "blocks:"
 
 
 class Seal(NamedTuple):
@@ -43,6 +48,29 @@ class Signatures:
 
     def was_issued(self, call_id: str, name: str) -> bool:
         return bool(self._memory.signature(self._host, call_id, name, ["issued"]))
+
+    def keep_item(self, item: Json) -> None:
+        """Keep an output item, to which a later request to any upstream may refer by its id."""
+        self._memory.keep_signature("", item["id"], "", ["item"], jsonio.text(item))
+
+    def item(self, item_id: str) -> Json | None:
+        kept = self._memory.signature("", item_id, "", ["item"])
+        return jsonio.loads(kept) if kept else None
+
+
+def pack(blocks: list[Json]) -> str:
+    """Blocks of reasoning that the upstream wants back, as the signature of the call that follows them."""
+    return _BLOCKS + b64encode(jsonio.dumps(blocks)).decode() if blocks else ""
+
+
+def unpack(signature: str) -> list[Json]:
+    """Nothing for a signature that `pack` did not make."""
+    if not signature.startswith(_BLOCKS):
+        return []
+    try:
+        return jsonio.objects(jsonio.loads(b64decode(signature.removeprefix(_BLOCKS))))
+    except ValueError:
+        raise Untranslatable("The signature of past reasoning is damaged.") from None
 
 
 def _telling(call_id: str, arguments: Any) -> Any:

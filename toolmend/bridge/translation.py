@@ -17,7 +17,9 @@ from toolmend.bridge.losses import Losses
 from toolmend.bridge.neutral import NeutralRequest
 from toolmend.bridge.reply import TranslatedReply
 from toolmend.bridge.responses import request as responses
-from toolmend.bridge.responses.reply import ResponsesWriter
+from toolmend.bridge.responses import upstream as to_responses
+from toolmend.bridge.responses.compaction import writer_for
+from toolmend.bridge.responses.reader import ResponsesReader
 from toolmend.bridge.signatures import Signatures
 from toolmend.jsonio import Json
 from toolmend.mend.memory import Memory
@@ -29,14 +31,17 @@ from toolmend.rules.provider import Limits
 
 __all__ = ["TranslatedReply", "Translation", "Untranslatable"]
 
-_CLIENTS: dict[str, tuple[Callable[[Json, NeutralRequest], None], type[Writer]]] = {
+type _MakeWriter = Callable[[Json, NeutralRequest, Allowance], Writer]
+
+_CLIENTS: dict[str, tuple[Callable[[Json, NeutralRequest], None], _MakeWriter]] = {
     "anthropic": (anthropic.read, AnthropicWriter),
     "openai-chat": (chat.read, ChatWriter),
-    "openai-responses": (responses.read, ResponsesWriter),
+    "openai-responses": (responses.read, writer_for),
 }
 _UPSTREAMS: dict[str, tuple[Callable[[NeutralRequest, str], Json], type[Reader]]] = {
     "gemini": (gemini.write, GeminiReader),
     "openai-chat": (chat.write, ChatReader),
+    "openai-responses": (to_responses.write, ResponsesReader),
 }
 
 
@@ -60,7 +65,7 @@ class Translation:
         if client not in _CLIENTS or upstream not in _UPSTREAMS:
             raise Untranslatable(
                 f"toolmend does not translate {client} to {upstream}. "
-                f"It translates from {', '.join(_CLIENTS)} to {' and '.join(_UPSTREAMS)}."
+                f"It translates from {', '.join(_CLIENTS)} to {', '.join(_UPSTREAMS)}."
             )
         (read, self._writer) = _CLIENTS[client]
         (write, self._reader) = _UPSTREAMS[upstream]

@@ -121,6 +121,10 @@ class History(ABC):
         """All messages, if the protocol is Chat Completions and each is an object."""
         return []
 
+    def needs_no_call(self, result: Item) -> bool:
+        """Whether the protocol takes this result even if it answers no call."""
+        return False
+
     def chat_replies(self) -> list[Json]:
         """The assistant messages, if the protocol is Chat Completions."""
         return []

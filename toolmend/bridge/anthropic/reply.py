@@ -11,7 +11,6 @@ from toolmend.wire.finish import Finish
 
 class AnthropicWriter(Writer):
     protocol = ANTHROPIC
-    keep_alive = b'event: ping\ndata: {"type":"ping"}\n\n'
 
     def __init__(self, document: Json, neutral: NeutralRequest, allowance: Allowance) -> None:
         super().__init__(document, neutral, allowance)
@@ -23,6 +22,9 @@ class AnthropicWriter(Writer):
     def begin(self, reply_id: str, created: int) -> None:
         super().begin(reply_id, created)
         self.send({"type": "message_start", "message": self._message({"stop_reason": None}, Usage())})
+
+    def keep_alive(self) -> bytes:
+        return self.render({"type": "ping"})
 
     def text(self, text: str) -> None:
         if self._open != "text":
@@ -100,8 +102,8 @@ class AnthropicWriter(Writer):
 def _usage(usage: Usage) -> Json:
     """Anthropic counts cached input apart from the rest."""
     return {
-        "input_tokens": max(0, usage.input - usage.cached),
-        "cache_creation_input_tokens": 0,
+        "input_tokens": max(0, usage.input - usage.cached - usage.cache_writes),
+        "cache_creation_input_tokens": usage.cache_writes,
         "cache_read_input_tokens": usage.cached,
         "output_tokens": usage.output,
     }

@@ -3,6 +3,8 @@
 from functools import partial
 
 from toolmend import jsonio
+from toolmend.bridge import compaction
+from toolmend.bridge.anthropic import tools
 from toolmend.bridge.errors import Untranslatable
 from toolmend.bridge.losses import Losses, listed, object_at, stored_elsewhere, text_at
 from toolmend.bridge.neutral import NeutralRequest, parts_of, text
@@ -10,7 +12,6 @@ from toolmend.jsonio import Json
 
 _SETTINGS = {name: name for name in ("max_tokens", "temperature", "top_p", "top_k")} | {"stop_sequences": "stop"}
 _READ = ("model", "stream", "system", "messages", "tools", "tool_choice", "thinking", "output_config", "output_format")
-_CHOICES = {"": "auto", "any": "required", "tool": "required"}
 _BILLING = "x-anthropic-billing-header:"
 
 
@@ -30,7 +31,7 @@ def read(document: Json, neutral: NeutralRequest) -> None:
         content = message.get("content")
         for block in [text(content)] if isinstance(content, str) else listed(content, "messages.content"):
             _block(message.get("role"), block, neutral)
-    _tools(document, neutral)
+    tools.read(document, neutral)
     _output(document, neutral)
 
 
@@ -46,7 +47,10 @@ def _block(role: object, block: Json, neutral: NeutralRequest) -> None:
             neutral.result(jsonio.string(block, "tool_use_id"), parts, failed=block.get("is_error") is True)
         case "thinking":
             neutral.think(jsonio.string(block, "thinking"), jsonio.string(block, "signature"))
-        case _:
+        case "compaction" if jsonio.string(block, "content"):  # The API ignores all that stands before it.
+            neutral.messages.clear()
+            compaction.add_summary(block["content"], neutral)
+        case kind if kind not in ("compaction", *tools.CHANGES):
             neutral.say(role, _parts(losses, block))
 
 
@@ -81,21 +85,6 @@ def _url(source: Json) -> str:
     if source.get("type") == "url":
         return text_at(source, "url", "source")
     return f"data:{text_at(source, 'media_type', 'source')};base64,{text_at(source, 'data', 'source')}"
-
-
-def _tools(document: Json, neutral: NeutralRequest) -> None:
-    tools = listed(document.get("tools"), "tools")
-    for tool in tools:
-        if tool.get("type") in (None, "custom"):
-            neutral.losses.others(tool, "tools", "type", "name", "description", "input_schema", "strict")
-            neutral.declare(text_at(tool, "name", "tools"), *map(tool.get, ("description", "input_schema", "strict")))
-        else:
-            neutral.losses.add(f"the built-in tool {text_at(tool, 'type', 'tools')}")
-    choice = object_at(document, "tool_choice")
-    kind = jsonio.string(choice, "type")
-    names = [text_at(choice, "name", "tool_choice")] if kind == "tool" else []
-    neutral.choose(_CHOICES.get(kind, kind), names, offered=bool(tools))
-    neutral.parallel = choice.get("disable_parallel_tool_use") is not True
 
 
 def _output(document: Json, neutral: NeutralRequest) -> None:

@@ -3,25 +3,32 @@
 from collections.abc import Iterator
 
 from toolmend import jsonio
+from toolmend.bridge.chat import details
 from toolmend.bridge.errors import Broken, read_error
 from toolmend.bridge.events import Allowance, Outcome, Reader, Text, Thought, ToolCall, Usage, Writer, count
 from toolmend.bridge.neutral import NeutralRequest, signed
-from toolmend.bridge.signatures import REASONING
+from toolmend.bridge.signatures import REASONING, pack
 from toolmend.jsonio import Json
 from toolmend.wire.chat import CHAT, events
 from toolmend.wire.chat.deltas import Assembly
 from toolmend.wire.chat.request import signature_of
 from toolmend.wire.finish import Finish
 
+_CARRIED = ("role", "content", "tool_calls", "refusal", REASONING, "reasoning", "reasoning_details")
+_CACHED = ("cached_tokens", "num_cached_tokens", "prompt_cache_hit_tokens", "cache_read_input_tokens")
+_CACHE_WRITES = ("cache_write_tokens", "cache_creation_input_tokens")
+
 
 class ChatReader(Reader):
     def __init__(self, neutral: NeutralRequest, allowance: Allowance) -> None:
         super().__init__(neutral, allowance)
         self._assembly = Assembly()
+        self._details: list[Json] = []
         self._answered = self._refused = False
 
     def read(self, data: Json) -> Iterator[Text | Thought]:
-        if usage := jsonio.child(data, "usage"):
+        usage = jsonio.child(data, "usage") or jsonio.child(jsonio.child(data, "x_groq"), "usage")
+        if usage:
             self.outcome.usage = _usage(usage)
         for choice in jsonio.objects(data.get("choices"))[:1]:
             if choice.get("error"):
@@ -31,6 +38,9 @@ class ChatReader(Reader):
             self._answered = True
             message = jsonio.child(choice, "delta") or jsonio.child(choice, "message")
             yield from self._said(message)
+            for fragment in jsonio.objects(message.get("reasoning_details")):
+                self.allowance.spend(len(jsonio.dumps(fragment)))
+                self._details.append(fragment)
             for call in jsonio.objects(message.get("tool_calls")):
                 self.allowance.spend(len(jsonio.dumps(call)))
                 if message is choice.get("delta"):
@@ -47,6 +57,8 @@ class ChatReader(Reader):
     def end(self, *, whole: bool) -> Outcome:
         outcome = self.outcome
         outcome.calls += [_call(each) for each, _ in self._assembly.calls()]
+        if outcome.calls and self._details:
+            outcome.calls[0].signature = pack(details.assembled(self._details))
         if (
             not outcome.reason
             and whole
@@ -59,7 +71,7 @@ class ChatReader(Reader):
         return outcome
 
     def _said(self, message: Json) -> Iterator[Text | Thought]:
-        self.neutral.losses.others(message, "reply", "role", "content", "tool_calls", "refusal", REASONING, "reasoning")
+        self.neutral.losses.others(message, "reply", *_CARRIED)
         if key := next((each for each in (REASONING, "reasoning") if jsonio.string(message, each)), ""):
             yield Thought(message[key], key)
         self._refused |= bool(message.get("refusal"))
@@ -84,12 +96,14 @@ def _call(node: Json) -> ToolCall:
 
 
 def _usage(usage: Json) -> Usage:
-    cached = count(jsonio.child(usage, "prompt_tokens_details"), "cached_tokens")
+    of_prompt = jsonio.child(usage, "prompt_tokens_details")
+    cached = max(count(holder, key) for holder in (of_prompt, usage) for key in _CACHED)
+    cache_writes = max(count(holder, key) for holder in (of_prompt, usage) for key in _CACHE_WRITES)
     reasoning = count(jsonio.child(usage, "completion_tokens_details"), "reasoning_tokens")
     prompt = count(usage, "prompt_tokens")
     # xAI and Google count reasoning in the total only.
     output = max(count(usage, "completion_tokens"), count(usage, "total_tokens") - prompt if prompt else 0)
-    return Usage(prompt, output, cached, reasoning)
+    return Usage(prompt, output, cached, reasoning, cache_writes)
 
 
 class ChatWriter(Writer):

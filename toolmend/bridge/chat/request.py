@@ -6,10 +6,11 @@ from itertools import groupby
 from operator import itemgetter
 
 from toolmend import jsonio
-from toolmend.bridge import fitting
+from toolmend.bridge import fitting, reasoning
 from toolmend.bridge.errors import Untranslatable
 from toolmend.bridge.losses import Losses, listed, object_at, stored_elsewhere, text_at
-from toolmend.bridge.neutral import BUDGETS, NeutralRequest, attachments, is_text, joined, parts_of, text
+from toolmend.bridge.neutral import NeutralRequest, attachments, is_text, joined, parts_of, text
+from toolmend.bridge.signatures import unpack
 from toolmend.jsonio import Json
 from toolmend.wire.chat.request import allowed, signature_of
 
@@ -100,11 +101,16 @@ def write(neutral: NeutralRequest, model: str) -> Json:
     fit = fitting.shipped_fit("generic", model) | neutral.fit
     if "max_tokens" in body and fit.get("max_tokens_field") == "max_completion_tokens":
         body["max_completion_tokens"] = body.pop("max_tokens")
-    if budget := neutral.thinking_budget:
-        effort = next((each for each in ("low", "medium") if budget <= BUDGETS[each]), "high")
-        neutral.losses.add(f"the thinking budget, in place of the effort {body.setdefault('reasoning_effort', effort)}")
-    elif budget == 0:
-        neutral.losses.add("turning thinking off")
+    return _with_reasoning(body, neutral, fit)
+
+
+def _with_reasoning(body: Json, neutral: NeutralRequest, fit: Json) -> Json:
+    if reasoning.is_off(neutral) and fit.get("thinking_off"):
+        body.pop("reasoning_effort", None)
+        return {**body, **fit["thinking_off"]}
+    effort = reasoning.effort(neutral, fit.get("efforts", ()))
+    if effort:
+        body["reasoning_effort"] = effort
     return body
 
 
@@ -119,6 +125,8 @@ def _messages(neutral: NeutralRequest) -> list[Json]:
         if thoughts := message.get("thoughts"):
             message = message | {key: "".join(pieces) for key, pieces in thoughts.items()}
             del message["thoughts"]
+        if "tool_calls" in message:
+            message = _with_details(message)
         if message["role"] == "user":
             message = {**message, "content": waiting + message["content"]}
         elif waiting:
@@ -140,11 +148,29 @@ def _in_call_order(messages: list[Json]) -> Iterator[Json]:
             yield message
 
 
+def _with_details(message: Json) -> Json:
+    """Move the `reasoning_details` that came as a call's signature back to the message."""
+    details: list[Json] = []
+    calls = []
+    for call in message["tool_calls"]:
+        blocks = unpack(signature_of(call))
+        details += blocks
+        calls.append({key: value for key, value in call.items() if not (blocks and key == "extra_content")})
+    if not details:
+        return message
+    return message | {"tool_calls": calls, "reasoning_details": details}
+
+
 def _result(message: Json) -> Json:
+    return {"role": "tool", "tool_call_id": message["tool_call_id"], "content": [text(result_text(message))]}
+
+
+def result_text(message: Json) -> str:
+    """For protocols with no flag for a failed call."""
     said = joined(message["content"])
     if message["failed"] and "error" not in said[:40].lower():
-        said = f"Error: {said}"
-    return {"role": "tool", "tool_call_id": message["tool_call_id"], "content": [text(said)]}
+        return f"Error: {said}"
+    return said
 
 
 def _plain(message: Json) -> Json:

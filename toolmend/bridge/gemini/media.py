@@ -27,8 +27,10 @@ def part_for(part: Json, losses: Losses) -> Json:
         return _inline(head.partition(";")[0] or "text/plain", data)
     if kind == "file":
         return {"fileData": {"mimeType": _PDF, "fileUri": source}} if "://" in source else _inline(_PDF, source)
-    image = _IMAGES.get(source.partition("?")[0].rpartition(".")[2].lower())
-    return {"fileData": ({"mimeType": f"image/{image}"} if image else {}) | {"fileUri": source}}
+    extension = source.partition("#")[0].partition("?")[0].rpartition(".")[2].lower()
+    if extension not in _IMAGES:
+        losses.add("the type of an image whose URL does not show it, which was given as JPEG")
+    return {"fileData": {"mimeType": f"image/{_IMAGES.get(extension, 'jpeg')}", "fileUri": source}}
 
 
 def _inline(media_type: str, data: str) -> Json:

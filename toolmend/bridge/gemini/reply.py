@@ -10,6 +10,8 @@ from toolmend.report import Kind
 from toolmend.wire.finish import Finish
 from toolmend.wire.gemini.events import FINISH_REASONS, UNFINISHED
 
+_ABOUT_CALLS = ("UNEXPECTED_TOOL_CALL", "TOO_MANY_TOOL_CALLS")
+
 
 class GeminiReader(Reader):
     takes_only_own_ids = True
@@ -29,6 +31,9 @@ class GeminiReader(Reader):
             reason = jsonio.string(candidate, "finishReason")
             if reason not in UNFINISHED:
                 known = FINISH_REASONS.read(reason)
+                if reason in _ABOUT_CALLS and self.outcome.calls:
+                    self.neutral.losses.add(f"the finish reason {reason}, as the reply's calls are complete")
+                    known = Finish.STOP
                 if not known:
                     raise Broken(f"the upstream stopped with the finish reason {reason[:64]!r}")
                 self.outcome.reason = known

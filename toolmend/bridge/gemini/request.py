@@ -4,6 +4,7 @@ from contextlib import suppress
 from typing import Any
 
 from toolmend import jsonio
+from toolmend.bridge import reasoning
 from toolmend.bridge.errors import Untranslatable
 from toolmend.bridge.fitting import shipped_fit
 from toolmend.bridge.gemini.media import part_for
@@ -144,14 +145,26 @@ def _config(neutral: NeutralRequest, model: str) -> Json:
             config["responseJsonSchema"] = described["schema"]
     elif form.get("type") not in (None, "text"):
         raise Untranslatable(f"The response format {jsonio.text(form['type'])[:100]} is not known.")
-    thinking = _thinking(neutral, (shipped | neutral.fit).get("thinking", "optional"))
+    thinking = _thinking(neutral, shipped | neutral.fit)
     if thinking:
         config["thinkingConfig"] = thinking
     return config
 
 
-def _thinking(neutral: NeutralRequest, thinks: str) -> Json:
-    """A budget, unlike a level, is taken by every model that thinks."""
+def _thinking(neutral: NeutralRequest, fit: Json) -> Json:
+    thinks = fit.get("thinking", "optional")
+    if thinks == "never" or not fit.get("efforts"):
+        return _thinking_budget(neutral, thinks)
+    config: Json = {}
+    level = reasoning.effort(neutral, fit["efforts"])
+    if level:
+        config["thinkingLevel"] = level.upper()
+    if neutral.shows_thoughts and not reasoning.is_off(neutral):
+        config["includeThoughts"] = True
+    return config
+
+
+def _thinking_budget(neutral: NeutralRequest, thinks: str) -> Json:
     budget = neutral.thinking_budget
     effort = jsonio.string(neutral.settings, "reasoning_effort")
     if budget is None and effort:
@@ -161,7 +174,7 @@ def _thinking(neutral: NeutralRequest, thinks: str) -> Json:
             neutral.losses.add("thinking, which this model has no setting for")
         return {}
     if budget == 0 and thinks == "always":
-        neutral.losses.add("turning thinking off, which only Flash models allow")
+        neutral.losses.add("turning thinking off, which this model does not allow")
         return {}
     if budget and budget > _MOST_THINKING:
         neutral.losses.add(f"thinking past {_MOST_THINKING} tokens")

@@ -1,1 +1,1 @@
-"""A client of OpenAI's Responses."""
+"""OpenAI's Responses, as a client's protocol and as an upstream's."""

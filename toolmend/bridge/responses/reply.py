@@ -9,11 +9,12 @@ from toolmend.bridge.events import Allowance, Outcome, Thought, ToolCall, Usage,
 from toolmend.bridge.neutral import NeutralRequest
 from toolmend.bridge.responses.tools import Toolbox
 from toolmend.bridge.signatures import Seal
-from toolmend.calls import Call
+from toolmend.calls import Call, is_our_id, make_id
 from toolmend.jsonio import Json
 from toolmend.wire.finish import Finish
 from toolmend.wire.responses import RESPONSES
 from toolmend.wire.responses.events import call_item, item_events, text_part
+from toolmend.wire.responses.progress import Progress
 
 _ECHOED: Json = {
     **dict.fromkeys(("instructions", "max_output_tokens", "metadata", "reasoning", "temperature", "text", "top_p")),
@@ -39,11 +40,22 @@ class ResponsesWriter(Writer):
         self._open: Json = {}
         self._key = ""  # The name of the open item's reasoning upstream.
         self._pieces: list[str] = []
+        self._progress = Progress()
+        self._stores = document.get("store") is not False
 
     def begin(self, reply_id: str, created: int) -> None:
         super().begin(reply_id, created)
         for step in ("created", "in_progress"):
             self._event(step, response=self._response("in_progress"))
+
+    def keep_alive(self) -> bytes:
+        event = self._progress.event()
+        return self.render(event) if event else super().keep_alive()
+
+    def send(self, data: Json) -> None:
+        if self.neutral.streams:
+            self._progress.follow(data)
+        super().send(data)
 
     def text(self, text: str) -> None:
         if self._open.get("type") != "message":
@@ -67,10 +79,13 @@ class ResponsesWriter(Writer):
             if call.signature and self.neutral.keeps_thoughts:
                 self.thought(Thought(""))
             self._stop(signature=call.signature)
-            self._items.append(self._call(call))
+            self._call(call)
         cut = _INCOMPLETE.get(outcome.reason or Finish.STOP)
         status = "incomplete" if cut else "completed"
         self._stop(status)
+        if self._stores:
+            for item in self._items:
+                self.neutral.signatures.keep_item(item)
         response = self._response(status, usage=_usage(outcome.usage), incomplete_details=cut and {"reason": cut})
         self._event(status, response=response)
         if not self.neutral.streams:
@@ -90,21 +105,27 @@ class ResponsesWriter(Writer):
     def _toolbox(self) -> Toolbox:
         return Toolbox(self.document)
 
-    def _call(self, call: ToolCall) -> Json:
-        """Stream the call, and give its item."""
+    def _call(self, call: ToolCall) -> None:
         tool = self._toolbox.tool(call.name)
+        unique = call.id
+        if self._stores and not is_our_id(call.id):  # An upstream's ids may recur in other conversations.
+            unique = make_id(self.id, call.id, call.name, call.written)
         if self._toolbox.is_search(tool):
-            item: Json = {"id": f"tsc_{call.id}", "type": "tool_search_call", "execution": "client"}
+            item: Json = {"id": f"tsc_{unique}", "type": "tool_search_call", "execution": "client"}
             item |= {"status": "completed", "call_id": call.id, "arguments": call.arguments}
-            for step in ("added", "done"):
-                self._event(f"output_item.{step}", output_index=len(self._items), item=item)
-            return item
-        item = call_item(Call(tool, call.arguments or {}, call.id))
+            self._add_whole(item)
+            return
+        item = call_item(Call(tool, call.arguments or {}, unique)) | {"call_id": call.id}
         if "arguments" in item:
             item |= {"arguments": call.written}
         for event in item_events(item, len(self._items)):
             self.send({**event, "sequence_number": next(self._numbers)})
-        return item
+        self._items.append(item)
+
+    def _add_whole(self, item: Json) -> None:
+        for step in ("added", "done"):
+            self._event(f"output_item.{step}", output_index=len(self._items), item=item)
+        self._items.append(item)
 
     def _response(self, status: str, **fields: object) -> Json:
         head = {"id": f"resp_{self.id}", "object": "response", "created_at": self.created, "model": self.model}
@@ -164,7 +185,7 @@ class ResponsesWriter(Writer):
 def _usage(usage: Usage) -> Json:
     return {
         "input_tokens": usage.input,
-        "input_tokens_details": {"cached_tokens": usage.cached, "cache_write_tokens": 0},
+        "input_tokens_details": {"cached_tokens": usage.cached, "cache_write_tokens": usage.cache_writes},
         "output_tokens": usage.output,
         "output_tokens_details": {"reasoning_tokens": usage.reasoning},
         "total_tokens": usage.input + usage.output,

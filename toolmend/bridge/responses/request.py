@@ -4,6 +4,7 @@ from functools import partial
 from typing import Any
 
 from toolmend import jsonio
+from toolmend.bridge import compaction
 from toolmend.bridge.errors import Untranslatable
 from toolmend.bridge.losses import Losses, listed, object_at, stored_elsewhere, text_at
 from toolmend.bridge.neutral import NeutralRequest, parts_of, text
@@ -29,10 +30,21 @@ def read(document: Json, neutral: NeutralRequest) -> None:
     toolbox.declare(neutral)
     _choose(document, toolbox, neutral)
     neutral.say("system", parts_of(document.get("instructions"), "instructions", partial(_parts, neutral.losses)))
+    _output(document, neutral)
     given = document.get("input")
     for item in [{"role": "user", "content": given}] if isinstance(given, str) else listed(given, "input"):
         _item(item, toolbox, neutral)
-    _output(document, neutral)
+
+
+def _referred_to(reference: Json, neutral: NeutralRequest) -> Json:
+    item_id = text_at(reference, "id", "item_reference")
+    item = neutral.signatures.item(item_id)
+    if not item:
+        raise Untranslatable(
+            f"The item_reference {item_id[:100]!r} names no item that toolmend remembers. "
+            "Send `store: false`, so that the client sends the items themselves."
+        )
+    return item
 
 
 def _item(item: Json, toolbox: Toolbox, neutral: NeutralRequest) -> None:
@@ -47,6 +59,9 @@ def _item(item: Json, toolbox: Toolbox, neutral: NeutralRequest) -> None:
             neutral.call(call_id, toolbox.flat_name(item, kind), item.get("arguments"))
         case "custom_tool_call":
             neutral.call(call_id, toolbox.flat_name(item, kind), {"input": text_at(item, "input", kind)})
+        case "function_call_output" if not call_id and item.get("name"):  # A notice from a tool that nobody called.
+            label = text(f"[Output of the tool {jsonio.string(item, 'name')}]")
+            neutral.say("user", [label, *parts_of(item.get("output"), f"{kind}.output", read_part)])
         case "function_call_output" | "custom_tool_call_output":
             neutral.result(call_id, parts_of(item.get("output"), f"{kind}.output", read_part))
         case "tool_search_call" if item.get("execution") == "client":
@@ -60,8 +75,12 @@ def _item(item: Json, toolbox: Toolbox, neutral: NeutralRequest) -> None:
             parts = jsonio.objects(item.get("content")) or jsonio.objects(item.get("summary"))
             thought = "\n\n".join(jsonio.string(each, "text") for each in parts)
             neutral.think(thought, jsonio.string(item, "encrypted_content"))
-        case "item_reference" | "compaction" | "compaction_trigger":
-            raise stored_elsewhere(f"An input item of type {kind}")
+        case "item_reference":
+            _item(_referred_to(item, neutral), toolbox, neutral)
+        case "compaction":
+            compaction.add_summary(compaction.decode(jsonio.string(item, "encrypted_content")), neutral)
+        case "compaction_trigger":
+            compaction.ask_for_summary(neutral)
         case _ if kind not in ADDING_TOOLS:
             neutral.losses.add(f"an input item of type {kind}")
 

@@ -119,6 +119,8 @@ class _Mender:
 
     def _arrange(self, turn: Turn) -> list[Item]:
         """The turn's items, with each step's results straight after it."""
+        if "adjacent_results" in self._repairs and self._history.others_may_precede_results:
+            self._put_calls_last(turn)
         positions = {item: at for at, item in enumerate(turn.user)}
         ordered = "order_results" in self._repairs and self._order_matters(turn)
         items: list[Item] = []
@@ -146,11 +148,23 @@ class _Mender:
         rest = [each for item in rest for each in self._kept(item)]
         return items + self._separated(items, rest)
 
+    def _put_calls_last(self, turn: Turn) -> None:
+        ordered = sorted(turn.model, key=lambda item: item.kind == "call")
+        if ordered != turn.model:
+            self._note("adjacent_results", turn.calls[0], "what the model said after a call was put before it")
+            turn.model = ordered
+
+    def _is_stray(self, item: Item) -> bool:
+        """Whether it is a result that the provider would refuse for lack of a call."""
+        if not self._pairing.is_orphan(item):
+            return False
+        return "adjacent_results" in self._repairs or not self._history.needs_no_call(item)
+
     def _order_matters(self, turn: Turn) -> bool:
         """Where items of other kinds may come first, only a message before a result is out of order."""
-        if not self._history.others_may_precede_results:
+        if not self._history.others_may_precede_results or "adjacent_results" in self._repairs:
             return True
-        kinds = ["text" if self._pairing.is_orphan(item) else item.kind for item in turn.user]
+        kinds = ["text" if self._is_stray(item) else item.kind for item in turn.user]
         return "text" in kinds and "result" in kinds[kinds.index("text") :]
 
     def _answer(self, call: Item) -> Item | None:
@@ -169,7 +183,7 @@ class _Mender:
     def _kept(self, item: Item) -> list[Item]:
         if self._plan.rules.tools_by_prompt:  # The prompt wraps every result, so that none can forge a call.
             return [item]
-        if not self._pairing.is_orphan(item) or (self._elsewhere and not is_our_id(item.id)):
+        if not self._is_stray(item) or (self._elsewhere and not is_our_id(item.id)):
             return [item]
         if "keep_orphans" not in self._repairs:
             self._plan.report.error("the result answers no call", Kind.HISTORY, self._place(item))

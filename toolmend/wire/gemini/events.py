@@ -8,7 +8,7 @@ UNFINISHED = (None, "", "FINISH_REASON_UNSPECIFIED")
 FINISH_REASONS = FinishReasons(
     {
         Finish.STOP: ("STOP",),
-        Finish.LENGTH: ("MAX_TOKENS",),
-        Finish.CONTENT_FILTER: (*_FILTERS, *(f"IMAGE_{each}" for each in _FILTERS)),
+        Finish.LENGTH: ("MAX_TOKENS", "CONTINUATION"),
+        Finish.CONTENT_FILTER: (*_FILTERS, *(f"IMAGE_{each}" for each in _FILTERS), "ESCALATION"),
     }
 )

@@ -8,12 +8,14 @@ from toolmend import jsonio
 from toolmend.calls import Offer, Tool
 from toolmend.jsonio import Json
 from toolmend.wire.chat.request import allowed, chosen_tools
+from toolmend.wire.framing import Events, Framer
 from toolmend.wire.history import Field
 from toolmend.wire.media import MediaKind, Medium, typed_media
 from toolmend.wire.protocol import WireProtocol
 from toolmend.wire.responses import custom, events, request
 from toolmend.wire.responses.asking import ResponsesAsking
 from toolmend.wire.responses.layout import ResponsesLayout
+from toolmend.wire.responses.progress import ResponsesEvents
 from toolmend.wire.responses.reasoning import ResponsesReasoningMover
 from toolmend.wire.responses.reply import ResponsesEditor
 from toolmend.wire.tools import ToolEntry, ToolKind
@@ -71,6 +73,10 @@ class Responses(WireProtocol):
 
     def media(self, body: Json) -> Iterator[Medium]:
         return typed_media(body.get("input"), _MEDIA, "input_text")
+
+    def framer(self, start: bytes, content_type: str, *, lines: bool = False) -> Framer | None:
+        framer = super().framer(start, content_type, lines=lines)
+        return ResponsesEvents() if isinstance(framer, Events) else framer
 
 
 RESPONSES = Responses()

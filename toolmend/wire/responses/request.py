@@ -1,6 +1,7 @@
 """Where tools, calls and results sit in a Responses request."""
 
 from collections.abc import Iterable, Iterator
+from functools import cached_property
 from typing import Any
 
 from toolmend import jsonio
@@ -57,7 +58,7 @@ class ResponsesHistory(History):
             arguments = Field(message, "arguments") if kind == "function_call" else None
             name = jsonio.string(message, "name")
             return [Item("call", "model", message, message, place, name, Field(message, "call_id"), arguments)]
-        if kind in _RESULTS:
+        if kind in _RESULTS and jsonio.string(message, "call_id") not in self._searches:
             return [Item("result", "user", message, message, place, "", Field(message, "call_id"))]
         if kind == "message":
             return [Item("text", "model" if message.get("role") == "assistant" else "user", message, message, place)]
@@ -85,6 +86,9 @@ class ResponsesHistory(History):
     def may_wait(self, call: Item) -> bool:
         return call.node.get("async") is True
 
+    def needs_no_call(self, result: Item) -> bool:
+        return result.node["type"] == "function_call_output" and result.node.get("call_id") is None
+
     def restore(self, call: Call) -> Item | None:
         return self.read({key: value for key, value in call_item(call).items() if key not in ("id", "status")}, 0)[0]
 
@@ -109,6 +113,12 @@ class ResponsesHistory(History):
         for _ in range(2):
             count += self._forget(ids.unpaired(self.items, stored=self._stored, continues=continues))
         return count
+
+    @cached_property
+    def _searches(self) -> set[str]:
+        """The ids of searches for tools, which a client may answer as it would a function."""
+        searches = (each for each in jsonio.objects(self.body[self.key]) if each.get("type") == "tool_search_call")
+        return {jsonio.string(each, "call_id") for each in searches} - {""}
 
     @property
     def _stored(self) -> bool:
