@@ -1,8 +1,9 @@
 """Recorded flows as tests. pytest loads this in every project, so it imports nothing heavy until it is used."""
 
+import shlex
 import warnings
-from collections.abc import Callable, Iterator
-from contextlib import ExitStack
+from collections.abc import Callable, Generator, Iterator
+from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass
 from functools import cache
 from importlib import import_module
@@ -12,23 +13,40 @@ from typing import TYPE_CHECKING, Any
 import pytest
 
 if TYPE_CHECKING:
+    import httpx2
+
     from toolmend.mend.mender import Mender
+    from toolmend.proxy.flows.match_rules import MatchRules
+    from toolmend.proxy.flows.suite.choosing import Choice
+    from toolmend.proxy.flows.suite.model import Recorder, Replaying
+    from toolmend.proxy.flows.suite.shared_proxy import SharedProxy
 
 _FILES = pytest.StashKey[set[Path]]()
 _MENDER = pytest.StashKey["Mender"]()
+_PASSED = pytest.StashKey[bool]()
+_NOTE_ON_FAILURE = pytest.StashKey[str]()
 
 
 def pytest_addoption(parser: pytest.Parser) -> None:
     parser.addini("toolmend_flows", "Folders or files of recorded flows. Each file is a test.", type="paths")
     parser.addini("toolmend_rules", "A folder of your own toolmend rule files.")
     parser.addini("toolmend_provider", "Use this provider's rules for all recorded flows.")
-    parser.getgroup("toolmend").addoption(
-        "--toolmend-update", action="store_true", help="Save today's results in the recorded flows that differ."
-    )
+    parser.addini("toolmend_match", "How a test's recording is chosen: 'exact', or 'order'.")
+    parser.addini("toolmend_ignore", "Regular expressions, one a line, for text that may differ.", type="linelist")
+    parser.addini("toolmend_upstream", "NAME=URL, one a line: the gateway's addresses for recording.", type="linelist")
+    flags = {
+        "--toolmend-update": "Save today's results in the recorded flows that differ.",
+        "--toolmend-record": "Record each test that has no flow yet, against the real upstream.",
+        "--toolmend-record-anew": "Record each test against the real upstream, even if it has a flow.",
+    }
+    for flag, about in flags.items():
+        parser.getgroup("toolmend").addoption(flag, action="store_true", help=about)
 
 
 def pytest_configure(config: pytest.Config) -> None:
-    config.addinivalue_line("markers", "toolmend_flows(*paths): the recordings that toolmend_proxy answers from.")
+    config.addinivalue_line(
+        "markers", "toolmend_flows(*paths, match=, ignore=): the recordings that answer this test, and how."
+    )
     config.stash[_FILES] = set()
     paths = config.getini("toolmend_flows")
     if not paths:
@@ -36,8 +54,10 @@ def pytest_configure(config: pytest.Config) -> None:
     from toolmend.proxy.flows.paths import UnreadableFlows, flow_files
 
     for path in paths:
+        if not path.exists() and _may_record(config):
+            continue
         if not path.exists():
-            raise pytest.UsageError(f"toolmend_flows: {path} does not exist")
+            raise pytest.UsageError(f"toolmend_flows: {path} does not exist; pytest --toolmend-record makes it")
         try:
             config.stash[_FILES].update(file.resolve() for file in flow_files(path))
         except UnreadableFlows:
@@ -101,54 +121,140 @@ class ReplayProxy:
 
 
 @pytest.fixture
-def toolmend_proxy(request: pytest.FixtureRequest, _toolmend_proxies: Callable[..., ReplayProxy]) -> ReplayProxy:
-    """An offline model. It answers from the paths of the test's `toolmend_flows` mark, or else of that setting."""
-    paths = request.config.getini("toolmend_flows")
-    mark = request.node.get_closest_marker("toolmend_flows")
-    if mark:
-        paths = [request.config.rootpath / path for path in mark.args]
-    if not paths:
-        raise _failure(
-            "toolmend_proxy has no recordings: set toolmend_flows in pytest's configuration, or use the mark"
-        )
-    return _toolmend_proxies(*paths)
+def toolmend_proxy(_toolmend_model: "Replaying | Recorder") -> ReplayProxy:
+    """An offline model at an address. It answers from the test's recordings."""
+    from toolmend.proxy.launch import child_env
+
+    with _as_failure():
+        proxy = _toolmend_model.proxy()
+    no_bypass = dict.fromkeys(child_env.BYPASS_VARIABLES, "")
+    environment = child_env.for_command({}, proxy.url, proxy.certificate) | no_bypass
+    return ReplayProxy(proxy.url, proxy.certificate, environment)
+
+
+@pytest.fixture
+def toolmend_client(_toolmend_model: "Replaying | Recorder") -> Iterator["httpx2.Client"]:
+    """The offline model in process: `OpenAI(http_client=toolmend_client)`."""
+    import httpx2
+
+    with httpx2.Client(**_toolmend_model.client_options()) as client:
+        yield client
+
+
+@pytest.fixture
+def toolmend_async_client(_toolmend_model: "Replaying | Recorder") -> "httpx2.AsyncClient":
+    """`toolmend_client`, for an SDK's async client."""
+    import httpx2
+
+    # It keeps no connection, since only the test's own event loop could close one.
+    return httpx2.AsyncClient(**_toolmend_model.client_options(), limits=httpx2.Limits(max_keepalive_connections=0))
+
+
+@pytest.fixture
+def _toolmend_model(
+    request: pytest.FixtureRequest, _toolmend_start_proxy: Callable[[], "SharedProxy"]
+) -> Iterator["Replaying | Recorder"]:
+    with _as_failure():
+        model = _model_for(request.node, _toolmend_start_proxy)
+    yield model
+    with _as_failure():
+        model.finish(passed=request.node.stash.get(_PASSED, False))
 
 
 @pytest.fixture(scope="session")
-def _toolmend_proxies(
+def _toolmend_start_proxy(
     pytestconfig: pytest.Config, tmp_path_factory: pytest.TempPathFactory
-) -> Iterator[Callable[..., ReplayProxy]]:
-    """Starting a proxy takes seconds, so tests that name the same recordings share one."""
+) -> Iterator[Callable[[], "SharedProxy"]]:
     _import_mitmproxy()
-    from toolmend.proxy.flows.files import FlowFile
-    from toolmend.proxy.flows.paths import UnreadableFlows, flow_files
-    from toolmend.proxy.launch import child_env, process
+    from toolmend.proxy.flows.suite import shared_proxy
 
     @cache
-    def start(*paths: Path) -> ReplayProxy:
-        folder = tmp_path_factory.mktemp("toolmend")
-        settings = [
-            ("confdir", folder),
-            *_rule_settings(pytestconfig).items(),
-            *(("toolmend_replay", each) for each in paths),
-        ]
-        arguments = [part for name, value in settings if value for part in ("--set", f"{name}={value}")]
-        try:
-            # mitmproxy listens for a moment before it gives up on a bad file, so those are looked for here.
-            _mender(pytestconfig)
-            for file in (file for path in paths for file in flow_files(path)):
-                damage = FlowFile.read(file).damage
-                if damage:
-                    warnings.warn(f"{damage}; the whole flows are served", stacklevel=1)
-            url = running.enter_context(process.background(arguments, folder / "log"))
-        except (UnreadableFlows, RuntimeError) as error:
-            raise _failure(str(error)) from None
-        certificate = folder / "mitmproxy-ca-cert.pem"
-        no_bypass = dict.fromkeys(child_env.BYPASS_VARIABLES, "")
-        return ReplayProxy(url, certificate, child_env.for_command({}, url, certificate) | no_bypass)
+    def start() -> "SharedProxy":
+        _mender(pytestconfig)
+        settings = {name: [str(value)] for name, value in _rule_settings(pytestconfig).items() if value}
+        settings["toolmend_upstream"] = pytestconfig.getini("toolmend_upstream")
+        return running.enter_context(shared_proxy.started(tmp_path_factory.mktemp("toolmend"), settings))
 
     with ExitStack() as running:
         yield start
+
+
+@pytest.hookimpl(wrapper=True)
+def pytest_runtest_makereport(item: pytest.Item) -> Generator[None, pytest.TestReport, pytest.TestReport]:
+    report = yield
+    if report.when == "call" and _NOTE_ON_FAILURE in item.stash:
+        item.stash[_PASSED] = report.passed
+        if report.failed:
+            report.sections.append(("toolmend", item.stash[_NOTE_ON_FAILURE]))
+    return report
+
+
+def _model_for(item: pytest.Item, start_proxy: Callable[[], "SharedProxy"]) -> "Replaying | Recorder":
+    from toolmend.proxy.flows.suite.model import Recorder, Replaying
+
+    config = item.config
+    rules = _match_rules(item)
+    choice = _choice(item)
+    own = choice.own
+    test = shlex.quote(config.cwd_relative_nodeid(item.nodeid))
+    if own and _may_record(config) and (config.getoption("toolmend_record_anew") or not own.exists()):
+        item.stash[_NOTE_ON_FAILURE] = f"The test failed, so its recording was not saved to {own}"
+        return Recorder(own, start_proxy())
+    if not choice.files:
+        raise _failure(
+            f"This test has no recording: {own} does not exist. Make it with: pytest --toolmend-record {test}"
+        )
+    note = "Only recordings answered this test."
+    if own:
+        note += f" To record it against the real upstream: pytest --toolmend-record-anew {test}"
+    item.stash[_NOTE_ON_FAILURE] = note
+    replaying = Replaying(choice.files, rules, _mender(config), start_proxy)
+    for damage in replaying.model.damage:
+        warnings.warn(damage, stacklevel=1)
+    return replaying
+
+
+def _choice(item: pytest.Item) -> "Choice":
+    from toolmend.proxy.flows.suite import choosing
+
+    root = item.config.rootpath
+    for mark in item.iter_markers("toolmend_flows"):
+        if mark.args:
+            return choosing.for_mark([root / path for path in mark.args])
+    node_id = item.nodeid
+    for group in item.iter_markers("xdist_group"):  # xdist adds the group to the id.
+        node_id = node_id.removesuffix(f"@{group.kwargs.get('name') or ''.join(group.args)}")
+    return choosing.for_test(node_id, item.config.getini("toolmend_flows"), root / "flows")
+
+
+def _match_rules(item: pytest.Item) -> "MatchRules":
+    """The nearest mark's `match` wins, and each mark's `ignore` adds to the setting."""
+    from toolmend.proxy.flows.match_rules import MatchRules
+    from toolmend.rules.source import as_list
+
+    way = item.config.getini("toolmend_match")
+    patterns = list(item.config.getini("toolmend_ignore"))
+    for mark in reversed(list(item.iter_markers("toolmend_flows"))):
+        for name in mark.kwargs.keys() - {"match", "ignore"}:
+            raise _failure(f"the mark toolmend_flows takes 'match' and 'ignore', not '{name}'")
+        way = mark.kwargs.get("match", way)
+        patterns += as_list(mark.kwargs.get("ignore", []))
+    return MatchRules.parse(way, patterns)
+
+
+def _may_record(config: pytest.Config) -> bool:
+    return bool(config.getoption("toolmend_record") or config.getoption("toolmend_record_anew"))
+
+
+@contextmanager
+def _as_failure() -> Iterator[None]:
+    """The message alone, with no traceback."""
+    from toolmend.proxy.flows.paths import UnreadableFlows
+
+    try:
+        yield
+    except (UnreadableFlows, RuntimeError, ValueError, OSError) as error:
+        raise _failure(str(error)) from None
 
 
 def _import_mitmproxy() -> None:

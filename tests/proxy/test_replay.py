@@ -176,7 +176,10 @@ def test_an_unreadable_file_is_named_and_the_others_are_replayed(data, cause, tm
 
 
 def test_a_folder_without_flows_is_named(tmp_path):
-    assert run(tmp_path) == (2, f"Error: {tmp_path}: holds no file of flows (.mitm, .flow, .flows, .har)\n")
+    assert run(tmp_path) == (
+        2,
+        f"Error: {tmp_path}: holds no file of flows (.mitm, .flow, .flows, .har, .yaml, .yml)\n",
+    )
 
 
 @given(st.data())

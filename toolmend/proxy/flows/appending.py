@@ -23,6 +23,11 @@ def log_failure(file: object, error: OSError) -> None:
     _log_once(f"cannot write to {file}: {error.strerror}; traffic goes on, and what cannot be written is left out")
 
 
+def forget_failures() -> None:
+    """The next failure is logged, even if it has been before."""
+    _log_once.cache_clear()
+
+
 @lru_cache(maxsize=256)
 def _log_once(message: str) -> None:
     logger.error("toolmend: %s", printable(message))

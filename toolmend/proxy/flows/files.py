@@ -125,7 +125,7 @@ class FlowFile:
         else:
             flows = (safe[flow] if isinstance(flow, http.HTTPFlow) else flow for flow in self.flows)
             data = b"".join(map(serialized, flows))
-        _replace(self.path.resolve(), data)
+        replace_file(self.path.resolve(), data)
 
 
 def _and_more(faults: int) -> str:
@@ -164,7 +164,8 @@ def _fault(error: Exception, number: int) -> str:
     return f"flow {number} is damaged or cut off"
 
 
-def _replace(file: Path, data: bytes) -> None:
+def replace_file(file: Path, data: bytes) -> None:
+    """In one step, with a private one."""
     descriptor, name = tempfile.mkstemp(dir=file.parent, prefix=".toolmend-", suffix=".new")
     draft = Path(name)
     try:

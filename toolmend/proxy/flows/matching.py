@@ -21,7 +21,7 @@ from toolmend.proxy.flows.redaction import REDACTED, redacted_copy
 from toolmend.proxy.flows.signin_pages import signs_in
 from toolmend.proxy.messages import body_of, set_body
 from toolmend.report import printable
-from toolmend.wire.protocols import protocol_for
+from toolmend.wire.protocols import edit_body, protocol_for
 
 THE_PROXY = "toolmend"
 
@@ -30,7 +30,7 @@ _MOST_PLACES = 3
 
 
 def without_our_ids(body: bytes) -> bytes:
-    return _OUR_ID.sub(rb"\1", body)
+    return edit_body(body, lambda text: _OUR_ID.sub(rb"\1", text))
 
 
 def normalized(flow: http.HTTPFlow) -> http.HTTPFlow:

@@ -20,6 +20,7 @@ from toolmend.proxy.hiding import REDACTED as REDACTED
 from toolmend.proxy.hiding import Secrets
 from toolmend.proxy.messages import body_of, set_body
 from toolmend.proxy.relay import Relay
+from toolmend.wire.protocols import edit_body
 
 _HEADER = re.compile(
     r"authorization|cookie|api-?key|(?<![a-z])token(?!s)|secret|signature|password|dpop|auth\Z"
@@ -241,7 +242,7 @@ class _Redaction:
 
 def _scrubbed(value: Any, secrets: Secrets) -> Any:
     if isinstance(value, bytes):
-        return secrets.hide(value)
+        return edit_body(value, secrets.hide)
     if isinstance(value, str):
         return secrets.hide(value.encode(errors="surrogatepass")).decode(errors="surrogatepass")
     if isinstance(value, dict):
@@ -249,7 +250,7 @@ def _scrubbed(value: Any, secrets: Secrets) -> Any:
     if isinstance(value, list) and value and all(isinstance(each, bytes) for each in value):
         # A secret may lie across two chunks, and their boundaries never change a result.
         whole = b"".join(value)
-        safe = secrets.hide(whole)
+        safe = edit_body(whole, secrets.hide)
         return value if safe == whole else [safe]
     if isinstance(value, list | tuple):
         return [_scrubbed(each, secrets) for each in value]

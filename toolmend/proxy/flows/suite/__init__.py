@@ -1,0 +1,1 @@
+"""What the pytest plugin needs to record and replay each test of a suite."""
