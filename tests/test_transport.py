@@ -6,6 +6,7 @@ import json
 import subprocess
 import sys
 from concurrent.futures import ThreadPoolExecutor
+from dataclasses import replace
 
 import anthropic
 import httpx
@@ -22,8 +23,8 @@ from tests.support.sdks import CHAT_TOOLS, QUESTION
 from tests.support.sites import CHAT, REQUEST, Authority, call_as_text, is_mended
 from tests.support.tools import LS_TEXT, TOOLS
 from tests.support.upstream import Answer, Upstream
-from toolmend.mend.refusals import ErrorReply
-from toolmend.report import Kind, Report
+from toolmend.report import Kind
+from toolmend.wire.transcript import transcribe
 
 both_ways = pytest.mark.parametrize("is_async", [False, True], ids=["sync", "async"])
 both_sizes = pytest.mark.parametrize("size", [0, 5], ids=["whole", "streamed"])
@@ -247,74 +248,59 @@ def test_mender_takes_text_bytes_and_none():
     )
 
 
-class Scripted:
-    """Its own mender, exchange and stream. It asks for `bodies` in turn, and withholds the end of each stream."""
-
-    content_type, request, mends_reply = "", b"first", True
-    holding = given_up = False
-
-    def __init__(self, *bodies):
-        self.bodies, self.errors, self.report = list(bodies), [], Report()
-
-    def exchange(self, url, body, signed):
-        return self
-
-    def next_request(self):
-        return self.bodies.pop(0) if self.bodies else None
-
-    def withheld(self):
-        return b"END"
-
-    def mend_error(self, status, headers, body):
-        self.errors.append((status, body))
-        return ErrorReply(body)
-
-    def reply_stream(self, content_type):
-        return self
-
-    def feed(self, chunk):
-        return chunk.replace(b"END", b"")
-
-    def close(self, cause=""):
-        return b""
-
-    abort = break_off = keep_alive = close
+def refused(message, status=400):
+    return Answer(json.dumps({"error": {"message": message}}).encode(), status=status, headers={"x-attempt": "refused"})
 
 
-def streamed(text, **more):
-    return Answer([text, b"END"], "text/event-stream", **more)
+def said(text, size=5, **changes):
+    return replace(reply("openai-chat", [text], size), **changes)
 
 
-REFUSED = Answer(b"no", status=400, headers={"x-attempt": "refused"})
+NO_TOOLS = refused("m does not support tools")
 CUT = Answer([b"{"], status=500, complete=False)
+INVALID = '<tool_call>{"name": "Bash", "arguments": {}}</tool_call>'
 
 
 @both_ways
 @pytest.mark.parametrize(
-    ("answers", "status", "body"),
+    ("answers", "status", "helped"),
     [
-        pytest.param([REFUSED, streamed(b"b")], 200, b"bEND", id="refitted"),
-        pytest.param([REFUSED, Answer(b"b")], 200, b"b", id="refitted-whole"),
-        pytest.param([REFUSED, Answer(b"still no", status=422)], 400, b"no", id="refused-twice"),
-        pytest.param([REFUSED, CUT], 400, b"no", id="refused-then-broken"),
-        pytest.param([Answer(b"a"), REFUSED], 200, b"a", id="whole-then-refused"),
-        pytest.param([streamed(b"a"), streamed(b"b")], 200, b"abEND", id="carried-on"),
-        pytest.param([streamed(b"a"), Answer(b"b")], 200, b"abEND", id="carried-on-whole"),
-        pytest.param([streamed(b"a"), REFUSED], 200, b"aEND", id="streamed-then-refused"),
-        pytest.param([streamed(b"a"), CUT], 200, b"aEND", id="streamed-then-broken"),
-        pytest.param([streamed(b"a"), streamed(b"b", complete=False)], 200, b"abEND", id="broken-in-the-second"),
-        pytest.param(
-            [streamed(b"a"), streamed(b"b", headers={"content-encoding": "gzip"})], 200, b"aEND", id="damaged-second"
-        ),
-        pytest.param([REFUSED, streamed(b"a"), streamed(b"b")], 200, b"abEND", id="both-kinds"),
+        pytest.param([NO_TOOLS, said(LS_TEXT)], 200, True, id="refitted"),
+        pytest.param([NO_TOOLS, said(LS_TEXT, 0)], 200, True, id="refitted-whole"),
+        pytest.param([NO_TOOLS, refused("Still no.", 422)], 400, False, id="refused-twice"),
+        pytest.param([NO_TOOLS, refused("Slow down.", 429)], 429, False, id="refused-then-limited"),
+        pytest.param([NO_TOOLS, CUT], 400, False, id="refused-then-broken"),
+        pytest.param([said(INVALID, 0), said(LS_TEXT, 0)], 200, True, id="asked-again-whole"),
+        pytest.param([said(INVALID, 0), refused("No.", 503)], 200, False, id="whole-then-refused"),
+        pytest.param([said(INVALID), said(LS_TEXT)], 200, True, id="carried-on"),
+        pytest.param([said(INVALID), said(LS_TEXT, 0)], 200, True, id="carried-on-whole"),
+        pytest.param([said(INVALID), refused("No.", 503)], 200, False, id="streamed-then-refused"),
+        pytest.param([said(INVALID), CUT], 200, False, id="streamed-then-broken"),
+        pytest.param([said(INVALID), said(LS_TEXT, complete=False)], 200, False, id="broken-in-the-second"),
+        pytest.param([said(INVALID), said(LS_TEXT, headers={"content-encoding": "gzip"})], 200, False, id="damaged"),
+        pytest.param([NO_TOOLS, said(INVALID), said(LS_TEXT)], 200, True, id="both-kinds"),
     ],
 )
-def test_an_exchange_may_ask_again_and_the_client_sees_one_reply(upstream, is_async, answers, status, body):
-    further = [b"second", b"the third"][: len(answers) - 1]
-    script, reports = Scripted(*further), []
+def test_the_client_sees_one_reply_however_many_requests_it_takes(upstream, is_async, answers, status, helped):
+    reports = []
     upstream.answer = lambda request: answers[len(upstream.requests) - 1]
-    response, received, error = post(upstream.url + CHAT, is_async, mender=script, on_report=reports.append)
-    assert (response.status_code, received, error, len(reports)) == (status, body, None, 1)
-    assert ("x-attempt" in response.headers) == (status == 400)
-    assert [each.body for each in upstream.requests] == [b"first", *further]
-    assert script.errors == [(each.status, each.body) for each in answers if each.status >= 400 and each.complete]
+    response, received, error = post(upstream.url + CHAT, is_async, mender=MENDER.anew(), on_report=reports.append)
+    assert (response.status_code, error, len(upstream.requests)) == (status, None, len(answers))
+    assert ("x-attempt" in response.headers) == (status != 200)
+    assert [each.status for each in reports[0].attempts] == [each.status for each in answers]
+    if status == 200:
+        (choice,) = transcribe(received)
+        assert [json.loads(each.arguments) for each in choice.calls] == [{"command": "ls"} if helped else {}]
+
+
+@pytest.mark.parametrize(("first", "options"), [(NO_TOOLS, {"refit": False}), (said(INVALID), {"retries": 0})])
+def test_second_requests_can_be_turned_off(upstream, first, options):
+    upstream.answer = first
+    with toolmend.http_client(**options) as client:
+        assert client.post(upstream.url + CHAT, content=REQUEST).status_code == first.status
+    assert len(upstream.requests) == 1
+
+
+def test_a_bad_number_of_retries_is_named():
+    with pytest.raises(ValueError, match="retries must be a whole number from 0 to 5, not -1"):
+        toolmend.http_client(retries=-1)

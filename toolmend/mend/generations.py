@@ -8,7 +8,7 @@ from toolmend.jsonio import Json
 from toolmend.mend.plan import Plan
 from toolmend.mend.reply.stream import ReplyStream
 from toolmend.report import Report
-from toolmend.wire.protocols import PROTOCOLS
+from toolmend.wire.protocol import WireProtocol
 from toolmend.wire.transcript import transcribe
 
 RULE = "call_in_error"
@@ -18,10 +18,10 @@ _ERROR_EVENT = re.compile(rb"event: ?error\s*")
 def reply_within(plan: Plan, error: bytes) -> tuple[str, bytes] | None:
     """The content type and the body of the reply that the model meant, if that has valid calls and no others."""
     text = _generation(plan, error)
-    if not text or not _mended_alone(plan, text).is_sound:
+    if not text or not _has_only_valid_calls(plan, text):
         return None
     _note(plan)
-    return PROTOCOLS[plan.report.protocol].text_reply(_request(plan), text)
+    return _protocol(plan).text_reply(_request(plan), text)
 
 
 class ErrorEvents:
@@ -68,26 +68,25 @@ class ErrorEvents:
         if plan.rules.generation_key.encode() not in line:
             return None
         text = _generation(plan, line.removeprefix(b"data:"))
-        if not text or not _mended_alone(plan, text).is_sound:
+        if not text or not _has_only_valid_calls(plan, text):
             return None
         choices = transcribe(bytes(self._passed))
         said = "".join(each.text for each in choices)
         rest = text.removeprefix(said)
-        if any(each.calls for each in choices) or (rest == text and _mended_alone(plan, said).calls):
+        if any(each.calls for each in choices) or (rest == text and _mended_alone(plan, said).reply_tool_call_count):
             return None  # The client might get a call twice.
         _note(plan)
-        return PROTOCOLS[plan.report.protocol].text_ending(_request(plan), rest)
+        return _protocol(plan).text_ending(_request(plan), rest)
 
 
-class _Trial:
-    def __init__(self, report: Report) -> None:
-        self.calls = report.reply_tool_call_count
-        self.is_sound = 0 < self.calls == report.valid_calls_after and report.valid
+def _has_only_valid_calls(plan: Plan, text: str) -> bool:
+    report = _mended_alone(plan, text)
+    return report.valid and 0 < report.reply_tool_call_count == report.valid_calls_after
 
 
-def _mended_alone(plan: Plan, text: str) -> _Trial:
+def _mended_alone(plan: Plan, text: str) -> Report:
     """What would become of a reply with this text. The exchange's report is left alone."""
-    protocol = PROTOCOLS[plan.report.protocol]
+    protocol = _protocol(plan)
     report = Report()
     reply = protocol.text_reply({}, text)
     if reply:
@@ -95,7 +94,7 @@ def _mended_alone(plan: Plan, text: str) -> _Trial:
         stream = ReplyStream(replace(plan, report=report), protocol, content_type)
         stream.feed(body)
         stream.close()
-    return _Trial(report)
+    return report
 
 
 def _generation(plan: Plan, error: bytes) -> str:
@@ -105,8 +104,13 @@ def _generation(plan: Plan, error: bytes) -> str:
     return jsonio.string(jsonio.child(document, "error"), plan.rules.generation_key)
 
 
+def _protocol(plan: Plan) -> WireProtocol:
+    assert plan.protocol
+    return plan.protocol
+
+
 def _request(plan: Plan) -> Json:
-    return PROTOCOLS[plan.report.protocol].body(jsonio.loads(plan.request))
+    return _protocol(plan).body(jsonio.loads(plan.request))
 
 
 def _note(plan: Plan) -> None:

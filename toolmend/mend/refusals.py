@@ -83,7 +83,7 @@ def remedies(plan: Plan, status: int, body: bytes) -> Iterator[Remedy]:
     for causes in [(Cause.REQUEST,)] if overflows else _REMEDY_ORDER:
         for entry in (each for each in known.entries if each.cause in causes):
             first = entry.diagnose(message)
-            if not first:
+            if not first or (first.cause is Cause.SETTING and status >= 500):  # A setting's name is a weak sign.
                 continue
             in_json_schema = _located(plan, message, first).in_json_schema
             found = [first, *filter(None, map(entry.diagnose, lines))]

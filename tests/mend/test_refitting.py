@@ -1,0 +1,213 @@
+"""A refused request is made anew. The upstream is a function here, so nothing waits for a socket."""
+
+import json
+import logging
+
+import pytest
+
+from tests.support.exchanges import MENDER, attempts, body_of, request_for
+from tests.support.replies import TOKENS, Native, chunk, reply
+from tests.support.scanning import pieces
+from tests.support.tools import LS_TEXT
+from tests.support.upstream import Answer
+from toolmend import Mender
+from toolmend.mend.driver import AskAgain, Driver, SendData
+from toolmend.wire.transcript import transcribe
+
+FINE = reply("openai-chat", [LS_TEXT])
+
+
+def refusal(message, status=400, **more):
+    return Answer(json.dumps({"error": {"message": message, **more}}).encode(), status=status)
+
+
+def talk(exchange, upstream, size=1 << 20):
+    """The client's status and body, and the requests that were sent."""
+    driver, commands, requests = Driver(exchange), [AskAgain(exchange.request)], []
+    while commands and isinstance(commands[-1], AskAgain):
+        requests.append(commands.pop().body)
+        answer = upstream(requests[-1])
+        commands += driver.head(answer.status, {"content-type": answer.content_type})
+        for piece in pieces(body_of(answer), size):
+            commands += driver.data(piece)
+        commands += driver.end()
+    body = b"".join(each.data for each in commands if isinstance(each, SendData))
+    return commands[0].status, body, [json.loads(each) for each in requests]
+
+
+def refusing(word, message, status=400):
+    return lambda body: refusal(message, status) if word.encode() in body else FINE
+
+
+def ask(mender, upstream, **fields):
+    return talk(attempts("openai-chat", mender=mender, **fields), upstream)
+
+
+def tool(name="Bash", **properties):
+    return {"name": name, "parameters": {"type": "object", "properties": {"command": {"type": "string"}, **properties}}}
+
+
+PICTURE = [{"role": "user", "content": [{"type": "image_url", "image_url": {"url": "data:image/png;base64,AA=="}}]}]
+UNKNOWN = "Unknown name \"{}\" at 'tools[0].function_declarations[0].parameters'"
+NO_ROOM = "This model's maximum context length is 8192 tokens. However, you requested 9000 output tokens"
+# The request's fields, the word in it that is refused, and the provider's words.
+REFUSALS = [
+    ({"tools": [tool(n={"const": 1})]}, '"const"', UNKNOWN.format("const")),
+    ({"tools": [tool(), tool("a.b")]}, "a.b", "Invalid 'tools[1].function.name': string does not match pattern"),
+    ({"tools": [tool() | {"strict": True}]}, "strict", "Unknown parameter: 'tools[0].function.strict'."),
+    ({}, '"tools":', "registry.ollama.ai/library/m:latest does not support tools"),
+    ({"temperature": 0.25}, "0.25", "Unsupported parameter: 'temperature' is not supported with this model."),
+    ({"max_tokens": 6000}, "6000", "max_tokens is too large: 6000. This model supports at most 4096 completion tokens"),
+    ({"max_tokens": 9000}, "9000", "Invalid max_tokens value, the valid range of max_tokens is [1, 8192]"),
+    ({"max_tokens": 7}, '"max_tokens"', "'max_tokens' is not supported. Use 'max_completion_tokens' instead."),
+    ({"messages": [{"role": "developer", "content": "Hi"}]}, "developer", "unknown variant `developer`, expected"),
+    ({"messages": PICTURE}, "image_url", "messages[0]: unknown variant `image_url`, expected `text`"),
+    ({"messages": PICTURE}, "image_url", "this model does not support image input (ref: 1)"),
+    ({"messages": PICTURE}, "image_url", "Unsupported content part type for text-only server: image_url"),
+]
+
+
+@pytest.mark.parametrize(("fields", "word", "message"), REFUSALS)
+def test_what_helped_is_remembered_and_logged_once_as_a_rule_file(fields, word, message, caplog, tmp_path):
+    mender, upstream, model = MENDER.anew(), refusing(word, message), 'lib/m[1]: "x"\n'
+    status, body, requests = ask(mender, upstream, model=model, **fields)
+    assert (status, len(requests), len(transcribe(body)[0].calls)) == (200, 2, 1)
+    assert ask(mender, upstream, model=model, **fields)[2] == requests[1:]
+    (line,) = [each.getMessage() for each in caplog.records if each.levelno == logging.WARNING]
+    assert line.isprintable()
+    (tmp_path / "mine.yaml").write_text(line[line.index("{") :])
+    assert ask(Mender(tmp_path), upstream, model=model, **fields)[2] == requests[1:]
+
+
+def test_a_lesson_holds_for_one_model_at_one_address():
+    mender, upstream = MENDER.anew(), refusing('"tools":', "m does not support tools")
+    asked = [{}, {}, {"model": "other"}, {"host": "llm.example:8000"}]
+    assert [len(ask(mender, upstream, **each)[2]) for each in asked] == [2, 1, 2, 2]
+
+
+def test_the_stated_limit_is_used():
+    upstream = refusing("64000", "max_tokens: 64000 > 8192, which is the maximum allowed number of output tokens")
+    assert [each["max_tokens"] for each in ask(MENDER.anew(), upstream, max_tokens=64000)[2]] == [64000, 8192]
+
+
+@pytest.mark.parametrize(
+    ("setting", "message"), [("max_tokens", NO_ROOM), ("temperature", "temperature must be between 0 and 2")]
+)
+def test_one_refused_value_does_not_cost_later_requests_their_setting(setting, message):
+    mender, upstream = MENDER.anew(), refusing("9000", message)
+    assert [each.get(setting) for each in ask(mender, upstream, **{setting: 9000})[2]] == [9000, None]
+    assert [each.get(setting) for each in ask(mender, upstream, **{setting: 1})[2]] == [1]
+
+
+def test_a_prompt_that_leaves_no_room_gets_the_error_that_says_so():
+    full = refusal("This model's maximum context length is 8192 tokens. Your request has 9100 input tokens.")
+    status, body, _ = ask(MENDER.anew(), lambda body: refusal(NO_ROOM) if b"9000" in body else full, max_tokens=9000)
+    assert (status, body) == (400, full.body)
+
+
+def test_all_the_keywords_of_one_error_go_at_once():
+    keys = [f"x{number}" for number in range(9)]
+
+    def upstream(body):
+        lines = [UNKNOWN.format(key) for key in keys if f'"{key}":'.encode() in body]
+        return refusal("\n".join(lines)) if lines else FINE
+
+    status, _, requests = ask(MENDER.anew(), upstream, tools=[tool(n=dict.fromkeys(keys, 1))])
+    assert (status, len(requests)) == (200, 2)
+
+
+def test_after_five_refits_the_client_gets_the_first_error_and_nothing_is_learned():
+    keys, mender = [f"x{number}" for number in range(9)], MENDER.anew()
+
+    def upstream(body):
+        return refusal(UNKNOWN.format(next(key for key in keys if f'"{key}":'.encode() in body)))
+
+    for _ in range(2):
+        exchange = attempts("openai-chat", mender=mender, tools=[tool(n=dict.fromkeys(keys, 1))])
+        status, body, requests = talk(exchange, upstream)
+        assert (status, body, len(requests)) == (400, refusal(UNKNOWN.format("x0")).body, 6)
+        assert (exchange.report.repairs, len(exchange.report.errors), len(exchange.report.warnings)) == ([], 1, 1)
+
+
+@pytest.mark.parametrize("status", [401, 402, 403, 413, 429, 500, 503])
+def test_errors_about_the_account_or_the_load_pass_at_once(status):
+    upstream = refusing("max_tokens", "This request needs more credits, or fewer max_tokens.", status)
+    assert len(ask(MENDER.anew(), upstream, max_tokens=9)[2]) == 1
+
+
+@pytest.mark.parametrize("message", ["Invalid image: it does not support image/bmp", "The image exceeds 5 MB"])
+def test_one_bad_picture_does_not_blind_a_model(message):
+    assert len(ask(MENDER.anew(), refusing("image_url", message), messages=PICTURE)[2]) == 1
+
+
+def test_a_signed_request_is_sent_once():
+    body = json.dumps(request_for("openai-chat")).encode()
+    exchange = MENDER.anew().attempts("https://llm.example/v1/chat/completions", body, signed=True)
+    assert len(talk(exchange, refusing('"tools":', "m does not support tools"))[2]) == 1
+
+
+MEDIA = {
+    "openai-chat": {"messages": PICTURE},
+    "openai-responses": {"input": [{"role": "user", "content": [{"type": "input_image", "image_url": "AA=="}]}]},
+    "anthropic": {"messages": [{"role": "user", "content": [{"type": "image", "source": {"data": "AA=="}}]}]},
+    "gemini": {"contents": [{"role": "user", "parts": [{"inline_data": {"mime_type": "image/png", "data": "AA=="}}]}]},
+    "ollama": {"messages": [{"role": "user", "content": "Look.", "images": ["AA=="]}]},
+}
+
+
+@pytest.mark.parametrize("size", [0, 5])
+@pytest.mark.parametrize("protocol", MEDIA)
+def test_media_become_a_note_and_each_attempt_is_reported(protocol, size):
+    exchange = attempts(protocol, mender=MENDER.anew(), **MEDIA[protocol])
+    blind = refusal("No endpoints found that support image input", 404)
+    status, _, requests = talk(exchange, lambda body: blind if b"AA==" in body else reply(protocol, ["Hm."], size), 9)
+    assert (status, "An image was left out here" in json.dumps(requests[1])) == (200, True)
+    assert [each.rule for each in exchange.report.repairs] == ["drop_media", "refit"]
+    seen = [(each.cause, each.status, each.output_tokens) for each in exchange.report.attempts]
+    assert seen == [("", 404, None), ("refit", 200, TOKENS)]
+
+
+def failed(generation):
+    return refusal("Failed to call a function.", code="tool_use_failed", failed_generation=generation)
+
+
+def at_groq(answer, size=1 << 20, **fields):
+    return talk(attempts("openai-chat", "api.groq.com", **fields), lambda body: answer, size)
+
+
+GENERATION = '<function=Bash>{"command": "ls"}</function>'
+
+
+@pytest.mark.parametrize("stream", [False, True])
+def test_a_call_inside_an_error_becomes_the_reply(stream):
+    status, body, requests = at_groq(failed(GENERATION), stream=stream)
+    assert (status, len(requests), body.endswith(b"data: [DONE]\n\n")) == (200, 1, stream)
+    assert [(each.name, json.loads(each.arguments)) for each in transcribe(body)[0].calls] == [
+        ("Bash", {"command": "ls"})
+    ]
+
+
+@pytest.mark.parametrize(
+    "generation", ["I cannot.", "<function=Bash>{}</function>", '<function=Rm>{"a": 1}</function>', GENERATION[:28], 7]
+)
+def test_an_error_without_a_valid_call_passes(generation):
+    assert at_groq(failed(generation))[:2] == (400, failed(generation).body)
+
+
+def ending_in_error(frames, generation):
+    return Answer([*frames, b"event: error\ndata: %s\n\n" % failed(generation).body], "text/event-stream")
+
+
+@pytest.mark.parametrize("size", [1, 7, 1 << 20])
+def test_so_does_one_inside_an_error_event(size):
+    frames = [b"data: %s\n\n" % json.dumps(chunk({"content": "Now.\n"})).encode()]
+    _, body, _ = at_groq(ending_in_error(frames, f"Now.\n{GENERATION}"), size, stream=True)
+    (choice,) = transcribe(body)
+    assert (choice.text.strip(), len(choice.calls), b"error" in body) == ("Now.", 1, False)
+
+
+@pytest.mark.parametrize("part", [Native("Bash", '{"command": "ls"}'), LS_TEXT])
+def test_but_not_if_the_client_might_get_the_call_twice(part):
+    frames = [each for each in reply("openai-chat", [part], 99).body if b'"finish_reason": null' in each]
+    _, body, _ = at_groq(ending_in_error(frames, GENERATION), stream=True)
+    assert (b"tool_use_failed" in body, len(transcribe(body)[0].calls) < 2) == (True, True)
