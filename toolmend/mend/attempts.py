@@ -5,6 +5,7 @@ from dataclasses import dataclass, replace
 
 from toolmend.jsonio import Json
 from toolmend.mend import generations
+from toolmend.mend.again.asking import AskingAgain
 from toolmend.mend.exchange import Exchange
 from toolmend.mend.interfaces import BodyFilter, ExchangeLike, LiveStream
 from toolmend.mend.refitting import MOST_REFITS, REFIT, Refitting
@@ -51,7 +52,11 @@ class Attempts:
         self._begin(refitting.exchange)
 
     def _begin(self, exchange: Exchange) -> None:
-        self._current: ExchangeLike = exchange
+        retries = self._retries
+        if retries is None:
+            retries = exchange.plan.rules.retries if exchange.plan else 0
+        self._again = AskingAgain(exchange, retries) if retries else None
+        self._current: ExchangeLike = self._again or exchange
 
     @property
     def mends_reply(self) -> bool:
@@ -59,7 +64,7 @@ class Attempts:
 
     @property
     def keeps_back(self) -> bool:
-        return False
+        return self._again is not None and self._again.keeps_back
 
     def reply_stream(self, content_type: str = "") -> LiveStream | None:
         stream = self._current.reply_stream(content_type)
@@ -90,6 +95,8 @@ class Attempts:
 
     def mend_error(self, status: int, headers: Mapping[str, str], body: bytes) -> ErrorReply:
         reply = self._current.mend_error(status, headers, body)
+        if self._again and self._again.asked:
+            return reply
         try:
             self._refitted = self._refitting.refit(status, body)
             if self._refitted or self.report.attempts[-1].cause != REFIT:
@@ -107,11 +114,15 @@ class Attempts:
             self._begin(self._refitting.exchange)
             self.report.attempts.append(Attempt(REFIT))
             return self._refitting.exchange.request
-        self._refitting.failed()
-        return None
+        body = self._again.next_request() if self._again else None
+        if self._again and body is not None:
+            self.report.attempts.append(Attempt(str(self._again.reason)))
+        else:
+            self._refitting.failed()
+        return body
 
     def withheld(self) -> bytes:
-        return b""
+        return self._again.withheld() if self._again else b""
 
 
 class _Counting:

@@ -68,7 +68,7 @@ def is_refusal(plan: Plan | None, status: int, body: bytes) -> bool:
     """Whether an error may be about the request's form, and not about the key, the load or the context's size."""
     if not plan or status not in _REFITTED_STATUSES:
         return False
-    return not plan.rules.known_errors.diagnose(_message_in(body), [Cause.CONTEXT])
+    return not plan.rules.known_errors.diagnose(_message_in(body), [Cause.CONTEXT, Cause.MODEL_OUTPUT])
 
 
 def remedies(plan: Plan, status: int, body: bytes) -> Iterator[Remedy]:
@@ -77,6 +77,8 @@ def remedies(plan: Plan, status: int, body: bytes) -> Iterator[Remedy]:
         return
     known = plan.rules.known_errors
     message = _message_in(body)
+    if known.diagnose(message, [Cause.MODEL_OUTPUT]):
+        return  # It quotes the model, whose words may be any.
     lines = message.splitlines()[:_MOST_LINES]  # An error may have a line for each keyword that it refuses.
     overflows = bool(known.diagnose(message, [Cause.CONTEXT]))
     about_a_value = bool(known.diagnose(message, [Cause.VALUE]))
