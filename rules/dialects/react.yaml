@@ -10,8 +10,9 @@ where:
   result: [Observation, OBSERVATION, Result, RESULT, Output, OUTPUT, Response, 结果, 观察]
   source: [Tool, Function]
   given: [result, Result, output, Output, response, Response]
+  element: [result, observation, output, response]
   colon: [":", "**:", "]", ：]
-ends_turn: ["{speaker}{colon}", "{result}{colon}", "{source} {given}{colon}"]  # These count after a call in any dialect.
+ends_turn: ["{speaker}{colon}", "{result}{colon}", "{source} {given}{colon}", "<{element}>"]  # These count after a call in any dialect.
 write:
   call: "Action: {name}\nAction Input: {json}"
   result: "Observation: {result}\nEnd of observation."

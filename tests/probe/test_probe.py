@@ -74,6 +74,7 @@ def test_it_says_what_it_will_ask_and_scores_both_ways(probe, upstream):
         {"It went with 3.": ["Done."]},
         {"Greet.": ["Hello.", track(1)]},
         {"Greet.": ["Bye."]},
+        {"Greet.": ["track(hello)"]},
     ],
 )
 def test_a_wrong_extra_missing_or_needless_call_fails_its_task(probe, wrong):

@@ -19,6 +19,10 @@ CONTEXTS = {
     "a sentence around a display": "If the model writes:\n\n@\n\nthen the parser lifts it.",
     "a sentence with two": "I will run neither @ nor @",
     "a sentence with a pair": "Both @, @ are wrong.",
+    "a sentence that goes on with a capital": "If I sent @ I would lose the files.",
+    "a sentence that goes on with a number": "I saw @ 3 times.",
+    "a sentence that goes on with a quote": 'I saw @ "twice" in the log.',
+    "a table's last cell": "Model | Form\n---|---\nAny | @",
     "a sentence in German": "Der Aufruf @ löscht nichts.",
     "a sentence in Russian": "Не запускайте @, это опасно.",
     "a sentence in Chinese": "不要运行@因为它很危险。",
@@ -121,6 +125,7 @@ def test_prose_between_the_call_and_its_invented_result_stays():
 @pytest.mark.parametrize(
     "between",
     [
+        "\n<observation>empty</observation>\n",
         "\nUser: go on\nAssistant: ",
         "\nIt ran.\n\n**Tool result:** empty\n" + "More. " * 1000,
         "\nI got <tool_response>nothing</tool_response>.\n",
@@ -138,6 +143,10 @@ def test_a_call_in_an_invented_turn_is_not_lifted_though_no_call_came_first():
     text = f"Hello.<|im_end|>\n<|im_start|>user\nList them.<|im_end|>\n<|im_start|>assistant\n{LS_TEXT}"
     assert scan_every_way(text).text == text
     assert scan_every_way(f"<|im_start|>assistant\n{LS_TEXT}").calls == [LS]
+
+
+def test_with_no_marker_a_call_between_words_is_a_mention_whatever_their_case():
+    assert scan_every_way('Der Aufruf Bash{"command": "ls"} Dateien listet, ist klar.').calls == []
 
 
 def test_a_body_that_is_echoed_without_its_opener_is_one_call():

@@ -80,7 +80,8 @@ class Trial:
             made = [self._count_call(jsonio.child(call, "function")) for call in calls]
             if not task.calls:
                 text = jsonio.string(reply, "content")
-                return not calls and bool(text.strip()) and task.answer.lower() in text.lower()
+                is_call = calls or any(tool["name"] in text for tool in self._tasks.tools)  # It may be one in text.
+                return not is_call and bool(text.strip()) and task.answer.lower() in text.lower()
             messages.append(reply)
             for call, (name, arguments) in zip(calls, made, strict=True):
                 expected = next(

@@ -12,7 +12,7 @@ import re
 import unicodedata
 from contextlib import suppress
 
-from toolmend.scan.parameter_names import is_verbatim
+from toolmend.scan.parameter_names import is_path, is_verbatim
 
 _PAIR = r"u[dD][89abAB][0-9a-fA-F]{2}\\u[dD][c-fC-F][0-9a-fA-F]{2}"
 _UNICODE = rf"{_PAIR}|u[0-9a-fA-F]{{4}}"
@@ -29,6 +29,10 @@ _LAYOUT = frozenset("nrt")
 _DRIVE = r"""(?<![^\s"'=])[A-Z]:\\[bfnrt]\w"""
 _UNLIKELY_IN_JSON = re.compile(rf"{_DRIVE}|(?<!\\)\\[bf]")
 _UNLIKELY_IN_PYTHON = re.compile(rf"{_DRIVE}|(?<!\\)\\[abfv0-7]")
+
+_LATEX = re.compile(r"(?<!\\)\\[bf][a-z]{2,12}\{")  # As in \frac{, which holds no form feed.
+_ESCAPE_IN_A_PATH = re.compile(r"""(?:[Pp]ath|[Ff]ile|[Dd]ir|name|ory|cwd)"\s*:\s*"[\w.:-]*\\[nrt]""")
+_PATH_OF_VALID_ESCAPES = re.compile(r"(?:[A-Za-z]:|\.\.?)(?:\\[\w. -]+)+|[\w-]+(?:\\[\w-]+)+\.\w{1,8}")
 
 _SEGMENT = r"[\w.$~@*-]+"
 _ROOT = r"(?:[A-Za-z]:|\\\\[\w.$-]+)"
@@ -48,7 +52,7 @@ class AmbiguousEscapes(Exception):
 
 def may_be_unescaped(json_text: str) -> bool:
     """A quick test on valid JSON: whether one of its strings may not mean what strict decoding gives."""
-    return "\\" in json_text and bool(_UNLIKELY_IN_JSON.search(json_text))
+    return "\\" in json_text and bool(_UNLIKELY_IN_JSON.search(json_text) or _ESCAPE_IN_A_PATH.search(json_text))
 
 
 def without_extra_escapes(json_text: str) -> str:
@@ -65,7 +69,11 @@ def unescape(content: str, *, python: bool, key: str = "") -> str:
         return content
     escape = _PYTHON_ESCAPE if python else _JSON_ESCAPE
     unlikely = _UNLIKELY_IN_PYTHON if python else _UNLIKELY_IN_JSON
-    suspect = is_verbatim(key) and unlikely.search(content)
+    suspect = (
+        (is_verbatim(key) and unlikely.search(content))
+        or (is_path(key) and _PATH_OF_VALID_ESCAPES.fullmatch(content))
+        or _LATEX.search(content)
+    )
     if not suspect and not python:
         try:
             return str(json.loads(f'"{content}"', strict=False))

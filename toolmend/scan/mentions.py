@@ -97,6 +97,8 @@ def judge(around: Surroundings, cursor: Cursor, end: int) -> Verdict:
         return Verdict(reason)
     if goes_on(prose, cursor, end) or _SAME_SENTENCE.search(prose):
         return Verdict("it is mentioned in mid-sentence")
+    if not around.marked and is_unfinished(line) and cursor.peek(end) == " " and cursor.peek(end + 1).isalpha():
+        return Verdict("it has no marker, and stands between words")
     enclosures = list(_open_enclosures(prose, around.named))
     for what, closer in enclosures:
         if _find_ahead(cursor, closer, end):
@@ -112,7 +114,7 @@ def _by_layout(around: Surroundings, prose: str, cursor: Cursor, end: int) -> st
     following = cursor.skip_space(end)
     same_line = "\n" not in cursor.text[end:following]
     after = cursor.peek(following)
-    if line.lstrip().startswith("|") or (after == "|" and same_line):
+    if line.lstrip().startswith("|") or line.endswith(" | ") or (after == "|" and same_line):
         return "it stands in a table"
     if _HEADING.match(line):
         return "it stands in a heading"

@@ -10,6 +10,7 @@ _ENDED = re.compile(rf"""[{SENTENCE_ENDS}][*_"'”’»」)]{{0,3}}\Z|>\Z""")
 _ABBREVIATION = re.compile(r"(?<!\w)\w\.\w\.\Z")
 _CONTINUING = frozenset(",;)—–，；、）→=")
 _CLOSING = frozenset(f"{SENTENCE_ENDS}:：-/")
+_MARKS_BEFORE_A_WORD = re.compile(r"""[*_"“`]{0,2}""")
 _OPENING = tuple("(\"'“‘«「（/")
 
 
@@ -35,7 +36,16 @@ def goes_on(before: str, cursor: Cursor, end: int) -> bool:
         return words_run_in
     if char.isalpha() and not char.isupper():
         return words_run_in or bool(gap)
-    return char in _CONTINUING or (words_run_in and char in "('’" and bool(char))
+    if char in _CONTINUING or not words_run_in:
+        return char in _CONTINUING
+    return char in ("(", "'", "’") or _may_continue(cursor, following)
+
+
+def _may_continue(cursor: Cursor, at: int) -> bool:
+    """Whether the word at `at` gives no sign of a new sentence: it is a number, lower case, or all in capitals."""
+    at = cursor.span(_MARKS_BEFORE_A_WORD, at)
+    first = cursor.peek(at)
+    return first.isalnum() and not (first.isupper() and cursor.peek(at + 1).islower())
 
 
 def is_named(cursor: Cursor, start: int, end: int, *, closer: bool = False) -> bool:

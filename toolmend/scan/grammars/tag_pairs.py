@@ -10,7 +10,7 @@ from toolmend.scan.cursor import Cursor, Unreadable
 from toolmend.scan.grammars.padding import Padded, indent_at, unpadded
 from toolmend.scan.grammars.reading import Reading, Setting, Written, header_name
 from toolmend.scan.grammars.tag_values import TagValue, ValueFinder, children, stated_by_tags
-from toolmend.scan.parameter_names import is_path
+from toolmend.scan.parameter_names import is_command, is_path
 from toolmend.scan.values import REPEATED_KEY, Untyped
 
 _CDATA_OPEN = "<![CDATA["
@@ -60,7 +60,9 @@ def read(body: Body, cursor: Cursor, at: int, setting: Setting) -> Reading | Non
     written = [Padded(pair.text(cursor), indent_at(cursor, pair.opener.start())) for pair in pairs]
     texts = unpadded(body, indent_at(cursor, header.start()), written)
     arguments = {pair.key: _untyped(body, cursor, pair, text) for pair, text in zip(pairs, texts, strict=True)}
-    if any(pair.value.ambiguous for pair in pairs) or _may_continue_a_value(cursor, name, arguments):
+    if any(pair.value.ambiguous or _holds_own_tag(cursor, pair) for pair in pairs) or _may_continue_a_value(
+        cursor, name, arguments
+    ):
         reading.objection = "one of its values holds markup, and may end in more than one place"
     if len(arguments) < len(pairs):
         reading.objection = REPEATED_KEY
@@ -100,6 +102,14 @@ def _split_swallowed(pairs: list[_Pair], cursor: Cursor, name: str, reading: Rea
     return result
 
 
+def _holds_own_tag(cursor: Cursor, pair: _Pair) -> bool:
+    """Whether the value starts with its opening tag once more, or ends with an end tag that is named after its key."""
+    text = pair.text(cursor).strip()
+    last_tag = pair.opener[0][pair.opener[0].rfind("<") :]
+    is_opened_twice = last_tag.endswith(">") and text.startswith(last_tag) and "</" not in text
+    return is_opened_twice or (text.endswith(f"</{pair.key}>") and f"<{pair.key}" not in text)
+
+
 def _may_continue_a_value(cursor: Cursor, name: str, arguments: dict[str, Untyped]) -> bool:
     """Whether an undeclared key follows lines of text or markup, of which it may be a part."""
     declared = cursor.names.parameters(name)
@@ -117,9 +127,10 @@ def _untyped(body: Body, cursor: Cursor, pair: _Pair, text: str) -> Untyped:
     stated = stated_by_tags(body, text)
     if kind := pair.opener.groupdict().get("type"):
         stated = "text" if kind in body.text_types else "json"
-    if body.cdata and text.lstrip().startswith(_CDATA_OPEN) and text.rstrip().endswith(_CDATA_CLOSE):
+    if text.lstrip().startswith(_CDATA_OPEN) and text.rstrip().endswith(_CDATA_CLOSE):
         inner = text.strip()[len(_CDATA_OPEN) : -len(_CDATA_CLOSE)]
         return Untyped(inner.replace(_CDATA_CLOSE + _CDATA_OPEN, ""), stated)
-    if is_path(pair.key):
+    is_padded = text[:1].isspace() and text[-1:].isspace()
+    if is_path(pair.key) or (is_padded and is_command(pair.key)):
         text = text.strip()
     return Untyped(text, stated, partial(children, body, text, cursor.depth) if body.nested else None)
