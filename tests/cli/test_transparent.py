@@ -15,7 +15,7 @@ from click.testing import CliRunner
 
 from tests.support.commands import PATIENCE, environment, serving, toolmend
 from tests.support.sites import ISSUER, REQUEST, Authority, call_as_text
-from tests.support.upstream import Upstream
+from tests.support.upstream import Answer, Upstream
 from toolmend.cli.main import main
 
 NOBODY = 65534
@@ -28,7 +28,7 @@ import json, os, socket, ssl, sys
 import openai
 
 def calls(client):
-    stream = client.chat.completions.create(**json.loads(sys.argv[1]), stream=True)
+    stream = client.chat.completions.create(**json.loads(sys.argv[1]), stream=True, temperature=1)
     return [call.function.name for chunk in stream for choice in chunk.choices for call in choice.delta.tool_calls or () if call.function.name]
 
 def issuer(host):
@@ -101,7 +101,14 @@ class Site(Upstream):
     def __init__(self, listener, tls=None):
         self._listener = listener
         super().__init__(tls)
-        self.answer = call_as_text
+        self.answer = self._refusing_temperature
+
+    @staticmethod
+    def _refusing_temperature(request):
+        """So that the proxy, which asks for no compression, has to send one request twice."""
+        if request.headers["host"] == "model.test" and request.headers["accept-encoding"] == "identity" and "temperature" in request.json:
+            return Answer(b'{"error": "temperature is not supported"}', status=400)
+        return call_as_text(request)
 
     def server_bind(self):
         self.socket.close()
@@ -176,7 +183,8 @@ def test_an_sdk_behind_a_gateway_is_mended_and_other_hosts_keep_their_certificat
         net.gateway.redirecting("--gateway", "lan"),
     ):
         assert seen_by_the_app(net, tmp_path) == [MENDED]
-    assert "3 exchanges, 3 repairs" in said.read_text()
+    assert "1  refit: status 200" in said.read_text()
+    assert "3 exchanges, 5 repairs" in said.read_text()
     assert said.read_text().split()[-2:] == ["2", "other.test"]
 
 

@@ -3,11 +3,11 @@ import random
 
 import pytest
 
-from tests.support.exchanges import PATHS, attempts, body_of, exchange, mended
+from tests.support.exchanges import MENDER, PATHS, attempts, body_of, exchange, mended
 from tests.support.replies import reply
 from tests.support.scanning import pieces
 from tests.support.tools import LS_TEXT
-from toolmend.mend.driver import Abort, Driver, End, SendData, SendHead
+from toolmend.mend.driver import Abort, AskAgain, Driver, End, SendData, SendHead
 from toolmend.mend.observe import ObservingDriver
 from toolmend.report import Kind
 from toolmend.wire.framing import COMMENT
@@ -82,3 +82,13 @@ def test_observing_reports_the_repairs_and_changes_nothing(size):
     headers = {"content-type": answer.content_type, "content-encoding": "gzip", "content-length": str(len(body))}
     head, *rest = drive(ObservingDriver(begun), 200, headers, pieces(body, 50))
     assert (head, sent(rest), len(begun.report.repairs) > 0) == (SendHead(200, headers, {}), body, True)
+
+
+def test_a_client_is_kept_alive_while_a_second_reply_is_awaited():
+    answer, now = reply("openai-chat", ['<tool_call>{"name": "Bash", "arguments": {}}</tool_call>'], 5), [0.0]
+    driver = Driver(attempts("openai-chat", mender=MENDER), clock=lambda: now[0])
+    assert isinstance(drive(driver, 200, EVENTS, answer.body)[-1], AskAgain)
+    waited = []
+    for now[0] in (5, 11, 12, 22):
+        waited.append(driver.wait())
+    assert waited == [[], [SendData(COMMENT, is_keep_alive=True)]] * 2
