@@ -30,7 +30,7 @@ MODULES = {
     "RuleError": "rules.source",
     "Tool": "calls",
 }
-REPORT_FIELDS = "valid provider protocol model errors warnings repairs context tool_call_count responded_tool_call_count reply_tool_call_count valid_calls_before valid_calls_after problems"
+REPORT_FIELDS = "valid provider protocol model errors warnings repairs context tool_call_count responded_tool_call_count reply_tool_call_count valid_calls_before valid_calls_after problems attempts"
 MEMBERS = {
     "AsyncTransport": "handle_async_request aclose",
     "Call": "tool arguments id conversions faults",
@@ -57,12 +57,12 @@ CALLS = {
     "Exchange.reply_stream": ("self content_type", ""),
     "ReplyStream.feed": ("self chunk", ""),
     "ReplyStream.abort": ("self cause", ""),
-    "http_client": ("rules", "provider on_report"),
-    "async_http_client": ("rules", "provider on_report"),
-    "Transport": ("transport", "mender on_report"),
-    "AsyncTransport": ("transport", "mender on_report"),
+    "http_client": ("rules", "provider on_report retries refit"),
+    "async_http_client": ("rules", "provider on_report retries refit"),
+    "Transport": ("transport", "mender on_report retries refit"),
+    "AsyncTransport": ("transport", "mender on_report retries refit"),
 }
-PROXY_FLAGS = "--rules --provider --host --observe --record --report --replay --upstream"
+PROXY_FLAGS = "--rules --provider --host --observe --record --report --replay --upstream --retries --no-refit"
 COMMANDS = {
     "addon": "",
     "check": "",
@@ -77,7 +77,7 @@ COMMANDS = {
     "transparent print": "--user --gateway --dport --port",
     "transparent remove": "",
 }
-OPTIONS = ["host", "mode", "provider", "replay", "report", "rules", "stall", "upstream"]
+OPTIONS = ["host", "mode", "provider", "refit", "replay", "report", "retries", "rules", "stall", "upstream"]
 GATEWAY_ROUTES = {
     "/v1/chat/completions": "openai-chat",
     "/v1/responses": "openai-responses",

@@ -56,11 +56,22 @@ class Group:
     failures: Counter[str] = field(default_factory=Counter)
 
 
+@dataclass(slots=True)
+class Cost:
+    requests: int = 0
+    input_tokens: int = 0
+    output_tokens: int = 0
+
+
 class Tally:
-    """`groups` is keyed by provider and model, made printable. Models beyond `most_models` count as OTHER."""
+    """`groups` is keyed by provider and model, made printable. Models beyond `most_models` count as OTHER.
+
+    `second_requests` is keyed by their cause and their status.
+    """
 
     def __init__(self, most_models: int | None = None) -> None:
         self.groups: dict[tuple[str, str], Group] = {}
+        self.second_requests: dict[tuple[str, int], Cost] = {}
         self._most_models = most_models
 
     def add(self, report: Json) -> None:
@@ -73,6 +84,11 @@ class Tally:
                 group.rules.setdefault(rule, Counts()).add(report, repairs)
         if report["errors"] or report["warnings"]:
             group.failures.update(kind for kind, _ in failures_in(report))
+        for attempt in report.get("attempts", [])[1:]:
+            cost = self.second_requests.setdefault((printable(attempt["cause"]), attempt["status"]), Cost())
+            cost.requests += 1
+            cost.input_tokens += attempt["input_tokens"] or 0
+            cost.output_tokens += attempt["output_tokens"] or 0
 
     def total(self) -> Counts:
         groups = self.groups.values()

@@ -106,7 +106,11 @@ class Site(Upstream):
     @staticmethod
     def _refusing_temperature(request):
         """So that the proxy, which asks for no compression, has to send one request twice."""
-        if request.headers["host"] == "model.test" and request.headers["accept-encoding"] == "identity" and "temperature" in request.json:
+        if (
+            request.headers["host"] == "model.test"
+            and request.headers["accept-encoding"] == "identity"
+            and "temperature" in request.json
+        ):
             return Answer(b'{"error": "temperature is not supported"}', status=400)
         return call_as_text(request)
 

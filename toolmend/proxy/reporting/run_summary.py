@@ -6,6 +6,7 @@ from dataclasses import dataclass, field
 from toolmend.proxy.reporting import unrepaired
 from toolmend.proxy.reporting.publisher import published
 from toolmend.report import printable
+from toolmend.tally import Tally
 
 MOST_KEPT = 1000
 MOST_SHOWN = 20
@@ -57,12 +58,21 @@ class Summary:
             head += " (observed only: nothing was changed)"
         lists = [
             *rules.lines("Repairs, by rule"),
+            *_second_requests(tally).lines("Second requests, by cause"),
             *self.problems.lines("Problems"),
             *self.undecrypted.lines("Connections passed undecrypted (name a host with --host to mend it)"),
         ]
         if not lists and not total.exchanges:
             lists = [_NOTHING_SEEN]
         return [f"toolmend: {head}", *lists]
+
+
+def _second_requests(tally: Tally) -> Commonest:
+    counted = Commonest()
+    for (cause, status), cost in tally.second_requests.items():
+        tokens = f"{cost.input_tokens} input and {cost.output_tokens} output tokens"
+        counted.add(f"{cause}: status {status or 'none'}, {tokens}", cost.requests)
+    return counted
 
 
 def _some(count: int, noun: str) -> str:

@@ -32,7 +32,7 @@ class BeforeAndAfter(contentviews.Contentview):
             return -1
         report = flow.metadata[REPORT_KEY]
         is_reply = metadata.http_message is not flow.request
-        if _repairs(report, is_reply) or (is_reply and report["errors"]):
+        if _repairs(report, is_reply) or (is_reply and (report["errors"] or report.get("attempts", [])[1:])):
             return 2
         return -1
 
@@ -54,6 +54,8 @@ class BeforeAndAfter(contentviews.Contentview):
         lines += _section("repairs", (line for each in repairs for line in _repair(each, in_full=in_full)))
         for notes in ("errors", "warnings"):
             lines += _section(notes, (f"- {escaped(each)}" for each in report[notes]))
+        if is_reply:
+            lines += _section("attempts", _attempts(report, recording))
         if is_reply and original == data:
             lines += _section("reply", _reply(data))
         elif is_reply:
@@ -70,6 +72,19 @@ def register() -> None:
 
 def _repairs(report: Json, of_reply: bool) -> list[Json]:
     return [each for each in report["repairs"] if each["place"].startswith(_REPLY_PLACES) == of_reply]
+
+
+def _attempts(report: Json, recording: Recording | None) -> Iterator[str]:
+    """Nothing if there was only one. The first one's reply is shown as `before`."""
+    attempts = report.get("attempts", [])
+    if len(attempts) < 2:
+        return
+    later = dict(enumerate(recording.later if recording else (), start=1))
+    for number, attempt in enumerate(attempts):
+        yield escaped(f"- cause: {attempt['cause'] or 'first'}")
+        yield from (f"  {key}: {attempt[key]}" for key in ("status", "input_tokens", "output_tokens") if attempt[key])
+        if number in later and later[number].reply:
+            yield from _indented(_reply(b"".join(later[number].reply)))
 
 
 def _heading(report: Json, side: str, repaired: bool) -> str:
