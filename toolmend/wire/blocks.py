@@ -160,8 +160,14 @@ class BlockEditor(Editor):
         ending = self.finish_reasons.ending(stop.get(self.reason_key))
         outcome = self._finish(Ending.BROKEN if failed else ending)
         if stop.get(self.reason_key):
-            frame.changed = self._set_stop_reason(stop, outcome)
+            frame.changed |= self._set_stop_reason(stop, outcome)
         return QueuedFrame(frame, write=lambda: [*self._append(outcome), frame])
+
+    def check_open_calls(self) -> None:
+        """Tell the repairs of the calls that an error has interrupted. They go out as they came."""
+        for block in self.blocks.values():
+            if block.call and not block.closed:
+                self._mend(block.start, _streamed_call(block), _STREAMED, Ending.BROKEN, sent=True)
 
     def end(self) -> list[Frame]:
         if self.done or self.whole:
@@ -208,11 +214,7 @@ class BlockEditor(Editor):
     def _settle_calls(self, ending: Ending) -> None:
         """Only the next event shows whether a call was cut off."""
         for block in self._unsettled:
-            assert block.call
-            given = block.call.arguments
-            written = "".join(block.fragments) or (given if isinstance(given, str) else jsonio.text(given or {}))
-            call = replace(block.call, arguments=written, fragments=tuple(block.fragments))
-            block.replacement = self._mend(block.start, call, _STREAMED, ending, sent=not block.held)
+            block.replacement = self._mend(block.start, _streamed_call(block), _STREAMED, ending, sent=not block.held)
         self._unsettled = []
 
     def _ready(self, block: Block, piece: TextRef | None) -> bool:
@@ -270,3 +272,10 @@ class BlockEditor(Editor):
             arguments = call.arguments if self.whole else jsonio.text(call.arguments)
             blocks.append(self.call_block(WireCall(call.id, call.tool.name, arguments), {}))
         return blocks
+
+
+def _streamed_call(block: Block) -> WireCall:
+    assert block.call
+    given = block.call.arguments
+    written = "".join(block.fragments) or (given if isinstance(given, str) else jsonio.text(given or {}))
+    return replace(block.call, arguments=written, fragments=tuple(block.fragments))

@@ -21,6 +21,9 @@ class BedrockAsking(Asking):
     def usage(self, event: Json) -> Json:
         return jsonio.child(jsonio.child(event, "metadata") or event, "usage")
 
+    def normal_end(self, first_event: Json) -> Json:
+        return {"messageStop": {"stopReason": "end_turn"}}
+
     def has_other_output(self, event: Json) -> bool:
         message = jsonio.child(jsonio.child(event, "output"), "message")
         start = jsonio.child(jsonio.child(event, "contentBlockStart"), "start")

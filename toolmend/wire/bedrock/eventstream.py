@@ -8,7 +8,7 @@ from zlib import crc32
 from toolmend import jsonio
 from toolmend.wire.framing import Frame, Framer
 
-FAILURE = "failure"  # The name under which any exception or error frame is decoded.
+FAILURE = "error"  # The name under which any exception or error frame is decoded.
 
 _LENGTHS = struct.Struct(">II")  # Of the frame, and of its headers.
 _CHECKSUM = 4
@@ -79,7 +79,7 @@ class EventStream(Framer):
         except IndexError:
             return False
         if headers.get(b":message-type") in (b"exception", b"error"):
-            frame.data = {FAILURE: {}}
+            frame.data = {FAILURE: {"message": frame.payload.decode(errors="replace")}}
             return True
         if b":event-type" not in headers or not super().decode(frame):
             return False

@@ -9,6 +9,8 @@ from toolmend.wire.blocks import BlockEditor, BlockEvent
 from toolmend.wire.editor import QueuedFrame, TextPiece, WireCall
 from toolmend.wire.framing import Frame
 
+_MALFORMED = ("malformed_tool_use", "malformed_model_output")
+
 
 class BedrockEditor(BlockEditor):
     finish_reasons = events.FINISH_REASONS
@@ -29,7 +31,10 @@ class BedrockEditor(BlockEditor):
 
     def read(self, frame: Frame) -> QueuedFrame:
         if self.whole:
-            self.edit_message(frame, jsonio.child(jsonio.child(frame.data, "output"), "message"))
+            message = jsonio.child(jsonio.child(frame.data, "output"), "message")
+            if not any(map(client_call, jsonio.objects(message.get("content")))):
+                self._note_malformed(frame, frame.data)
+            self.edit_message(frame, message)
             return QueuedFrame(frame)
         ((kind, node),) = frame.data.items()
         if self.done:
@@ -41,9 +46,20 @@ class BedrockEditor(BlockEditor):
             return self._delta(frame, node)
         if kind == "contentBlockStop":
             return self.block_event(frame, BlockEvent(node, {}, stops=True))
-        if kind in ("messageStop", FAILURE):
-            return self.last_event(frame, node, failed=kind == FAILURE)
+        if kind == "messageStop":
+            if not any(block.call for block in self.blocks.values()):
+                self._note_malformed(frame, node)
+            return self.last_event(frame, node)
+        if kind == FAILURE:
+            self.check_open_calls()
+            return self.last_event(frame, {}, failed=True)
         return QueuedFrame(frame)
+
+    def _note_malformed(self, frame: Frame, stop: Json) -> None:
+        """Bedrock does not show what it could not parse, so only asking the model again can save the reply."""
+        if stop.get(self.reason_key) in _MALFORMED and self.mender.recover(""):
+            stop[self.reason_key] = "end_turn"
+            frame.changed = True
 
     def _delta(self, frame: Frame, node: Json) -> QueuedFrame:
         """Only a call is sure to have a start event. Any other block counts as text until a delta says otherwise."""
