@@ -12,10 +12,9 @@ from tests.support import bedrock
 from tests.support.bedrock import HOST, events_in, frame, read, reply, request, result, said, use
 from tests.support.exchanges import MENDER, body_of, mended
 from tests.support.replies import Native, Thought
-from tests.support.second_requests import talk
 from tests.support.tools import LS_TEXT, READ_TEXT, tool
 from tests.support.upstream import Answer
-from toolmend import Mender
+from toolmend import Mender, http_client
 from toolmend.wire.bedrock.reply import BedrockEditor
 from toolmend.wire.protocols import edit_body
 from toolmend.wire.transcript import transcribe
@@ -267,8 +266,17 @@ def test_text_is_replaced_in_headers_payloads_and_a_torn_end_with_checksums_to_m
 INVALID = {"message": "Model produced invalid sequence as part of ToolUse."}
 
 
-def asked_again(*answers):
-    return talk("/model/m/converse", json.dumps(request()), answers)
+@pytest.fixture(scope="module")
+def asked_again(upstream):
+    """Gives the body that the client gets from a model with these replies."""
+
+    def ask(*answers):
+        script = iter(answers)
+        upstream.answer = lambda _: next(script)
+        return client.post(f"{upstream.url}/model/m/converse", json=request()).content
+
+    with http_client() as client:
+        yield ask
 
 
 def failing(frames):
@@ -276,12 +284,12 @@ def failing(frames):
 
 
 @pytest.mark.parametrize("size", [0, 7])
-def test_the_model_is_asked_again_under_a_constraint_and_its_tokens_are_summed(size):
+def test_the_model_is_asked_again_under_a_constraint_and_its_tokens_are_summed(asked_again, upstream, size):
     written = '{"name": "Bash", "arguments": {"command": "ls"}}'
-    outcome = asked_again(reply(["Look.", Native("Bash", "{}")], size), reply([written], size))
-    assert "Bash" in outcome.requests[1]["outputConfig"]["textFormat"]["structure"]["jsonSchema"]["schema"]
-    assert without_ids(read(outcome.body)[0]) == [{"text": "Look."}, ("Bash", {"command": "ls"})]
-    assert b'"outputTokens":34' in outcome.body
+    body = asked_again(reply(["Look.", Native("Bash", "{}")], size), reply([written], size))
+    assert "Bash" in upstream.requests[-1].json["outputConfig"]["textFormat"]["structure"]["jsonSchema"]["schema"]
+    assert without_ids(read(body)[0]) == [{"text": "Look."}, ("Bash", {"command": "ls"})]
+    assert b'"outputTokens":34' in body
 
 
 @pytest.mark.parametrize(
@@ -292,14 +300,14 @@ def test_the_model_is_asked_again_under_a_constraint_and_its_tokens_are_summed(s
         (failing(reply(["Look."], 3).body[:-2]), 3),
     ],
 )
-def test_the_model_is_asked_again_when_bedrock_could_not_parse_it(first, size):
-    blocks, reason = read(asked_again(first, reply([LS], size)).body)
+def test_the_model_is_asked_again_when_bedrock_could_not_parse_it(asked_again, first, size):
+    blocks, reason = read(asked_again(first, reply([LS], size)))
     assert (without_ids(blocks), reason) == ([{"text": "Look."}, ("Bash", {"command": "ls"})], "tool_use")
-    assert asked_again(first, first).body == body_of(first)
+    assert asked_again(first, first) == body_of(first)
 
 
 @pytest.mark.parametrize("call", [Native("get_time", "{}"), LS])
 @pytest.mark.parametrize("frames", [2, 3])
-def test_a_call_that_an_error_interrupted_is_never_completed(call, frames):
+def test_a_call_that_an_error_interrupted_is_never_completed(asked_again, call, frames):
     first = failing(reply([call], 9).body[:frames])
-    assert asked_again(first, reply([READ_TEXT], 9)).body == body_of(first)
+    assert asked_again(first, reply([READ_TEXT], 9)) == body_of(first)

@@ -8,7 +8,6 @@ import pytest
 import toolmend
 from tests.support.exchanges import MENDER, body_of, mended
 from tests.support.replies import Native, chat, reply, sse
-from tests.support.second_requests import talk
 from tests.support.tools import LS_TEXT, READ_TEXT, TOOLS, tool
 from tests.support.upstream import Answer
 
@@ -136,8 +135,8 @@ def test_tools_by_prompt_leave_nothing_of_functions():
 
 
 @pytest.mark.parametrize("size", [0, 6])
-def test_the_model_is_asked_again(size):
-    request = json.dumps({"model": "m", "messages": [GO], "functions": TOOLS})
-    body = talk("/v1/chat/completions", request, [older([Native("Bash", "{}")], size), older([LS], size)]).body
-    assert b'"function_call":{"name":"Bash","arguments":"{\\"command\\":\\"ls\\"}"}' in body
-    assert b"tool_calls" not in body
+def test_the_model_is_asked_again(sdk, upstream, size):
+    script = iter([older([Native("Bash", "{}")], size), older([LS], size)])
+    upstream.answer = lambda _: next(script)
+    message = ask(sdk, size).message
+    assert (json.loads(message.function_call.arguments), message.tool_calls) == ({"command": "ls"}, None)
