@@ -15,12 +15,14 @@ from tests.support.commands import wait_for
 from tests.support.recordings import saved
 from tests.support.upstream import Upstream
 from toolmend.proxy.flows.files import read_flows
+from toolmend.proxy.flows.readable import writing
 from toolmend.proxy.flows.recording import RECORDING_KEY, REPORT_KEY
 from toolmend.proxy.launch import process
 
 FOLDER = Path(__file__).parent
 KEY = "stand-in-key-0123"
 MOMENT = 1_700_000_000.0
+FOR_MITMPROXY = ("lift-anthropic", "lift-chat", "schemas")  # mitmweb and `mitmdump -r` cannot read YAML.
 
 
 def main(names):
@@ -31,7 +33,15 @@ def main(names):
     if faults := [fault for name in names for fault in shortcomings(name, made[name])]:
         sys.exit("\n".join(faults))
     for name, scene in made.items():
-        saved(FOLDER / f"{name}.mitm", *(settled(flow, f"{name}-{at}") for at, flow in enumerate(scene, 1)))
+        scene = [settled(flow, f"{name}-{at}") for at, flow in enumerate(scene, 1)]
+        if name in FOR_MITMPROXY:
+            saved(file_of(name), *scene)
+        else:
+            file_of(name).write_bytes(writing.document(scene).encode())
+
+
+def file_of(name):
+    return FOLDER / (f"{name}.mitm" if name in FOR_MITMPROXY else f"{name}.yaml")
 
 
 def record(steps):

@@ -22,6 +22,7 @@ from mitmproxy.test import taddons
 from tests.support.recordings import CHAT, asking, dumped, plain, recorded
 from toolmend.cli.main import main
 from toolmend.proxy.addon import Toolmend
+from toolmend.proxy.compat.misc import is_legacy_log_handler
 from toolmend.proxy.compat.savers import har_entry
 from toolmend.proxy.flows import salvage
 from toolmend.proxy.flows.files import FlowFile
@@ -38,7 +39,10 @@ def addon_with(saver, **options):
     with taddons.context(Proxyserver(), addon := Toolmend(), saver) as context:
         context.configure(addon, toolmend_mode="mend")
         context.options.update(**options)
-        yield addon
+        try:
+            yield addon
+        finally:  # mitmproxy would leave its handler behind, on a closed event loop.
+            logging.root.handlers = [each for each in logging.root.handlers if not is_legacy_log_handler(each)]
 
 
 @contextmanager

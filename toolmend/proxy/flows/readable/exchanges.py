@@ -10,9 +10,10 @@ from toolmend import jsonio
 from toolmend.bridge.errors import Untranslatable
 from toolmend.bridge.scripted import scripted_reply
 from toolmend.jsonio import Json
+from toolmend.mend.lessons import is_valid_request
 from toolmend.proxy.flows.readable import bodies
 from toolmend.proxy.flows.readable.layout import JSON, blank_report
-from toolmend.proxy.flows.recording import REPORT_KEY, Recording
+from toolmend.proxy.flows.recording import REPORT_KEY, LaterAttempt, Recording
 from toolmend.proxy.flows.redaction import AWS_SCHEME, REDACTED
 from toolmend.proxy.flows.signin_pages import is_llm_request
 from toolmend.wire.protocols import protocol_for
@@ -36,10 +37,16 @@ def flow_from(entry: Json) -> http.HTTPFlow:
         gateway_path=entry.get("gateway_path", ""),
         provider=entry.get("provider", ""),
         sign_in_path=flow.request.path if entry.get("sign_in") else "",
+        later=tuple(_later(each, flow.request) for each in entry.get("later_attempts", ())),
+        learned=entry.get("learned", {}),
     )
+    if recording.learned and not is_valid_request(recording.learned):
+        raise Mistake("learned", "'learned' must hold rules as they stand under 'request' in a rule file")
     mended = entry.get("mended", {})
     if "reply" in entry:
         reply = _spelled_out(entry["reply"], flow.request)
+        if reply["status"] < 100:  # Only a later attempt may have had no reply.
+            raise Mistake("reply", "'status' must be at least 100")
         flow.response = _response(reply, mended.get("reply", {}))
         if flow.response.raw_content is not None and "content-encoding" not in flow.response.headers:
             recording = _with_reply(recording, reply)
@@ -111,6 +118,19 @@ def _response(upstream: Json, mended: Json) -> http.Response:
     if upstream.get("streamed"):
         del response.headers["content-length"]
     return response
+
+
+def _later(attempt: Json, request: http.Request) -> LaterAttempt:
+    reply = _spelled_out(attempt["reply"], request)
+    return LaterAttempt(
+        cause=attempt.get("cause", ""),
+        request=bodies.from_fields(attempt, "request"),
+        reply=[bodies.reply_from_fields(reply)],
+        status=reply["status"],
+        content_type=reply["content_type"],
+        ending=reply["ending"],
+        failure=reply["failure"],
+    )
 
 
 def _with_reply(recording: Recording, reply: Json) -> Recording:

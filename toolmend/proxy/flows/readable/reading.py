@@ -98,14 +98,14 @@ def _exchanges(source: Source) -> list[Any]:
 
 def _add(found: Found, source: Source, steps: Steps, entry: Any) -> None:
     if is_cut(entry):
-        fault: RuleError | None = source.error(steps, "this exchange is cut off: it has 'recorded' but no 'end: true'")
-    else:
-        fault = first_mistake(source, _validator().iter_errors(entry), steps)
-    if fault:
-        found.faults.append(fault)
+        found.faults.append(source.error(steps, "this exchange is cut off: it has 'recorded' but no 'end: true'"))
         return
     try:
-        found.flows.append(flow_from(entry))
+        fault = first_mistake(source, _validator().iter_errors(entry), steps)
+        if fault:
+            found.faults.append(fault)
+        else:
+            found.flows.append(flow_from(entry))
     except Mistake as mistake:
         found.faults.append(source.error([*steps, mistake.key], str(mistake)))
     except (ValueError, TypeError, AttributeError) as error:

@@ -14,7 +14,7 @@ from toolmend.proxy.endpoints import is_for_the_proxy
 from toolmend.proxy.flows.describing import transcript_lines
 from toolmend.proxy.flows.readable import bodies, yaml_text
 from toolmend.proxy.flows.readable.layout import HEAD, JSON, blank_report
-from toolmend.proxy.flows.recording import REPORT_KEY, Recording
+from toolmend.proxy.flows.recording import REPORT_KEY, LaterAttempt, Recording
 from toolmend.proxy.messages import body_of, plain_headers
 from toolmend.report import escaped
 
@@ -37,7 +37,11 @@ def exchange(flow: http.HTTPFlow) -> str:
     text = yaml_text.dump({"recorded": True} | request)
     if flow.response:
         text += _comments("The model", _upstream_body(flow.response, recording))
-        text += yaml_text.dump({"reply": _reply(flow.response, recording)})
+        text += yaml_text.dump({"reply": _reply(flow.response, recording) | _ending(recording, flow.request.port)})
+    for number, attempt in enumerate(recording.later, 2):
+        text += _comments(f"The model, at attempt {number}", b"".join(attempt.reply))
+    if recording.later:
+        text += yaml_text.dump({"later_attempts": [_later(each, flow.request.port) for each in recording.later]})
     if flow.error:
         text += yaml_text.dump({"error": _without_port(flow.error.msg, flow.request.port)})
     mended = _mended(flow, recording)
@@ -70,6 +74,8 @@ def _address(flow: http.HTTPFlow, recording: Recording) -> Json:
         fields["sign_in"] = True
     if recording.provider:
         fields["provider"] = recording.provider
+    if recording.learned:
+        fields["learned"] = recording.learned
     if is_signed("", request.headers.get("authorization", "")):
         fields["signed"] = True
     content_type = request.headers.get("content-type", JSON)
@@ -106,10 +112,21 @@ def _reply(response: http.Response, recording: Recording) -> Json:
         fields["body"] = None
     else:
         fields |= bodies.reply_to_fields(_upstream_body(response, recording))
-    if recording.ending != "whole":
-        fields["ending"] = recording.ending
-    if recording.failure:
-        fields["failure"] = recording.failure
+    return fields
+
+
+def _later(attempt: LaterAttempt, port: int) -> Json:
+    reply: Json = {"status": attempt.status, "content_type": attempt.content_type}
+    reply |= bodies.reply_to_fields(b"".join(attempt.reply)) | _ending(attempt, port)
+    return {"cause": attempt.cause, **bodies.to_fields(attempt.request, "request"), "reply": reply}
+
+
+def _ending(attempt: Recording | LaterAttempt, port: int) -> Json:
+    fields: Json = {}
+    if attempt.ending != "whole":
+        fields["ending"] = attempt.ending
+    if attempt.failure:
+        fields["failure"] = _without_port(attempt.failure, port)
     return fields
 
 

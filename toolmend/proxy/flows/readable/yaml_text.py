@@ -27,6 +27,10 @@ _Constructor.add_constructor(f"{_TAG}timestamp", SafeConstructor.construct_yaml_
 _Constructor.add_constructor(f"{_TAG}value", SafeConstructor.construct_yaml_str)
 
 
+class _Block(dict[str, Any]):
+    """A mapping that is never written on one line."""
+
+
 class _Representer(SafeRepresenter):
     def ignore_aliases(self, data: Any) -> bool:
         return True
@@ -42,7 +46,7 @@ class _Representer(SafeRepresenter):
 
     def represent_object(self, value: dict[str, Any]) -> MappingNode:
         node = self.represent_mapping(f"{_TAG}map", [*value.items()])
-        node.flow_style = _is_short(node)
+        node.flow_style = _is_short(node) and not isinstance(value, _Block)
         for key, child in node.value:
             if key.value in _ITEMS_ON_ONE_LINE and isinstance(child, SequenceNode):
                 for item in child.value:
@@ -60,6 +64,7 @@ class _Representer(SafeRepresenter):
 
 _Representer.add_representer(str, _Representer.represent_text)
 _Representer.add_representer(dict, _Representer.represent_object)
+_Representer.add_representer(_Block, _Representer.represent_object)
 _Representer.add_representer(list, _Representer.represent_array)
 
 
@@ -84,10 +89,8 @@ def dump(fields: dict[str, Any]) -> str:
     yaml.Representer = _Representer
     yaml.default_flow_style = False
     yaml.width = _NEVER_FOLDED
-    node = yaml.representer.represent_data(fields)
-    node.flow_style = False
     text = StringIO()
-    yaml.serialize(node, text)
+    yaml.dump(_Block(fields), text)
     return text.getvalue()
 
 
