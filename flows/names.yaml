@@ -1,0 +1,180 @@
+toolmend_recording: 1
+exchanges:
+
+- recorded: true
+  url: https://api.openai.com/v1/chat/completions
+  request:
+    model: m
+    messages:
+    - role: user
+      content: Read both.
+    - role: assistant
+      content: null
+      tool_calls:
+      - id: call_1
+        function:
+          name: files.read
+          arguments: '{"path": "a.txt"}'
+    - role: tool
+      tool_call_id: call_1
+      content: A
+    tools:
+    - {type: function, function: {name: files.read, parameters: {type: object, properties: {path: {type: string}}, required: [path]}}}
+    stream: true
+  # The model:
+  #   call: files_read {"path": "b.txt"}
+  reply:
+    status: 200
+    content_type: text/event-stream
+    streamed: true
+    events:
+    - 'data: {"id": "chat-1", "object": "chat.completion.chunk", "created": 1, "model": "m", "choices": [{"index": 0, "delta": {"role": "assistant"}, "finish_reason": null}]}'
+    - 'data: {"id": "chat-1", "object": "chat.completion.chunk", "created": 1, "model": "m", "choices": [{"index": 0, "delta": {"tool_calls": [{"index": 0, "id": "call_2", "type": "function", "function": {"name": "files_read", "arguments": ""}}]}, "finish_reason": null}]}'
+    - text: '{"path": "b.txt"}'
+      each: 'data: {"id": "chat-1", "object": "chat.completion.chunk", "created": 1, "model": "m", "choices": [{"index": 0, "delta": {"tool_calls": [{"index": 0, "function": {"arguments": $text}}]}, "finish_reason": null}]}'
+      lengths: [9, 8]
+    - 'data: {"id": "chat-1", "object": "chat.completion.chunk", "created": 1, "model": "m", "choices": [{"index": 0, "delta": {}, "finish_reason": "tool_calls"}]}'
+    - 'data: {"id": "chat-1", "object": "chat.completion.chunk", "created": 1, "model": "m", "choices": [], "usage": {"prompt_tokens": 1, "completion_tokens": 17, "total_tokens": 18}}'
+    - 'data: [DONE]'
+  # The client gets:
+  #   call: files.read {"path": "b.txt"}
+  mended:
+    request:
+      model: m
+      messages:
+      - role: user
+        content: Read both.
+      - role: assistant
+        content: null
+        tool_calls:
+        - id: call_1
+          function:
+            name: files_read
+            arguments: '{"path": "a.txt"}'
+      - role: tool
+        tool_call_id: call_1
+        content: A
+      tools:
+      - {type: function, function: {name: files_read, parameters: {type: object, properties: {path: {type: string}}, required: [path]}}}
+      stream: true
+    reply:
+      events:
+      - 'data: {"id": "chat-1", "object": "chat.completion.chunk", "created": 1, "model": "m", "choices": [{"index": 0, "delta": {"role": "assistant"}, "finish_reason": null}]}'
+      - 'data: {"id":"chat-1","object":"chat.completion.chunk","created":1,"model":"m","choices":[{"index":0,"delta":{"tool_calls":[{"index":0,"id":"call_2","type":"function","function":{"name":"files.read","arguments":"{\"path\": \"b.txt\"}"}}]},"finish_reason":null}]}'
+      - 'data: {"id": "chat-1", "object": "chat.completion.chunk", "created": 1, "model": "m", "choices": [{"index": 0, "delta": {}, "finish_reason": "tool_calls"}]}'
+      - 'data: {"id": "chat-1", "object": "chat.completion.chunk", "created": 1, "model": "m", "choices": [], "usage": {"prompt_tokens": 1, "completion_tokens": 17, "total_tokens": 18}}'
+      - 'data: [DONE]'
+  report:
+    provider: openai
+    protocol: openai-chat
+    repairs:
+    - {after: files_read, before: files.read, summary: renamed to files_read, place: the tool files.read, rule: tool_names}
+    - {after: null, before: null, summary: 1 mentions of tools renamed, place: messages, rule: tool_names}
+    - {after: [{arguments: '{"path": "b.txt"}', name: files.read}], before: {arguments: '{"path": "b.txt"}', name: files_read}, summary: name changed to files.read, place: 'reply, call 0', rule: mend_calls}
+    tool_call_count: 1
+    responded_tool_call_count: 1
+    reply_tool_call_count: 1
+    model: m
+    valid_calls_after: 1
+    attempts:
+    - output_tokens: 17
+      input_tokens: 1
+      status: 200
+      cause: ''
+  end: true
+
+- recorded: true
+  url: https://api.anthropic.com/v1/messages
+  request:
+    model: m
+    messages:
+    - role: user
+      content:
+      - type: text
+        text: What is here?
+    tools:
+    - {name: list, input_schema: {type: object, properties: {'filter[name]': {type: string}}, required: []}}
+    stream: true
+    max_tokens: 1024
+  # The model:
+  #   call: list {"filter_name": "a"}
+  reply:
+    status: 200
+    content_type: text/event-stream
+    streamed: true
+    events:
+    - |-
+      event: message_start
+      data: {"type": "message_start", "message": {"id": "msg_1", "type": "message", "role": "assistant", "model": "m", "content": [], "usage": {"input_tokens": 1, "output_tokens": 17}}}
+    - |-
+      event: content_block_start
+      data: {"type": "content_block_start", "index": 0, "content_block": {"type": "tool_use", "id": "call_1", "name": "list", "input": {}}}
+    - text: '{"filter_name": "a"}'
+      each: |-
+        event: content_block_delta
+        data: {"type": "content_block_delta", "index": 0, "delta": {"type": "input_json_delta", "partial_json": $text}}
+      lengths: [9, 9, 2]
+    - |-
+      event: ping
+      data: {"type": "ping"}
+    - |-
+      event: content_block_stop
+      data: {"type": "content_block_stop", "index": 0}
+    - |-
+      event: message_delta
+      data: {"type": "message_delta", "delta": {"stop_reason": "tool_use"}, "usage": {"input_tokens": 1, "output_tokens": 17}}
+    - |-
+      event: message_stop
+      data: {"type": "message_stop"}
+  # The client gets:
+  #   call: list {"filter[name]":"a"}
+  mended:
+    request:
+      model: m
+      messages:
+      - role: user
+        content:
+        - type: text
+          text: What is here?
+      tools:
+      - {name: list, input_schema: {type: object, properties: {filter_name: {type: string}}, required: []}}
+      stream: true
+      max_tokens: 1024
+    reply:
+      events:
+      - |-
+        event: message_start
+        data: {"type": "message_start", "message": {"id": "msg_1", "type": "message", "role": "assistant", "model": "m", "content": [], "usage": {"input_tokens": 1, "output_tokens": 17}}}
+      - |-
+        event: content_block_start
+        data: {"type":"content_block_start","index":0,"content_block":{"type":"tool_use","id":"call_1","name":"list","input":{}}}
+      - |-
+        event: content_block_delta
+        data: {"type":"content_block_delta","index":0,"delta":{"type":"input_json_delta","partial_json":"{\"filter[name]\":\"a\"}"}}
+      - |-
+        event: content_block_stop
+        data: {"type":"content_block_stop","index":0}
+      - |-
+        event: ping
+        data: {"type": "ping"}
+      - |-
+        event: message_delta
+        data: {"type": "message_delta", "delta": {"stop_reason": "tool_use"}, "usage": {"input_tokens": 1, "output_tokens": 17}}
+      - |-
+        event: message_stop
+        data: {"type": "message_stop"}
+  report:
+    provider: anthropic
+    protocol: anthropic
+    repairs:
+    - {after: '{"type":"object","properties":{"filter_name":{"type":"string"}},"required":[]}', before: '{"type":"object","properties":{"filter[name]":{"type":"string"}},"required":[]}', summary: rewritten by property_names, place: the schema of list, rule: schemas}
+    - {after: [{arguments: '{"filter[name]":"a"}', name: list}], before: {arguments: '{"filter_name": "a"}', name: list}, summary: arguments changed back, place: 'reply, call 0', rule: mend_calls}
+    reply_tool_call_count: 1
+    model: m
+    valid_calls_after: 1
+    attempts:
+    - output_tokens: 17
+      input_tokens: 1
+      status: 200
+      cause: ''
+  end: true
