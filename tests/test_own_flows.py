@@ -7,19 +7,20 @@ from pathlib import Path
 import pytest
 from click.testing import CliRunner
 
-from flows.make import FOLDER, KEY, shortcomings
+from flows.make import FOLDER, KEY, file_of, shortcomings
 from flows.scenes import SCENES
 from toolmend.cli.main import main
 from toolmend.proxy.flows.files import read_flows
+from toolmend.proxy.flows.paths import flow_files
 from toolmend.proxy.flows.recording import REPORT_KEY
 from toolmend.wire.protocols import PROTOCOLS
 
-FILES = sorted(FOLDER.glob("*.mitm"))
+FILES = flow_files(FOLDER)
 
 
 @pytest.mark.parametrize("name", SCENES)
 def test_an_update_has_not_lost_what_a_scene_is_there_for(name):
-    assert list(shortcomings(name, read_flows(FOLDER / f"{name}.mitm"))) == []
+    assert list(shortcomings(name, read_flows(file_of(name)))) == []
 
 
 def test_every_protocol_is_there():

@@ -62,12 +62,15 @@ CALLS = {
     "Transport": ("transport", "mender on_report retries refit"),
     "AsyncTransport": ("transport", "mender on_report retries refit"),
 }
-PROXY_FLAGS = "--rules --provider --host --observe --record --report --replay --upstream --retries --no-refit"
+PROXY_FLAGS = (
+    "--rules --provider --host --observe --record --report --replay --match --ignore --upstream --retries --no-refit"
+)
 COMMANDS = {
     "addon": "",
     "check": "",
     "demo": "",
     "explain": "--tools --rules --provider --model --cut-off",
+    "show": "",
     "replay": "--rules --provider --update",
     "report": "--json --failures --rules --provider",
     "run": f"{PROXY_FLAGS} --log",
@@ -77,7 +80,20 @@ COMMANDS = {
     "transparent print": "--user --gateway --dport --port",
     "transparent remove": "",
 }
-OPTIONS = ["host", "mode", "provider", "refit", "replay", "report", "retries", "rules", "stall", "upstream"]
+OPTIONS = [
+    "host",
+    "ignore",
+    "match",
+    "mode",
+    "provider",
+    "refit",
+    "replay",
+    "report",
+    "retries",
+    "rules",
+    "stall",
+    "upstream",
+]
 GATEWAY_ROUTES = {
     "/v1/chat/completions": "openai-chat",
     "/v1/responses": "openai-responses",
