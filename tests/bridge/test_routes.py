@@ -71,8 +71,8 @@ def test_only_a_gemini_client_may_leave_out_the_provider(tmp_path):
             found.find(model, client)
 
 
-@pytest.mark.parametrize("start", ["/v1beta/gemini", "/v1beta/models/gemini"])
-def test_a_gemini_path_may_lack_its_models_part(start):
+@pytest.mark.parametrize("start", ["/v1beta/gemini", "/v1beta/models/gemini", "/v1beta/models"])
+def test_a_gemini_path_may_lack_its_models_part_or_its_provider(start):
     exchange = route(Mender(), f"{start}/g:streamGenerateContent?alt=sse", b"{}")
     assert exchange.url.endswith("googleapis.com/v1beta/models/g:streamGenerateContent?alt=sse")
 

@@ -1,5 +1,6 @@
 """`toolmend serve` for a team: its addresses, its token, its metrics, its home and its end."""
 
+import json
 import re
 import signal
 import socket
@@ -18,10 +19,12 @@ from prometheus_client.parser import text_string_to_metric_families
 
 from tests.support.commands import PATIENCE, TOOLMEND, environment, toolmend, wait_for
 from tests.support.replies import reply
-from tests.support.sdks import QUESTION
+from tests.support.sdks import CHAT_TOOLS, QUESTION
 from tests.support.sites import Authority
 from tests.support.upstream import Answer, Upstream
+from toolmend import Mender
 from toolmend.cli.main import main
+from toolmend.proxy.flows.compare import replay
 from toolmend.proxy.launch import home
 from toolmend.proxy.launch.process import reserved_port
 
@@ -156,6 +159,25 @@ def test_metrics_have_statuses_and_the_delay(team, upstream):
     assert [each.value for each in metrics(team, "") if each.labels.get("status") == "404"] == [1]
 
 
+def test_metrics_have_tokens(team, upstream):
+    usage = {"usage": {"prompt_tokens": 11, "completion_tokens": 3}}
+    last_event = b"data: %s\n\n" % json.dumps(usage | {"choices": []}).encode()
+    events = b"".join(reply("openai-chat", ["Hello."], 2).body).replace(b"data: [DONE]", last_event + b"data: [DONE]")
+    whole = Answer(json.dumps(json.loads(HELLO.body) | usage).encode())
+    for upstream.answer in (whole, Answer([events], "text/event-stream")):
+        ask(team.url + CHAT, "POST", json=BODY | {"model": "mine/billed", "tools": CHAT_TOOLS}, headers=BEARER)
+    samples = metrics(team, "billed")
+    tokens = {each.labels["direction"]: each.value for each in samples if "direction" in each.labels}
+    sent = [(each.labels["cause"], each.labels["status"], each.value) for each in samples if "cause" in each.labels]
+    assert (tokens, sent) == ({"input": 22, "output": 6}, [("first", "200", 2)])
+
+
+def test_a_recording_of_a_provider_with_no_rule_file_replays(team):
+    ask(team.url + CHAT, "POST", json=BODY, headers=BEARER)
+    replayed = replay(team.folder / "flows", Mender(team.folder))
+    assert {each.diff for each in replayed} == {()}
+
+
 def test_a_token_in_the_environment_does_not_lock_out_the_program_that_is_run(upstream):
     fetch = f"import urllib.request as web; print(web.urlopen('{upstream.url}').status)"
     python = Path(TOOLMEND).with_name("python")
@@ -175,7 +197,7 @@ def is_listening(server):
 def test_sigterm_lets_requests_finish_and_takes_no_more(tmp_path, upstream):
     go_on = threading.Event()
     streamed = reply("openai-chat", ["Hello."], 2)
-    large = reply("openai-chat", ["long " * (1 << 20)])
+    large = Answer(HELLO.body.replace(b"Hello.", b"long " * (1 << 20)))
 
     def chunks():
         yield streamed.body[0]
