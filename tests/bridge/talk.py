@@ -50,7 +50,8 @@ def chunks_of(answer):
 
 def relay(crossing, chunks, content_type="text/event-stream", broken=False):
     stream = crossing.reply_stream(content_type)
-    return b"".join(map(stream.feed, chunks)) + (stream.break_off("it broke") if broken else stream.close())
+    body = b"".join(map(stream.feed, chunks)) + (stream.break_off("it broke") if broken else stream.close())
+    return body + crossing.withheld() if crossing.keeps_back else body
 
 
 def hear(crossing, answer):
