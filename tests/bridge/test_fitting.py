@@ -18,6 +18,7 @@ OFF = {"thinkingConfig": {"thinkingBudget": 0}}
         ("gemini-2.5-pro", {}, {"maxOutputTokens": 65536}),
         ("models/gemini-2.0-flash", {"max_tokens": 30000}, {"maxOutputTokens": 8192}),
         ("gemini-2.5-pro", {"max_tokens": 100, "thinking": "optional"}, {"maxOutputTokens": 100, **OFF}),
+        ("my-tuned-model", {"thinking": "optional"}, {"maxOutputTokens": 65536, **OFF}),
     ],
 )
 def test_a_models_limits(model, own, config):

@@ -145,7 +145,7 @@ def _config(neutral: NeutralRequest, model: str) -> Json:
             config["responseJsonSchema"] = described["schema"]
     elif form.get("type") not in (None, "text"):
         raise Untranslatable(f"The response format {jsonio.text(form['type'])[:100]} is not known.")
-    thinking = _thinking(neutral, shipped | neutral.fit)
+    thinking = _thinking(neutral, neutral.fit if "thinking" in neutral.fit else shipped | neutral.fit)
     if thinking:
         config["thinkingConfig"] = thinking
     return config
