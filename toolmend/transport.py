@@ -10,7 +10,17 @@ from typing import Any
 import httpx2
 
 from toolmend.mend.attempts import SecondRequests
-from toolmend.mend.driver import CONNECTION_BROKE, Abort, AskAgain, Command, Driver, End, SendData, SendHead
+from toolmend.mend.driver import (
+    CONNECTION_BROKE,
+    IDEMPOTENCY_HEADER,
+    Abort,
+    AskAgain,
+    Command,
+    Driver,
+    End,
+    SendData,
+    SendHead,
+)
 from toolmend.mend.mender import Mender, is_signed
 from toolmend.report import Kind, Report, printable
 from toolmend.wire.protocols import PROTOCOLS, protocol_for
@@ -182,6 +192,8 @@ class _Call:
             return None
         original = self._request
         headers = original.headers.copy()
+        if len(self._exchange.report.attempts) > 1:
+            headers.pop(IDEMPOTENCY_HEADER, None)
         if body != original.content:
             headers.pop("transfer-encoding", None)
             headers["content-length"] = str(len(body))

@@ -115,10 +115,11 @@ def test_a_request_is_refitted_and_asked_again_on_a_connection_that_stays_usable
     with client:
         for answers in ([NO_TOOLS], []):
             rig.script(*answers, said(INVALID, stream), said(LS_TEXT, stream))
-            response = client.post(**request, headers={"x-title": "t"})
+            response = client.post(**request, headers={"x-title": "t", "idempotency-key": "1"})
             assert (response.status_code, arguments_in(response.content)) == (200, [{"command": "ls"}])
             sent = [(each.path, each.headers["host"], each.headers["x-title"]) for each in rig.upstream.requests]
             assert sent == [(CHAT, rig.upstream.url.removeprefix("https://"), "t")] * (len(answers) + 2)
+            assert [each.headers["idempotency-key"] for each in rig.upstream.requests][:2] == ["1", None]
 
 
 @pytest.mark.parametrize("way", ["reverse", "gateway"])

@@ -20,6 +20,7 @@ from toolmend.mend.interfaces import Attempting, BodyFilter, ChoosesStatus, Exch
 from toolmend.report import Kind, cause_of
 
 KEEP_ALIVE_SECONDS = 10.0
+IDEMPOTENCY_HEADER = "idempotency-key"  # A second request that kept it could get the first one's reply.
 STOPPED = "the upstream stopped before its reply was complete"
 CONNECTION_BROKE = "the connection broke before the reply was complete"
 

@@ -30,11 +30,11 @@ class Memory:
         found = self._cache.get(call_id)
         return found if isinstance(found, Call) else None
 
-    def keep_lesson(self, address: str, protocol: str, model: str, lesson: Lesson) -> None:
-        self._cache.put((address, protocol, model), lesson, _LESSON_BYTES + len(jsonio.dumps(lesson.rules)))
+    def keep_lesson(self, address: str, model: str, lesson: Lesson) -> None:
+        self._cache.put((address, model), lesson, _LESSON_BYTES + len(jsonio.dumps(lesson.rules)))
 
-    def lesson(self, address: str, protocol: str, model: str) -> Lesson | None:
-        found: Lesson | None = self._cache.get((address, protocol, model))
+    def lesson(self, address: str, model: str) -> Lesson | None:
+        found: Lesson | None = self._cache.get((address, model))
         return found
 
     def keep_signature(self, host: str, call_id: str, name: str, arguments: Any, signature: str) -> None:

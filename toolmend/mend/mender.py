@@ -99,7 +99,7 @@ class Mender:
             self._chosen(provider, host),
             report,
             memory=self._memory,
-            address=parts.netloc.rpartition("@")[2],
+            address=parts.netloc.rpartition("@")[2] + parts.path,
             most=allowed.refits,
             learned=allowed.learned,
         )

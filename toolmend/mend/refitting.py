@@ -22,8 +22,9 @@ _LONGEST_MODEL = 200  # A report cuts a name there, so a longer one could pass f
 class Refitting:
     """`exchange` is the request as it stands. `make` mends the client's request by a provider's rules, into `report`.
 
-    It starts from what is remembered of the model at `address`. Given `learned`, as from a recording, it starts from
-    those rules and leaves the memory alone.
+    It starts from what is remembered of the model at `address`. That includes the path, since one host's endpoints
+    refuse different things. Given `learned`, as from a recording, it starts from those rules and leaves the
+    memory alone.
     """
 
     def __init__(
@@ -87,7 +88,7 @@ class Refitting:
         known = self._remembered() or Lesson.of(self._lesson.base, {})  # Another request may have added to it.
         lesson = known.plus(rule for remedy in self._applied if remedy.lasts for rule in remedy.rules)
         if lesson.rules != known.rules and self.exchange.plan:
-            self._memory.keep_lesson(self._address, self._report.protocol, model, lesson)
+            self._memory.keep_lesson(self._address, model, lesson)
             logger.warning("toolmend: %s", lesson.advice(self.exchange.plan.host, model))
 
     def superseded(self) -> None:
@@ -103,7 +104,7 @@ class Refitting:
 
     def _remembered(self) -> Lesson | None:
         """What was learned before the rule files changed is forgotten."""
-        lesson = self._memory.lesson(self._address, self._report.protocol, self._report.model)
+        lesson = self._memory.lesson(self._address, self._report.model)
         return lesson if lesson and lesson.base is self._lesson.base else None
 
     def _make_anew(self, lesson: Lesson) -> Exchange:

@@ -66,7 +66,7 @@ class Traffic:
         host = request.pretty_host
         path = request.path
         url = f"//[{host}]:{request.port}{path}" if ":" in host else f"//{host}:{request.port}{path}"
-        if flow.response:
+        if flow.response or not flow.live:
             mender = stored.as_recorded(mender, saved or Recording(b""))
         body = request.raw_content or b""
         try:
@@ -262,7 +262,9 @@ class Traffic:
             driver.hold = False
             return commands[-1].body
         commands = stored.play_later(driver, recording, commands)
-        self._broke_later = bool(recording.later) and any(isinstance(each, Abort) for each in commands)
+        if recording.later:
+            was_left = recording.later[-1].ending == "abandoned"
+            self._broke_later = was_left or any(isinstance(each, Abort) for each in commands)
         if not self._observing:
             stored.rewrite(response, recording, commands, status_too=status_can_change)
         return None
@@ -272,7 +274,7 @@ class Traffic:
         if self._sent:
             key = self._key(flow)
             return Driver(self.exchange, hold=True, hiding=key.in_stream() if key else None, keep=self._keep)
-        is_whole = all(each.ending == "whole" for each in (recording, *recording.later))
+        is_whole = recording.ending == "whole" and all(each.ending == "whole" for each in recording.later)
         # With the clock stopped, no keep-alive gets into the body.
         return Driver(self.exchange, hold=is_whole, keep=self._keep, clock=lambda: 0.0)
 

@@ -10,6 +10,7 @@ from mitmproxy.proxy import commands, events
 from mitmproxy.proxy.layers import http as layers
 from mitmproxy.proxy.mode_specs import UpstreamMode
 
+from toolmend.mend.driver import IDEMPOTENCY_HEADER
 from toolmend.proxy.messages import copy_of, set_body
 
 
@@ -30,6 +31,7 @@ class Resend(ReplayHandler):
     ) -> None:
         self._request = copy_of(sent)
         self._request.headers.pop("transfer-encoding", None)
+        self._request.headers.pop(IDEMPOTENCY_HEADER, None)
         self._request.headers["accept-encoding"] = "identity"
         set_body(self._request, body)
         self._arrived = arrived

@@ -110,7 +110,8 @@ def _is_sound(saved: dict[str, Any]) -> bool:
 
 
 def _later_attempt(saved: Any) -> LaterAttempt:
-    match vars(LaterAttempt()) | saved if isinstance(saved, dict) else None:
+    given = vars(LaterAttempt()) | saved if isinstance(saved, dict) else {}
+    match given:
         case {
             "cause": str(),
             "request": bytes(),
@@ -119,8 +120,8 @@ def _later_attempt(saved: Any) -> LaterAttempt:
             "content_type": str(),
             "ending": str(ending),
             "failure": str(),
-        } as sound if _is_reply(reply, ending):
-            return LaterAttempt(**{each.name: sound[each.name] for each in fields(LaterAttempt)})
+        } if _is_reply(reply, ending):
+            return LaterAttempt(**{each.name: given[each.name] for each in fields(LaterAttempt)})
     raise UnknownRecording(f"the flow's {RECORDING_KEY} is damaged")
 
 
