@@ -49,6 +49,7 @@ def commands_for(driver, answer):
     headers = {"content-type": answer.content_type}
     chunks = answer.body
     if isinstance(chunks, bytes):
+        headers["content-length"] = str(len(chunks))
         chunks = [chunks]
     yield from driver.head(answer.status, headers)
     for chunk in chunks:

@@ -23,7 +23,7 @@ class ChatAsking(Asking):
         return any(_has_other_output(jsonio.child(each, "delta") or jsonio.child(each, "message")) for each in choices)
 
     def normal_end(self, first_event: Json) -> Json:
-        envelope = {key: first_event[key] for key in ("id", "object", "created", "model") if key in first_event}
+        envelope: Json = {key: first_event[key] for key in ("id", "object", "created", "model") if key in first_event}
         return events.chunk(envelope, 0, {}, "stop")
 
 

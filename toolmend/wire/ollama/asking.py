@@ -19,5 +19,5 @@ class OllamaAsking(Asking):
         return bool(jsonio.child(event, "message").get("images"))
 
     def normal_end(self, first_event: Json) -> Json:
-        envelope = {key: first_event[key] for key in ("model", "created_at") if key in first_event}
+        envelope: Json = {key: first_event[key] for key in ("model", "created_at") if key in first_event}
         return {**envelope, "message": {"role": "assistant", "content": ""}, "done": True, "done_reason": "stop"}
