@@ -3,9 +3,12 @@
 import json
 import random
 
+import anthropic
+import openai
 import pytest
 
-from tests.support import bedrock
+import toolmend
+from tests.support import bedrock, sdks
 from tests.support.exchanges import PATHS, body_of, events_in, request_for
 from tests.support.replies import TOKENS, Native, Thought, chunk, reply, sse
 from tests.support.sdks import ASK, QUESTION
@@ -231,6 +234,19 @@ def test_usage_that_has_gone_out_stays_as_it_is():
     assert [each["usage"] for each in events_in(outcome.body) if "usage" in each] == [usage["usage"]]
 
 
+@pytest.mark.parametrize("protocol", [CHAT, "anthropic"])
+@both_sizes
+def test_through_the_in_process_client(monkeypatch, protocol, size):
+    answers = iter([reply(protocol, [f"Checking.\n{UNREADABLE}"], size), reply(protocol, [json.dumps(READ)], size)])
+    with Upstream() as server, toolmend.http_client() as client:
+        server.answer = lambda request: next(answers)
+        options = {"api_key": "test", "max_retries": 0, "http_client": client}
+        monkeypatch.setattr(sdks, "openai_client", lambda url: openai.OpenAI(base_url=f"{url}/v1", **options))
+        monkeypatch.setattr(sdks, "anthropic_client", lambda url: anthropic.Anthropic(base_url=url, **options))
+        seen = ASK[protocol](server.url, bool(size))
+    assert (seen.text, seen.calls, seen.tokens) == ("Checking.\n", [READ], 2 * TOKENS)
+
+
 # The second request
 
 CONSTRAINTS = {
@@ -444,6 +460,13 @@ def test_several_choices_are_not_asked_about():
 
 def test_an_attempt_that_stands_in_a_result_is_a_quotation():
     assert len(asked(CHAT, [[UNKNOWN]], **repeated(CHAT, [f"It said: {UNKNOWN}"])).requests) == 1
+
+
+def test_a_call_to_a_hosted_tool_is_not_unknown():
+    request = request_for("anthropic")
+    request["tools"].append({"type": "web_search_20250305", "name": "web_search"})
+    answers = [reply("anthropic", [Native("web_search", "{}")])]
+    assert talk(PATHS["anthropic"], json.dumps(request), answers).body == answers[0].body
 
 
 def test_a_refusal_is_no_empty_reply():

@@ -6,9 +6,9 @@ from dataclasses import replace
 from functools import cached_property, partial
 
 from toolmend import jsonio
-from toolmend.calls import Ending
 from toolmend.jsonio import Json
 from toolmend.mend.again.corrections import corrections_from
+from toolmend.mend.again.grounds import has_grounds, is_unparsed
 from toolmend.mend.again.kept_reply import KeptReply
 from toolmend.mend.again.questions import Question, question_for
 from toolmend.mend.again.review import Review
@@ -18,18 +18,14 @@ from toolmend.mend.exchange import Exchange
 from toolmend.mend.interfaces import LiveStream
 from toolmend.mend.plan import Plan
 from toolmend.mend.refusals import ErrorReply
-from toolmend.mend.reply.admission import forbidden
 from toolmend.mend.reply.stream import ReplyStream
 from toolmend.report import Kind, Report, clipped
-from toolmend.rules.errors import Cause
 from toolmend.wire.protocol import WireProtocol
-from toolmend.wire.tools import ToolKind
 
 RULE = "ask_again"
 
-_LONGEST_ERROR = 64 << 10
-# A local server answers 500 when it cannot parse its model or build a grammar.
-_REFUSAL_STATUSES = (400, 422, 500, 501)
+# A local server answers 500 when it cannot parse its model or build a grammar, and Bedrock 424.
+_REFUSAL_STATUSES = (400, 422, 424, 500, 501)
 _ABOUT_CALLS = (Kind.SCHEMA, Kind.UNKNOWN_TOOL, Kind.UNREADABLE_ARGUMENTS, Kind.BROKEN_OFF)
 
 
@@ -83,10 +79,10 @@ class AskingAgain:
         if self.keeps_back:
             if self._question and self._question.constrained and status in _REFUSAL_STATUSES:
                 self._left += 1
-            elif not self._is_unparsed(body):
+            elif not is_unparsed(self._plan, body):
                 self._left = 0
             return ErrorReply(body)
-        self._was_unparsed = self._has_tools and status in _REFUSAL_STATUSES and self._is_unparsed(body)
+        self._was_unparsed = self._has_tools and status in _REFUSAL_STATUSES and is_unparsed(self._plan, body)
         if self._was_unparsed:
             return ErrorReply(body)
         return self._exchange.mend_error(status, headers, body)
@@ -148,16 +144,12 @@ class AskingAgain:
     def may_ask(self) -> bool:
         return not (self._wants_several or self._is_stored)
 
-    def _is_unparsed(self, error: bytes) -> bool:
-        message = error[:_LONGEST_ERROR].decode(errors="replace")
-        return self._plan.rules.known_errors.diagnose(message, [Cause.MODEL_OUTPUT]) is not None
-
     def is_worth_asking(self) -> bool:
         first = self._first
         if not first or not first.review.setbacks:
             return False
         try:
-            if not self._has_setbacks(first) or self._wants_several:
+            if not has_grounds(self._plan, self._protocol, self._body, first) or self._wants_several:
                 return False
         except Exception as error:
             self.report.failed("the model was not asked again", error)
@@ -169,28 +161,6 @@ class AskingAgain:
         elif first.is_too_large:
             self.report.warn(f"{refusal}: limits.held_bytes: the reply is too large to keep", Kind.LIMIT, "reply")
         return first.kept_back is not None
-
-    def _has_setbacks(self, first: FirstReply) -> bool:
-        """Whether what the review noted is really the model's failure, and could all be put right."""
-        review = first.review
-        setbacks = review.setbacks
-        if review.beyond_help:
-            return False
-        if review.ending is Ending.BROKEN and setbacks[0].reason is Reason.UNPARSED:
-            return self._is_unparsed(first.kept.closing_error)
-        if review.ending is not Ending.NORMAL:
-            return False
-        if setbacks[0].reason in (Reason.EMPTY, Reason.NO_CALL):
-            return not first.kept.has_other_output
-        in_text = [each for each in setbacks if each.place is None]
-        if in_text and not self._plan.offer.parallel and len(setbacks) + len(review.sound) > 1:
-            return False
-        if any(each.tool and forbidden(self._plan, each.tool) for each in in_text):
-            return False
-        hosted = {
-            each.node.get("name") for each in self._protocol.tool_entries(self._body) if each.kind is ToolKind.HOSTED
-        }
-        return not any(each.name in hosted for each in setbacks)
 
     def _next_request(self) -> bytes | None:
         if self._was_unparsed:
