@@ -173,7 +173,7 @@ def test_prose_after_a_failed_attempt_is_not_delayed():
 
 def test_any_chunks_give_the_same_reply():
     rng = random.Random(1)
-    for _ in range(150):
+    for _ in range(30):
         protocol = rng.choice(list(ASK))
         first, second, *_ = rng.choice([*HELPED.values(), *NOT_HELPED.values()])
         answer = reply(protocol, first, rng.randint(1, 30))

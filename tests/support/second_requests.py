@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 
 from tests.support.exchanges import MENDER
 from tests.support.upstream import Answer
-from toolmend.mend.again import AskingAgain
+from toolmend.mend.attempts import SecondRequests
 from toolmend.mend.driver import Abort, AskAgain, Driver, End, SendData, SendHead
 from toolmend.report import Report
 
@@ -24,10 +24,10 @@ class Talk:
 
 
 def talk(path, request, answers, retries=1, mender=MENDER):
-    """With no retries, the exchange is not even wrapped."""
-    exchange = mender.exchange(f"https://llm.example{path}", request)
-    asking = AskingAgain(exchange, retries) if retries else None
-    driver = Driver(asking or exchange, retries=asking)
+    mender = mender.anew()
+    mender.second_requests = SecondRequests(retries)
+    exchange = mender.attempts(f"https://llm.example{path}", request.encode())
+    driver = Driver(exchange)
     outcome = Talk(exchange.report)
     waiting = [exchange.request]
     while waiting:
