@@ -1,5 +1,6 @@
 """Recorded flows as tests. pytest loads this in every project, so it imports nothing heavy until it is used."""
 
+import os
 import shlex
 import warnings
 from collections.abc import Callable, Generator, Iterator
@@ -196,7 +197,7 @@ def _model_for(item: pytest.Item, start_proxy: Callable[[], "SharedProxy"]) -> "
     rules = _match_rules(item)
     choice = _choice(item)
     own = choice.own
-    test = shlex.quote(config.cwd_relative_nodeid(item.nodeid))
+    test = shlex.quote(f"{os.path.relpath(item.path, config.invocation_params.dir)}::{item.nodeid.partition('::')[2]}")
     if own and _may_record(config) and (config.getoption("toolmend_record_anew") or not own.exists()):
         item.stash[_NOTE_ON_FAILURE] = f"The test failed, so its recording was not saved to {own}"
         return Recorder(own, start_proxy())

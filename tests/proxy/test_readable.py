@@ -116,9 +116,14 @@ def test_ports_times_and_chunks_leave_no_trace():
         Recording(flow.request.content, [body[: port // 100], body[port // 100 :]]).save(flow)
         failed = flow_of(flow.request.url, asking("Go."))
         failed.error = Error(f"Connect call failed ('127.0.0.1', {port})")
+        recorded(failed).metadata["toolmend"]["errors"].append(f"no reply from http://127.0.0.1:{port}/v1")
         return writing.document([recorded(flow), failed])
 
     assert written(40001) == written(50002)
+
+
+def test_a_flow_is_written_the_same_after_it_has_been_a_mitm_file(tmp_path):
+    assert run("show", saved(tmp_path / "a.mitm", *FLOWS)).stdout_bytes == TEXT
 
 
 def test_a_models_text_cannot_leave_its_comment():

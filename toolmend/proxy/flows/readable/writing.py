@@ -3,6 +3,7 @@
 import json
 import re
 from collections.abc import Iterable, Iterator
+from typing import Any
 
 from mitmproxy import http
 
@@ -20,6 +21,7 @@ from toolmend.report import escaped
 
 # Those that a client acts on, and that are the same each time.
 _REPLY_HEADERS = ("location", "retry-after", "retry-after-ms", "www-authenticate", "x-amzn-errortype", "x-should-retry")
+_FIRST_KEYS = ("rule", "place", "summary", "before")
 
 
 def document(flows: Iterable[http.HTTPFlow]) -> str:
@@ -75,7 +77,7 @@ def _address(flow: http.HTTPFlow, recording: Recording) -> Json:
     if recording.provider:
         fields["provider"] = recording.provider
     if recording.learned:
-        fields["learned"] = recording.learned
+        fields["learned"] = _in_order(recording.learned)
     if is_signed("", request.headers.get("authorization", "")):
         fields["signed"] = True
     content_type = request.headers.get("content-type", JSON)
@@ -156,11 +158,22 @@ def _mended(flow: http.HTTPFlow, recording: Recording) -> Json:
 
 def _report(flow: http.HTTPFlow) -> Json:
     """Without the fields that an empty report has too."""
-    report = json.loads(jsonio.dumps(flow.metadata[REPORT_KEY]))
-    for key in ("errors", "warnings"):
-        report[key] = [_without_port(each, flow.request.port) for each in report.get(key, ())]
     blank = blank_report()
-    return {key: value for key, value in (blank | report).items() if key not in blank or value != blank[key]}
+    saved = _in_order(json.loads(jsonio.dumps(flow.metadata[REPORT_KEY])))
+    report = {key: value for key, value in (blank | saved).items() if key not in blank or value != blank[key]}
+    for key in {"errors", "warnings", "problems"} & report.keys():
+        report[key] = json.loads(_without_port(json.dumps(report[key]), flow.request.port))
+    return report
+
+
+def _in_order(value: Any) -> Any:
+    """mitmproxy's format reverses the keys of a flow's metadata each time that it is saved."""
+    if isinstance(value, list):
+        return [*map(_in_order, value)]
+    if not isinstance(value, dict):
+        return value
+    keys = [key for key in _FIRST_KEYS if key in value] + sorted(value)
+    return {key: _in_order(value[key]) for key in dict.fromkeys(keys)}
 
 
 def _without_port(message: str, port: int) -> str:

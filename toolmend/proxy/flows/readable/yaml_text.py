@@ -76,6 +76,7 @@ def _width(node: Node) -> int:
     """About how long it would be on one line."""
     if isinstance(node, ScalarNode):
         return _NEVER_FOLDED if node.style == "|" else len(node.value) + 2
+    assert isinstance(node, MappingNode | SequenceNode)
     if node.flow_style is False:
         return _NEVER_FOLDED
     if isinstance(node, MappingNode):

@@ -10,12 +10,13 @@ from mitmproxy import ctx, http
 from mitmproxy.exceptions import OptionsError
 from mitmproxy.proxy.server_hooks import ServerConnectionHookData
 
+from toolmend.jsonio import Json
 from toolmend.proxy.addon import Toolmend
 from toolmend.proxy.endpoints import is_for_the_proxy
 from toolmend.proxy.flows.appending import forget_failures
 from toolmend.proxy.flows.suite.shared_proxy import OPTIONS_FILE, SWITCH_PATH
 
-_BETWEEN_TESTS = {"save_stream_file": None, "toolmend_replay": [], "toolmend_match": "", "toolmend_ignore": []}
+_BETWEEN_TESTS: Json = {"save_stream_file": None, "toolmend_replay": [], "toolmend_match": "", "toolmend_ignore": []}
 _LAST_REPLY_SECONDS = 5
 _NO_NETWORK = "toolmend opens no connection, since no test is being recorded"
 
