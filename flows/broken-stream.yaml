@@ -50,25 +50,25 @@ exchanges:
     - 'reply, characters 9-45: not lifted as hermes: it is cut off'
     model: m
     problems:
-    - severity: error
+    - place: ''
+      kind: broken_off
       message: the connection broke before the reply was complete
-      place: ''
+      severity: error
+    - place: reply
       kind: broken_off
-    - severity: error
       message: it broke off before its finish reason
-      place: reply
-      kind: broken_off
-    - severity: warning
-      message: 'not lifted as hermes: it is cut off'
-      place: reply, characters 9-45
+      severity: error
+    - place: reply, characters 9-45
       kind: not_lifted
-    - severity: error
-      message: the upstream stopped before its reply was complete
-      place: ''
+      message: 'not lifted as hermes: it is cut off'
+      severity: warning
+    - place: ''
       kind: broken_off
+      message: the upstream stopped before its reply was complete
+      severity: error
     attempts:
-    - output_tokens: null
+    - cause: ''
       input_tokens: null
+      output_tokens: null
       status: 200
-      cause: ''
   end: true

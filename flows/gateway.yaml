@@ -94,15 +94,15 @@ exchanges:
     provider: vllm
     protocol: openai-chat
     repairs:
-    - {after: [{arguments: '{"command":"ls"}', name: Bash, id: tmwk8hXhM}], before: '<tool_call>{"name": "Bash", "arguments": {"command": "ls"}}</tool_call>', summary: text became a call to Bash, place: 'reply, characters 0-71', rule: hermes}
+    - {rule: hermes, place: 'reply, characters 0-71', summary: text became a call to Bash, before: '<tool_call>{"name": "Bash", "arguments": {"command": "ls"}}</tool_call>', after: [{arguments: '{"command":"ls"}', id: tmwk8hXhM, name: Bash}]}
     reply_tool_call_count: 1
     model: m
     valid_calls_after: 1
     attempts:
-    - output_tokens: 17
+    - cause: ''
       input_tokens: 1
+      output_tokens: 17
       status: 200
-      cause: ''
   end: true
 
 - recorded: true
@@ -219,15 +219,15 @@ exchanges:
     provider: vllm
     protocol: openai-chat
     repairs:
-    - {after: [{arguments: '{"path":"00501.txt","limit":40}', name: read_file, id: tmQHy2lno}], before: "<tool_call>\n<function=read_file>\n<parameter=path>\n00501.txt\n</parameter>\n<parameter=limit>\n40\n</parameter>\n</function>\n</tool_call>", summary: text became a call to read_file, place: 'reply, characters 0-131', rule: qwen-xml}
+    - {rule: qwen-xml, place: 'reply, characters 0-131', summary: text became a call to read_file, before: "<tool_call>\n<function=read_file>\n<parameter=path>\n00501.txt\n</parameter>\n<parameter=limit>\n40\n</parameter>\n</function>\n</tool_call>", after: [{arguments: '{"path":"00501.txt","limit":40}', id: tmQHy2lno, name: read_file}]}
     reply_tool_call_count: 1
     model: m
     valid_calls_after: 1
     attempts:
-    - output_tokens: 17
+    - cause: ''
       input_tokens: 1
+      output_tokens: 17
       status: 200
-      cause: ''
   end: true
 
 - recorded: true
@@ -273,8 +273,8 @@ exchanges:
     valid_calls_before: 1
     valid_calls_after: 1
     attempts:
-    - output_tokens: 17
+    - cause: ''
       input_tokens: null
+      output_tokens: 17
       status: 200
-      cause: ''
   end: true

@@ -92,15 +92,15 @@ exchanges:
     provider: generic
     protocol: anthropic
     repairs:
-    - {after: call_1, before: wrong, summary: paired with the call to Bash, place: 'messages[2]', rule: pair_results}
+    - {rule: pair_results, place: 'messages[2]', summary: paired with the call to Bash, before: wrong, after: call_1}
     tool_call_count: 1
     responded_tool_call_count: 1
     model: m
     attempts:
-    - output_tokens: 17
+    - cause: ''
       input_tokens: 1
+      output_tokens: 17
       status: 200
-      cause: ''
   end: true
 
 - recorded: true
@@ -180,14 +180,14 @@ exchanges:
     provider: generic
     protocol: openai-responses
     repairs:
-    - {after: null, before: call_1, summary: the call to Bash got a result saying that none was recorded, place: 'input[1]', rule: answer_calls}
+    - {rule: answer_calls, place: 'input[1]', summary: the call to Bash got a result saying that none was recorded, before: call_1, after: null}
     tool_call_count: 1
     model: m
     attempts:
-    - output_tokens: 17
+    - cause: ''
       input_tokens: 1
+      output_tokens: 17
       status: 200
-      cause: ''
   end: true
 
 - recorded: true
@@ -242,13 +242,13 @@ exchanges:
     provider: generic
     protocol: openai-chat
     repairs:
-    - {after: null, before: call_1, summary: a result that answers no call was kept as text, place: 'messages[1]', rule: keep_orphans}
+    - {rule: keep_orphans, place: 'messages[1]', summary: a result that answers no call was kept as text, before: call_1, after: null}
     model: m
     attempts:
-    - output_tokens: 17
+    - cause: ''
       input_tokens: 1
+      output_tokens: 17
       status: 200
-      cause: ''
   end: true
 
 - recorded: true
@@ -322,16 +322,16 @@ exchanges:
     provider: mistral
     protocol: openai-chat
     repairs:
-    - {after: tmS8YrOhn, before: call_1, summary: the call to Bash got the id tmS8YrOhn, place: 'messages[1]', rule: id_pattern}
-    - {after: null, before: null, summary: a short model turn was put between results and text, place: 'messages[3]', rule: reply_after_results}
+    - {rule: id_pattern, place: 'messages[1]', summary: the call to Bash got the id tmS8YrOhn, before: call_1, after: tmS8YrOhn}
+    - {rule: reply_after_results, place: 'messages[3]', summary: a short model turn was put between results and text, before: null, after: null}
     tool_call_count: 1
     responded_tool_call_count: 1
     model: m
     attempts:
-    - output_tokens: 17
+    - cause: ''
       input_tokens: 1
+      output_tokens: 17
       status: 200
-      cause: ''
   end: true
 
 - recorded: true
@@ -393,15 +393,15 @@ exchanges:
     provider: gemini
     protocol: gemini
     repairs:
-    - {after: null, before: null, summary: the call to Bash got a stand-in thought signature, place: 'contents[1]', rule: sign_calls}
+    - {rule: sign_calls, place: 'contents[1]', summary: the call to Bash got a stand-in thought signature, before: null, after: null}
     tool_call_count: 1
     responded_tool_call_count: 1
     model: gemini-3-pro
     attempts:
-    - output_tokens: 17
+    - cause: ''
       input_tokens: null
+      output_tokens: 17
       status: 200
-      cause: ''
   end: true
 
 - recorded: true
@@ -473,15 +473,15 @@ exchanges:
     provider: generic
     protocol: openai-chat
     repairs:
-    - {after: null, before: null, summary: results were put straight after their calls, place: 'messages[1]', rule: order_results}
+    - {rule: order_results, place: 'messages[1]', summary: results were put straight after their calls, before: null, after: null}
     tool_call_count: 1
     responded_tool_call_count: 1
     model: m
     attempts:
-    - output_tokens: 17
+    - cause: ''
       input_tokens: 1
+      output_tokens: 17
       status: 200
-      cause: ''
   end: true
 
 - recorded: true
@@ -603,15 +603,15 @@ exchanges:
     provider: generic
     protocol: anthropic
     repairs:
-    - {after: tmiuJDj1v, before: call_1, summary: the call to Bash got the id tmiuJDj1v, place: 'messages[3]', rule: unique_ids}
+    - {rule: unique_ids, place: 'messages[3]', summary: the call to Bash got the id tmiuJDj1v, before: call_1, after: tmiuJDj1v}
     tool_call_count: 2
     responded_tool_call_count: 2
     model: m
     attempts:
-    - output_tokens: 17
+    - cause: ''
       input_tokens: 1
+      output_tokens: 17
       status: 200
-      cause: ''
   end: true
 
 - recorded: true
@@ -679,15 +679,15 @@ exchanges:
     provider: generic
     protocol: openai-chat
     repairs:
-    - {after: '{"command":"ls"}', before: '{"command": "ls",}', summary: the arguments of Bash were rewritten as a JSON object, place: 'messages[1]', rule: mend_arguments}
+    - {rule: mend_arguments, place: 'messages[1]', summary: the arguments of Bash were rewritten as a JSON object, before: '{"command": "ls",}', after: '{"command":"ls"}'}
     tool_call_count: 1
     responded_tool_call_count: 1
     model: m
     attempts:
-    - output_tokens: 17
+    - cause: ''
       input_tokens: 1
+      output_tokens: 17
       status: 200
-      cause: ''
   end: true
 
 - recorded: true
@@ -742,13 +742,13 @@ exchanges:
     provider: generic
     protocol: openai-chat
     repairs:
-    - {after: null, before: [], summary: 1 empty tool_calls lists removed, place: messages, rule: drop_empty_calls}
+    - {rule: drop_empty_calls, place: messages, summary: 1 empty tool_calls lists removed, before: [], after: null}
     model: m
     attempts:
-    - output_tokens: 17
+    - cause: ''
       input_tokens: 1
+      output_tokens: 17
       status: 200
-      cause: ''
   end: true
 
 - recorded: true
@@ -817,16 +817,16 @@ exchanges:
     provider: moonshot
     protocol: openai-chat
     repairs:
-    - {after: null, before: null, summary: reasoning_content added to 1 messages, place: messages, rule: fill_reasoning}
-    - {after: functions.Bash:0, before: call_1, summary: the call to Bash got the id functions.Bash:0, place: 'messages[1]', rule: id_form}
+    - {rule: fill_reasoning, place: messages, summary: reasoning_content added to 1 messages, before: null, after: null}
+    - {rule: id_form, place: 'messages[1]', summary: the call to Bash got the id functions.Bash:0, before: call_1, after: functions.Bash:0}
     tool_call_count: 1
     responded_tool_call_count: 1
     model: kimi-k2
     attempts:
-    - output_tokens: 17
+    - cause: ''
       input_tokens: 1
+      output_tokens: 17
       status: 200
-      cause: ''
   end: true
 
 - recorded: true
@@ -892,15 +892,15 @@ exchanges:
     provider: gemini
     protocol: gemini
     repairs:
-    - {after: null, before: null, summary: the call to Bash got a stand-in thought signature, place: 'contents[0]', rule: sign_calls}
-    - {after: null, before: call_1, summary: a user message was put before the first call, place: 'contents[0]', rule: open_with_user}
-    - {after: null, before: null, summary: a short model turn was put between results and text, place: 'contents[1]', rule: split_results_from_text}
+    - {rule: sign_calls, place: 'contents[0]', summary: the call to Bash got a stand-in thought signature, before: null, after: null}
+    - {rule: open_with_user, place: 'contents[0]', summary: a user message was put before the first call, before: call_1, after: null}
+    - {rule: split_results_from_text, place: 'contents[1]', summary: a short model turn was put between results and text, before: null, after: null}
     tool_call_count: 1
     responded_tool_call_count: 1
     model: gemini-3-pro
     attempts:
-    - output_tokens: 17
+    - cause: ''
       input_tokens: null
+      output_tokens: 17
       status: 200
-      cause: ''
   end: true

@@ -100,15 +100,15 @@ exchanges:
     provider: bedrock
     protocol: bedrock
     repairs:
-    - {after: [{arguments: '{"command":"ls"}', name: Bash, id: tmXqDlp0v}], before: '<tool_call>{"name": "Bash", "arguments": {"command": "ls"}}</tool_call>', summary: text became a call to Bash, place: 'reply, characters 13-84', rule: hermes}
+    - {rule: hermes, place: 'reply, characters 13-84', summary: text became a call to Bash, before: '<tool_call>{"name": "Bash", "arguments": {"command": "ls"}}</tool_call>', after: [{arguments: '{"command":"ls"}', id: tmXqDlp0v, name: Bash}]}
     reply_tool_call_count: 1
     model: qwen.qwen3-32b-v1:0
     valid_calls_after: 1
     attempts:
-    - output_tokens: 17
+    - cause: ''
       input_tokens: 1
+      output_tokens: 17
       status: 200
-      cause: ''
   end: true
 
 - recorded: true
@@ -175,13 +175,13 @@ exchanges:
     provider: bedrock
     protocol: bedrock
     repairs:
-    - {after: [{arguments: '{"command":"ls"}', name: Bash, id: tmXqDlp0v}], before: '<tool_call>{"name": "Bash", "arguments": {"command": "ls"}}</tool_call>', summary: text became a call to Bash, place: 'reply, characters 13-84', rule: hermes}
+    - {rule: hermes, place: 'reply, characters 13-84', summary: text became a call to Bash, before: '<tool_call>{"name": "Bash", "arguments": {"command": "ls"}}</tool_call>', after: [{arguments: '{"command":"ls"}', id: tmXqDlp0v, name: Bash}]}
     reply_tool_call_count: 1
     model: qwen.qwen3-32b-v1:0
     valid_calls_after: 1
     attempts:
-    - output_tokens: 17
+    - cause: ''
       input_tokens: 1
+      output_tokens: 17
       status: 200
-      cause: ''
   end: true

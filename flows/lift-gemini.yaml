@@ -36,15 +36,15 @@ exchanges:
     provider: generic
     protocol: gemini
     repairs:
-    - {after: [{arguments: '{"query":"trains","tags":["night"]}', name: search, id: tmRyQbZXg}], before: "```tool_code\nprint(default_api.search(query=\"trains\", tags=[\"night\"]))\n```", summary: text became a call to search, place: 'reply, characters 0-74', rule: tool-code}
+    - {rule: tool-code, place: 'reply, characters 0-74', summary: text became a call to search, before: "```tool_code\nprint(default_api.search(query=\"trains\", tags=[\"night\"]))\n```", after: [{arguments: '{"query":"trains","tags":["night"]}', id: tmRyQbZXg, name: search}]}
     reply_tool_call_count: 1
     model: m
     valid_calls_after: 1
     attempts:
-    - output_tokens: 17
+    - cause: ''
       input_tokens: null
+      output_tokens: 17
       status: 200
-      cause: ''
   end: true
 
 - recorded: true
@@ -100,13 +100,13 @@ exchanges:
     provider: generic
     protocol: gemini
     repairs:
-    - {after: [{arguments: '{"query":"trains","tags":["night"]}', name: search, id: tmRyQbZXg}], before: "```tool_code\nprint(default_api.search(query=\"trains\", tags=[\"night\"]))\n```", summary: text became a call to search, place: 'reply, characters 0-74', rule: tool-code}
+    - {rule: tool-code, place: 'reply, characters 0-74', summary: text became a call to search, before: "```tool_code\nprint(default_api.search(query=\"trains\", tags=[\"night\"]))\n```", after: [{arguments: '{"query":"trains","tags":["night"]}', id: tmRyQbZXg, name: search}]}
     reply_tool_call_count: 1
     model: m
     valid_calls_after: 1
     attempts:
-    - output_tokens: 17
+    - cause: ''
       input_tokens: null
+      output_tokens: 17
       status: 200
-      cause: ''
   end: true

@@ -40,15 +40,15 @@ exchanges:
     provider: generic
     protocol: ollama
     repairs:
-    - {after: [{arguments: '{"path":"a.txt"}', name: read_file, id: tm8KiWmwm}], before: '{"name": "read_file", "arguments": {"path": "a.txt"}}', summary: text became a call to read_file, place: 'reply, characters 0-53', rule: bare-json}
+    - {rule: bare-json, place: 'reply, characters 0-53', summary: text became a call to read_file, before: '{"name": "read_file", "arguments": {"path": "a.txt"}}', after: [{arguments: '{"path":"a.txt"}', id: tm8KiWmwm, name: read_file}]}
     reply_tool_call_count: 1
     model: m
     valid_calls_after: 1
     attempts:
-    - output_tokens: 17
+    - cause: ''
       input_tokens: null
+      output_tokens: 17
       status: 200
-      cause: ''
   end: true
 
 - recorded: true
@@ -103,13 +103,13 @@ exchanges:
     provider: generic
     protocol: ollama
     repairs:
-    - {after: [{arguments: '{"path":"a.txt"}', name: read_file, id: tmQ6ZSk9P}], before: '{"name": "read_file", "arguments": {"path": "a.txt"}}', summary: text became a call to read_file, place: 'reply, characters 0-53', rule: bare-json}
+    - {rule: bare-json, place: 'reply, characters 0-53', summary: text became a call to read_file, before: '{"name": "read_file", "arguments": {"path": "a.txt"}}', after: [{arguments: '{"path":"a.txt"}', id: tmQ6ZSk9P, name: read_file}]}
     reply_tool_call_count: 1
     model: m
     valid_calls_after: 1
     attempts:
-    - output_tokens: 17
+    - cause: ''
       input_tokens: null
+      output_tokens: 17
       status: 200
-      cause: ''
   end: true

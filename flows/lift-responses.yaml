@@ -85,15 +85,15 @@ exchanges:
     provider: generic
     protocol: openai-responses
     repairs:
-    - {after: [{arguments: '{"command":"ls"}', name: Bash, id: tmpvtetiz}], before: '[TOOL_CALLS]Bash[ARGS]{"command": "ls"}', summary: text became a call to Bash, place: 'reply, characters 0-39', rule: mistral-args}
+    - {rule: mistral-args, place: 'reply, characters 0-39', summary: text became a call to Bash, before: '[TOOL_CALLS]Bash[ARGS]{"command": "ls"}', after: [{arguments: '{"command":"ls"}', id: tmpvtetiz, name: Bash}]}
     reply_tool_call_count: 1
     model: m
     valid_calls_after: 1
     attempts:
-    - output_tokens: 17
+    - cause: ''
       input_tokens: 1
+      output_tokens: 17
       status: 200
-      cause: ''
   end: true
 
 - recorded: true
@@ -158,13 +158,13 @@ exchanges:
     provider: generic
     protocol: openai-responses
     repairs:
-    - {after: [{arguments: '{"command":"ls"}', name: Bash, id: tmTVEzPNx}], before: '[TOOL_CALLS]Bash[ARGS]{"command": "ls"}', summary: text became a call to Bash, place: 'reply, characters 0-39', rule: mistral-args}
+    - {rule: mistral-args, place: 'reply, characters 0-39', summary: text became a call to Bash, before: '[TOOL_CALLS]Bash[ARGS]{"command": "ls"}', after: [{arguments: '{"command":"ls"}', id: tmTVEzPNx, name: Bash}]}
     reply_tool_call_count: 1
     model: m
     valid_calls_after: 1
     attempts:
-    - output_tokens: 17
+    - cause: ''
       input_tokens: 1
+      output_tokens: 17
       status: 200
-      cause: ''
   end: true

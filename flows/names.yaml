@@ -68,19 +68,19 @@ exchanges:
     provider: openai
     protocol: openai-chat
     repairs:
-    - {after: files_read, before: files.read, summary: renamed to files_read, place: the tool files.read, rule: tool_names}
-    - {after: null, before: null, summary: 1 mentions of tools renamed, place: messages, rule: tool_names}
-    - {after: [{arguments: '{"path": "b.txt"}', name: files.read}], before: {arguments: '{"path": "b.txt"}', name: files_read}, summary: name changed to files.read, place: 'reply, call 0', rule: mend_calls}
+    - {rule: tool_names, place: the tool files.read, summary: renamed to files_read, before: files.read, after: files_read}
+    - {rule: tool_names, place: messages, summary: 1 mentions of tools renamed, before: null, after: null}
+    - {rule: mend_calls, place: 'reply, call 0', summary: name changed to files.read, before: {arguments: '{"path": "b.txt"}', name: files_read}, after: [{arguments: '{"path": "b.txt"}', name: files.read}]}
     tool_call_count: 1
     responded_tool_call_count: 1
     reply_tool_call_count: 1
     model: m
     valid_calls_after: 1
     attempts:
-    - output_tokens: 17
+    - cause: ''
       input_tokens: 1
+      output_tokens: 17
       status: 200
-      cause: ''
   end: true
 
 - recorded: true
@@ -167,14 +167,14 @@ exchanges:
     provider: anthropic
     protocol: anthropic
     repairs:
-    - {after: '{"type":"object","properties":{"filter_name":{"type":"string"}},"required":[]}', before: '{"type":"object","properties":{"filter[name]":{"type":"string"}},"required":[]}', summary: rewritten by property_names, place: the schema of list, rule: schemas}
-    - {after: [{arguments: '{"filter[name]":"a"}', name: list}], before: {arguments: '{"filter_name": "a"}', name: list}, summary: arguments changed back, place: 'reply, call 0', rule: mend_calls}
+    - {rule: schemas, place: the schema of list, summary: rewritten by property_names, before: '{"type":"object","properties":{"filter[name]":{"type":"string"}},"required":[]}', after: '{"type":"object","properties":{"filter_name":{"type":"string"}},"required":[]}'}
+    - {rule: mend_calls, place: 'reply, call 0', summary: arguments changed back, before: {arguments: '{"filter_name": "a"}', name: list}, after: [{arguments: '{"filter[name]":"a"}', name: list}]}
     reply_tool_call_count: 1
     model: m
     valid_calls_after: 1
     attempts:
-    - output_tokens: 17
+    - cause: ''
       input_tokens: 1
+      output_tokens: 17
       status: 200
-      cause: ''
   end: true

@@ -30,13 +30,13 @@ exchanges:
     - 'the provider refused the tool book; try request: {strict: {with: [require_all]}} in generic.yaml'
     model: m
     problems:
-    - severity: error
-      message: 'the provider refused the tool book; try request: {strict: {with: [require_all]}} in generic.yaml'
-      place: ''
+    - place: ''
       kind: refused
+      message: 'the provider refused the tool book; try request: {strict: {with: [require_all]}} in generic.yaml'
+      severity: error
     attempts:
-    - output_tokens: null
+    - cause: ''
       input_tokens: null
+      output_tokens: null
       status: 400
-      cause: ''
   end: true

@@ -39,18 +39,18 @@ exchanges:
     errors:
     - '403: the token lacks the scope https://www.googleapis.com/auth/generative-language.retriever; a fresh sign-in is needed'
     repairs:
-    - {after: null, before: null, summary: added the remedy for a missing scope, place: error reply, rule: oauth}
+    - {rule: oauth, place: error reply, summary: added the remedy for a missing scope, before: null, after: null}
     model: gemini-2.5-flash
     problems:
-    - severity: error
-      message: '403: the token lacks the scope https://www.googleapis.com/auth/generative-language.retriever; a fresh sign-in is needed'
-      place: ''
+    - place: ''
       kind: oauth
+      message: '403: the token lacks the scope https://www.googleapis.com/auth/generative-language.retriever; a fresh sign-in is needed'
+      severity: error
     attempts:
-    - output_tokens: null
+    - cause: ''
       input_tokens: null
+      output_tokens: null
       status: 403
-      cause: ''
   end: true
 
 - recorded: true
@@ -96,16 +96,16 @@ exchanges:
     errors:
     - '403: the token lacks the scope https://www.googleapis.com/auth/generative-language.retriever; a fresh sign-in is needed'
     repairs:
-    - {after: null, before: null, summary: added the remedy for a missing scope, place: error reply, rule: oauth}
+    - {rule: oauth, place: error reply, summary: added the remedy for a missing scope, before: null, after: null}
     model: gemini-2.5-flash
     problems:
-    - severity: error
-      message: '403: the token lacks the scope https://www.googleapis.com/auth/generative-language.retriever; a fresh sign-in is needed'
-      place: ''
+    - place: ''
       kind: oauth
+      message: '403: the token lacks the scope https://www.googleapis.com/auth/generative-language.retriever; a fresh sign-in is needed'
+      severity: error
     attempts:
-    - output_tokens: null
+    - cause: ''
       input_tokens: null
+      output_tokens: null
       status: 403
-      cause: ''
   end: true

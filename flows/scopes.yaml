@@ -15,7 +15,7 @@ exchanges:
     provider: gemini
     protocol: oauth
     repairs:
-    - {after: [https://www.googleapis.com/auth/cloud-platform, https://www.googleapis.com/auth/generative-language.retriever], before: [https://www.googleapis.com/auth/cloud-platform], summary: added https://www.googleapis.com/auth/generative-language.retriever, place: scope, rule: oauth}
+    - {rule: oauth, place: scope, summary: added https://www.googleapis.com/auth/generative-language.retriever, before: [https://www.googleapis.com/auth/cloud-platform], after: [https://www.googleapis.com/auth/cloud-platform, https://www.googleapis.com/auth/generative-language.retriever]}
   end: true
 
 - recorded: true
@@ -32,8 +32,8 @@ exchanges:
     warnings:
     - 'https://www.googleapis.com/auth/generative-language.retriever was not added: the provider refuses that under this client id'
     problems:
-    - severity: warning
-      message: 'https://www.googleapis.com/auth/generative-language.retriever was not added: the provider refuses that under this client id'
-      place: ''
+    - place: ''
       kind: oauth
+      message: 'https://www.googleapis.com/auth/generative-language.retriever was not added: the provider refuses that under this client id'
+      severity: warning
   end: true

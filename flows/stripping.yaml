@@ -44,13 +44,13 @@ exchanges:
     provider: generic
     protocol: openai-chat
     repairs:
-    - {after: '', before: '{success: true, path: "a.txt"}', summary: an invented result was removed, place: 'reply, characters 0-30', rule: fake_results}
+    - {rule: fake_results, place: 'reply, characters 0-30', summary: an invented result was removed, before: '{success: true, path: "a.txt"}', after: ''}
     model: m
     attempts:
-    - output_tokens: 17
+    - cause: ''
       input_tokens: 1
+      output_tokens: 17
       status: 200
-      cause: ''
   end: true
 
 - recorded: true
@@ -98,14 +98,14 @@ exchanges:
     provider: generic
     protocol: openai-chat
     repairs:
-    - {after: [{arguments: '{"path":"a.txt"}', name: read_file, id: tm9wpYZo3}], before: '<tool_call>{"name": "read_file", "arguments": {"path": "a.txt"}}</tool_call>', summary: text became a call to read_file, place: 'reply, characters 0-76', rule: hermes}
-    - {after: '', before: "\n<tool_response>{\"content\": \"made up\"}</tool_response>", summary: an invented result was removed, place: 'reply, characters 76-130', rule: fake_results}
+    - {rule: hermes, place: 'reply, characters 0-76', summary: text became a call to read_file, before: '<tool_call>{"name": "read_file", "arguments": {"path": "a.txt"}}</tool_call>', after: [{arguments: '{"path":"a.txt"}', id: tm9wpYZo3, name: read_file}]}
+    - {rule: fake_results, place: 'reply, characters 76-130', summary: an invented result was removed, before: "\n<tool_response>{\"content\": \"made up\"}</tool_response>", after: ''}
     reply_tool_call_count: 1
     model: m
     valid_calls_after: 1
     attempts:
-    - output_tokens: 17
+    - cause: ''
       input_tokens: 1
+      output_tokens: 17
       status: 200
-      cause: ''
   end: true

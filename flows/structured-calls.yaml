@@ -44,24 +44,24 @@ exchanges:
     provider: generic
     protocol: openai-chat
     repairs:
-    - {after: [{arguments: '{"path":"a.txt","limit":40}', name: read_file}], before: {arguments: '{"path": "a.txt", "limit": "40",}', name: read_file}, summary: arguments rewritten as JSON; $.limit converted from string to integer, place: 'reply, call 0', rule: mend_calls}
+    - {rule: mend_calls, place: 'reply, call 0', summary: arguments rewritten as JSON; $.limit converted from string to integer, before: {arguments: '{"path": "a.txt", "limit": "40",}', name: read_file}, after: [{arguments: '{"path":"a.txt","limit":40}', name: read_file}]}
     reply_tool_call_count: 1
     context:
       json_parsing: []
       parameter_processing:
-      - after: integer
+      - place: reply, call 0
         before: string
+        after: integer
         path: $.limit
         tool: read_file
-        place: reply, call 0
       schema_validation: []
     model: m
     valid_calls_after: 1
     attempts:
-    - output_tokens: 17
+    - cause: ''
       input_tokens: 1
+      output_tokens: 17
       status: 200
-      cause: ''
   end: true
 
 - recorded: true
@@ -141,15 +141,15 @@ exchanges:
     provider: generic
     protocol: anthropic
     repairs:
-    - {after: [{arguments: '{"command": "ls"}', name: Bash}], before: {arguments: '{"command": "ls"}', name: bash}, summary: name changed to Bash, place: 'reply, call 0', rule: mend_calls}
+    - {rule: mend_calls, place: 'reply, call 0', summary: name changed to Bash, before: {arguments: '{"command": "ls"}', name: bash}, after: [{arguments: '{"command": "ls"}', name: Bash}]}
     reply_tool_call_count: 1
     model: m
     valid_calls_after: 1
     attempts:
-    - output_tokens: 17
+    - cause: ''
       input_tokens: 1
+      output_tokens: 17
       status: 200
-      cause: ''
   end: true
 
 - recorded: true
@@ -207,23 +207,23 @@ exchanges:
       json_parsing: []
       parameter_processing: []
       schema_validation:
-      - error: "'path' is a required property"
+      - place: reply, call 0
+        error: "'path' is a required property"
         path: $
         tool: read_file
-        place: reply, call 0
     model: m
     problems:
-    - severity: error
-      message: "read_file at $: 'path' is a required property"
-      place: reply, call 0
+    - place: reply, call 0
       kind: schema
-    - severity: warning
-      message: "the model was not asked again after a call that breaks its schema: the provider stores the reply, and its copy would differ from the client's; set store to false"
-      place: reply
+      message: "read_file at $: 'path' is a required property"
+      severity: error
+    - place: reply
       kind: asked_again
+      message: "the model was not asked again after a call that breaks its schema: the provider stores the reply, and its copy would differ from the client's; set store to false"
+      severity: warning
     attempts:
-    - output_tokens: 17
+    - cause: ''
       input_tokens: 1
+      output_tokens: 17
       status: 200
-      cause: ''
   end: true

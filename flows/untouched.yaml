@@ -45,15 +45,15 @@ exchanges:
     - 'reply, characters 26-104: not lifted as hermes: it stands in a block quote'
     model: m
     problems:
-    - severity: warning
-      message: 'not lifted as hermes: it stands in a block quote'
-      place: reply, characters 26-104
+    - place: reply, characters 26-104
       kind: not_lifted
+      message: 'not lifted as hermes: it stands in a block quote'
+      severity: warning
     attempts:
-    - output_tokens: 17
+    - cause: ''
       input_tokens: 1
+      output_tokens: 17
       status: 200
-      cause: ''
   end: true
 
 - recorded: true
@@ -97,8 +97,8 @@ exchanges:
     valid_calls_before: 1
     valid_calls_after: 1
     attempts:
-    - output_tokens: 17
+    - cause: ''
       input_tokens: 1
+      output_tokens: 17
       status: 200
-      cause: ''
   end: true
