@@ -38,7 +38,7 @@ class Failed(click.ClickException):
 @click.argument("sections", nargs=-1, type=click.Choice(SECTIONS))
 @click.option("--quick", is_flag=True, help="Small loads, to try the harness. Their figures are mostly noise.")
 @click.option("--no-peers", is_flag=True, help="Leave out LiteLLM and forge.")
-@click.option("--write", is_flag=True, help="Put the tables into docs/figures.md.")
+@click.option("--write", is_flag=True, help="Put the tables into docs/dev/figures.md.")
 @click.option("--isolated", is_flag=True, hidden=True)
 def main(sections: tuple[str, ...], quick: bool, no_peers: bool, write: bool, isolated: bool) -> None:
     """Measure toolmend beside bare mitmdump, LiteLLM and forge, in all sections or in those named.

@@ -1,4 +1,4 @@
-"""Where figures were measured, and their places in docs/figures.md."""
+"""Where figures were measured, and their places in docs/dev/figures.md."""
 
 import os
 import platform
@@ -10,7 +10,7 @@ import psutil
 
 from bench.peers import FORGE, LITELLM
 
-PAGE = Path(__file__).parents[1] / "docs" / "figures.md"
+PAGE = Path(__file__).parents[1] / "docs" / "dev/figures.md"
 
 
 def machine(*, peers: bool) -> str:

@@ -1,4 +1,4 @@
-"""Tool loops with a real model and the openai SDK, with and without toolmend. See docs/prompt.md."""
+"""Tool loops with a real model and the openai SDK, with and without toolmend. See docs/guides/prompt.md."""
 
 import json
 import re

@@ -8,21 +8,11 @@ from pathlib import Path
 import pytest
 from click.testing import CliRunner
 
+from tests.support.manual import PAGES, blocks, page
 from tests.support.scanning import BOOK, scan_every_way
 from toolmend.cli.main import main
 from toolmend.rules.loader import load_rules
 from toolmend.rules.validate import SHIPPED
-
-ROOT = Path(__file__).parents[1]
-PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
-
-
-def page(name):
-    return (ROOT / "docs" / name).read_text()
-
-
-def blocks(name, label):
-    return re.findall(rf"^```{label}\n(.*?)^```$", page(name), re.DOTALL | re.MULTILINE)
 
 
 def test_the_tutorial(tmp_path, monkeypatch):

@@ -36,6 +36,8 @@ def test_a_file_is_in_the_index_and_holds_no_key_and_no_path_of_its_maker(file):
 
 def test_the_manuals_commands_print_what_it_says(monkeypatch):
     monkeypatch.chdir(FOLDER.parent)
-    (session,) = re.findall(r"^```console\n(.*?)^```$", Path("docs/flows.md").read_text(), re.DOTALL | re.MULTILINE)
+    (session,) = re.findall(
+        r"^```console\n(.*?)^```$", Path("docs/guides/flows.md").read_text(), re.DOTALL | re.MULTILINE
+    )
     said = [each.partition("\n") for each in session.split("$ toolmend ")[1:]]
     assert [CliRunner().invoke(main, shlex.split(each[0])).output for each in said] == [each[2] for each in said] != []

@@ -1,12 +1,12 @@
 import json
 import re
-from pathlib import Path
 
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
 from tests.support.exchanges import MENDER, body_of, exchange
+from tests.support.manual import page
 from tests.support.replies import Native, reply
 from tests.support.reports import as_first_released, report_of
 from tests.support.tools import READ_TEXT
@@ -108,5 +108,5 @@ def test_the_same_failure_reads_the_same_wherever_it_stood():
 
 
 def test_the_manual_lists_every_kind():
-    table = (Path(__file__).parents[1] / "docs" / "report.md").read_text().partition("| Kind |")[2].partition("\n\n")[0]
+    table = page("report.md").partition("| Kind |")[2].partition("\n\n")[0]
     assert set(re.findall(r"^\| `(\w+)`", table, re.MULTILINE)) == set(Kind)

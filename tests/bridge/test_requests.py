@@ -325,7 +325,7 @@ def test_tokens_are_estimated_from_all_that_the_model_reads():
 
 
 def test_the_documented_rule_fits_settings(tmp_path):
-    page = (Path(__file__).parents[2] / "docs" / "translation.md").read_text()
+    page = (Path(__file__).parents[2] / "docs" / "reference/translation.md").read_text()
     (tmp_path / "vllm.yaml").write_text(page.partition("```yaml\n")[2].partition("```")[0])
     request = {
         "model": "vllm/llama-4",

@@ -1,14 +1,14 @@
 import re
-from pathlib import Path
 
 import pytest
 
+from tests.support.manual import page
 from toolmend import Mender
 from toolmend.bridge.exchange import GatewayExchange, RoutedRequest, route
 from toolmend.bridge.routes import Refused, Routes
 from toolmend.rules.loader import load_rules
 
-MANUAL = (Path(__file__).parents[2] / "docs" / "gateway.md").read_text()
+MANUAL = page("gateway.md")
 
 
 def routes(folder, *addresses, **files):

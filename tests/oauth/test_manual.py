@@ -1,4 +1,4 @@
-"""The examples of docs/oauth.md, as they stand there."""
+"""The examples of docs/guides/oauth.md, as they stand there."""
 
 import json
 import shlex
@@ -8,7 +8,7 @@ from click.testing import CliRunner
 from mitmproxy import http
 
 from tests.support.authority import CLOUD, TOO_NARROW
-from tests.test_docs import blocks, page
+from tests.support.manual import blocks, page
 from toolmend.cli.main import main
 from toolmend.rules.validate import SHIPPED
 

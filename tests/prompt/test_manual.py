@@ -1,4 +1,4 @@
-"""docs/prompt.md says what the code does, and its figures follow from the saved run."""
+"""docs/guides/prompt.md says what the code does, and its figures follow from the saved run."""
 
 import json
 
@@ -7,10 +7,10 @@ from click.testing import CliRunner
 from bench import real_model
 from tests.support.conversations import WRITE
 from tests.support.exchanges import exchange
+from tests.support.manual import ROOT, blocks, page
 from tests.support.replies import reply
 from tests.support.scanning import BOOK
 from tests.support.upstream import Answer
-from tests.test_docs import ROOT, blocks, page
 from toolmend import Mender
 
 PAGE = page("prompt.md")

@@ -29,7 +29,7 @@ from toolmend.wire.transcript import transcribe
 
 FLOWS = [recorded(plain(f"Tromsø {number}")) for number in range(3)]
 TEXT = writing.document(FLOWS).encode()
-MANUAL = Path(__file__).parents[2] / "docs" / "flows.md"
+MANUAL = Path(__file__).parents[2] / "docs" / "guides/flows.md"
 BY_HAND = re.search(r"```yaml\n(.*?)```", MANUAL.read_text(), re.DOTALL)[1]
 
 WORDS = ["yes", "null", "1e3", "0o7", "2031-04-05", "<<", "=", "? ", ": ", "- ", " #", "$text", "---", "..."]

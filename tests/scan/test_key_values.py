@@ -2,9 +2,9 @@
 
 import pytest
 
+from tests.support.manual import blocks
 from tests.support.scanning import scan_every_way
 from tests.support.tools import LS, TOOLS, call
-from tests.test_docs import blocks
 from toolmend import Mender
 from toolmend.calls import Ending
 

@@ -17,7 +17,7 @@ from toolmend.rules.provider import Provider
 HINT_HEADER = "x-toolmend-hint"
 POINTER = (
     "[toolmend: to describe the tools in the prompt instead, set `tools: prompt` under `request` in the rule file for "
-    "this provider or model, or choose the provider `prompt`. See docs/prompt.md.]"
+    "this provider or model, or choose the provider `prompt`. See docs/guides/prompt.md.]"
 )
 
 _LONGEST_BODY = 64 << 10
