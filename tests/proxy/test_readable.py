@@ -157,6 +157,7 @@ def test_the_manuals_recording_is_mended_and_updated(encoding, tmp_path):
     [
         ("recording: 1", "recording: 2", "a.yaml:1: it was saved by a later release"),
         ("toolmend_recording: 1\n", "", "a.yaml:1: a recording starts with 'toolmend_recording: 1'"),
+        ("recording: 1", "recording: '1'", "a.yaml:1: the version must be 1, with no quotes"),
         ("exchanges:", "exchange:", "a.yaml:2: unknown key 'exchange'; did you mean 'exchanges'?"),
         ("    calls:", "    cals:", "a.yaml:21: unknown key 'cals'; did you mean 'calls'?"),
         ("text: Let me look.", "text: 5", "a.yaml:20: 'text' must be text, but is 5; put quotes around it"),

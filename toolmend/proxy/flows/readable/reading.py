@@ -88,6 +88,8 @@ def _exchanges(source: Source) -> list[Any]:
     for key in top:
         if key not in _KEYS:
             raise source.error([key], f"unknown key '{key}'{suggestion(key, _KEYS)}")
+    if version == str(VERSION):
+        raise source.error(["toolmend_recording"], f"the version must be {VERSION}, with no quotes around it")
     if version != VERSION:
         raise source.error(["toolmend_recording"], f"a recording starts with 'toolmend_recording: {VERSION}'")
     exchanges = top.get("exchanges") or []
