@@ -16,13 +16,13 @@ UNANSWERED = WRITE["openai-chat"]([("user", "Go."), ("calls", [("a", "Bash", {})
 BROKEN = json.dumps(request_for("openai-chat") | UNANSWERED).encode()
 OF_THE_REQUEST = [
     "proxy.addon:protocol_for",
-    "mend.mender:Mender.exchange",
+    "mend.mender:Mender.attempts",
     "mend.exchange:Exchange._parse",
     "rules.provider:Provider.rules",
     "mend.exchange:mend_history",
 ]
 OF_THE_REPLY = [
-    "mend.exchange:Exchange.reply_stream",
+    "mend.attempts:Attempts.reply_stream",
     "wire.protocol:WireProtocol.framer",
     "wire.chat.reply:ChatEditor.read",
     "scan.scanner:Scanner.feed",
