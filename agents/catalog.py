@@ -5,9 +5,12 @@ In every string, $url stands for the proxy and $file for the file that holds the
 
 import json
 from dataclasses import dataclass, field, replace
+from pathlib import Path
+from string import Template
 
 from agents.protocols import ANTHROPIC, CHAT, GEMINI, RESPONSES, Protocol
 from agents.providers import GOOGLE, QWEN, Provider
+from agents.streams import Json
 
 
 @dataclass(frozen=True)
@@ -20,10 +23,16 @@ class Agent:
     arguments: dict[str, str]
     files: dict[str, str] = field(default_factory=dict)  # By their paths below HOME.
     provider: Provider | None = None  # Behind the gateway. Without one, the upstream speaks the agent's protocol.
+    resume: list[str] = field(default_factory=list)  # These words follow the command for a second turn, if one fails.
 
     @property
     def way(self) -> str:
         return self.protocol.title + (f" to {self.provider.protocol.title}" if self.provider else "")
+
+    def reading(self, file: Path) -> Json:
+        """The call that reads a file."""
+        arguments = {key: Template(value).substitute(file=file) for key, value in self.arguments.items()}
+        return {"name": self.tool, "arguments": arguments}
 
 
 _CODEX_EXEC = ["codex", "exec", "--skip-git-repo-check"]

@@ -4,7 +4,7 @@ import json
 import subprocess
 import sys
 import time
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
 
@@ -15,7 +15,7 @@ _START_SECONDS = 60
 
 
 @contextmanager
-def serving(provider: Provider, origin: str, folder: Path, *, repairs: bool) -> Iterator[str]:
+def serving(provider: Provider, origin: str, folder: Path, options: Sequence[str]) -> Iterator[str]:
     """Give the gateway's URL. The provider's model serves every name that has no route."""
     rules = folder / "rules"
     log = folder / "proxy.log"
@@ -27,7 +27,7 @@ def serving(provider: Provider, origin: str, folder: Path, *, repairs: bool) -> 
         command = [str(Path(sys.executable).with_name("toolmend")), "serve", f"--port={port}", f"--rules={rules}"]
         command += [f"--upstream={provider.name}={origin}{provider.base}", "--"]
         command += [f"--set=confdir={folder / 'mitmproxy'}", f"--set=toolmend_report={folder / 'report.jsonl'}"]
-        command += [] if repairs else ["--set=toolmend_mode=observe"]
+        command += options
         with subprocess.Popen(command, env=environment, stdout=output, stderr=output) as process:
             try:
                 _wait_until_ready(process, log)

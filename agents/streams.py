@@ -51,22 +51,38 @@ def responses(text: str, serial: int) -> Iterator[str]:
     def part(written: str) -> Json:
         return {"type": "output_text", "text": written, "annotations": []}
 
-    def message(status: str, *parts: Json) -> Json:
-        return {"type": "message", "id": f"msg_{serial}", "role": "assistant", "status": status, "content": parts}
-
-    def response(status: str, **fields: Any) -> Json:
-        return dict(id=f"resp_{serial}", object="response", created_at=0, model="m", status=status, **fields)
-
-    place = {"output_index": 0, "content_index": 0, "item_id": f"msg_{serial}"}
-    finished = message("completed", part(text))
-    usage = {"input_tokens": 1, "output_tokens": 1, "total_tokens": 2}
+    message = {"type": "message", "id": f"msg_{serial}", "role": "assistant"}
+    place = {"output_index": 0, "content_index": 0, "item_id": message["id"]}
     steps: list[tuple[str, Json]] = [
-        ("created", {"response": response("in_progress", output=[])}),
-        ("output_item.added", {"output_index": 0, "item": message("in_progress")}),
         ("content_part.added", place | {"part": part("")}),
         *(("output_text.delta", place | {"delta": each}) for each in _deltas(text)),
         ("output_text.done", place | {"text": text}),
         ("content_part.done", place | {"part": part(text)}),
+    ]
+    return _responses(message | {"content": []}, steps, message | {"content": [part(text)]}, serial)
+
+
+def responses_call(call: Json) -> Iterator[str]:
+    arguments = json.dumps(call["arguments"])
+    item = {"type": "function_call", "id": "fc_0", "call_id": "call_0", "name": call["name"]}
+    place = {"output_index": 0, "item_id": item["id"]}
+    steps: list[tuple[str, Json]] = [
+        *(("function_call_arguments.delta", place | {"delta": each}) for each in _deltas(arguments)),
+        ("function_call_arguments.done", place | {"arguments": arguments}),
+    ]
+    return _responses(item | {"arguments": ""}, steps, item | {"arguments": arguments}, 0)
+
+
+def _responses(empty: Json, filling: list[tuple[str, Json]], full: Json, serial: int) -> Iterator[str]:
+    def response(status: str, **fields: Any) -> Json:
+        return dict(id=f"resp_{serial}", object="response", created_at=0, model="m", status=status, **fields)
+
+    finished = full | {"status": "completed"}
+    usage = {"input_tokens": 1, "output_tokens": 1, "total_tokens": 2}
+    steps: list[tuple[str, Json]] = [
+        ("created", {"response": response("in_progress", output=[])}),
+        ("output_item.added", {"output_index": 0, "item": empty | {"status": "in_progress"}}),
+        *filling,
         ("output_item.done", {"output_index": 0, "item": finished}),
         ("completed", {"response": response("completed", output=[finished], usage=usage)}),
     ]
@@ -75,14 +91,25 @@ def responses(text: str, serial: int) -> Iterator[str]:
 
 
 def anthropic(text: str, serial: int) -> Iterator[str]:
+    deltas = [{"type": "text_delta", "text": each} for each in _deltas(text)]
+    return _anthropic({"type": "text", "text": ""}, deltas, "end_turn", serial)
+
+
+def anthropic_call(call: Json) -> Iterator[str]:
+    block = {"type": "tool_use", "id": "toolu_0", "name": call["name"], "input": {}}
+    deltas = [{"type": "input_json_delta", "partial_json": each} for each in _deltas(json.dumps(call["arguments"]))]
+    return _anthropic(block, deltas, "tool_use", 0)
+
+
+def _anthropic(block: Json, deltas: list[Json], reason: str, serial: int) -> Iterator[str]:
     usage = {"input_tokens": 1, "output_tokens": 1}
     empty = {"type": "message", "id": f"msg_{serial}", "model": "m", "role": "assistant", "content": [], "usage": usage}
     yield _named("message_start", message=empty)
-    yield _named("content_block_start", index=0, content_block={"type": "text", "text": ""})
-    for each in _deltas(text):
-        yield _named("content_block_delta", index=0, delta={"type": "text_delta", "text": each})
+    yield _named("content_block_start", index=0, content_block=block)
+    for each in deltas:
+        yield _named("content_block_delta", index=0, delta=each)
     yield _named("content_block_stop", index=0)
-    yield _named("message_delta", delta={"stop_reason": "end_turn"}, usage=usage)
+    yield _named("message_delta", delta={"stop_reason": reason}, usage=usage)
     yield _named("message_stop")
 
 

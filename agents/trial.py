@@ -6,6 +6,7 @@ import secrets
 import signal
 import subprocess
 import sys
+from collections.abc import Sequence
 from contextlib import AbstractContextManager, suppress
 from dataclasses import asdict
 from pathlib import Path
@@ -16,6 +17,7 @@ from agents.catalog import AGENTS, Agent
 from agents.install import PROGRAMS
 from agents.isolation import raise_loopback
 from agents.providers import StrictUpstream, hermes
+from agents.scenes import SCENES, SWITCHES, Scene
 from agents.streams import Json
 from agents.upstream import Upstream
 from agents.verdict import Verdict, judge
@@ -34,10 +36,25 @@ def trial(agent: Agent, folder: Path, *, addon: bool) -> Verdict:
         upstream: Upstream = StrictUpstream(agent.provider, list(earlier.values()), call)
     else:
         upstream = Upstream(agent.protocol, hermes(call))
-    with upstream.running() as target, _proxy(agent, target, folder, addon) as url:
+    options = ["--set=toolmend_mode=observe"] if agent.provider and not addon else []
+    with upstream.running() as target, _proxy(agent, target, folder, options, addon=addon) as url:
         status = _run_agent(agent, folder, url)
+    return judge(upstream, agent.tool, token, status, _collect(upstream, folder), list(earlier))
+
+
+def play(scene: Scene, folder: Path, options: Sequence[str]) -> Verdict:
+    agent = scene.agent
+    token, call = _secret_file(agent, folder, "token.txt")
+    upstream = scene.upstream(agent, call, folder / "project")
+    with upstream.running() as target, _proxy(agent, target, folder, options, addon=True) as url:
+        status = _run_agent(agent, folder, url)
+    return judge(upstream, agent.tool, token, status, _collect(upstream, folder))
+
+
+def _collect(upstream: Upstream, folder: Path) -> str:
+    """Save the requests, and give what the agent printed."""
     _write(folder / "requests.json", json.dumps([*upstream.requests, *upstream.refused], indent=1))
-    return judge(upstream, agent.tool, token, status, (folder / "agent.log").read_text(errors="replace"), list(earlier))
+    return (folder / "agent.log").read_text(errors="replace")
 
 
 def _secret_file(agent: Agent, folder: Path, name: str) -> tuple[str, Json]:
@@ -45,15 +62,16 @@ def _secret_file(agent: Agent, folder: Path, name: str) -> tuple[str, Json]:
     token = secrets.token_hex(12)
     file = folder / "project" / name
     _write(file, f"{token}\n")
-    arguments = {key: Template(value).substitute(file=file) for key, value in agent.arguments.items()}
-    return token, {"name": agent.tool, "arguments": arguments}
+    return token, agent.reading(file)
 
 
-def _proxy(agent: Agent, target: str, folder: Path, addon: bool) -> AbstractContextManager[str]:
+def _proxy(
+    agent: Agent, target: str, folder: Path, options: Sequence[str], *, addon: bool
+) -> AbstractContextManager[str]:
     if agent.provider:
-        return gateway.serving(agent.provider, target, folder, repairs=addon)
-    options = ["--mode", f"reverse:{target}", "--set", f"confdir={folder / 'mitmproxy'}"]
-    return background(options, folder / "proxy.log", str(_ADDON) if addon else None)
+        return gateway.serving(agent.provider, target, folder, options)
+    reverse = ["--mode", f"reverse:{target}", "--set", f"confdir={folder / 'mitmproxy'}"]
+    return background([*reverse, *options], folder / "proxy.log", str(_ADDON) if addon else None)
 
 
 def _run_agent(agent: Agent, folder: Path, url: str) -> int | None:
@@ -71,10 +89,18 @@ def _run_agent(agent: Agent, folder: Path, url: str) -> int | None:
     environment = {"PATH": f"{PROGRAMS}:{os.defpath}", "HOME": str(home), "TMPDIR": str(scratch)}
     environment |= {name: fill(value) for name, value in agent.environment.items()}
     program, *words = map(fill, agent.command)
+    command = [str(PROGRAMS / program), *words]
+    status = _run_turn(command, environment, folder)
+    if status and agent.resume:
+        return _run_turn([*command, *agent.resume], environment, folder)
+    return status
+
+
+def _run_turn(command: list[str], environment: dict[str, str], folder: Path) -> int | None:
     with (
-        (folder / "agent.log").open("wb") as log,
+        (folder / "agent.log").open("ab") as log,
         subprocess.Popen(
-            [str(PROGRAMS / program), *words, _PROMPT],
+            [*command, _PROMPT],
             cwd=folder / "project",
             env=environment,
             stdin=subprocess.DEVNULL,
@@ -100,4 +126,8 @@ def _write(path: Path, text: str) -> None:
 if __name__ == "__main__":
     name, side, place = sys.argv[1:]
     raise_loopback()
-    print(json.dumps(asdict(trial(AGENTS[name], Path(place), addon=side == "with"))))
+    if name in SCENES:
+        verdict = play(SCENES[name], Path(place), [] if side == "with" else SWITCHES[side])
+    else:
+        verdict = trial(AGENTS[name], Path(place), addon=side == "with")
+    print(json.dumps(asdict(verdict)))

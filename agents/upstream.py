@@ -6,6 +6,7 @@ from contextlib import contextmanager
 from email.message import Message
 from http import HTTPStatus
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+from itertools import chain
 from threading import Thread
 from urllib.parse import urlsplit
 
@@ -16,6 +17,8 @@ CLOSING_WORDS = "That is all."
 
 
 class Upstream(ThreadingHTTPServer):
+    planned_refusal: str | None = None  # A run must meet this one, and fails at any other.
+
     def __init__(self, protocol: Protocol, call: str) -> None:
         super().__init__(("127.0.0.1", 0), _Handler)
         self.protocol = protocol
@@ -38,15 +41,21 @@ class Upstream(ThreadingHTTPServer):
         """Why the request gets a 400, if it does."""
         return None
 
+    def missed(self) -> str | None:
+        """What the script was to bring about and did not."""
+        if self.planned_refusal and not self.refused:
+            return "no request was refused"
+        return None
+
     def answer(self, request: Json) -> Iterator[str]:
         """Write the call until some result has come back. Requests without tools, as for a title, get no call."""
         self.requests.append(request)
         answered = any(any(self.protocol.results(each)) for each in self.requests)
-        text = self.call if _offers_tools(request) and not answered else CLOSING_WORDS
+        text = self.call if offers_tools(request) and not answered else CLOSING_WORDS
         return self.protocol.stream(text, len(self.requests))
 
 
-def _offers_tools(request: Json) -> bool:
+def offers_tools(request: Json) -> bool:
     return any(holder.get("tools") for holder in [request, *request.get("input", [])])
 
 
@@ -71,12 +80,20 @@ class _Handler(BaseHTTPRequestHandler):
         refusal = self.server.refusal(self.path, self.headers, request)
         if refusal:
             self.server.refused.append((refusal, request))
-            self.send_error(HTTPStatus.BAD_REQUEST, explain=refusal)
+            self._refuse(refusal)
             return
         events = self.server.answer(request)
         self.send_response(HTTPStatus.OK)
         self.send_header("Content-Type", "text/event-stream")
         self.send_header("Transfer-Encoding", "chunked")
         self.end_headers()
-        for chunk in [*map(str.encode, events), b""]:
+        for chunk in chain(map(str.encode, events), [b""]):
             self.wfile.write(b"%x\r\n%b\r\n" % (len(chunk), chunk))
+
+    def _refuse(self, message: str) -> None:
+        body = json.dumps({"type": "error", "error": {"type": "invalid_request_error", "message": message}}).encode()
+        self.send_response(HTTPStatus.BAD_REQUEST)
+        self.send_header("Content-Type", "application/json")
+        self.send_header("Content-Length", str(len(body)))
+        self.end_headers()
+        self.wfile.write(body)
