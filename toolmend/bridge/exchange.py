@@ -1,6 +1,7 @@
 """One exchange through the gateway: routed, translated if need be, and mended in the provider's protocol."""
 
 from collections.abc import Mapping
+from copy import copy
 from dataclasses import replace
 from typing import TYPE_CHECKING
 from urllib.parse import urlsplit
@@ -8,11 +9,13 @@ from urllib.parse import urlsplit
 from toolmend import jsonio
 from toolmend.bridge.errors import Untranslatable, read_error_body
 from toolmend.bridge.fitting import fit_for, pointer, protocol_for
+from toolmend.bridge.responses.shortening import shortened
 from toolmend.bridge.routes import Refused, Routes, Upstream
 from toolmend.jsonio import Json
 from toolmend.mend.interfaces import LiveStream, Retries
 from toolmend.mend.mender import Mender
 from toolmend.mend.observe import ObservedStream
+from toolmend.mend.refitting import REFIT
 from toolmend.mend.refusals import ErrorReply
 from toolmend.report import Report
 from toolmend.rules.loader import FALLBACK
@@ -99,6 +102,14 @@ class GatewayExchange:
         self._reply: TranslatedReply | None = None
         if self.upstream.provider not in mender.book.providers:
             raise Refused(404, f"The rule file of {self.upstream.provider} is gone; put it back or restart toolmend.")
+        self._mender = mender
+        self._overflowed = False
+        self.request = self._begin(mender, routed)
+        self.learned = self._exchange.learned
+
+    def _begin(self, mender: Mender, routed: RoutedRequest) -> bytes:
+        """Give the body for the upstream."""
+        self._routed = routed
         if self.protocol == self.client:
             path, body = routed.untranslated()
         else:
@@ -110,7 +121,7 @@ class GatewayExchange:
         )
         assert exchange
         self._exchange = exchange
-        self.request = body if observing else self._exchange.request
+        return body if self._observing else exchange.request
 
     @property
     def mends_reply(self) -> bool:
@@ -129,21 +140,36 @@ class GatewayExchange:
         return failure.status if failure and self._translation and not self._translation.streams else None
 
     @property
-    def learned(self) -> Json:
-        return self._exchange.learned
-
-    @property
     def keeps_back(self) -> bool:
         return self._exchange.keeps_back
 
     def answered(self, status: int) -> None:
+        self._overflowed = False
         self._exchange.answered(status)
 
     def reply_within(self, error: bytes) -> tuple[str, bytes] | None:
         return None if self._observing else self._exchange.reply_within(error)
 
     def next_request(self) -> bytes | None:
-        return self._exchange.next_request()
+        body = self._exchange.next_request()
+        if body is None and self._overflowed and self._translation and not self.keeps_back:
+            return self._shorter_request()
+        return body
+
+    def _shorter_request(self) -> bytes | None:
+        """Only a request for a summary is shortened: the client has no other way out of a full context."""
+        allowed = self._mender.second_requests
+        refits_left = allowed.refits - sum(each.cause == REFIT for each in self.report.attempts)
+        document = shortened(self._routed.document)
+        if not document or refits_left < 1 or self._observing:
+            return None
+        routed = copy(self._routed)
+        routed.document = document
+        self.report.go_back_to(Report(attempts=self.report.attempts))
+        body = self._begin(self._mender.allowing(replace(allowed, refits=refits_left - 1)), routed)
+        self.report.attempts[-1].cause = REFIT
+        self.report.repaired(REFIT, "request", "it was too long to summarise, and sent again without its longest texts")
+        return body
 
     def withheld(self) -> bytes:
         rest = self._exchange.withheld()
@@ -167,6 +193,7 @@ class GatewayExchange:
             return reply
         failure = read_error_body(status, reply.body)
         failure.known_errors = self._known_errors
+        self._overflowed = failure.is_overflow
         added = {**reply.headers, "content-type": "application/json"}
         if self._translation and status in (400, 422) and not failure.is_overflow:
             advice = pointer(failure.message, self.upstream.provider, self._known_errors)
