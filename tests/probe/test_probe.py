@@ -1,6 +1,7 @@
 """`toolmend probe` against a scripted endpoint on loopback."""
 
 import json
+from collections import defaultdict
 
 import pytest
 from click.testing import CliRunner
@@ -113,3 +114,32 @@ def test_the_built_in_tasks_are_of_every_kind():
     tasks = TaskSet().tasks
     assert len({task.ask for task in tasks}) >= 40
     assert {len(task.calls) for task in tasks} == {0, 1, 2, 3}
+
+
+def test_what_a_refusal_taught_is_printed_as_a_rule_file(upstream, tmp_path):
+    def answer(request):
+        if "tools" in request.json:
+            return Answer(b'{"error": {"message": "m does not support tools"}}', status=400)
+        return reply("openai-chat", ["Hello."])
+
+    upstream.answer = answer
+    (tmp_path / "tasks.yaml").write_text(TASKS)
+    command = ["probe", upstream.url, "--model", "m", "--tasks", str(tmp_path / "tasks.yaml")]
+    printed = CliRunner().invoke(main, command).stdout
+    (tmp_path / "rules").mkdir()
+    (tmp_path / "rules" / "mine.yaml").write_text(printed.partition("put this in a new rule file:\n")[2])
+
+    def through_toolmend(*options):
+        outcome = json.loads(CliRunner().invoke(main, [*command, "--json", *options]).stdout)
+        return outcome["toolmend"]["right"], outcome["toolmend"]["upstream_requests"], bool(outcome["learned"])
+
+    assert through_toolmend() == (1, 4, True)
+    assert through_toolmend("--no-refit") == (0, 3, False)
+    assert through_toolmend("--rules", str(tmp_path / "rules")) == (1, 3, False)
+
+
+@pytest.mark.parametrize(("retries", "requests"), [("0", 4), ("1", 5)])
+def test_a_second_request_is_counted(probe, upstream, retries, requests):
+    replies = defaultdict(lambda: [track(1)], RIGHT | {"One.": [Native("track", "{}")]})
+    outcome = json.loads(probe(replies, "--json", "--retries", retries).stdout)["toolmend"]
+    assert (outcome["requests"], outcome["upstream_requests"]) == (4, requests)

@@ -41,6 +41,17 @@ def rule_options[F: Callable[..., Any]](command: F) -> F:
     return click.option("--rules", type=FOLDER, metavar="DIR", help="A folder of your own rule files.")(command)
 
 
+def second_request_options[F: Callable[..., Any]](command: F) -> F:
+    refit = click.option("--no-refit", "refit", flag_value="false", help="Never send a refused request again.")
+    retries = click.option(
+        "--retries",
+        type=click.Choice([str(each) for each in range(MOST_RETRIES + 1)]),
+        metavar="N",
+        help="How often to ask the model again after a reply that no repair can save. Usually 1.",
+    )
+    return retries(refit(command))
+
+
 def load_mender(rules: Path | None, provider: str | None) -> Mender:
     try:
         return Mender(rules, provider)
@@ -70,13 +81,7 @@ def proxy_options[F: Callable[..., Any]](command: F) -> F:
             help="Decrypt this host too; * stands for any text. Repeatable.",
         ),
         option("--observe", "mode", flag_value="observe", help="Report what would be mended, and change nothing."),
-        option(
-            "--retries",
-            type=click.Choice([str(each) for each in range(MOST_RETRIES + 1)]),
-            metavar="N",
-            help="How often to ask the model again after a reply that no repair can save. Usually 1.",
-        ),
-        option("--no-refit", "refit", flag_value="false", help="Never send a refused request again."),
+        second_request_options,
         option("--record", type=_FILE, help="Save the flows without credentials: as .yaml, .har or .mitm."),
         option("--report", type=_FILE, help="Append each exchange's report to this file, as JSON Lines."),
         option("--replay", metavar="PATH", multiple=True, help="Answer from these recordings, offline. Repeatable."),

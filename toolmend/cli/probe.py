@@ -11,9 +11,10 @@ from urllib.parse import urlsplit
 import click
 
 from toolmend import jsonio
-from toolmend.cli.options import BadInput, load_mender, rule_options
+from toolmend.cli.options import BadInput, load_mender, rule_options, second_request_options
 from toolmend.cli.report import aligned
 from toolmend.jsonio import Json
+from toolmend.mend.mender import Mender
 from toolmend.report import printable
 from toolmend.rules.source import RuleError
 
@@ -55,6 +56,7 @@ def setting(text: str) -> tuple[str, object]:
     help="Add this to every request, such as temperature=0. Repeatable.",
 )
 @rule_options
+@second_request_options
 @click.option("--json", "as_json", is_flag=True, help="Print JSON in place of a table.")
 def probe(
     url: str,
@@ -64,6 +66,8 @@ def probe(
     settings: tuple[tuple[str, object], ...],
     rules: Path | None,
     provider: str | None,
+    retries: str | None,
+    refit: str | None,
     as_json: bool,
 ) -> None:
     """Measure an endpoint's tool calling, directly and through toolmend.
@@ -72,22 +76,24 @@ def probe(
     """
     import httpx2
 
-    from toolmend.probe.trial import Endpoint, ProbeError, Trial
+    from toolmend.probe.trial import Endpoint, ProbeError, Repairing, Trial
 
     tasks = _tasks(file)
     mender = load_mender(rules, provider)
     endpoint = Endpoint(url, model, _key(key_env), dict(settings))
+    repairing = Repairing(mender, int(retries) if retries else None, refit != "false")
     most = sum(task.most_requests for task in tasks.tasks)
     plan = f"{len(tasks.tasks)} tasks, run twice: at most {2 * most} requests, and those that toolmend sends again."
     click.echo(plan, err=True)
     bar = click.progressbar(range(2 * len(tasks.tasks)), show_pos=True, file=sys.stderr)
     try:
         with httpx2.Client() as network, bar:
-            direct = Trial(endpoint, tasks, network, None).run(lambda: bar.update(1))
-            mended = Trial(endpoint, tasks, network, mender).run(lambda: bar.update(1))
+            direct = Trial(endpoint, tasks, network).run(lambda: bar.update(1))
+            mended = Trial(endpoint, tasks, network, repairing).run(lambda: bar.update(1))
     except ProbeError as error:
         raise BadInput(printable(str(error))) from None
     outcome = _outcome(tasks, direct, mended)
+    outcome["learned"] = _learned(mender, url, model)
     click.echo(json.dumps(outcome, indent=2) if as_json else _for_people(outcome))
 
 
@@ -121,6 +127,15 @@ def _outcome(tasks: "TaskSet", direct: "Score", mended: "Score") -> Json:
     }
 
 
+def _learned(mender: Mender, url: str, model: str) -> Json | None:
+    """The rule file that would spare the endpoint's refusals."""
+    lesson = mender.lesson(f"{url}/chat/completions", model)
+    if not lesson:
+        return None
+    host = urlsplit(url).hostname or ""
+    return {"file": lesson.file_name(host), "lines": lesson.file_lines(host, model)}
+
+
 def _plain(score: "Score") -> Json:
     counted = {"right": sum(score.right), "errors": dict(score.errors), "repairs": dict(score.repairs)}
     return asdict(score) | counted
@@ -140,4 +155,8 @@ def _for_people(outcome: Json) -> str:
         notes += [f"{way}, {count} times: {printable(error)}" for error, count in errors]
     repairs = ", ".join(f"{rule} {count}" for rule, count in outcome["toolmend"]["repairs"].items())
     notes.append(f"Repairs, by the requests that had them: {repairs or 'none'}")
+    learned = outcome["learned"]
+    if learned:
+        notes += ["", f"The endpoint refused requests at first. To keep what helped, put this in {learned['file']}:"]
+        notes += map(printable, learned["lines"])
     return "\n".join([aligned(rows, range(1, len(rows[0]))), "", *notes])

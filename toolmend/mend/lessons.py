@@ -36,16 +36,25 @@ class Lesson:
         return Lesson.of(self.base, together)
 
     def advice(self, host: str, model: str) -> str:
-        """One line, which ends with a whole rule file. A file of the provider's name extends the shipped one."""
-        name = self.base.name
-        file = f"{name}.yaml"
-        keys = ["version: 1", f"extends: {name}"]
-        if name == FALLBACK and host:
-            file = "a new rule file"
-            keys.append(f"match: {{hosts: [{json.dumps(host)}]}}")
+        """One line, which ends with a whole rule file."""
+        file = self.file_name(host)
+        keys = ", ".join(self.file_lines(host, model))
+        return f"a refused request was refitted; to keep what helped, put this in {file}: {{{keys}}}"
+
+    def file_name(self, host: str) -> str:
+        """A file of the provider's name extends the shipped one."""
+        return "a new rule file" if self._is_for_unknown(host) else f"{self.base.name}.yaml"
+
+    def file_lines(self, host: str, model: str) -> list[str]:
+        lines = ["version: 1", f"extends: {self.base.name}"]
+        if self._is_for_unknown(host):
+            lines.append(f"match: {{hosts: [{json.dumps(host)}]}}")
         pattern = json.dumps(glob.escape(model) or "*")
-        keys.append(f"models: {{{pattern}: {{request: {inline_yaml(self.rules)}}}}}")
-        return f"a refused request was refitted; to keep what helped, put this in {file}: {{{', '.join(keys)}}}"
+        lines.append(f"models: {{{pattern}: {{request: {inline_yaml(self.rules)}}}}}")
+        return lines
+
+    def _is_for_unknown(self, host: str) -> bool:
+        return bool(host) and self.base.name == FALLBACK
 
 
 def is_valid_request(rules: Json) -> bool:

@@ -9,6 +9,7 @@ from toolmend.calls import Ending
 from toolmend.mend.attempts import NO_SECOND_REQUESTS, Attempts, SecondRequests
 from toolmend.mend.exchange import Exchange
 from toolmend.mend.explain import MendedText, mend_text, offer_from
+from toolmend.mend.lessons import Lesson
 from toolmend.mend.memory import Memory
 from toolmend.mend.refitting import Refitting
 from toolmend.report import Report
@@ -99,11 +100,15 @@ class Mender:
             self._chosen(provider, host),
             report,
             memory=self._memory,
-            address=parts.netloc.rpartition("@")[2] + parts.path,
+            address=_address(url),
             most=allowed.refits,
             learned=allowed.learned,
         )
         return Attempts(refitting, allowed.retries)
+
+    def lesson(self, url: str, model: str) -> Lesson | None:
+        """What refusals at `url` have shown the model to need."""
+        return self._memory.lesson(_address(url), model)
 
     def text(self, text: str | bytes | None, tools: Any, *, model: str = "", cut_off: bool = False) -> MendedText:
         """Lift the calls in a reply's text. `tools` is a list of tools or a whole request, in any protocol's form."""
@@ -120,6 +125,12 @@ class Mender:
         if self.forced:
             book.provider(self.forced)
         return book
+
+
+def _address(url: str) -> str:
+    """The host, port and path."""
+    parts = urlsplit(url)
+    return parts.netloc.rpartition("@")[2] + parts.path
 
 
 def is_signed(target: str, authorization: str) -> bool:

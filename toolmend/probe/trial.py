@@ -32,6 +32,15 @@ class Endpoint:
     timeout: float = 300
 
 
+@dataclass(frozen=True)
+class Repairing:
+    """What `Transport` takes."""
+
+    mender: Mender
+    retries: int | None = None
+    refit: bool = True
+
+
 @dataclass
 class Score:
     """`right` has one entry for each task. `requests` are the client's. The upstream counts the tokens."""
@@ -48,16 +57,18 @@ class Score:
 
 
 class Trial:
-    """All the tasks by one way: through `mender`, or directly without one."""
+    """All the tasks by one way: through toolmend with `repairing`, or else directly."""
 
-    def __init__(self, endpoint: Endpoint, tasks: TaskSet, network: httpx2.Client, mender: Mender | None) -> None:
+    def __init__(
+        self, endpoint: Endpoint, tasks: TaskSet, network: httpx2.Client, repairing: Repairing | None = None
+    ) -> None:
         self.score = Score()
         self._endpoint = endpoint
         self._tasks = tasks
         self._network = network
         transport: httpx2.BaseTransport = httpx2.MockTransport(self._send_upstream)
-        if mender:
-            transport = Transport(transport, mender=mender, on_report=self._count_repairs)
+        if repairing:
+            transport = Transport(transport, on_report=self._count_repairs, **vars(repairing))
         headers = {"authorization": f"Bearer {endpoint.key}"} if endpoint.key else {}
         self._client = httpx2.Client(
             transport=transport, base_url=endpoint.url, headers=headers, timeout=endpoint.timeout, trust_env=False
