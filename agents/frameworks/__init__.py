@@ -1,0 +1,1 @@
+"""Agent frameworks, each in a tool loop with and without toolmend."""
