@@ -28,7 +28,7 @@ class Load:
 _LOADS = [
     *(Load(each.name, each, each, "m", TOOLMEND, BARE, 1.25) for each in PROTOCOLS),
     *(
-        Load(f"{each.name} translated to Chat", each, CHAT, GATEWAY_MODEL, GATEWAY, LITELLM_PROXY, 0.5)
+        Load(f"{each.name} to Chat", each, CHAT, GATEWAY_MODEL, GATEWAY, LITELLM_PROXY, 0.5)
         for each in (ANTHROPIC, RESPONSES)
     ),
 ]

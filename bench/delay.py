@@ -30,7 +30,7 @@ def measure(rig: Rig, size: Size) -> Findings:
                 before = rig.upstream.requests
                 waits[proxy.name].append(_milliseconds(proxy, connection))
                 asked[proxy.name] += rig.upstream.requests - before
-    table = [["Proxy", "Added delay, ms", "Middle half", "Requests to the model, for one"]]
+    table = [["Proxy", "Added delay, ms", "Middle half", "Upstream requests"]]
     for name in rig.names:
         added = [wait - least for wait, least in zip(waits[name], waits[direct.name], strict=True)]
         table.append([name, f"{median(added):.1f}", quartiles(added), f"{asked[name] / size.first_tokens:g}"])

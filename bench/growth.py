@@ -206,7 +206,7 @@ def growth(build: Callable[[int], Work], size: int = 100) -> float:
 def rows(word: str = "") -> list[tuple[str, str, str, bool]]:
     """What grew tenfold, the figure, the target, and whether it holds."""
     ratios = {name: growth(build) for name, build in shapes().items() if word in name}
-    return [(name, f"{ratio:.1f}×", f"at most {_MOST}×", ratio <= _MOST) for name, ratio in ratios.items()]
+    return [(name, f"{ratio:.1f}×", f"≤{_MOST}×", ratio <= _MOST) for name, ratio in ratios.items()]
 
 
 if __name__ == "__main__":

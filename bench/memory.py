@@ -36,14 +36,12 @@ def measure(rig: Rig, size: Size) -> Findings:
                 _abandon(proxy, rig.upstream)
             used[proxy.name].append(proxy.megabytes())
     ours = used[TOOLMEND]
-    rows = [
-        at_most(f"above {BARE}, {moment}", [one - other], 20, " MB", 1)
-        for moment, one, other in zip(moments, ours, used[BARE], strict=True)
-    ]
-    rows.append(at_most(f"growth from flow {third:,} to flow {size.flows:,}", [ours[2] - ours[1]], 2, " MB", 1))
-    rows.append(at_most(f"growth over {size.abandoned} abandoned streams", [ours[3] - ours[2]], 5, " MB", 1))
+    most_above = max(one - other for one, other in zip(ours, used[BARE], strict=True))
+    rows = [at_most(f"most above {BARE}", [most_above], 20, " MB", 1)]
+    rows.append(at_most(f"growth after flow {third:,}", [ours[2] - ours[1]], 2, " MB", 1))
+    rows.append(at_most("growth over abandoned streams", [ours[3] - ours[2]], 5, " MB", 1))
     table = [[name, *(f"{each:.1f}" for each in used[name]), *["-"] * (4 - len(used[name]))] for name in rig.names]
-    return Findings([["Proxy", *(f"MB {each}" for each in moments)], *table], rows)
+    return Findings([["MB", *moments], *table], rows)
 
 
 def _carry(proxy: Proxy, flows: range) -> None:

@@ -10,7 +10,7 @@ import psutil
 
 from bench.peers import FORGE, LITELLM
 
-PAGE = Path(__file__).parents[1] / "docs" / "dev/figures.md"
+PAGE = Path(__file__).parents[1] / "docs" / "dev" / "figures.md"
 
 
 def machine(*, peers: bool) -> str:

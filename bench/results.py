@@ -29,6 +29,10 @@ class Row:
     holds: bool
     spread: str = ""
 
+    def cells(self) -> list[str]:
+        figure = f"{self.figure} ({self.spread})" if self.spread else self.figure
+        return [self.what, figure, self.target if self.holds else f"{self.target}, **missed**"]
+
 
 @dataclass(frozen=True)
 class Findings:
@@ -38,28 +42,29 @@ class Findings:
     rows: list[Row] = field(default_factory=list)
 
     def markdown(self) -> str:
-        verdicts = [
-            [row.what, row.target, row.figure, row.spread, "holds" if row.holds else "**missed**"] for row in self.rows
-        ]
+        verdicts = [row.cells() for row in self.rows]
         if verdicts:
-            verdicts.insert(0, ["Measure", "Target", "Figure", "Spread", "Verdict"])
+            verdicts.insert(0, ["Measure", "Figure", "Target"])
         return "\n\n".join(_table(each) for each in (verdicts, self.table) if each)
 
 
 def at_most(what: str, samples: Sequence[float], limit: float, unit: str, digits: int = 2) -> Row:
     """The median is judged. The spread is from the least sample to the greatest."""
     middle = median(samples)
-    spread = f"{min(samples):.{digits}f} to {max(samples):.{digits}f}" if samples[1:] else ""
-    return Row(what, f"{middle:.{digits}f}{unit}", f"at most {limit:g}{unit}", middle <= limit, spread)
+    spread = f"{min(samples):.{digits}f}–{max(samples):.{digits}f}" if samples[1:] else ""
+    return Row(what, f"{middle:.{digits}f}{unit}", f"≤{limit:g}{unit}", middle <= limit, spread)
 
 
 def worst_of_each_kind(rows: Sequence[Row]) -> list[Row]:
-    """For rows named `kind: shape`, whose figures are ratios. Every miss is kept."""
+    """For rows named `kind: shape`, whose figures are ratios. Every miss is kept, with its shape."""
     kept = []
     for kind, group in groupby(sorted(rows, key=_kind), key=_kind):
         *others, worst = ordered = sorted(group, key=lambda row: float(row.figure.removesuffix("×")))
-        what = f"{kind}, worst of {len(ordered)}{worst.what.removeprefix(kind)}"
-        kept.append(replace(worst, what=what, spread=f"{ordered[0].figure.removesuffix('×')} to {worst.figure}"))
+        what = f"{kind}, worst of {len(ordered)}"
+        if not worst.holds:
+            what += worst.what.removeprefix(kind)
+        spread = f"{ordered[0].figure}–{worst.figure}".replace("×", "")
+        kept.append(replace(worst, what=what, spread=spread))
         kept += [row for row in others if not row.holds]
     return kept
 
@@ -71,7 +76,7 @@ def ratios(ours: Sequence[float], theirs: Sequence[float]) -> list[float]:
 
 def quartiles(samples: Sequence[float]) -> str:
     low, _, high = quantiles(samples, method="inclusive")
-    return f"{low:.1f} to {high:.1f}"
+    return f"{low:.1f}–{high:.1f}"
 
 
 def _kind(row: Row) -> str:
@@ -79,7 +84,5 @@ def _kind(row: Row) -> str:
 
 
 def _table(rows: list[list[str]]) -> str:
-    """A column with nothing in it is left out."""
-    columns = [column for column in zip(*rows, strict=True) if any(column[1:])]
-    head, *body = zip(*columns, strict=True)
+    head, *body = rows
     return "\n".join(f"| {' | '.join(cells)} |" for cells in (head, ["---"] * len(head), *body))

@@ -50,7 +50,7 @@ search index or the code that sends mail, since neither depends on the schedule.
 
 """
 CODE_ON_EACH_LINE = "A build reads each module once, notes `what it imports` and moves on.\n"
-TEXTS = {"prose": PROSE, "Markdown": MARKDOWN, "inline code on each line": CODE_ON_EACH_LINE}
+TEXTS = (PROSE, MARKDOWN, CODE_ON_EACH_LINE)
 
 _VERBS = "read write list search run get create update delete send find check open close add remove set show edit move"
 _NOUNS = (
@@ -101,20 +101,23 @@ def whole(plan: Plan, text: str, times: int = 1) -> None:
 
 
 def rows() -> list[tuple[str, str, str, bool]]:
-    """What was measured, the figure, the target, and whether it holds."""
+    """What was measured, the figure, the target, and whether it holds. Of the texts, the worst counts."""
     rules = load_rules().provider(FALLBACK).rules()
-    found = []
+    costs = []
+    speeds = []
     for count in (5, 500):
         plan = Plan(rules, Offer(tuple(Tool(name, _SCHEMA) for name in _NAMES[:count])))
-        for kind, text in TEXTS.items():
+        for text in TEXTS:
             deltas = pieces(repeated(text, 20_000))
             long = repeated(text, 1_000_000)
-            cost = least_seconds(partial(stream, plan, deltas)) / len(deltas) * 1e6
-            found.append((f"Delta of {kind}, {count} tools", f"{cost:.1f} µs", "at most 5 µs", cost <= 5))
-            speed = len(long.encode()) / least_seconds(partial(whole, plan, long)) / 1e6
-            found.append((f"Whole {kind}, {count} tools", f"{speed:.0f} MB/s", "at least 50 MB/s", speed >= 50))
+            costs.append(least_seconds(partial(stream, plan, deltas)) / len(deltas) * 1e6)
+            speeds.append(len(long.encode()) / least_seconds(partial(whole, plan, long)) / 1e6)
+    found = [
+        ("Delta of text", f"{max(costs):.1f} µs", "≤5 µs", max(costs) <= 5),
+        ("Whole text", f"{min(speeds):.0f} MB/s", "≥50 MB/s", min(speeds) >= 50),
+    ]
     cost = least_seconds(partial(whole, plan, CODE_ON_EACH_LINE * 16, 100)) * 1e4
-    found.append(("Whole reply of 1.1 KB", f"{cost:.0f} µs", "at most 100 µs", cost <= 100))
+    found.append(("Whole reply of 1.1 KB", f"{cost:.0f} µs", "≤100 µs", cost <= 100))
     content = '<li class="task"><a href="/jobs/7">The <b>nightly</b> job</a> failed.</li>\n' * 27
     calls = {
         "JSON": f"<tool_call>{json.dumps({'name': 'write_file', 'arguments': {'text': content}})}</tool_call>",
@@ -123,9 +126,7 @@ def rows() -> list[tuple[str, str, str, bool]]:
     for kind, text in calls.items():
         deltas = pieces(text)
         cost = least_seconds(partial(stream, plan, deltas, 1)) / len(deltas) * 1e6
-        found.append(
-            (f"Delta of a call in {kind} that writes 2 KB of HTML", f"{cost:.1f} µs", "at most 10 µs", cost <= 10)
-        )
+        found.append((f"Delta of a call in {kind}", f"{cost:.1f} µs", "≤10 µs", cost <= 10))
     return found
 
 

@@ -20,6 +20,6 @@ def measure(rig: Rig, size: Size) -> Findings:
     above = [ours - bare for ours, bare in zip(answered[TOOLMEND], answered[BARE], strict=True)]
     table = [[name, *(f"{median(each[name]):.2f}" for each in (answered, called))] for name in rig.names]
     return Findings(
-        [["Proxy", "CPU until the first answer, s", "and the first call, s"], *table],
-        [at_most(f"CPU until the first answer, above {BARE}", above, 0.4, " s")],
+        [["Proxy", "First answer, s", "First call, s"], *table],
+        [at_most(f"first answer, above {BARE}", above, 0.4, " s")],
     )

@@ -68,8 +68,8 @@ def test_an_agents_load_is_read_whole_and_needs_no_repair(protocol):
 def test_the_median_decides_the_verdict():
     rows = [at_most("near", [1.0, 1.2, 9.0], 1.3, "×"), at_most("far", [0.1, 1.4, 1.5], 1.3, "×")]
     assert Findings(rows=rows).markdown().splitlines()[2:] == [
-        "| near | at most 1.3× | 1.20× | 1.00 to 9.00 | holds |",
-        "| far | at most 1.3× | 1.40× | 0.10 to 1.50 | **missed** |",
+        "| near | 1.20× (1.00–9.00) | ≤1.3× |",
+        "| far | 1.40× (0.10–1.50) | ≤1.3×, **missed** |",
     ]
 
 
@@ -77,9 +77,9 @@ def test_summing_up_growth_hides_no_miss():
     figures = {"A: x": 9.5, "B: x": 3.0, "A: y": 14.0, "A: z": 12.5}
     rows = worst_of_each_kind([Row(what, f"{each}×", "", each <= 12) for what, each in figures.items()])
     assert [(row.what, row.spread, row.holds) for row in rows] == [
-        ("A, worst of 3: y", "9.5 to 14.0×", False),
+        ("A, worst of 3: y", "9.5–14.0", False),
         ("A: z", "", False),
-        ("B, worst of 1: x", "3.0 to 3.0×", True),
+        ("B, worst of 1", "3.0–3.0", True),
     ]
 
 
