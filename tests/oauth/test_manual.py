@@ -15,7 +15,7 @@ from toolmend.rules.validate import SHIPPED
 
 @pytest.fixture
 def stage(stage_for):
-    return stage_for(dict(zip(("qwen.yaml", "files.yaml"), blocks("oauth.md", "yaml"), strict=True)))
+    return stage_for(dict(zip(("files.yaml", "qwen.yaml"), blocks("oauth.md", "yaml"), strict=True)))
 
 
 def test_qwens_device_flow(stage):
