@@ -30,14 +30,14 @@ def scan(text, size=0, *, tools=TOOLS, ending=Ending.NORMAL, results=(), offer=N
     """`text` may be a list of pieces. Keyword arguments override the generic rules."""
     declared = replace(offer_from(tools), **(offer or {}))
     plan = Plan(replace(GENERIC, **rules), declared, results=results)
-    lane, waiting, out = ReplyRepairs(plan, whole=False).lane(), [], []
+    choice, waiting, out = ReplyRepairs(plan, whole=False).choice(), [], []
     for piece in text if isinstance(text, list) else pieces(text, size or len(text) or 1):
-        waiting.append((lane.text(piece), piece))
-        while waiting and waiting[0][0] + len(waiting[0][1]) <= lane.settled:
-            out.append(lane.edit(*waiting.pop(0)))
-    early, outcome = "".join(out), lane.finish(ending)
+        waiting.append((choice.text(piece), piece))
+        while waiting and waiting[0][0] + len(waiting[0][1]) <= choice.settled:
+            out.append(choice.edit(*waiting.pop(0)))
+    early, outcome = "".join(out), choice.finish(ending)
     calls = [{"name": each.tool.name, "arguments": each.arguments} for each in outcome.calls]
-    return Scanned(early + "".join(lane.edit(*each) for each in waiting) + outcome.text, calls, early, plan.report)
+    return Scanned(early + "".join(choice.edit(*each) for each in waiting) + outcome.text, calls, early, plan.report)
 
 
 def scan_every_way(text, **settings):

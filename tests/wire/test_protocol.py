@@ -70,7 +70,7 @@ class Packets(Framer):
 
 class PacketEditor(Editor):
     def read(self, frame):
-        mender = self.repairs.lane()
+        mender = self.repairs.choice()
         if frame.data["kind"] == "F":
             calls = mender.finish(Binary.finish_reasons.ending(frame.data["text"])).calls
             made = [self.framer.new({"kind": "C", "text": call.tool.name}) for call in calls]
@@ -84,9 +84,9 @@ class PacketEditor(Editor):
         return QueuedFrame(frame, lambda: piece.ready, write)
 
     def end(self):
-        self.unfinished = not self.repairs.lane().finished
+        self.unfinished = not self.repairs.choice().finished
         if self.unfinished:
-            self.repairs.lane().finish(Ending.BROKEN)
+            self.repairs.choice().finish(Ending.BROKEN)
         return []
 
     def error(self, message):

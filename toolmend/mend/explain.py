@@ -42,7 +42,7 @@ def mend_text(text: str, offer: Offer, rules: Rules, ending: Ending = Ending.NOR
     plan = Plan(rules, offer, Report(rules.provider), request=text.encode(errors="replace"))
     if not offer.tools:
         return MendedText(text, [], [], plan.report)
-    choice = ReplyRepairs(plan, whole=True).lane()
+    choice = ReplyRepairs(plan, whole=True).choice()
     choice.text(text)
     calls = choice.finish(ending).calls
     edits = choice.scanner.edits

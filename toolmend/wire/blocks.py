@@ -67,7 +67,7 @@ class BlockEditor(Editor):
 
     def __init__(self, repairs: Repairs, framer: Framer, whole: bool) -> None:
         super().__init__(repairs, framer, whole)
-        self.mender = repairs.lane()
+        self.mender = repairs.choice()
         self.blocks: dict[int, Block] = {}
         self.done = False
         self._numbering = Numbering()

@@ -92,7 +92,7 @@ class Repairs(Protocol):
     def forced(self) -> bool:
         """Whether the request named the one tool to call."""
 
-    def lane(self, index: int = 0) -> ChoiceRepairs: ...
+    def choice(self, index: int = 0) -> ChoiceRepairs: ...
 
     def is_custom(self, call: WireCall) -> bool:
         """Whether the client declared this call's tool as a custom tool, and the provider knows it as a function."""

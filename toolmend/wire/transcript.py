@@ -43,7 +43,7 @@ def _read(protocol: WireProtocol, body: bytes, content_type: str, *, lines: bool
             else:
                 editor.read_other(frame)
         editor.end()
-    choices = [notes.said() for _, notes in sorted(listener.lanes.items())]
+    choices = [notes.said() for _, notes in sorted(listener.choices.items())]
     return [each for each in choices if each.reasoning or each.text or each.calls]
 
 
@@ -100,10 +100,10 @@ class _Listener:
     def __init__(self) -> None:
         self.reply_id = ""
         self.report = Report()
-        self.lanes: dict[int, _Notes] = {}
+        self.choices: dict[int, _Notes] = {}
 
-    def lane(self, index: int = 0) -> _Notes:
-        return self.lanes.setdefault(index, _Notes())
+    def choice(self, index: int = 0) -> _Notes:
+        return self.choices.setdefault(index, _Notes())
 
     def holds_call(self, name: object) -> bool:
         return True

@@ -31,12 +31,12 @@ class ReplyRepairs:
     """What a protocol's editor works with. `whole` says that the reply is one document."""
 
     def __init__(self, plan: Plan, *, whole: bool, choices: ChoiceMaker | None = None) -> None:
-        self._choices = choices or ChoiceMender
+        self._make_choice = choices or ChoiceMender
         self.plan = plan
         self.whole = whole
         self.report = plan.report
         self.reply_id = ""
-        self.lanes: dict[int, ChoiceMender] = {}
+        self.choices: dict[int, ChoiceMender] = {}
 
     @property
     def mends_calls(self) -> bool:
@@ -62,10 +62,10 @@ class ReplyRepairs:
     def restore_echo(self, response: Json) -> bool:
         return self.plan.rewrites.restore_echo(response)
 
-    def lane(self, index: int = 0) -> "ChoiceMender":
-        if index not in self.lanes:
-            self.lanes[index] = self._choices(self, index)
-        return self.lanes[index]
+    def choice(self, index: int = 0) -> "ChoiceMender":
+        if index not in self.choices:
+            self.choices[index] = self._make_choice(self, index)
+        return self.choices[index]
 
 
 class ChoiceMender:

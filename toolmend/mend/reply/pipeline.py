@@ -44,7 +44,7 @@ class Pipeline:
         """Whether what went out makes sense only with more of our repairs."""
         if not self.diverged:
             return False
-        lifting = [choice for choice in self._repairs.lanes.values() if choice.scanner.edits.lifted]
+        lifting = [choice for choice in self._repairs.choices.values() if choice.scanner.edits.lifted]
         return self._editor.renumbered or any(self._queue or not choice.finished for choice in lifting)
 
     def feed(self, chunk: bytes) -> None:
@@ -104,7 +104,7 @@ class Pipeline:
 
     def discard(self) -> None:
         """The choices are in a cycle, and would keep their text until a full collection."""
-        self._repairs.lanes.clear()
+        self._repairs.choices.clear()
 
     def _read(self) -> None:
         editor = self._editor
@@ -148,7 +148,7 @@ class Pipeline:
             queue.popleft()
 
     def _holds_text(self) -> bool:
-        scanners = (choice.scanner for choice in self._repairs.lanes.values() if not choice.finished)
+        scanners = (choice.scanner for choice in self._repairs.choices.values() if not choice.finished)
         return any(each.settled < each.length or each.edits.lifted for each in scanners)
 
     def _note_unreadable(self, frame: Frame) -> None:
@@ -160,7 +160,7 @@ class Pipeline:
         self._report.error(message, Kind.UNREADABLE_BODY)
         self._report.not_json("reply", frame.payload, f"not {framer.expected}")
         if framer.may_hold_text(frame):
-            for choice in self._repairs.lanes.values():
+            for choice in self._repairs.choices.values():
                 choice.scanner.hole()
 
     def _too_large(self) -> LimitExceeded:

@@ -134,7 +134,7 @@ class ChatEditor(Editor):
         index = node["index"] if isinstance(node.get("index"), int) else position
         choice = self._choices.get(index)
         if not choice:
-            choice = self._choices[index] = _Choice(index, self.repairs.lane(index))
+            choice = self._choices[index] = _Choice(index, self.repairs.choice(index))
         delta = jsonio.child(node, "message" if self.whole else "delta")
         part = _Part(choice, node, delta, [])
         mender = choice.mender

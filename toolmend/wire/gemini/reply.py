@@ -58,7 +58,7 @@ class GeminiEditor(Editor):
         if finished or data.get("error") or spelling.get(node, "finishReason") is not None:
             return None
         self._note_id(reply)
-        return TextPiece(self.repairs.lane(index), text)
+        return TextPiece(self.repairs.choice(index), text)
 
     def put_text(self, data: Json, text: str) -> None:
         _put_parts(_reply_in(data)["candidates"][0], [{"text": text}])
@@ -83,7 +83,7 @@ class GeminiEditor(Editor):
         frames = []
         for index in [index for index, finished in self._finished.items() if not finished]:
             self._finished[index] = self.unfinished = True
-            if parts := _owed(self.repairs.lane(index).finish(Ending.BROKEN)):
+            if parts := _owed(self.repairs.choice(index).finish(Ending.BROKEN)):
                 reply = {"candidates": [{"content": {"role": "model", "parts": parts}, "index": index}]}
                 frames.append(self.framer.new({"response": reply} if self._enveloped else reply))
         return frames
@@ -105,7 +105,7 @@ class GeminiEditor(Editor):
     def _share(self, node: Json, position: int) -> _Share:
         index = node["index"] if isinstance(node.get("index"), int) else position
         share = _Share(node)
-        mender = self.repairs.lane(index)
+        mender = self.repairs.choice(index)
         reason = spelling.get(node, "finishReason")
         parts = jsonio.child(node, "content").get("parts")
         if self._finished.setdefault(index, False):

@@ -15,7 +15,7 @@ _CALL_FORMAT = CallFormat(as_text=False, needs_object=True, needs_id=False)
 class OllamaEditor(Editor):
     def __init__(self, repairs: Repairs, framer: Framer, whole: bool) -> None:
         super().__init__(repairs, framer, whole)
-        self._mender = repairs.lane()
+        self._mender = repairs.choice()
         self._envelope: Json = {}
         self._done = False
 

@@ -51,7 +51,7 @@ class _Item:
 class ResponsesEditor(Editor):
     def __init__(self, repairs: Repairs, framer: Framer, whole: bool) -> None:
         super().__init__(repairs, framer, whole)
-        self._mender = repairs.lane()
+        self._mender = repairs.choice()
         self._items: dict[int, _Item] = {}
         self._numbering = Numbering()
         self._sequence: int | None = None
