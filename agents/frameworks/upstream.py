@@ -22,7 +22,7 @@ class TurnUpstream(Upstream):
         """Give the content type and the body."""
         self.requests.append(request)
         last = (request.get("messages") or request["input"])[-1]
-        text = self.call if last.get("role") == "user" else CLOSING_WORDS
+        text = f"Let me look.\n{self.call}" if last.get("role") == "user" else CLOSING_WORDS
         events = list(self.protocol.stream(text, len(self.requests)))
         if request.get("stream"):
             return "text/event-stream", "".join(events)
@@ -54,5 +54,7 @@ class _Handler(BaseHTTPRequestHandler):
         content_type, body = self.server.reply(request)
         self.send_response(HTTPStatus.OK)
         self.send_header("Content-Type", content_type)
+        if not request.get("stream"):
+            self.send_header("Content-Length", str(len(body.encode())))
         self.end_headers()
         self.wfile.write(body.encode())
