@@ -1,4 +1,4 @@
-"""How each framework is run. docs/frameworks.md quotes the programs and the launchers."""
+"""How each framework is run. docs/guides/frameworks.md quotes the programs and the launchers."""
 
 from dataclasses import dataclass
 from pathlib import Path
