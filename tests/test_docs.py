@@ -39,8 +39,7 @@ def test_the_python_example():
 
 
 def test_the_example_rule_files_load(tmp_path):
-    provider, family, settings, errors = blocks("rules.md", "yaml")
-    (tmp_path / "family.yaml").write_text(family)
+    provider, settings, errors = blocks("rules.md", "yaml")
     (tmp_path / "settings.yaml").write_text(settings)
     (tmp_path / "errors").mkdir()
     (tmp_path / "example.yaml").write_text(provider)
