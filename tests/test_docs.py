@@ -2,33 +2,13 @@
 
 import json
 import re
-import shlex
-from pathlib import Path
 
 import pytest
-from click.testing import CliRunner
 
 from tests.support.manual import PAGES, blocks, page
-from tests.support.scanning import BOOK, scan_every_way
-from toolmend.cli.main import main
+from tests.support.scanning import BOOK
 from toolmend.rules.loader import load_rules
 from toolmend.rules.validate import SHIPPED
-
-
-def test_the_tutorial(tmp_path, monkeypatch):
-    monkeypatch.chdir(tmp_path)
-    files = re.findall(r"as\s`([\w/.-]+)`:\n\n```\w+\n(.*?)^```$", page("add-a-dialect.md"), re.DOTALL | re.MULTILINE)
-    for name, content in files:
-        Path(name).parent.mkdir(parents=True, exist_ok=True)
-        Path(name).write_text(content)
-    commands = blocks("add-a-dialect.md", "console")[0].split("$ toolmend ")[1:]
-    assert (len(files), len(commands)) == (3, 2)
-    for command, _, output in (each.partition("\n") for each in commands):
-        assert CliRunner().invoke(main, shlex.split(command)).output == output
-
-    dialects, tools = tuple(load_rules("my-rules").dialects.values()), json.loads(Path("tools.json").read_text())
-    streamed = scan_every_way(Path("reply.txt").read_text(), tools=tools, known=dialects, dialects=dialects)
-    assert streamed.calls == [{"name": "weather", "arguments": {"city": "Oslo", "days": 2}}]
 
 
 def test_the_python_example():

@@ -1,4 +1,4 @@
-"""What docs/reference/public.md promises. A release may add to these lists, and may take nothing out."""
+"""What docs/reference/python.md promises. A release may add to these lists, and may take nothing out."""
 
 import inspect
 import re
@@ -106,7 +106,7 @@ GATEWAY_ROUTES = {
 
 
 def test_every_exported_name_is_pinned_and_documented():
-    table = (ROOT / "docs" / "reference/public.md").read_text().partition("## Python names")[2]
+    table = (ROOT / "docs" / "reference" / "python.md").read_text().partition("## What is public")[2]
     documented = re.findall(r"`(\w+)`", " ".join(re.findall(r"^\|(.*?)\|", table, re.MULTILINE)))
     assert sorted(toolmend.__all__) == sorted(MEMBERS) == sorted(documented)
 

@@ -94,7 +94,11 @@ def check(folder: Path | None) -> None:
 
 @main.command()
 @click.argument("file", type=click.File("rb"), default="-")
-@click.option("--tools", metavar="FILE", help="JSON with the declared tools: a list of them, or a whole request.")
+@click.option(
+    "--tools",
+    metavar="FILE",
+    help="JSON with the declared tools: a whole request, or a list in any protocol's or MCP's form.",
+)
 @rule_options
 @click.option("--model", default="", metavar="NAME", help="The model's name, for rules that depend on it.")
 @click.option("--cut-off", is_flag=True, help="The reply was stopped by its token limit.")

@@ -42,12 +42,15 @@ def rule_options[F: Callable[..., Any]](command: F) -> F:
 
 
 def second_request_options[F: Callable[..., Any]](command: F) -> F:
-    refit = click.option("--no-refit", "refit", flag_value="false", help="Never send a refused request again.")
+    refit = click.option(
+        "--no-refit", "refit", flag_value="false", help="Do not repair and resend a request that the provider refused."
+    )
     retries = click.option(
         "--retries",
         type=click.Choice([str(each) for each in range(MOST_RETRIES + 1)]),
         metavar="N",
-        help="How often to ask the model again after a reply that no repair can save. Usually 1.",
+        help=f"How often to ask the model again after a reply that no repair can save: 0 to {MOST_RETRIES}. "
+        "The default is 1, or 0 at OpenAI and Anthropic.",
     )
     return retries(refit(command))
 
@@ -82,11 +85,20 @@ def proxy_options[F: Callable[..., Any]](command: F) -> F:
         ),
         option("--observe", "mode", flag_value="observe", help="Report what would be mended, and change nothing."),
         second_request_options,
-        option("--record", type=_FILE, help="Save the flows without credentials: as .yaml, .har or .mitm."),
+        option("--record", type=_FILE, help="Record the traffic, without credentials, as .yaml, .har or .mitm."),
         option("--report", type=_FILE, help="Append each exchange's report to this file, as JSON Lines."),
         option("--replay", metavar="PATH", multiple=True, help="Answer from these recordings, offline. Repeatable."),
-        option("--match", type=click.Choice(WAYS), help="With --replay, choose by the request, or in recorded order."),
-        option("--ignore", metavar="REGEX", multiple=True, help="With --replay, let such text differ. Repeatable."),
+        option(
+            "--match",
+            type=click.Choice(WAYS),
+            help="With --replay, answer by an equal request (the default) or in recorded order.",
+        ),
+        option(
+            "--ignore",
+            metavar="REGEX",
+            multiple=True,
+            help="With --replay, ignore such text when comparing requests. Repeatable.",
+        ),
         option(
             "--upstream",
             metavar="NAME=URL",

@@ -40,7 +40,7 @@ def run(command: tuple[str, ...], log: IO[str] | None, **options: Any) -> None:
     \b
     Examples:
       toolmend run -- python agent.py
-      toolmend run --host llm.example --record loop.mitm -- node agent.js
+      toolmend run --host llm.example --record loop.yaml -- node agent.js
     """
     if os.name != "posix":
         raise BadInput("toolmend run needs Linux, macOS or WSL; use toolmend serve")
