@@ -39,7 +39,7 @@ class InvalidCall(Upstream):
         super().__init__(agent.protocol, json.dumps(call))
         self.keyword = "$schema" if agent.protocol is CHAT else "additionalProperties"
         self.planned_refusal = f"Invalid schema for function: '{self.keyword}' is not permitted."
-        self.invalid = call | {"arguments": {}}
+        self.invalid: Json = call | {"arguments": {}}
         self.called = False
 
     def refusal(self, path: str, headers: Message, request: Json) -> str | None:
