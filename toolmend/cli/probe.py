@@ -1,6 +1,7 @@
 """`toolmend probe`."""
 
 import json
+import logging
 import os
 import sys
 from dataclasses import asdict
@@ -85,6 +86,7 @@ def probe(
     most = sum(task.most_requests for task in tasks.tasks)
     plan = f"{len(tasks.tasks)} tasks, run twice: at most {2 * most} requests, and those that toolmend sends again."
     click.echo(plan, err=True)
+    logging.getLogger("toolmend").addHandler(logging.NullHandler())  # Log lines would break the progress bar.
     bar = click.progressbar(range(2 * len(tasks.tasks)), show_pos=True, file=sys.stderr)
     try:
         with httpx2.Client() as network, bar:

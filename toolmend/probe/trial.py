@@ -146,7 +146,7 @@ class Trial:
         return name, arguments
 
     def _count_repairs(self, report: Report) -> None:
-        self.score.repairs.update({repair.rule for repair in report.repairs})
+        self.score.repairs.update(sorted({repair.rule for repair in report.repairs}))
 
     def _without_key(self, text: str) -> str:
         return text.replace(self._endpoint.key, "REDACTED") if self._endpoint.key else text
