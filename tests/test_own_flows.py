@@ -30,8 +30,7 @@ def test_every_protocol_is_there():
 @pytest.mark.parametrize("file", FILES, ids=lambda file: file.name)
 def test_a_file_is_in_the_index_and_holds_no_key_and_no_path_of_its_maker(file):
     assert f"`{file.name}`" in (FOLDER / "README.md").read_text()
-    # The real model makes up paths under /home/user.
-    assert not re.findall(f"{KEY}|/(?:home(?!/user/)|Users|root|tmp)/".encode(), file.read_bytes())
+    assert not re.findall(f"{KEY}|/(?:home|Users|root|tmp)/".encode(), file.read_bytes())
 
 
 def test_the_manuals_commands_print_what_it_says(monkeypatch):

@@ -6,6 +6,7 @@ from collections import defaultdict
 import pytest
 from click.testing import CliRunner
 
+from tests.support.manual import blocks
 from tests.support.replies import Native, reply
 from tests.support.upstream import Answer
 from toolmend.cli.main import main
@@ -143,3 +144,12 @@ def test_a_second_request_is_counted(probe, upstream, retries, requests):
     replies = defaultdict(lambda: [track(1)], RIGHT | {"One.": [Native("track", "{}")]})
     outcome = json.loads(probe(replies, "--json", "--retries", retries).stdout)["toolmend"]
     assert (outcome["requests"], outcome["upstream_requests"]) == (4, requests)
+
+
+def test_the_manuals_tasks_run(probe):
+    replies = {
+        "Track order 2, then the one that replaced it.": [track(2)],
+        "Replaced by order 3.": [track(3)],
+        "Say hello.": ["Hello."],
+    }
+    assert json.loads(probe(replies, "--json", tasks=blocks("probe.md", "yaml")[0]).stdout)["direct"]["right"] == 2

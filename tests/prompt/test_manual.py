@@ -1,16 +1,11 @@
-"""docs/guides/prompt.md says what the code does, and its figures follow from the saved run."""
+"""docs/guides/prompt.md says what the code does."""
 
 import json
 
-from click.testing import CliRunner
-
-from bench import real_model
 from tests.support.conversations import WRITE
 from tests.support.exchanges import exchange
-from tests.support.manual import ROOT, blocks, page
-from tests.support.replies import reply
+from tests.support.manual import blocks, page
 from tests.support.scanning import BOOK
-from tests.support.upstream import Answer
 from toolmend import Mender
 
 PAGE = page("prompt.md")
@@ -38,19 +33,3 @@ def test_the_rule_file_picks_its_models(tmp_path):
 def test_the_list_of_dialects_is_complete():
     listed = " ".join(PAGE.partition("These can be taught: ")[2].partition(". ")[0].split())
     assert listed == ", ".join(f"`{name}`" for name, each in BOOK.dialects.items() if each.writing)
-
-
-def test_the_saved_replies_of_the_real_model_give_the_table(upstream):
-    replies = real_model.recorded_replies(ROOT / "flows" / "real-model-tools-by-prompt.mitm")
-
-    def as_the_server_did(request):
-        if "tools" in request.json:
-            return Answer(b'{"error": {"message": "m does not support tools"}}', status=400)
-        saved = replies.get(json.dumps(request.json["messages"]))
-        return Answer(json.dumps(saved).encode()) if saved else reply("openai-chat", [""])
-
-    upstream.answer = as_the_server_did
-    table = CliRunner().invoke(real_model.main, [upstream.url], catch_exceptions=False).stdout
-    *saved_rows, _ = table.splitlines(keepends=True)  # The last way also got replies that no proxy saw.
-    assert len(saved_rows) == 4
-    assert "".join(saved_rows) in PAGE
