@@ -30,7 +30,7 @@ MODULES = {
     "RuleError": "rules.source",
     "Tool": "calls",
 }
-REPORT_FIELDS = "valid provider protocol model errors warnings repairs context tool_call_count responded_tool_call_count reply_tool_call_count valid_calls_before valid_calls_after problems attempts"
+REPORT_FIELDS = "valid provider protocol model errors warnings repairs context tool_call_count responded_tool_call_count reply_tool_call_count valid_calls_before valid_calls_after problems attempts status"
 MEMBERS = {
     "AsyncTransport": "handle_async_request aclose",
     "Call": "tool arguments id conversions faults",
@@ -40,7 +40,7 @@ MEMBERS = {
     "Mender": "anew exchange memory provider_for providers reload text",
     "Repair": "rule place summary before after",
     "ReplyStream": "abort break_off close feed holding keep_alive takes_comment",
-    "Report": f"{REPORT_FIELDS} detail error has_notes lines not_json repaired rewrite to_json unparsed warn",
+    "Report": f"{REPORT_FIELDS} detail error has_error has_notes lines not_json repaired rewrite to_json unparsed warn",
     "RuleError": "",
     "Tool": "name schema namespace freeform",
     "Transport": "handle_request close",

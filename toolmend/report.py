@@ -36,7 +36,11 @@ class Kind(StrEnum):
 
     FAULT = "fault"  # toolmend's own code failed.
     LIMIT = "limit"
-    REFUSED = "refused"  # The provider refused the request.
+    REFUSED = "refused"  # The provider refused the request, for a cause that toolmend knows.
+    PROVIDER_ERROR = "provider_error"  # Any other error of the provider's, as a status or within a reply.
+    UNREACHABLE = "unreachable"
+    GATEWAY = "gateway"  # The gateway itself refused the request.
+    EMPTY = "empty"
     OAUTH = "oauth"
     DECLARATION = "declaration"  # A tool's schema could not be carried over whole.
     NOT_TRANSLATED = "not_translated"
@@ -76,7 +80,10 @@ class Attempt:
 
 @dataclass
 class Report:
-    """`problems` holds the `errors` and the `warnings` once more, each with its kind and place."""
+    """`problems` holds the `errors` and the `warnings` once more, each with its kind and place.
+
+    `status` is the HTTP status that the client got, and 0 if it got none.
+    """
 
     provider: str = ""
     protocol: str = ""
@@ -94,6 +101,7 @@ class Report:
     valid_calls_after: int = 0
     problems: list[Problem] = field(default_factory=list)
     attempts: list[Attempt] = field(default_factory=list)
+    status: int = 0
 
     @property
     def valid(self) -> bool:
@@ -102,6 +110,9 @@ class Report:
     @property
     def has_notes(self) -> bool:
         return bool(self.errors or self.warnings or self.repairs or any(self.context.values()))
+
+    def has_error(self, *kinds: Kind) -> bool:
+        return any(each.severity == "error" and each.kind in kinds for each in self.problems)
 
     def copy(self) -> "Report":
         """Notes that are added to one do not reach the other. The two share their `attempts`."""

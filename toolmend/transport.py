@@ -11,7 +11,6 @@ import httpx2
 
 from toolmend.mend.attempts import SecondRequests
 from toolmend.mend.driver import (
-    CONNECTION_BROKE,
     IDEMPOTENCY_HEADER,
     Abort,
     AskAgain,
@@ -21,6 +20,7 @@ from toolmend.mend.driver import (
     SendData,
     SendHead,
 )
+from toolmend.mend.failures import CONNECTION_BROKE, note_lost_connection, words_of
 from toolmend.mend.mender import Mender, is_signed
 from toolmend.report import Kind, Report, printable
 from toolmend.wire.protocols import PROTOCOLS, protocol_for
@@ -222,7 +222,7 @@ class _Call:
             raise error
         commands = self._driver.end(End.BROKEN)
         if any(isinstance(each, Abort) for each in commands):
-            self._exchange.report.error(CONNECTION_BROKE, Kind.BROKEN_OFF)
+            note_lost_connection(self._exchange.report, words_of(error))
         else:
             self._exchange.report.warn(f"in a second request, {CONNECTION_BROKE}", Kind.BROKEN_OFF)
         return self._carry_out(commands, error)

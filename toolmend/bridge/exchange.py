@@ -128,6 +128,10 @@ class GatewayExchange:
         return bool(self._translation) or self._exchange.mends_reply
 
     @property
+    def reads_reply(self) -> bool:
+        return self._exchange.reads_reply
+
+    @property
     def content_type(self) -> str:
         if not self._translation:
             return ""

@@ -65,7 +65,7 @@ class TranslatedReply:
             if not self._ended:
                 step()
         except Failure as failure:  # The upstream's message may quote the traffic, so the report goes without it.
-            self._fail(f"the upstream sent an error ({failure.status})", failure=failure)
+            self._fail(f"the upstream sent an error ({failure.status})", Kind.PROVIDER_ERROR, failure)
         except Broken as broken:
             self._fail(str(broken))
         except Exception as error:
@@ -195,7 +195,8 @@ class TranslatedReply:
     def _fail(self, cause: str, kind: Kind = Kind.BROKEN_OFF, failure: Failure | None = None) -> None:
         self.failure = failure = failure or Failure(f"toolmend: {cause}")
         failure.known_errors = self._known_errors
-        self._report.error(f"the reply ended with an error: {cause}", kind)
+        if not self._report.has_error(Kind.PROVIDER_ERROR):
+            self._report.error(f"the reply ended with an error: {cause}", kind)
         self._ended = True
         if self._neutral.streams:
             self._writer.fail(failure)

@@ -86,7 +86,7 @@ def _describe(text: str, mended: MendedText) -> list[str]:
         lines.append(printable(f"{line}:{column} {span.rule}: {span.verdict}"))
         lines.append("    " + printable(excerpt[:_EXCERPT]) + "..." * (len(excerpt) > _EXCERPT))
         lines += ["    -> " + printable(f"{call.tool.name} {jsonio.text(call.arguments)}") for call in span.calls]
-    problems = [*mended.report.errors, *(each for each in mended.report.warnings if "not lifted as" not in each)]
+    problems = [each for each in (*mended.report.errors, *mended.report.warnings) if "not lifted as" not in each]
     lines += [printable(f"warning: {each}") for each in problems]
     count = len(mended.calls)
     return [*lines, f"{count} call{'s' * (count != 1)}; text left: {clipped(mended.text)!r}"]

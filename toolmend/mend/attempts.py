@@ -10,9 +10,7 @@ from toolmend.mend.exchange import Exchange
 from toolmend.mend.interfaces import BodyFilter, ExchangeLike, LiveStream
 from toolmend.mend.refitting import MOST_REFITS, REFIT, Refitting
 from toolmend.mend.refusals import ErrorReply, is_refusal
-from toolmend.mend.usage import UsageReader
 from toolmend.report import Attempt, Report
-from toolmend.wire.protocols import PROTOCOLS
 
 MOST_RETRIES = 5
 
@@ -63,6 +61,10 @@ class Attempts:
         return self._current.mends_reply
 
     @property
+    def reads_reply(self) -> bool:
+        return self.mends_reply
+
+    @property
     def keeps_back(self) -> bool:
         return self._again is not None and self._again.keeps_back
 
@@ -72,8 +74,8 @@ class Attempts:
         if not stream or not plan:
             return stream
         if plan.rules.generation_key and "event-stream" in content_type:
-            stream = _Filtered(generations.ErrorEvents(plan), stream)
-        return _Filtered(_Counting(self.report), stream)
+            return _Filtered(generations.ErrorEvents(plan), stream)
+        return stream
 
     def answered(self, status: int) -> None:
         self.report.attempts[-1].status = status
@@ -123,24 +125,6 @@ class Attempts:
 
     def withheld(self) -> bytes:
         return self._again.withheld() if self._again else b""
-
-
-class _Counting:
-    """Passes a body on, and puts its tokens into the report's last attempt."""
-
-    def __init__(self, report: Report) -> None:
-        self._attempt = report.attempts[-1]
-        self._protocol = PROTOCOLS[report.protocol]
-        self._usage = UsageReader()
-
-    def feed(self, chunk: bytes) -> bytes:
-        self._usage.feed(chunk)
-        return chunk
-
-    def close(self) -> bytes:
-        if self._attempt.status == 200:
-            self._usage.fill(self._attempt, self._protocol)
-        return b""
 
 
 class _Filtered:

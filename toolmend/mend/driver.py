@@ -16,13 +16,15 @@ from enum import Enum, auto
 
 from toolmend.calls import LimitExceeded
 from toolmend.mend.compression import LARGEST_DECODED, decoder_for, decompress, is_identity
+from toolmend.mend.failures import note_error_status
 from toolmend.mend.interfaces import Attempting, BodyFilter, ChoosesStatus, ExchangeLike, LiveStream
+from toolmend.mend.reply_ends import ReplyEnds
 from toolmend.report import Kind, cause_of
+from toolmend.wire.protocols import PROTOCOLS
 
 KEEP_ALIVE_SECONDS = 10.0
 IDEMPOTENCY_HEADER = "idempotency-key"  # A second request that kept it could get the first one's reply.
 STOPPED = "the upstream stopped before its reply was complete"
-CONNECTION_BROKE = "the connection broke before the reply was complete"
 
 
 @dataclass(slots=True)
@@ -114,6 +116,7 @@ class Driver:
         self._unsent: list[Command] = []  # A held reply's head and body so far, while later attempts carry it on.
         self._keep_alive = b""  # For the time between two attempts.
         self._supersedes = False
+        self._errors: dict[int, bytes] = {}  # The body of the first error with each status, decompressed.
         self.received: list[Received] = []
         self._new_attempt()
 
@@ -124,6 +127,7 @@ class Driver:
         self._stream: LiveStream | None = None
         self._decode: Callable[[bytes], bytes] | None = None
         self._ended = False
+        self._ends: ReplyEnds | None = None  # Of a successful reply, unless it stays compressed.
         self._received = Received()
         self.received.append(self._received)
 
@@ -157,11 +161,14 @@ class Driver:
             return []  # Its bytes cannot be added to the client's reply as they are.
         self._stream = stream
         self._held = None
+        if status == 200 and (self._decode or is_identity(encoding)):
+            self._ends = ReplyEnds()
         if stream and self._keep:
             self._received.chunks = []
         if self._head_sent:
             return []
         self._head_sent = True
+        self._exchange.report.status = status
         changes: dict[str, str | None] = {}
         if stream or self._hiding:
             changes = {name: None for name in ("content-length", "content-encoding") if name in headers}
@@ -183,6 +190,8 @@ class Driver:
                 return self._leave(End.UNREADABLE, _undecodable(error))
         if self._hiding:
             chunk = self._hiding.feed(chunk)
+        if self._ends:
+            self._ends.feed(chunk)
         stream = self._stream
         if not stream:
             return _send(chunk)
@@ -219,10 +228,39 @@ class Driver:
         if how is End.ABANDONED:
             if self._stream:
                 self._stream.close()  # This completes the report.
+            self._read_ends(how)
             return []
         if self._held is None:
             return self._end_streamed(how, cause)
-        return self._end_held(how, cause)
+        commands = self._end_held(how, cause)
+        if commands and isinstance(commands[0], SendHead):
+            self._note_status(commands[0].status)
+        return commands
+
+    def _note_status(self, status: int) -> None:
+        """Only the error that the client gets is a failure: another request may have got round an earlier one."""
+        report = self._exchange.report
+        report.status = status
+        if status in self._errors:
+            note_error_status(report, status, self._errors[status])
+
+    def _read_ends(self, how: End) -> None:
+        """Once an attempt's stream has ended, and before the next attempt begins."""
+        ends = self._ends
+        self._ends = None
+        if not ends:
+            return
+        report = self._exchange.report
+        try:
+            protocol = PROTOCOLS[report.protocol]
+            ends.count_tokens(report.attempts[-1], protocol)
+            if how is not End.COMPLETE or self._continuing:
+                return
+            ends.note_if_blank(report)
+            if not self._exchange.reads_reply:
+                ends.note_failure(report, protocol, self._headers.get("content-type", ""))
+        except Exception as error:
+            report.failed("the reply was not checked", error)
 
     def _leave(self, how: End, cause: str) -> list[Command]:
         """End in mid-body. The rest of a later attempt is only ignored, since the reply can do without it."""
@@ -253,11 +291,14 @@ class Driver:
 
     def _last_bytes(self, how: End, cause: str) -> bytes:
         rest = self._hiding.close() if self._hiding else b""
-        if not self._stream:
-            return rest
-        if rest and self._received.chunks is not None:
-            self._received.chunks.append(rest)
-        return _finish(self._stream, rest, how, cause)
+        if self._ends:
+            self._ends.feed(rest)
+        if self._stream:
+            if rest and self._received.chunks is not None:
+                self._received.chunks.append(rest)
+            rest = _finish(self._stream, rest, how, cause)
+        self._read_ends(how)
+        return rest
 
     def _carry_on(self) -> list[Command]:
         """After an attempt, when the client's reply has begun."""
@@ -319,7 +360,11 @@ class Driver:
             cause = self._received.failure = f"the reply could not be decompressed: {error}"
         if self._keep:
             self._received.chunks = [plain] if how is End.COMPLETE else []
+        if head.status == 200:
+            self._ends = ReplyEnds()
+            self._ends.feed(plain)
         body = self._mend_body(head, plain, how, cause)
+        self._read_ends(how)
         if body == plain and not self._exchange.keeps_back:
             return head, original
         head.changes |= _framing_for(body)
@@ -334,6 +379,7 @@ class Driver:
             head.status = 200
             head.changes["content-type"] = content_type
         if head.status >= 400:
+            self._errors.setdefault(head.status, body)
             headers = {name.lower(): value for name, value in head.headers.items()}
             error = exchange.mend_error(head.status, headers, body)
             head.changes |= error.headers

@@ -87,6 +87,10 @@ class Attempting(ExchangeLike, Retries, Protocol):
     def learned(self) -> Json:
         """The rules from earlier refusals by which `request` was mended, as under `request` in a rule file."""
 
+    @property
+    def reads_reply(self) -> bool:
+        """Whether the repairs read a reply. Without that, it may still be translated."""
+
     def answered(self, status: int) -> None:
         """An attempt's head has come."""
 

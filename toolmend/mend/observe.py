@@ -27,6 +27,7 @@ class ObservingDriver(Driver):
         if not commands or not isinstance(commands[0], SendHead):
             return commands
         head = SendHead(self._status, self._headers, {})
+        self._exchange.report.status = self._status
         return [head, *(SendData(chunk) for chunk in self._held if chunk)]
 
 

@@ -14,13 +14,14 @@ from toolmend.mend.echoes import Echoes
 from toolmend.mend.memory import Memory
 from toolmend.mend.request.renames import ToolPair, ToolRewrites
 from toolmend.prompt import Told
-from toolmend.report import MOST_NOTES, Kind, Problem, Report, Severity
+from toolmend.report import MOST_NOTES, Kind, Report
 from toolmend.rules.provider import Rules
 from toolmend.scan.markers import Markers, markers_for
 from toolmend.scan.tool_names import ToolNames
 from toolmend.schema.validate.check import Checker
 from toolmend.schema.validate.coerce import typed_call
 from toolmend.wire.protocol import WireProtocol
+from toolmend.wire.tools import ToolKind
 
 
 @dataclass(eq=False)
@@ -70,6 +71,15 @@ class Plan:
         return Echoes(history.content(item) for item in history.items if item.kind == "result")
 
     @cached_property
+    def hosted_names(self) -> set[str]:
+        """These tools are declared, though no call to them can be checked."""
+        if not self.protocol:
+            return set()
+        entries = self.protocol.tool_entries(self.protocol.body(jsonio.loads(self.request)))
+        hosted = [each for each in entries if each.kind is ToolKind.HOSTED]
+        return {name for each in hosted for name in (each.name, str(each.node.get("name")))}
+
+    @cached_property
     def prompt_echoes(self) -> Echoes:
         return Echoes(self.told.quotable)
 
@@ -100,11 +110,11 @@ class Plan:
         call = typed_call(own, self.rewrites.undo(own, written.arguments), self.checker(own), depth)
         return replace(call, conversions=written.conversions + call.conversions)
 
-    def note(self, call: Call, place: str, severity: Severity) -> None:
+    def note(self, call: Call, place: str) -> None:
         """Record a call's conversions, and how it still breaks its schema."""
         where = {"place": place, "tool": call.tool.name}
         for conversion in call.conversions[:MOST_NOTES]:
             self.report.detail("parameter_processing", **where, **vars(conversion))
         for fault in call.faults:
             self.report.detail("schema_validation", **where, path=fault.path, error=fault.message)
-            self.report.add(Problem(Kind.SCHEMA, place, f"{call.tool.name} at {fault.path}: {fault.message}", severity))
+            self.report.error(f"{call.tool.name} at {fault.path}: {fault.message}", Kind.SCHEMA, place)

@@ -19,6 +19,7 @@ from toolmend.proxy.flows.playback import Playback
 from toolmend.proxy.flows.recording import REPORT_KEY, UnknownRecording, came_by
 from toolmend.proxy.flows.saving import Saving
 from toolmend.proxy.gateway.addon import Gateway
+from toolmend.proxy.gateway.refusals import failure_report
 from toolmend.proxy.launch.loop_guard import LoopGuard
 from toolmend.proxy.oauth import SignIns
 from toolmend.proxy.relay import Watchdog
@@ -173,11 +174,12 @@ class Toolmend:
         answer = None
         traffic = self._traffic.get(flow)
         if traffic and flow.error:
-            traffic.connection_broke()
+            traffic.connection_broke(flow.error.msg)
             if flow.live and not inject.client_has_left(flow):
                 if traffic.relay:
                     last_bytes = traffic.upstream_stopped()
                 else:
+                    traffic.exchange.report.status = 502  # The gateway's, or mitmproxy's own.
                     answer = self._gateway.unreachable(flow)
         elif self._gateway.holds_reply(flow) and not inject.client_has_left(flow):
             answer = self._gateway.unreachable(flow)
@@ -223,6 +225,7 @@ class Toolmend:
     def _end(self, flow: http.HTTPFlow, settings: Settings) -> None:
         self._watchdog.discard(flow)
         traffic = self._traffic.pop(flow, None)
+        was_passed_on = self._gateway.holds_reply(flow)
         try:
             if traffic:
                 traffic.end(flow)
@@ -233,12 +236,22 @@ class Toolmend:
                     self.publish(flow, report)
         finally:
             self._gateway.end(flow)
+            is_answer = not traffic and self.access.is_for_us(flow) and endpoints.is_gateway_path(flow.request)
+            if is_answer:
+                self._report_failure(flow, was_passed_on=was_passed_on)
             self._saving.end(flow)
         if traffic:
             streaming_seconds = traffic.relay.seconds if traffic.relay else 0.0
             meter.count_exchange(flow, flow.metadata[REPORT_KEY], streaming_seconds)
-        elif self.access.is_for_us(flow) and endpoints.is_gateway_path(flow.request):
+        elif is_answer:
             meter.count_answer(flow)
+
+    def _report_failure(self, flow: http.HTTPFlow, *, was_passed_on: bool) -> None:
+        """For a request to the gateway that led to no exchange."""
+        if not flow.live or flow.is_replay == "response":
+            return
+        if report := failure_report(flow, was_passed_on=was_passed_on):
+            self.publish(flow, report)
 
     def _other_request(self, flow: http.HTTPFlow, settings: Settings) -> None:
         unrepaired.notice(flow.request)

@@ -8,7 +8,6 @@ from mitmproxy import http
 from toolmend.bridge.exchange import GatewayExchange
 from toolmend.calls import LimitExceeded
 from toolmend.mend.driver import (
-    CONNECTION_BROKE,
     Abort,
     AskAgain,
     Command,
@@ -18,6 +17,7 @@ from toolmend.mend.driver import (
     is_held_whole,
     unreadable_kind,
 )
+from toolmend.mend.failures import note_lost_connection
 from toolmend.mend.interfaces import Attempting
 from toolmend.mend.mender import Mender, is_signed
 from toolmend.mend.observe import ObservingDriver
@@ -143,9 +143,8 @@ class Traffic:
         if not self._observing:
             send_in_chunks(flow.request, response)
 
-    def connection_broke(self) -> None:
-        if CONNECTION_BROKE not in self.exchange.report.errors:
-            self.exchange.report.error(CONNECTION_BROKE, Kind.BROKEN_OFF)
+    def connection_broke(self, error: str) -> None:
+        note_lost_connection(self.exchange.report, error)
 
     def upstream_stopped(self) -> bytes | None:
         """The last bytes of a streamed reply: the held text and an error. None if the break says all."""
@@ -185,7 +184,7 @@ class Traffic:
         if not self._mended:
             self._hide_key(flow)
         if flow.error:
-            self.connection_broke()
+            self.connection_broke(flow.error.msg)
         if not self._mended:
             self._end_first(flow)
         report = self.exchange.report
@@ -243,6 +242,8 @@ class Traffic:
         if recording.gateway_path and 300 <= status < 400:
             self._recording = replace(recording, status=status)
             self.exchange.answered(status)
+            self.exchange.report.status = 502
+            self.exchange.report.error(f"the provider answered with a redirect ({status})", Kind.PROVIDER_ERROR)
             return None  # The gateway puts its own error in place of a redirect.
         driver = self._driver = self._holding_driver(flow)
         commands = stored.play_first(driver, recording, response)

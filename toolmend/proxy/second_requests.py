@@ -6,7 +6,8 @@ from dataclasses import dataclass
 
 from mitmproxy import ctx, http
 
-from toolmend.mend.driver import CONNECTION_BROKE, Abort, AskAgain, Command, Driver, SendData, SendHead
+from toolmend.mend.driver import Abort, AskAgain, Command, Driver, SendData, SendHead
+from toolmend.mend.failures import CONNECTION_BROKE
 from toolmend.proxy.compat import inject
 from toolmend.proxy.compat.resend import Arrival, Ended, Resend
 from toolmend.proxy.flows.recording import LaterAttempt, Outcome

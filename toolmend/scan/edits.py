@@ -62,7 +62,8 @@ class Edits:
         self.lifted: list[Cut] = []
         self.stripped: list[Cut] = []
         self.misses: list[Miss] = []
-        self.failed: list[FailedAttempt] = []
+        self.attempts: list[FailedAttempt] = []
+        self.failed: list[FailedAttempt] = []  # Those of them that may still end the reply.
         self.provisional: list[Cut] = []
         self._streaming = streaming
         self._deadline: float = 0
@@ -98,6 +99,8 @@ class Edits:
             self.misses.append(Miss(start, end, dialect, reason))
 
     def fail(self, attempt: FailedAttempt) -> None:
+        if len(self.attempts) < _MOST_MISSES:
+            self.attempts.append(attempt)
         if len(self.failed) < _MOST_MISSES:
             self.failed.append(attempt)
 

@@ -1,7 +1,7 @@
 """What asking a model again needs to know of a protocol. The defaults suit one that has no output constraint."""
 
 from collections import Counter
-from typing import ClassVar
+from typing import Any, ClassVar
 
 from toolmend import jsonio
 from toolmend.jsonio import Json
@@ -13,6 +13,7 @@ class Asking:
 
     output_counts: ClassVar[tuple[str, ...]] = ("output_tokens",)
     total_count: ClassVar[str] = "total_tokens"
+    answer_key: ClassVar[str] = "content"  # Where a whole reply has what the model said.
 
     # The request
 
@@ -45,6 +46,14 @@ class Asking:
         usage |= self.output_tokens(event) + tokens
         if type(usage.get(self.total_count)) is int:
             usage[self.total_count] += tokens.total()
+
+    def error_in(self, event: Json) -> Any:
+        """The provider's error, if the event is one."""
+        return event.get("error")
+
+    def is_answer(self, document: Json) -> bool:
+        """Whether a whole reply is a model's answer, and not such a thing as a count of tokens."""
+        return self.answer_key in document
 
     def has_other_output(self, event: Json) -> bool:
         """Whether it has more than text, reasoning and function calls: a refusal, media, or a hosted tool's work."""

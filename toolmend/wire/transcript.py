@@ -25,12 +25,12 @@ def transcribe(body: bytes, content_type: str = "") -> list[Said]:
     """The choices that say anything, in whichever protocol `body` speaks, streamed or whole."""
     for protocol in PROTOCOLS.values():
         # Ollama's lines may come labelled as plain JSON.
-        if said := _read(protocol, body, content_type, lines=b"}\n{" in body):
+        if said := transcribe_as(protocol, body, content_type, lines=b"}\n{" in body):
             return said
     return []
 
 
-def _read(protocol: WireProtocol, body: bytes, content_type: str, *, lines: bool) -> list[Said]:
+def transcribe_as(protocol: WireProtocol, body: bytes, content_type: str, *, lines: bool) -> list[Said]:
     framer = protocol.framer(body, content_type, lines=lines)
     if not framer:
         return []

@@ -26,7 +26,15 @@ RULE = "ask_again"
 
 # A local server answers 500 when it cannot parse its model or build a grammar, and Bedrock 424.
 _REFUSAL_STATUSES = (400, 422, 424, 500, 501)
-_ABOUT_CALLS = (Kind.SCHEMA, Kind.UNKNOWN_TOOL, Kind.UNREADABLE_ARGUMENTS, Kind.BROKEN_OFF)
+_PUT_RIGHT = (
+    Kind.SCHEMA,
+    Kind.UNKNOWN_TOOL,
+    Kind.UNREADABLE_ARGUMENTS,
+    Kind.NOT_LIFTED,
+    Kind.EMPTY,
+    Kind.PROVIDER_ERROR,
+    Kind.BROKEN_OFF,
+)
 
 
 class AskingAgain:
@@ -149,7 +157,7 @@ class AskingAgain:
         if not first or not first.review.setbacks:
             return False
         try:
-            if not has_grounds(self._plan, self._protocol, self._body, first) or self._wants_several:
+            if not has_grounds(self._plan, first) or self._wants_several:
                 return False
         except Exception as error:
             self.report.failed("the model was not asked again", error)
@@ -223,4 +231,4 @@ class AskingAgain:
         report.repaired(RULE, "reply", summary, None, shown or clipped(corrections.text))
         kept = 0 if review.setbacks[0].reason is Reason.LOOP else len(review.sound)
         report.reply_tool_call_count = report.valid_calls_after = kept + len(calls)
-        report.outlived(lambda problem: problem.kind in _ABOUT_CALLS and problem.place.startswith("reply"))
+        report.outlived(lambda problem: problem.kind in _PUT_RIGHT and problem.place.startswith("reply"))

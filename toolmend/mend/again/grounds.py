@@ -1,14 +1,11 @@
 """Whether what went wrong in a reply is the model's own failure, and could all be put right by asking again."""
 
 from toolmend.calls import Ending
-from toolmend.jsonio import Json
 from toolmend.mend.again.setbacks import Reason
 from toolmend.mend.again.streams import FirstReply
 from toolmend.mend.plan import Plan
 from toolmend.mend.reply.admission import forbidden
 from toolmend.rules.errors import Cause
-from toolmend.wire.protocol import WireProtocol
-from toolmend.wire.tools import ToolKind
 
 _LONGEST_ERROR = 64 << 10
 
@@ -19,7 +16,7 @@ def is_unparsed(plan: Plan, error: bytes) -> bool:
     return plan.rules.known_errors.diagnose(message, [Cause.MODEL_OUTPUT]) is not None
 
 
-def has_grounds(plan: Plan, protocol: WireProtocol, request: Json, reply: FirstReply) -> bool:
+def has_grounds(plan: Plan, reply: FirstReply) -> bool:
     """For a complete reply with setbacks."""
     review = reply.review
     reason = review.setbacks[0].reason
@@ -36,11 +33,4 @@ def has_grounds(plan: Plan, protocol: WireProtocol, request: Json, reply: FirstR
         return False
     if any(each.tool and forbidden(plan, each.tool) for each in in_text):
         return False
-    hosted = _hosted_names(protocol, request)
-    return not any(each.name in hosted for each in review.setbacks if each.name)
-
-
-def _hosted_names(protocol: WireProtocol, request: Json) -> set[str]:
-    """These tools are declared, though no call to them can be checked."""
-    hosted = [each for each in protocol.tool_entries(request) if each.kind is ToolKind.HOSTED]
-    return {name for each in hosted for name in (each.name, str(each.node.get("name")))}
+    return not any(each.name in plan.hosted_names for each in review.setbacks if each.name)

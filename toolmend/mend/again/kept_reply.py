@@ -3,6 +3,7 @@
 from collections import Counter
 from functools import cached_property
 
+from toolmend.jsonio import Json
 from toolmend.wire.framing import Frame, Framer
 from toolmend.wire.protocol import WireProtocol
 
@@ -17,8 +18,12 @@ class KeptReply:
         self._lines = lines
 
     @property
+    def events(self) -> list[Json]:
+        return [frame.data for frame in _events(self._frames())]
+
+    @property
     def has_other_output(self) -> bool:
-        return any(self._protocol.asking.has_other_output(frame.data) for frame in _events(self._frames()))
+        return any(map(self._protocol.asking.has_other_output, self.events))
 
     @property
     def output_tokens(self) -> Counter[str]:

@@ -14,7 +14,6 @@ from toolmend.mend.reply.structured import CallMender
 from toolmend.scan.edits import FailedAttempt
 from toolmend.wire.editor import Pending, WireCall
 
-_TAG = re.compile(r"<[^<>\s]{1,40}>|\[/?[A-Z_]{1,30}\]")
 _NAME = re.compile(r"[\w.-]+")
 _NAME_REACH = 200
 
@@ -163,18 +162,6 @@ class _ReviewedChoice(ChoiceMender):
             review.note(Setback(Reason.NO_CALL))
         elif not review.text:
             review.note(Setback(Reason.EMPTY))
-
-    def _visible_text(self, end: int) -> str:
-        text = "".join(self._text)[:end]
-        edited = self.scanner.edits.edit(0, text)
-        outside = edited
-        if self.scanner.reasoning:
-            stretches = self.scanner.reasoning
-            starts = [0, *(int(min(each.end, len(text))) for each in stretches)]
-            ends = [*(each.start for each in stretches), len(text)]
-            parts = [self.scanner.edits.edit(start, text[start:stop]) for start, stop in zip(starts, ends, strict=True)]
-            outside = _TAG.sub("", "".join(parts))
-        return edited if outside.strip() else ""
 
 
 def _setback_of(mender: CallMender, place: int) -> Setback:

@@ -14,6 +14,8 @@ from toolmend.mend.reply.lifting import calls_ending, note_quoted_calls, read_at
 from toolmend.mend.reply.structured import RULE, CallMender
 from toolmend.mend.reply.unknown_markup import unknown_markup
 from toolmend.report import Kind, clipped
+from toolmend.scan import mentions
+from toolmend.scan.cursor import Cursor
 from toolmend.scan.edits import Cut
 from toolmend.scan.scanner import Refusal
 from toolmend.scan.sentences import is_unfinished, last_line
@@ -22,6 +24,7 @@ from toolmend.schema.validate.check import Checker
 from toolmend.wire.editor import CallFormat, Pending, WireCall
 
 _CLOSER = re.compile(r"\A[<\[◁][^\s]{0,40}?[>\]▷](?:\w*<\|\w+\|>)?")  # Of reasoning, in any dialect.
+_TAG = re.compile(r"<[^<>\s]{1,40}>|\[/?[A-Z_]{1,30}\]")
 
 
 type ChoiceMaker = Callable[[ReplyRepairs, int], ChoiceMender]
@@ -78,6 +81,8 @@ class ChoiceMender:
         self.finished = False
         self.calls = 0
         self._made: Counter[Hashable] = Counter()  # The structured calls, by `_identity`.
+        self._has_structured_calls = False  # Sound or not.
+        self._cut_off: set[int] = set()  # Where the calls start that the token limit has left as text.
         self._ids: set[str] = set()
         self._recovered: list[Cut] = []
         self._text: list[str] = []
@@ -86,6 +91,13 @@ class ChoiceMender:
     @property
     def settled(self) -> int:
         return self.scanner.length if self.finished else self.scanner.settled
+
+    @property
+    def is_empty(self) -> bool:
+        """Whether the client gets no call, and no text but reasoning."""
+        if self.calls or self._has_structured_calls:
+            return False
+        return not self._visible_text(self.scanner.length)
 
     def text(self, piece: str) -> int:
         start = self.scanner.length
@@ -108,6 +120,7 @@ class ChoiceMender:
     def structured(
         self, call: WireCall, call_format: CallFormat, *, cut: bool, sent: bool = False
     ) -> list[WireCall] | str:
+        self._has_structured_calls = True
         frozen = sent or not self._reply.mends_calls
         place = f"{self._place}, call {self.calls}"
         mender = CallMender(self._plan, call, call_format, place, cut=cut, frozen=frozen)
@@ -130,6 +143,7 @@ class ChoiceMender:
         self._plan.memory.keep_signature(self._plan.host, call.id or "", call.name, call.arguments, signature)
 
     def recover(self, attempt: str) -> bool:
+        self._has_structured_calls = True
         try:
             dialect, calls = read_attempt(self._plan, attempt)
         except Refusal as refusal:
@@ -150,10 +164,12 @@ class ChoiceMender:
         edits = self.scanner.edits
         text = ""
         if ending is Ending.BROKEN:
-            self._plan.report.error("it broke off before its finish reason", Kind.BROKEN_OFF, self._place)
+            if not self._plan.report.has_error(Kind.PROVIDER_ERROR):
+                self._plan.report.error("it broke off before its finish reason", Kind.BROKEN_OFF, self._place)
             text = edits.take_back(edits.lifted, "the reply broke off")
         elif ending is Ending.CUT:
             unclosed = [cut for cut in edits.lifted if not cut.closed]
+            self._cut_off = {cut.start for cut in unclosed}
             text = edits.take_back(unclosed, "it counts only after a normal finish, and the reply was cut off")
         if announced and self._reply.whole:
             twins = [cut for cut in edits.lifted if all(map(self._has_twin, cut.calls))]
@@ -199,6 +215,19 @@ class ChoiceMender:
         is_in_a_sentence = cuts and is_unfinished(last_line(reasoning[: cuts[0].start]))
         return [] if is_in_a_sentence and plan.rules.scan_reasoning is not True else cuts
 
+    def _visible_text(self, end: int) -> str:
+        """The text up to `end` as the client gets it, or nothing if it is all reasoning."""
+        text = "".join(self._text)[:end]
+        edited = self.scanner.edits.edit(0, text)
+        outside = edited
+        if self.scanner.reasoning:
+            stretches = self.scanner.reasoning
+            starts = [0, *(int(min(each.end, len(text))) for each in stretches)]
+            ends = [*(each.start for each in stretches), len(text)]
+            parts = [self.scanner.edits.edit(start, text[start:stop]) for start, stop in zip(starts, ends, strict=True)]
+            outside = _TAG.sub("", "".join(parts))
+        return edited if outside.strip() else ""
+
     def _has_twin(self, call: Call) -> bool:
         return bool(self._made) and self._made[_identity(call.tool.name, call.arguments)] > 0
 
@@ -216,7 +245,7 @@ class ChoiceMender:
             calls.append(replace(call, id=self._new_id()))
             self.calls += 1
             plan.report.valid_calls_after += not call.faults
-            plan.note(call, place, "warning")
+            plan.note(call, place)
             if call.near_misses:
                 plan.report.repaired("near_misses", place, "; ".join(call.near_misses[:10]))
             if plan.stored_upstream:
@@ -242,12 +271,25 @@ class ChoiceMender:
         if not self.calls and not edits.misses and (unknown := unknown_markup(self._plan, self.scanner, text)):
             name, start = unknown
             message = f"not lifted: {name} stands in markup that no dialect describes; see docs/add-a-dialect.md"
-            report.warn(message, Kind.NOT_LIFTED, f"{self._place}, character {start}")
+            report.error(message, Kind.NOT_LIFTED, f"{self._place}, character {start}")
+        lost = self._lost_calls(text)
         for miss in edits.misses:
-            place = self._span(miss.start, miss.end)
-            report.warn(f"not lifted as {miss.dialect}: {miss.reason}", Kind.NOT_LIFTED, place)
+            note = report.error if miss.start in lost else report.warn
+            note(f"not lifted as {miss.dialect}: {miss.reason}", Kind.NOT_LIFTED, self._span(miss.start, miss.end))
         if self.scanner.stopped:
             report.error(f"the rest of the text passed unscanned: {self.scanner.stopped}", Kind.LIMIT, self._place)
+
+    def _lost_calls(self, text: str) -> set[int]:
+        """Where the spans start that stay text, and were plainly meant as calls. Any other may be only a mention."""
+        if self._has_structured_calls:  # The server may have left their text behind.
+            return set()
+        lost = set(self._cut_off)
+        for attempt in self.scanner.edits.attempts:
+            end = min(attempt.end or len(text), len(text))
+            is_mention = mentions.judge(attempt.around, Cursor(text), end).reason
+            if not is_mention and text[attempt.start : end].strip() not in self._plan.echoes:
+                lost.add(attempt.start)
+        return lost
 
     def _span(self, start: int, end: int) -> str:
         return f"{self._place}, characters {start}-{end}"

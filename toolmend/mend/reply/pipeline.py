@@ -5,9 +5,11 @@ from collections import deque
 from toolmend.calls import LimitExceeded
 from toolmend.mend.plan import Plan
 from toolmend.mend.reply.choice import ChoiceMaker, ReplyRepairs
+from toolmend.mend.reply.outcome import Outcome
 from toolmend.report import Kind
-from toolmend.wire.editor import Editor, QueuedFrame, QueuedText
+from toolmend.wire.editor import QueuedFrame, QueuedText
 from toolmend.wire.framing import Frame, Framer
+from toolmend.wire.protocol import WireProtocol
 
 # A streamed call is mostly envelope, so the frames that are held may be this many times larger than its limit.
 ENVELOPE_FACTOR = 8
@@ -22,12 +24,13 @@ class Pipeline:
     """
 
     def __init__(
-        self, plan: Plan, framer: Framer, editor: type[Editor], out: list[bytes], choices: ChoiceMaker
+        self, plan: Plan, framer: Framer, protocol: WireProtocol, out: list[bytes], choices: ChoiceMaker
     ) -> None:
         self.framer = framer
         self.diverged = False
         self._repairs = ReplyRepairs(plan, whole=framer.whole, choices=choices)
-        self._editor = editor(self._repairs, framer, framer.whole)
+        self._editor = protocol.editor(self._repairs, framer, framer.whole)
+        self._outcome = Outcome(protocol.asking, plan.report, whole=framer.whole)
         self._report = plan.report
         self._limit = plan.rules.limits.held_bytes
         self._out = out
@@ -59,8 +62,11 @@ class Pipeline:
         if len(framer.pending) > self._limit:
             raise self._too_large()
 
-    def finish(self, cause: str) -> str:
-        """Send all that is held. Returns the cause of the error that must follow, if any: `cause`, or its own."""
+    def finish(self, cause: str, *, broken: bool) -> str:
+        """Send all that is held. Returns the cause of the error that must follow, if any: `cause`, or its own.
+
+        `broken` says that the body did not reach its end.
+        """
         framer = self.framer
         editor = self._editor
         rest = framer.close()
@@ -87,6 +93,8 @@ class Pipeline:
             self._note_unreadable(frame)
             if not cause:
                 self._out.append(framer.render(frame))
+        if not (cause or broken) and all(choice.is_empty for choice in self._repairs.lanes.values()):
+            self._outcome.nothing_was_said()
         return cause
 
     def release(self) -> None:
@@ -118,6 +126,7 @@ class Pipeline:
                 self._note_unreadable(frame)
                 entry = editor.read_other(frame)
             elif (piece := editor.take_text(frame.data)) is None:
+                self._outcome.see(frame.data)
                 entry = editor.read(frame)
             elif self._queue or not editor.passes(frame.data, piece):
                 entry = QueuedText(editor, frame, piece)

@@ -35,6 +35,7 @@ class ReplyStream:
     ) -> None:
         self._choices = choices
         self._failed = False
+        self._broken = False
         self._unwritten_error: Exception | None = None
         self._plan = plan
         self._protocol = protocol
@@ -111,6 +112,7 @@ class ReplyStream:
 
     def break_off(self, cause: str) -> bytes:
         """The upstream is gone: what is held, and then an error. With nothing held, the break speaks for itself."""
+        self._broken = True
         return self._end(cause if self.holding else "")
 
     @property
@@ -128,7 +130,7 @@ class ReplyStream:
         self._out.append(padding)
         start = self._start = self._start[len(padding) :]
         if framer := self._protocol.framer(start, self._content_type, lines=self._lines):
-            self._pipeline = Pipeline(self._plan, framer, self._protocol.editor, self._out, self._choices)
+            self._pipeline = Pipeline(self._plan, framer, self._protocol, self._out, self._choices)
             self._start = b""
             self._reasoning_field = self._reasoning_field_for(start)
             self._pipeline.feed(self._reasoning_field.feed(start) if self._reasoning_field else start)
@@ -151,7 +153,7 @@ class ReplyStream:
             self._out.append(self._mend(self._reasoning_field.close()))
         try:
             if pipeline := self._running:
-                cause = pipeline.finish(cause)
+                cause = pipeline.finish(cause, broken=self._broken)
         except Exception as error:
             self._fail_open(error)
         if cause and not self.given_up:

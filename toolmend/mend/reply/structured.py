@@ -85,10 +85,12 @@ class CallMender:
     def _note_faults(self) -> None:
         report = self._plan.report
         for each in self.made:
-            self._plan.note(each, self._place, "error")
+            self._plan.note(each, self._place)
         declared = [each for each in self.made if self._is_declared(each.tool)]
-        if len(declared) < len(self.made):
-            report.warn(f"the request declares no tool named {tool_name(self._name)!r}", Kind.UNKNOWN_TOOL, self._place)
+        if len(declared) < len(self.made) and self._name not in self._plan.hosted_names:
+            report.error(
+                f"the request declares no tool named {tool_name(self._name)!r}", Kind.UNKNOWN_TOOL, self._place
+            )
         if self.frozen and self._changes:
             report.error(f"a call went out unrepaired: {'; '.join(self._changes)}", place=self._place)
         else:

@@ -14,6 +14,7 @@ from toolmend.bridge.anthropic.tokens import count_tokens
 from toolmend.bridge.exchange import GatewayExchange, RoutedRequest, client_protocol
 from toolmend.bridge.routes import Refused, Routes, Upstream
 from toolmend.calls import LimitExceeded
+from toolmend.mend.failures import connection_failure
 from toolmend.proxy import endpoints
 from toolmend.proxy.gateway import passing
 from toolmend.proxy.gateway.access import Access
@@ -90,6 +91,8 @@ class Gateway:
         exchange = self._open[flow].exchange
         upstream = exchange.upstream
         cause = secrets_of(flow.request, exchange.protocol).hide_text(flow.error.msg)
+        if meaning := connection_failure(cause):
+            cause = f"{meaning} ({cause})"
         message = f"No reply from {upstream.name} at {upstream.url}: {cause}"
         return endpoints.client_error(exchange.client, 502, message)
 
@@ -187,14 +190,9 @@ def _refusing(flow: http.HTTPFlow) -> Iterator[None]:
     try:
         yield
     except Refused as refusal:
-        _refuse(flow, client, refusal.status, str(refusal))
+        flow.response = endpoints.client_error(client, refusal.status, str(refusal))
     except Exception as error:
-        _refuse(flow, client, 500, f"The gateway failed: {cause_of(error)}")
-
-
-def _refuse(flow: http.HTTPFlow, client: str, status: int, message: str) -> None:
-    logger.warning("toolmend gateway: %s", printable(message))
-    flow.response = endpoints.client_error(client, status, message)
+        flow.response = endpoints.client_error(client, 500, f"The gateway failed: {cause_of(error)}")
 
 
 async def _list_models(flow: http.HTTPFlow, routes: Routes) -> None:

@@ -14,6 +14,7 @@ from mitmproxy import ctx
 from mitmproxy.exceptions import OptionsError
 from mitmproxy.proxy.server_hooks import ServerConnectionHookData
 
+from toolmend.mend.failures import connection_failure
 from toolmend.proxy.addon import Toolmend
 from toolmend.proxy.compat import misc
 from toolmend.proxy.flows import appending
@@ -105,7 +106,8 @@ class _Monitor(logging.Handler):
 
     def server_connect_error(self, data: ServerConnectionHookData) -> None:
         address = misc.format_address(data.server.address)
-        self._summary.problems.add(f"cannot connect to {address}: {data.server.error}")
+        error = data.server.error or ""
+        self._summary.problems.add(f"cannot connect to {address}: {connection_failure(error) or error}")
 
     def _ready(self) -> None:
         if not self.started.done():

@@ -68,7 +68,7 @@ class Meter:
         if key not in self._tally.groups:
             key = (printable(report["provider"]), OTHER)
         readings = self.readings[key]
-        readings.statuses[_status(flow)] += 1
+        readings.statuses[_status_label(report["status"])] += 1
         for attempt in report["attempts"]:
             readings.attempts[Outcome(attempt["cause"] or "first", _status_label(attempt["status"]))] += 1
             for direction in ("input", "output"):

@@ -11,6 +11,7 @@ _PLAIN_BLOCKS = {"text", "reasoningContent", "toolUse"}
 class BedrockAsking(Asking):
     output_counts = ("outputTokens",)
     total_count = "totalTokens"
+    answer_key = "output"
 
     def constrain(self, body: Json, schema: Json) -> bool:
         structure = {"jsonSchema": {"name": "tool_call", "schema": jsonio.text(schema)}}

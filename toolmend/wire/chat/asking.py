@@ -10,6 +10,7 @@ _OTHER_OUTPUT = ("refusal", "audio", "images", "function_call", "executed_tools"
 
 class ChatAsking(Asking):
     output_counts = ("completion_tokens",)
+    answer_key = "choices"
 
     def wants_several(self, body: Json) -> bool:
         return is_several(body.get("n"))

@@ -24,6 +24,9 @@ class GeminiAsking(Asking):
     def usage(self, event: Json) -> Json:
         return spelling.child(_reply_in(event), "usageMetadata")
 
+    def is_answer(self, document: Json) -> bool:
+        return any(spelling.get(_reply_in(document), key) is not None for key in ("candidates", "promptFeedback"))
+
     def has_other_output(self, event: Json) -> bool:
         candidates = jsonio.objects(_reply_in(event).get("candidates"))
         parts = [part for each in candidates for part in jsonio.objects(jsonio.child(each, "content").get("parts"))]

@@ -15,8 +15,12 @@ class OllamaAsking(Asking):
     def usage(self, event: Json) -> Json:
         return event
 
+    def is_answer(self, document: Json) -> bool:
+        return "message" in document
+
     def has_other_output(self, event: Json) -> bool:
-        return bool(jsonio.child(event, "message").get("images"))
+        only_loads = event.get("done_reason") in ("load", "unload")
+        return only_loads or bool(jsonio.child(event, "message").get("images"))
 
     def normal_end(self, first_event: Json) -> Json:
         envelope: Json = {key: first_event[key] for key in ("model", "created_at") if key in first_event}

@@ -1,5 +1,7 @@
 """Asking again in Responses."""
 
+from typing import Any
+
 from toolmend import jsonio
 from toolmend.jsonio import Json
 from toolmend.wire.asking import Asking
@@ -23,6 +25,15 @@ class ResponsesAsking(Asking):
 
     def usage(self, event: Json) -> Json:
         return jsonio.child(_response_in(event), "usage")
+
+    def error_in(self, event: Json) -> Any:
+        if event.get("type") == "error":
+            return event
+        return _response_in(event).get("error")
+
+    def is_answer(self, document: Json) -> bool:
+        """One that runs in the background has no output yet."""
+        return "output" in document and document.get("status") not in ("queued", "in_progress")
 
     def has_other_output(self, event: Json) -> bool:
         items = jsonio.objects(_response_in(event).get("output") or [event.get("item")])
