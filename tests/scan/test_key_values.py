@@ -72,4 +72,4 @@ def test_a_line_that_the_token_limit_cut_stays_text(rules):
     ],
 )
 def test_without_the_files_a_warning_points_to_the_tutorial(text, warned):
-    assert any("add-a-dialect" in each for each in Mender().text(text, TOOLS).report.warnings) == warned
+    assert any("add-a-dialect" in each for each in Mender().text(text, TOOLS).report.errors) == warned

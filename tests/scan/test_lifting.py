@@ -217,7 +217,7 @@ def test_a_marker_beats_a_tool_of_its_name():
 def test_a_marked_call_that_breaks_its_schema_is_lifted_with_a_warning():
     scanned = scan_every_way('<tool_call>{"name": "read_file", "arguments": {"limit": "ten"}}</tool_call>')
     assert scanned.calls == [call("read_file", limit="ten")]
-    assert any("read_file at $.limit" in warning for warning in scanned.report.warnings)
+    assert any("read_file at $.limit" in error for error in scanned.report.errors)
 
 
 def test_names_that_differ_only_in_case_are_not_guessed():

@@ -107,7 +107,7 @@ PLAIN = [
 def test_a_near_miss_stays_text_and_the_report_says_why(text, reason):
     scanned = scan_every_way(text)
     assert (scanned.calls, scanned.text) == ([], text)
-    assert any(reason in warning for warning in scanned.report.warnings), scanned.report.warnings
+    assert any(reason in each.message for each in scanned.report.problems), scanned.report.problems
 
 
 @pytest.mark.parametrize("text", PLAIN)
