@@ -155,7 +155,8 @@ def test_metrics_match_the_command_and_outlive_a_reload(start_proxy, upstream, t
     served = {
         name: each for name, each in served.items() if not name.startswith(("responses", "upstream", "tokens", "added"))
     }
-    failures = served.pop("failures")
-    assert {failures.labels["kind"]: failures.value} == row["failures"] == {"schema": 1}
+    del served["failures"]
+    failures = {each.labels["kind"]: each.value for each in samples(page.text) if "kind" in each.labels}
+    assert failures == row["failures"] == {"schema": 1, "asked_again": 1}
     assert {name: each.value for name, each in served.items()} == {name: row[name] for name in served}
     assert served["repairs"].labels == {"provider": "generic", "model": "m", "rule": "hermes"}

@@ -58,6 +58,12 @@ def connection_failure(error: str) -> str:
     return ""
 
 
+def explained(error: str) -> str:
+    """A network error, after its meaning."""
+    cause = connection_failure(error)
+    return f"{cause} ({error})" if cause else error
+
+
 def words_of(error: BaseException) -> str:
     """An HTTP library's exception, with the system's errors that it wraps."""
     return " ".join(f"{type(each).__name__}: {each}" for each in _chain(error))

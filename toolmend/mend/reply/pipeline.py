@@ -93,7 +93,7 @@ class Pipeline:
             self._note_unreadable(frame)
             if not cause:
                 self._out.append(framer.render(frame))
-        if not (cause or broken) and all(choice.is_empty for choice in self._repairs.lanes.values()):
+        if not (cause or broken) and all(choice.is_empty for choice in self._repairs.choices.values()):
             self._outcome.nothing_was_said()
         return cause
 

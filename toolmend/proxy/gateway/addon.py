@@ -14,7 +14,7 @@ from toolmend.bridge.anthropic.tokens import count_tokens
 from toolmend.bridge.exchange import GatewayExchange, RoutedRequest, client_protocol
 from toolmend.bridge.routes import Refused, Routes, Upstream
 from toolmend.calls import LimitExceeded
-from toolmend.mend.failures import connection_failure
+from toolmend.mend.failures import explained
 from toolmend.proxy import endpoints
 from toolmend.proxy.gateway import passing
 from toolmend.proxy.gateway.access import Access
@@ -91,9 +91,7 @@ class Gateway:
         exchange = self._open[flow].exchange
         upstream = exchange.upstream
         cause = secrets_of(flow.request, exchange.protocol).hide_text(flow.error.msg)
-        if meaning := connection_failure(cause):
-            cause = f"{meaning} ({cause})"
-        message = f"No reply from {upstream.name} at {upstream.url}: {cause}"
+        message = f"No reply from {upstream.name} at {upstream.url}: {explained(cause)}"
         return endpoints.client_error(exchange.client, 502, message)
 
     def end(self, flow: http.HTTPFlow) -> None:

@@ -14,7 +14,7 @@ from mitmproxy import ctx
 from mitmproxy.exceptions import OptionsError
 from mitmproxy.proxy.server_hooks import ServerConnectionHookData
 
-from toolmend.mend.failures import connection_failure
+from toolmend.mend.failures import explained
 from toolmend.proxy.addon import Toolmend
 from toolmend.proxy.compat import misc
 from toolmend.proxy.flows import appending
@@ -106,8 +106,7 @@ class _Monitor(logging.Handler):
 
     def server_connect_error(self, data: ServerConnectionHookData) -> None:
         address = misc.format_address(data.server.address)
-        error = data.server.error or ""
-        self._summary.problems.add(f"cannot connect to {address}: {connection_failure(error) or error}")
+        self._summary.problems.add(f"cannot connect to {address}: {explained(str(data.server.error))}")
 
     def _ready(self) -> None:
         if not self.started.done():
