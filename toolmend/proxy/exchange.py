@@ -268,6 +268,7 @@ class Traffic:
             self._broke_later = was_left or any(isinstance(each, Abort) for each in commands)
         if not self._observing:
             stored.rewrite(response, recording, commands, status_too=status_can_change)
+        self.exchange.report.status = response.status_code  # A reply that was streamed has kept the upstream's.
         return None
 
     def _holding_driver(self, flow: http.HTTPFlow) -> Driver:
