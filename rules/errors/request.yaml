@@ -20,7 +20,10 @@ errors:
     request: {custom_tools: functions}
   - match:
       - (?:Unknown|Unrecognized|Unsupported) (?:parameter|name|field|key)\W{1,5}(?:tools\S{0,30}\.)?strict\b
-      - \bstrict\W{0,3}(?:mode )?(?:is (?:not |un)supported|Extra inputs)
+      - \bstrict\W{0,3}(?:mode |tools )?(?:(?:is|are) (?:not |un)supported|Extra inputs|was unexpected)
+      - (?:Unrecognized request argument supplied|extraneous key)\W{1,3}strict\b
+      - (?:extra_forbidden|Extra inputs).{0,60}\btools\b.{0,30}\bfunction\W{1,4}strict\b
+      - (?:does not|doesn't) support (?:the )?\W?strict\b
     request: {strict: false}
   - match: (?:Unknown|Unrecognized|Unsupported|extra_forbidden)[^.]{0,50}\bprompt_cache_key\b|\bprompt_cache_key\W{1,4}(?:is unsupported|Extra inputs)
     request: {settings: {refused_prompt_cache_key: {omit: [prompt_cache_key]}}}

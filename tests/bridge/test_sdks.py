@@ -259,7 +259,7 @@ def test_an_upstream_that_stops_raises_in_the_sdk(url, upstream, client, provide
 def test_a_redirect_is_not_handed_to_the_client(url, upstream, client):
     upstream.requests.clear()
     upstream.answer = Answer(sse([chunk({})]), "text/plain", 307, {"location": f"{upstream.url}/elsewhere"})
-    with pytest.raises(API_ERRORS, match=r"correct upstream\.url in qwen\.yaml"):
+    with pytest.raises(API_ERRORS, match=r"set upstream\.url in qwen\.yaml"):
         turn(url, client, MODELS[CHAT], True)
     assert len(upstream.requests) == 1
 

@@ -86,6 +86,42 @@ def test_the_hint_names_the_tool_and_the_rule(protocol, message, subject, advice
     )
 
 
+@pytest.mark.parametrize(
+    "message",
+    [
+        "Unknown parameter: 'tools[0].function.strict'.",
+        "Unrecognized request argument supplied: strict",
+        "tools.0.custom.strict: Extra inputs are not permitted",
+        "Extra inputs are not permitted, field: 'tools[0].function.strict'",
+        "{'type': 'extra_forbidden', 'loc': ('body', 'tools', 0, 'function', 'strict')}",
+        "Unknown name \"strict\" at 'tools[0].function_declarations[0]': Cannot find field.",
+        "Additional properties are not allowed ('strict' was unexpected)",
+        "extraneous key [strict] is not permitted",
+        "'m' does not support strict tools.",
+    ],
+)
+def test_the_hint_for_a_refused_strict_names_its_rule(message):
+    assert hint("openai-chat", error(message)) == (
+        "the provider refused the request (see request.strict); try request: {strict: false} in generic.yaml"
+    )
+
+
+@pytest.mark.parametrize(
+    ("message", "advice"),
+    [
+        (
+            "Invalid schema for function 'first': 'additionalProperties' is required to be supplied and to be false.",
+            "try request: {strict: {with: [close_objects]}}",
+        ),
+        ("tools[0]: no strict here", "no rule is known for this error, but try request: {strict: false}"),
+    ],
+)
+def test_so_does_the_hint_for_any_other_error_about_strict_mode(message, advice):
+    assert hint("openai-chat", error(message)) == (
+        f"the provider refused the tool first (see request.strict); {advice} in generic.yaml"
+    )
+
+
 def test_following_the_hint_mends_the_request(tmp_path):
     advice = hint("openai-chat", error(NO_ITEMS)).partition("try ")[2].removesuffix(" in generic.yaml")
     (tmp_path / "generic.yaml").write_text(f"version: 1\nextends: generic\n{advice}")

@@ -1,11 +1,12 @@
 """A rule moves `<think>` text into each protocol's reasoning field, as its official SDK sees it."""
 
+import json
 from contextlib import ExitStack
 
 import pytest
 
 from tests.conftest import reverse, started
-from tests.support.exchanges import PATHS, body_of, exchange, mended
+from tests.support.exchanges import PATHS, body_of, mended, request_for
 from tests.support.replies import Native, reply
 from tests.support.sdks import ASK
 from tests.support.tools import LS, LS_TEXT
@@ -48,7 +49,9 @@ def test_the_sdk_sees_reasoning_apart_from_the_answer(moving, upstream, protocol
 @pytest.mark.parametrize("protocol", PATHS)
 def test_it_needs_no_tools_is_reported_and_leaves_other_replies_alone(rules, protocol, size):
     def through(text, mender):
-        begun = exchange(protocol, mender=mender, tools=[], stream=bool(size))
+        request = request_for(protocol, [], "m") | {"stream": bool(size)}
+        del request["tools"]
+        begun = mender.exchange(f"https://llm.example{PATHS[protocol].format(model='m')}", json.dumps(request))
         answer = reply(protocol, [text], size)
         return mended(begun, answer) != body_of(answer), [each.rule for each in begun.report.repairs]
 

@@ -71,7 +71,7 @@ def probe(
     refit: str | None,
     as_json: bool,
 ) -> None:
-    """Measure an endpoint's tool calling, directly and through toolmend.
+    """Measure an endpoint's tool calls, with and without toolmend.
 
     URL is the base URL of a Chat Completions server. The tools are pretend ones, and none is run.
     """

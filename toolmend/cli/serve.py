@@ -56,7 +56,7 @@ def serve(
     mitmdump_arguments: tuple[str, ...],
     **options: Any,
 ) -> None:
-    """Run the proxy and the gateway, on 127.0.0.1 unless told otherwise.
+    """Run the proxy and the gateway, by default on 127.0.0.1.
 
     Use its address as HTTPS_PROXY, or its /v1 as a base URL. Only the hosts that a rule or --host names are decrypted.
 

@@ -18,7 +18,8 @@ from toolmend.wire.protocols import PROTOCOLS
 _MOST_NAMED = 3
 _TOOL_PATH = re.compile(r"\btools[\[.](\d{1,5})\]?(?:\.(?:function_?declarations|tools)[\[.](\d{1,5}))?", re.IGNORECASE)
 _HISTORY_PATH = re.compile(r"\b(?:messages|input|contents)[\[.](\d{1,6})")
-_ABOUT_TOOLS = re.compile(r"\btool|function|schema|grammar", re.IGNORECASE)
+_ABOUT_TOOLS = re.compile(r"\btool|function|schema|grammar|\bstrict\b", re.IGNORECASE)
+_ABOUT_STRICT = re.compile(r"\bstrict\b", re.IGNORECASE)
 _WORD = re.compile(r"[\w-]+(?:[.:][\w-]+)*")
 
 
@@ -27,8 +28,9 @@ def hint_for(plan: Plan, message: str, diagnosis: Diagnosis | None) -> str:
     if not diagnosis and not _ABOUT_TOOLS.search(message):
         return ""
     file = f"{plan.rules.provider}.yaml"
+    aside = " (see request.strict)" if _is_about_strict(message, diagnosis) else ""
     if diagnosis and diagnosis.cause is Cause.REQUEST:
-        return f"the provider refused the request; try request: {inline_yaml(diagnosis.request_rule)} in {file}"
+        return f"the provider refused the request{aside}; try request: {inline_yaml(diagnosis.request_rule)} in {file}"
     sent = SentRequest(plan)
     if not plan.offer.tools and not sent.past:
         return ""
@@ -42,15 +44,23 @@ def hint_for(plan: Plan, message: str, diagnosis: Diagnosis | None) -> str:
         names = _listing([name[:100] for name in sent.clients_names(tools)])
         subject = f"the tool {names}" if names else "a tool"
         section = "json_schemas" if sent.has_json_schema(tools) else "schemas"
-    if not diagnosis and not names:
+    if not diagnosis and not names and not aside:
         return ""
-    if not diagnosis:
+    if not diagnosis and aside:
+        advice = f"no rule is known for this error, but try request: {{strict: false}} in {file}"
+    elif not diagnosis:
         advice = f"no rule is known for this error, but request.{section} in {file} is where one would go"
     elif _is_on(diagnosis, plan.rules):
         advice = f"the rule for this, {inline_entry(diagnosis.remedy)}, is already on in {file}"
     else:
         advice = f"try request: {inline_yaml(diagnosis.request_rule)} in {file}"
-    return f"the provider refused {subject}; {advice}"
+    return f"the provider refused {subject}{aside}; {advice}"
+
+
+def _is_about_strict(message: str, diagnosis: Diagnosis | None) -> bool:
+    if diagnosis and "strict" in diagnosis.request_rule:
+        return True
+    return bool(_ABOUT_STRICT.search(message))
 
 
 def _is_about_history(message: str, diagnosis: Diagnosis | None) -> bool:
