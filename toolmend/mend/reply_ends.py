@@ -10,41 +10,41 @@ from toolmend.wire.protocol import WireProtocol
 from toolmend.wire.transcript import transcribe_as
 
 _KEPT = 2048
+_CUT_FROM = 4 * _KEPT
 
 
 class ReplyEnds:
     """Every protocol puts its counts and its errors at a reply's start or end, so nothing else is kept or parsed."""
 
-    __slots__ = ("_end", "_length", "_start")
+    __slots__ = ("_body", "_is_cut")
 
     def __init__(self) -> None:
-        self._start = b""
-        self._end = b""
-        self._length = 0
+        self._body = bytearray()  # A long one loses its middle.
+        self._is_cut = False
 
     def feed(self, chunk: bytes) -> None:
-        if self._length < _KEPT:
-            self._start += chunk[: _KEPT - self._length]
-        self._end = (self._end + chunk[-_KEPT:])[-_KEPT:]
-        self._length += len(chunk)
+        self._body += chunk
+        if len(self._body) > _CUT_FROM:
+            del self._body[_KEPT:-_KEPT]
+            self._is_cut = True
 
     def count_tokens(self, attempt: Attempt, protocol: WireProtocol) -> None:
         attempt.input_tokens = self._last(protocol.input_tokens_key)
         attempt.output_tokens = self._last(protocol.output_tokens_key)
 
     def note_if_blank(self, report: Report) -> None:
-        if self._length <= _KEPT and not self._start.strip():
+        if len(self._body) <= _KEPT and not self._body.strip():
             report.error(EMPTY, Kind.EMPTY, "reply")
 
     def note_failure(self, report: Report, protocol: WireProtocol, content_type: str) -> None:
         """For a complete reply that nothing else has read. Only a short one can be seen to be empty."""
-        is_short = self._length <= 2 * _KEPT
+        is_short = not self._is_cut and len(self._body) <= 2 * _KEPT
+        end = bytes(self._body[-_KEPT:])
         is_stream = "event-stream" in content_type or "ndjson" in content_type
         if is_short:
-            unseen = self._length - len(self._start)
-            body = self._start + self._end[len(self._end) - unseen :]
-        elif is_stream and b"error" in self._end:
-            body = self._end.partition(b"\n")[2]
+            body = bytes(self._body)
+        elif is_stream and b"error" in end:
+            body = end.partition(b"\n")[2]
         else:
             return
         reply = KeptReply(protocol, content_type, lines=b"}\n{" in body)
@@ -59,7 +59,7 @@ class ReplyEnds:
                 outcome.nothing_was_said()
 
     def _last(self, key: str) -> int | None:
-        found = _count(key).findall(self._end) or _count(key).findall(self._start)
+        found = _count(key).findall(self._body[-_KEPT:]) or _count(key).findall(self._body[:_KEPT])
         return int(found[-1]) if found else None
 
 

@@ -1,5 +1,6 @@
 """The hooks."""
 
+import gc
 import logging
 import math
 from collections.abc import Awaitable, Callable, Collection
@@ -91,6 +92,7 @@ class Toolmend:
 
     def running(self) -> None:
         self._publisher.running()
+        gc.freeze()  # Otherwise each full collection walks through all that was imported, and stalls every stream.
         # Connecting lazily lets a client get a 502, and not a dropped connection, when the upstream is down.
         wanted = {"connection_strategy": "lazy", "tcp_timeout": _SECONDS_FOR_A_SLOW_MODEL}
         ctx.options.update(

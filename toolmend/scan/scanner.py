@@ -61,6 +61,13 @@ class Scanner:
     def reasoned(self, value: bool) -> None:
         self._states.reasoned = value
 
+    def is_plain(self, start: int, end: int) -> bool:
+        """A quick and partial test: this stretch is settled, and nothing is cut from it or in doubt before it."""
+        edits = self.edits
+        if end > self._buffer.clear or edits.provisional or edits.failed:
+            return False
+        return not edits.cuts or edits.cuts[-1].end <= start
+
     def feed(self, text: str) -> None:
         self.length += len(text)
         buffer = self._buffer

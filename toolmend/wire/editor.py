@@ -53,6 +53,9 @@ class ChoiceRepairs(Protocol):
     def text(self, piece: str) -> int:
         """Take the next piece of text, and return its position."""
 
+    def is_plain(self, start: int, end: int) -> bool:
+        """True only of text that is settled, and that `edit` leaves as it is."""
+
     def edit(self, start: int, piece: str) -> str:
         """What is left of a settled piece."""
 
@@ -254,8 +257,7 @@ class Editor(ABC):
 
     def passes(self, data: Json, piece: TextPiece) -> bool:
         """Whether an event that `take_text` took goes out now, as it came. No frame is queued before it."""
-        mender = piece.mender
-        return mender.settled >= piece.end and mender.edit(piece.start, piece.text) == piece.text
+        return piece.mender.is_plain(piece.start, piece.end)
 
     def write_text(self, frame: Frame, piece: TextPiece) -> list[Frame]:
         """What goes out for an event that `take_text` took, once its text is settled."""

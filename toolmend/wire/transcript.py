@@ -69,6 +69,9 @@ class _Notes:
         self.settled += len(piece)
         return self.settled - len(piece)
 
+    def is_plain(self, start: int, end: int) -> bool:
+        return True
+
     def edit(self, start: int, piece: str) -> str:
         return piece
 

@@ -78,6 +78,7 @@ class ChoiceMender:
         self._index = index
         self._place = f"reply {index}" if index else "reply"
         self.scanner = reply_scanner(reply.plan, streaming=not reply.whole)
+        self.is_plain = self.scanner.is_plain
         self.finished = False
         self.calls = 0
         self._made: Counter[Hashable] = Counter()  # The structured calls, by `_identity`.

@@ -14,7 +14,6 @@ class _State(Enum):
     MENDING = auto()
     PASSING = auto()  # After a failure, the rest goes out as it comes.
     ENDED = auto()
-    GIVEN_UP = auto()  # Ended with an error.
 
 
 class ReplyStream:
@@ -33,6 +32,7 @@ class ReplyStream:
         lines: bool = False,
         choices: ChoiceMaker = ChoiceMender,
     ) -> None:
+        self.given_up = False  # The reply has been ended with an error.
         self._choices = choices
         self._failed = False
         self._broken = False
@@ -47,11 +47,6 @@ class ReplyStream:
         self._pipeline: Pipeline | None = None
         self._reasoning_field: ReasoningField | None = None
         self._out: list[bytes] = []
-
-    @property
-    def given_up(self) -> bool:
-        """Whether the reply has been ended with an error."""
-        return self._state is _State.GIVEN_UP
 
     @property
     def is_intact(self) -> bool:
@@ -143,7 +138,7 @@ class ReplyStream:
         return ReasoningField(self._plan, framer, mover) if framer else None
 
     def _end(self, cause: str, kind: Kind = Kind.BROKEN_OFF) -> bytes:
-        out = b"" if self._state in (_State.ENDED, _State.GIVEN_UP) else self._last_bytes(cause, kind)
+        out = b"" if self._state is _State.ENDED else self._last_bytes(cause, kind)
         if self._unwritten_error:
             raise self._unwritten_error
         return out
@@ -159,8 +154,7 @@ class ReplyStream:
         if cause and not self.given_up:
             self._plan.report.error(cause, kind)
             self._give_up(cause)
-        if not self.given_up:
-            self._state = _State.ENDED
+        self._state = _State.ENDED
         if self._pipeline:
             self._pipeline.discard()
             self._pipeline = None
@@ -195,7 +189,8 @@ class ReplyStream:
 
     def _give_up(self, cause: str, *, even_whole: bool = False) -> None:
         """A document that has gone out in part has no room for an error."""
-        self._state = _State.GIVEN_UP
+        self._state = _State.ENDED
+        self.given_up = True
         if self._pipeline and (even_whole or not self._pipeline.framer.whole):
             try:
                 self._pipeline.send_error(f"toolmend: {cause}")
