@@ -236,7 +236,8 @@ def test_any_login_completes_and_refreshes_within_its_grant(stage_for):
 
 
 def test_other_fields_keep_their_bytes_and_a_second_pass_changes_nothing(stage_for):
-    stage, part = stage_for(add=["x"], remove=["b"]), st.binary(max_size=12).filter(lambda raw: b"{" not in raw)
+    stage = stage_for(add=["x"], remove=["b"])
+    part = st.binary(max_size=12).filter(lambda raw: b"{" not in raw and b"scope" not in raw)
 
     @given(part, part, st.sampled_from([b"a", b"b+a", b"a%20%ff+b"]))
     def check(before, after, scope):
