@@ -279,12 +279,12 @@ class Driver:
         return [Abort(cause_of(error), after_fault=True)]
 
     def _end_streamed(self, how: End, cause: str) -> list[Command]:
-        if self._stream and not self._continuing:
-            self._keep_alive = self._stream.keep_alive()
         try:
             commands = _send(self._last_bytes(how, cause))
         except Exception as error:
             return self._abort_after_fault(error)
+        if self._stream and not self._continuing and self._exchange.keeps_back:
+            self._keep_alive = self._stream.keep_alive()
         if how is End.COMPLETE or self._continuing:
             return commands + self._carry_on()
         return [*commands, Abort(cause)]

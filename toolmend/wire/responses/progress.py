@@ -7,6 +7,7 @@ from toolmend import jsonio
 from toolmend.jsonio import Json
 from toolmend.wire.framing import Events, Frame
 
+_MOST_UNFOLLOWED = 256 << 10
 _OPENING = ("response.created", "response.queued", "response.in_progress")
 _ITEMS = ("response.output_item.added", "response.output_item.done")
 # The list in an item that an event adds a part to.
@@ -94,19 +95,33 @@ class Progress:
 
 
 class ResponsesEvents(Events):
-    """Every frame that goes out is rendered here, so this knows what the client has."""
+    """Every frame that goes out is rendered here, so this knows what the client has.
+
+    Few replies need a keep-alive, so what went out is read only then, or once much of it has piled up.
+    """
 
     def __init__(self) -> None:
         super().__init__()
         self._progress = Progress()
+        self._unfollowed = bytearray()
 
     def render(self, frame: Frame) -> bytes:
-        if isinstance(frame.data, dict):
-            self._progress.follow(frame.data)
-        return super().render(frame)
+        rendered = super().render(frame) if frame.changed else frame.raw
+        self._unfollowed += rendered
+        if len(self._unfollowed) > _MOST_UNFOLLOWED:
+            self._catch_up()
+        return rendered
+
+    def _catch_up(self) -> None:
+        framer = Events()
+        for frame in framer.feed(bytes(self._unfollowed)) + framer.close():
+            if framer.decode(frame):
+                self._progress.follow(frame.data)
+        self._unfollowed.clear()
 
     @property
     def comment(self) -> bytes:  # type: ignore[override]
+        self._catch_up()
         event = self._progress.event()
         if not event:
             return Events.comment
