@@ -28,10 +28,10 @@ def regular(tmp_path_factory):
         yield started(stack, folder, ["-s", folder / "alias.py"])
 
 
-def ask(proxy, host):
+def ask(proxy, host, path="/health"):
     """The status, and how many connections the proxy opened."""
     before = proxy.log.count("server connect ")
-    response = httpx.get(f"{proxy.url}/health", headers={"host": f"{host}:{httpx.URL(proxy.url).port}"}, timeout=60)
+    response = httpx.get(f"{proxy.url}{path}", headers={"host": f"{host}:{httpx.URL(proxy.url).port}"}, timeout=60)
     return response.status_code, proxy.log.count("server connect ") - before
 
 
@@ -41,7 +41,7 @@ def test_any_spelling_is_answered_with_no_connection(regular, host):
 
 
 def test_a_name_for_the_proxy_goes_round_only_once(regular):
-    assert ask(regular, "alias.test") == (502, 1)
+    assert ask(regular, "alias.test", "/no-status-page") == (502, 1)
     assert "the request's destination is the proxy itself" in regular.log
 
 

@@ -41,7 +41,7 @@ ANSWERS = {
 MENDED, FAULTY = ["whole", "streamed"], ["broken", "unreadable"]
 PROBE = """
 def response(flow):
-    print("retained:", list(flow.metadata), flow.response.raw_content, flow.response.stream.driver.received or [], flow.response.stream.sent)
+    print("retained:", list(flow.metadata), flow.response.raw_content, [each.chunks for each in flow.response.stream.driver.received if each.chunks], flow.response.stream.sent)
 """
 
 
