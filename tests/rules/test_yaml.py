@@ -31,6 +31,7 @@ def test_loading_the_shipped_rules_leaves_jsonschema_unimported():
 def test_shipped_dialects_and_errors_are_read_when_first_needed(tmp_path, monkeypatch):
     (tmp_path / "own.yaml").write_text("version: 1\nresponse: {dialects: [hermes]}")
     folders = set()
+    loader._built_dialects.cache_clear()
     parsed = loader._trusted
     monkeypatch.setattr(loader, "_trusted", lambda stamp: folders.add(Path(stamp.file).parent.name) or parsed(stamp))
     book = loader.load_rules(tmp_path)

@@ -81,7 +81,14 @@ class _Dialects(Mapping[str, Dialect]):
 
     @cached_property
     def _built(self) -> dict[str, Dialect]:
-        return {name: build_overriding(name, stack) for name, stack in _stacks(self._folders, "dialect").items()}
+        files = (file for root in self._folders for file in _files(root / _SUBFOLDERS["dialect"]))
+        return _built_dialects(tuple(self._folders), tuple(map(_stamp, files)))
+
+
+@lru_cache(maxsize=4)
+def _built_dialects(folders: tuple[Path, ...], stamps: Stamp) -> dict[str, Dialect]:
+    """Rule books share them until a file changes, so that a program can afford a client for each test."""
+    return {name: build_overriding(name, stack) for name, stack in _stacks([*folders], "dialect").items()}
 
 
 def load_rules(folder: Path | str | None = None) -> RuleBook:
