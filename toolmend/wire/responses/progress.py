@@ -106,7 +106,7 @@ class ResponsesEvents(Events):
         self._unfollowed = bytearray()
 
     def render(self, frame: Frame) -> bytes:
-        rendered = super().render(frame) if frame.changed else frame.raw
+        rendered = super().render(frame)
         self._unfollowed += rendered
         if len(self._unfollowed) > _MOST_UNFOLLOWED:
             self._catch_up()
