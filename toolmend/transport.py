@@ -68,8 +68,8 @@ def async_http_client(
     )
 
 
-class Transport(httpx2.BaseTransport):
-    """Repairs what goes through `transport`, which may be one of httpx2's or of httpx's."""
+class _Repairing:
+    """What the sync and the async transport are made from."""
 
     def __init__(
         self,
@@ -84,6 +84,10 @@ class Transport(httpx2.BaseTransport):
         self._mender = mender or Mender()
         self._allowed = SecondRequests.chosen(retries, refit)
         self._on_report = on_report
+
+
+class Transport(_Repairing, httpx2.BaseTransport):
+    """Repairs what goes through `transport`, which may be one of httpx2's or of httpx's."""
 
     def handle_request(self, request: Any) -> Any:
         if not _is_for_a_model(request):
@@ -114,22 +118,8 @@ class Transport(httpx2.BaseTransport):
             call.finish()
 
 
-class AsyncTransport(httpx2.AsyncBaseTransport):
+class AsyncTransport(_Repairing, httpx2.AsyncBaseTransport):
     """`Transport`, around an async one."""
-
-    def __init__(
-        self,
-        transport: Any,
-        *,
-        mender: Mender | None = None,
-        on_report: OnReport | None = None,
-        retries: int | None = None,
-        refit: bool = True,
-    ) -> None:
-        self._transport = transport
-        self._mender = mender or Mender()
-        self._allowed = SecondRequests.chosen(retries, refit)
-        self._on_report = on_report
 
     async def handle_async_request(self, request: Any) -> Any:
         if not _is_for_a_model(request):
