@@ -28,7 +28,7 @@ oauth:
   - sign_in: [accounts.google.com/o/oauth2/*auth, "iamcredentials.googleapis.com/*:generateAccessToken"]
     token: [oauth2.googleapis.com/token, accounts.google.com/o/oauth2/token, www.googleapis.com/oauth2/*/token]
     when_scope: https://www.googleapis.com/auth/cloud-platform
-    add: [https://www.googleapis.com/auth/generative-language.retriever]
+    add: ["https://www.googleapis.com/auth/generative-language.retriever"]
     never_for_clients:  # Google blocks a sign-in that asks for a scope which its own client did not register.
       - 681255809395-*  # Gemini CLI
       - 32555940559.*  # gcloud auth login

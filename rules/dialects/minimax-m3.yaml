@@ -15,7 +15,7 @@ bodies:
     nested: true
     alone: anywhere
 reasoning:
-  - {open: <mm:think>, close: </mm:think>, opener_optional: true}
+  - {open: "<mm:think>", close: "</mm:think>", opener_optional: true}
 tokens: ["{token}"]
 examples:
   - text: ']<]minimax[>[<tool_call>]<]minimax[>[<invoke name="weather">]<]minimax[>[<city>Oslo]<]minimax[>[</city>]<]minimax[>[<days>2]<]minimax[>[</days>]<]minimax[>[</invoke>]<]minimax[>[</tool_call>'

@@ -12,8 +12,8 @@ bodies:
     framing: paired  # Its values are inline, so a last line break is data.
   - qwen-xml
 reasoning:
-  - {open: <seed:think>, close: </seed:think>, opener_optional: true}
-turn_tokens: [<seed:eos>, <seed:bos>]
+  - {open: "<seed:think>", close: "</seed:think>", opener_optional: true}
+turn_tokens: ["<seed:eos>", "<seed:bos>"]
 tokens: ["<seed:{word}>"]
 examples:
   - text: <seed:tool_call><function=weather><parameter=city>Oslo</parameter><parameter=days>2</parameter></function></seed:tool_call>

@@ -17,9 +17,9 @@ def test_the_shipped_files_are_valid():
     loader.validate_shipped()
 
 
-def test_a_shipped_file_means_the_same_when_it_is_taken_on_trust():
+def test_the_quick_parser_reads_each_shipped_file_as_the_strict_one_does():
     for file in SHIPPED.rglob("*.yaml"):
-        assert Source.read_trusted(file).data == Source.read(file).data, file
+        assert yaml_tree.load_trusted(file.read_text(encoding="utf-8")) == Source.read(file).data, file
 
 
 def test_loading_the_shipped_rules_leaves_jsonschema_unimported():
