@@ -66,12 +66,25 @@ class Markers:
         self._heads = frozenset(head for start in self._starts for head in start.heads)
         self.gate = Gate(self._starts)
         self._triggers = lru_cache(maxsize=_MOST_TOOL_SETS)(self._trigger)
-        # A start that opens with a word holds a landmark, which at most `most_words` come before.
-        worded = [(start, [head for head in start.heads if _is_word(head)]) for start in self._starts]
-        landmarks = (each for start, heads in worded if heads for each in start.landmarks or heads)
-        self.landmarks = frozenset("<" if "<" in each else each for each in landmarks)  # Each costs one search.
         headers = (pattern for body in self.lone_bodies.items for pattern in body.header.patterns)
         self.most_words = max((len(pattern.split()) for pattern in headers), default=0) + _WORDS_IN_PIECES
+
+    @cached_property
+    def landmarks(self) -> dict[str, int]:
+        """A start that opens with a word holds one of these texts, with at most so many words before it."""
+        landmarks: dict[str, int] = {}
+        for start in self._starts:
+            heads = [head for head in start.heads if _is_word(head)]
+            if not heads:
+                continue
+            for text in start.landmarks or heads:
+                if "<" in text:
+                    landmarks["<"] = self.most_words  # One search stands in for many.
+                elif start.landmarks:
+                    landmarks[text] = self.most_words
+                else:
+                    landmarks.setdefault(text, 0)
+        return landmarks
 
     @cached_property
     def plain(self) -> re.Pattern[str]:

@@ -6,6 +6,7 @@ for, since any letter may begin one. So in a long text they are sought only in t
 
 import re
 from functools import cached_property
+from typing import NamedTuple
 
 from toolmend.scan.index import TRIGGER_LENGTH, Kind, Trigger
 from toolmend.scan.markers import Markers
@@ -20,6 +21,16 @@ _BEFORE_A_WORD = frozenset(" \n\t(\"'*.,:")
 _OPEN_CODE = re.compile(rf"(?<!\\)`[^`\n]{{1,{SHORT}}}+`?\Z")
 
 
+class _Window(NamedTuple):
+    """The positions at which a word may open a start."""
+
+    first: int
+    last: int
+
+
+_PASSED = _Window(-1, -1)
+
+
 class Prose:
     """For one text. What it passes in quotes goes into `quotations`."""
 
@@ -30,8 +41,8 @@ class Prose:
         self._quotations = quotations
         self._vetoes = vetoes
         self._text = ""
-        self._landmarks: dict[str, int] = {}
-        self._words_from = self._words_until = -1
+        self._windows: dict[str, _Window] = {}  # The next one of each landmark.
+        self._window = _PASSED
 
     @cached_property
     def trigger(self) -> Trigger:
@@ -69,32 +80,46 @@ class Prose:
         """The next position at which something may start."""
         if text is not self._text:
             self._text = text
-            self._landmarks = dict.fromkeys(self._markers.landmarks, -1)
-            self._words_until = -1
+            self._windows = dict.fromkeys(self._markers.landmarks, _PASSED)
+            self._window = _PASSED
         while at < len(text):
-            if at > self._words_until:
-                self._next_landmark(text, at, final)
-            if at < self._words_from:
-                plain = self._markers.plain.match(text, at, self._words_from)
-                if (at := plain.end() if plain else at) < self._words_from or at == len(text):
+            if at > self._window.last:
+                self._window = self._next_window(text, at, final)
+            first, last = self._window
+            if at < first:
+                plain = self._markers.plain.match(text, at, first)
+                assert plain  # It matches an empty text too.
+                at = plain.end()
+                if at < first or at == len(text):
                     return at
-            hit = self.trigger.first_letters.search(text, at, self._words_until + TRIGGER_LENGTH + 1)
-            if hit and hit.start() <= self._words_until:
+            hit = self.trigger.first_letters.search(text, at, last + TRIGGER_LENGTH + 1)
+            if hit and hit.start() <= last:
                 return hit.start()
-            at = self._words_until + 1
+            at = last + 1
         return len(text)
 
-    def _next_landmark(self, text: str, at: int, final: bool) -> None:
-        """While more text may come, its end counts as one."""
-        nearest = len(text)
-        for landmark, position in self._landmarks.items():
-            if position < at:
-                position = self._landmarks[landmark] = found if (found := text.find(landmark, at)) >= 0 else len(text)
-            nearest = min(nearest, position)
-        self._words_from = self._words_until = nearest
-        if nearest < len(text) or not final:
-            words = text[at:nearest].rsplit(None, self._markers.most_words)
-            self._words_from = at + len(words[0]) if len(words) > self._markers.most_words else at
+    def _next_window(self, text: str, at: int, final: bool) -> _Window:
+        """While more text may come, its end counts as a landmark."""
+        for landmark, words in self._markers.landmarks.items():
+            if self._windows[landmark].last >= at:
+                continue
+            found = text.find(landmark, at)
+            if found >= 0:
+                self._windows[landmark] = _words_before(text, at, found, words)
+            elif final:
+                self._windows[landmark] = _Window(len(text), len(text))
+            else:
+                self._windows[landmark] = _words_before(text, at, len(text), self._markers.most_words)
+        return min(self._windows.values(), default=_Window(len(text), len(text)))
+
+
+def _words_before(text: str, at: int, landmark: int, count: int) -> _Window:
+    if not count:
+        return _Window(landmark, landmark)
+    words = text[at:landmark].rsplit(None, count)
+    if len(words) <= count:
+        return _Window(at, landmark)
+    return _Window(at + len(words[0]), landmark)
 
 
 def _is_unfinished(marker: re.Match[str]) -> bool:
