@@ -17,7 +17,7 @@ from toolmend.mend.request.media import drop_media
 from toolmend.mend.request.renames import ToolRewrites
 from toolmend.mend.request.roles import mend_roles
 from toolmend.mend.request.settings import fit_settings
-from toolmend.mend.request.tool_list import custom_as_functions, drop_duplicates
+from toolmend.mend.request.tool_list import custom_as_functions, drop_duplicates, has_duplicates
 from toolmend.mend.request.tools import mend_tools
 from toolmend.prompt import put_tools_in_prompt
 from toolmend.report import Kind, Report
@@ -147,11 +147,13 @@ class Exchange:
         if rules.idle or not protocol.recognises(body):
             return
         _check_size(self.request, rules.limits.request_bytes)
-        if rules.unique_tools:
+        offer = protocol.offer(body)
+        if rules.unique_tools and has_duplicates(offer):
             drop_duplicates(protocol, body, self.report)
+            offer = protocol.offer(body)
         plan = self._plan = Plan(
             rules,
-            protocol.offer(body),
+            offer,
             self.report,
             self._memory,
             self._host,

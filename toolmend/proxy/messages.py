@@ -2,7 +2,6 @@
 
 from collections.abc import Mapping
 from copy import copy
-from dataclasses import replace
 from http.client import responses as reason_phrases
 
 from mitmproxy import http
@@ -36,7 +35,8 @@ def set_body(message: http.Message, body: bytes) -> None:
 def copy_of(request: http.Request) -> http.Request:
     """Cheap enough to take of every request, unlike mitmproxy's own copy."""
     twin = copy(request)
-    twin.data = replace(request.data, headers=http.Headers(request.headers.fields))
+    twin.data = copy(request.data)
+    twin.headers = copy(request.headers)  # Its fields are a tuple.
     return twin
 
 

@@ -26,7 +26,7 @@ class ToolEntry:
     namespace: str = ""
 
 
-@dataclass(frozen=True)
+@dataclass(slots=True)
 class Declaration:
     """A tool's schema, in JSON Schema's spelling, and the place that a rewritten one takes.
 

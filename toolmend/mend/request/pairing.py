@@ -44,26 +44,29 @@ def plain_answers(history: History) -> dict[Item, Item] | None:
     answers: dict[Item, Item] = {}
     waiting: deque[Item] = deque()
     in_blocks = isinstance(history, BlockHistory)
-    last = None
+    last = Item("other", "user", None, None)
     for item in history.items:
-        continues = last is not None and item.side == last.side
-        is_split = in_blocks and continues and last is not None and item.message is not last.message
-        if is_split and (item.side == "model" or item.kind == "result"):
+        kind = item.kind
+        is_split = in_blocks and item.side == last.side and item.message is not last.message
+        if is_split and (item.side == "model" or kind == "result"):
             return None
-        if item.kind == "result":
-            if not waiting or not _is_answer(item, waiting[0], history.needs_ids):
+        if kind == "result":
+            if not waiting or not _is_answer(item, waiting[0], history):
                 return None
             answers[waiting.popleft()] = item
-        elif waiting and not (continues and item.kind == "call"):
+        elif waiting and not (kind == "call" and item.side == last.side):
             return None
-        elif item.kind == "call":
+        elif kind == "call":
             waiting.append(item)
         last = item
     return None if waiting else answers
 
 
-def _is_answer(result: Item, call: Item, needs_ids: bool) -> bool:
-    return (given := result.id) == call.id and bool(given or (not needs_ids and _may_answer(result, call)))
+def _is_answer(result: Item, call: Item, history: History) -> bool:
+    given = result.id
+    if given != call.id:
+        return False
+    return bool(given) or (not history.needs_ids and _may_answer(result, call))
 
 
 class Pairing:

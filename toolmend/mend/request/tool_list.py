@@ -1,11 +1,16 @@
 """Repairs of which tools a request declares, and of what type."""
 
+from toolmend.calls import Offer
 from toolmend.jsonio import Json
 from toolmend.mend.plan import Plan
 from toolmend.mend.request.renames import Key
 from toolmend.report import Kind, Report, tool_name
 from toolmend.wire.protocol import WireProtocol
 from toolmend.wire.tools import ToolKind
+
+
+def has_duplicates(offer: Offer) -> bool:
+    return len({(tool.namespace, tool.name) for tool in offer.tools}) < len(offer.tools)
 
 
 def drop_duplicates(protocol: WireProtocol, body: Json, report: Report) -> None:

@@ -22,23 +22,21 @@ def tool_entries(body: Json) -> Iterator[ToolEntry]:
     """From `tools`, and from the input items that add some."""
     items = [each for each in jsonio.objects(body.get("input")) if each.get("type") in _ADD_TOOLS]
     for holder in (body, *items):
-        for tool in jsonio.objects(holder.get("tools")):
-            if tool.get("type") == "namespace":
-                yield from _entries(jsonio.objects(tool.get("tools")), jsonio.string(tool, "name"))
-            else:
-                yield from _entries([tool], "")
+        yield from _entries(holder)
 
 
-def _entries(tools: list[Json], namespace: str) -> Iterator[ToolEntry]:
-    for tool in tools:
+def _entries(holder: Json, namespace: str | None = None) -> Iterator[ToolEntry]:
+    for tool in jsonio.objects(holder.get("tools")):
         kind = tool.get("type", "function")
         name = jsonio.string(tool, "name")
-        if kind not in ("function", "custom"):
-            yield ToolEntry(ToolKind.HOSTED, str(kind), tool, namespace)
+        if kind == "namespace" and namespace is None:
+            yield from _entries(tool, name)
+        elif kind not in ("function", "custom"):
+            yield ToolEntry(ToolKind.HOSTED, str(kind), tool, namespace or "")
         elif name and kind == "custom":  # Its call streams past unheld, so its name could not be changed back.
-            yield ToolEntry(ToolKind.FIXED, name, tool, namespace)
+            yield ToolEntry(ToolKind.FIXED, name, tool, namespace or "")
         elif name:
-            yield ToolEntry(ToolKind.FUNCTION, name, tool, namespace)
+            yield ToolEntry(ToolKind.FUNCTION, name, tool, namespace or "")
 
 
 class ResponsesHistory(History):
@@ -58,7 +56,7 @@ class ResponsesHistory(History):
             arguments = Field(message, "arguments") if kind == "function_call" else None
             name = jsonio.string(message, "name")
             return [Item("call", "model", message, message, place, name, Field(message, "call_id"), arguments)]
-        if kind in _RESULTS and jsonio.string(message, "call_id") not in self._searches:
+        if kind in _RESULTS and not (self._searches and jsonio.string(message, "call_id") in self._searches):
             return [Item("result", "user", message, message, place, "", Field(message, "call_id"))]
         if kind == "message":
             return [Item("text", "model" if message.get("role") == "assistant" else "user", message, message, place)]
@@ -93,7 +91,8 @@ class ResponsesHistory(History):
         return self.read({key: value for key, value in call_item(call).items() if key not in ("id", "status")}, 0)[0]
 
     def forget_stored_ids(self) -> int:
-        ours = [item for item in self.items if isinstance(item.node, dict) and _is_our_item(item.node.get("id"))]
+        with_ids = [item for item in self.items if isinstance(item.node, dict) and "id" in item.node]
+        ours = [item for item in with_ids if _is_our_item(item.node["id"])]
         for item in ours:
             if item.kind == "call":
                 del item.node["id"]
