@@ -57,12 +57,12 @@ def parsed(data: bytes | str) -> Any:
         return None
 
 
-def skim(data: bytes | str) -> Any:
-    """`loads` at the least cost: where `may_round`, a long number may come out as the nearest float."""
+def glance(data: bytes | str) -> Any:
+    """`parsed` at the least cost. It may round a long number, and gives None for what only `loads` can read."""
     try:
         return orjson.loads(data)
     except orjson.JSONDecodeError:
-        return loads(data)
+        return None
 
 
 def may_round(data: bytes) -> bool:

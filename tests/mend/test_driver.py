@@ -7,7 +7,7 @@ from tests.support.exchanges import MENDER, PATHS, attempts, body_of, exchange, 
 from tests.support.replies import reply
 from tests.support.scanning import pieces
 from tests.support.tools import LS_TEXT
-from toolmend.mend.driver import Abort, AskAgain, Driver, End, SendData, SendHead
+from toolmend.mend.driver import Abort, AskAgain, Driver, End, KeepAlive, SendData, SendHead
 from toolmend.mend.observe import ObservingDriver
 from toolmend.report import Kind
 from toolmend.wire.framing import COMMENT
@@ -72,7 +72,7 @@ def test_a_client_that_waits_for_a_held_call_gets_a_comment_if_its_protocol_has_
     for at, frame in enumerate(answer.body):
         now[0] += 11 if at == 8 else 0
         commands += driver.data(frame)
-    assert commands.count(SendData(COMMENT, is_keep_alive=True)) == comments
+    assert commands.count(KeepAlive(COMMENT)) == comments
 
 
 @pytest.mark.parametrize("size", [0, 5])
@@ -91,4 +91,4 @@ def test_a_client_is_kept_alive_while_a_second_reply_is_awaited():
     waited = []
     for now[0] in (5, 11, 12, 22):
         waited.append(driver.wait())
-    assert waited == [[], [SendData(COMMENT, is_keep_alive=True)]] * 2
+    assert waited == [[], [KeepAlive(COMMENT)]] * 2

@@ -40,8 +40,14 @@ ANSWERS = {
 }
 MENDED, FAULTY = ["whole", "streamed"], ["broken", "unreadable"]
 PROBE = """
+drivers = []
+
+def responseheaders(flow):
+    drivers.append(flow.response.stream.driver)
+
 def response(flow):
-    print("retained:", list(flow.metadata), flow.response.raw_content, [each.chunks for each in flow.response.stream.driver.received if each.chunks], flow.response.stream.sent)
+    relay = flow.response.stream
+    print("retained:", list(flow.metadata), flow.response.raw_content, [each.chunks for each in drivers[0].received if each.chunks], relay.sent, relay.driver)
 """
 
 
@@ -226,7 +232,7 @@ def test_nothing_is_retained_when_nobody_records(start_proxy, upstream, tmp_path
     proxy, upstream.answer = start_proxy("-s", probe), ANSWERS["streamed"]
     assert b"tool_calls" in ask(proxy.url, "streamed")
     wait_for(lambda: "retained:" in proxy.log)
-    assert "retained: ['toolmend'] None [] []" in proxy.log
+    assert "retained: ['toolmend'] None [] [] None" in proxy.log
 
 
 def test_a_download_is_passed_on_before_it_ends(proxy, upstream):

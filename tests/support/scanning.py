@@ -32,7 +32,8 @@ def scan(text, size=0, *, tools=TOOLS, ending=Ending.NORMAL, results=(), offer=N
     plan = Plan(replace(GENERIC, **rules), declared, results=results)
     choice, waiting, out = ReplyRepairs(plan, whole=False).choice(), [], []
     for piece in text if isinstance(text, list) else pieces(text, size or len(text) or 1):
-        waiting.append((choice.text(piece), piece))
+        waiting.append((choice.length, piece))
+        choice.text(piece)
         while waiting and waiting[0][0] + len(waiting[0][1]) <= choice.settled:
             out.append(choice.edit(*waiting.pop(0)))
     early, outcome = "".join(out), choice.finish(ending)

@@ -36,12 +36,15 @@ class SendHead:
     changes: dict[str, str | None]
 
 
-@dataclass(slots=True)
+@dataclass
 class SendData:
-    """`data` is never empty. A keep-alive is no part of the reply, so a recording leaves it out."""
+    """`data` is never empty."""
 
     data: bytes
-    is_keep_alive: bool = False
+
+
+class KeepAlive(SendData):
+    """It is no part of the reply, so a recording leaves it out."""
 
 
 @dataclass(slots=True)
@@ -216,7 +219,8 @@ class Driver:
             return []
         self._last_sent = now
         own = self._stream.keep_alive() if self._stream else b""
-        return _send(own or self._keep_alive, is_keep_alive=True)
+        data = own or self._keep_alive
+        return [KeepAlive(data)] if data else []
 
     def end(self, how: End = End.COMPLETE, cause: str = STOPPED) -> list[Command]:
         """The attempt is over; `head` may not have come. Only the first call counts."""
@@ -435,8 +439,8 @@ def _framing_for(body: bytes) -> dict[str, str | None]:
     return {"content-encoding": None, "transfer-encoding": None, "content-length": str(len(body))}
 
 
-def _send(data: bytes, *, is_keep_alive: bool = False) -> list[Command]:
-    return [SendData(data, is_keep_alive)] if data else []
+def _send(data: bytes) -> list[Command]:
+    return [SendData(data)] if data else []
 
 
 def _undecodable(error: Exception) -> str:

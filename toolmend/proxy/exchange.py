@@ -187,6 +187,8 @@ class Traffic:
             self.connection_broke(flow.error.msg)
         if not self._mended:
             self._end_first(flow)
+        if self.relay:
+            self.relay.close()
         report = self.exchange.report
         if self._quoted_key and self._quoted_key.found:
             report.warn("the upstream quoted the key, which was replaced by REDACTED", Kind.OTHER)

@@ -1,12 +1,12 @@
 """A streamed reply in mitmproxy: the callback that drives it, and the timer that leaves a useless upstream."""
 
 import asyncio
-import time
 from dataclasses import dataclass
+from time import perf_counter
 
 from mitmproxy import http
 
-from toolmend.mend.driver import Abort, AskAgain, Command, Driver, End, SendData
+from toolmend.mend.driver import Abort, AskAgain, Command, Driver, End, KeepAlive, SendData
 from toolmend.proxy.compat import inject
 from toolmend.report import Kind, Report
 
@@ -28,15 +28,21 @@ class Relay:
         self.abort: Abort | None = None
         self.next_request: bytes | None = None
         self.seconds = 0.0
+        self._is_over = False
 
     def __call__(self, chunk: bytes) -> list[bytes]:
         """An empty chunk is the end of the body."""
         if not self.driver:
-            return self._carry_out([SendData(chunk)] if chunk else [])
-        start = time.perf_counter()
+            return self._carry_out([SendData(chunk)] if chunk and not self._is_over else [])
+        start = perf_counter()
         out = self._carry_out(self.driver.data(chunk) if chunk else self.driver.end())
-        self.seconds += time.perf_counter() - start
+        self.seconds += perf_counter() - start
         return out
+
+    def close(self) -> None:
+        """A finished flow stays in memory until a full collection, and would keep all that the driver has."""
+        self.driver = None
+        self._is_over = True
 
     def end(self, how: End) -> bytes:
         """For a body that did not reach its end. Returns what the client is still owed."""
@@ -47,7 +53,7 @@ class Relay:
         for command in commands:
             if isinstance(command, SendData):
                 out.append(command.data)
-                if self._keep and not command.is_keep_alive:
+                if self._keep and not isinstance(command, KeepAlive):
                     self.sent.append(command.data)
             elif isinstance(command, Abort):
                 self.abort = command

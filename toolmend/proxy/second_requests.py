@@ -6,7 +6,7 @@ from dataclasses import dataclass
 
 from mitmproxy import ctx, http
 
-from toolmend.mend.driver import Abort, AskAgain, Command, Driver, SendData, SendHead
+from toolmend.mend.driver import Abort, AskAgain, Command, Driver, KeepAlive, SendData, SendHead
 from toolmend.mend.failures import CONNECTION_BROKE
 from toolmend.proxy.compat import inject
 from toolmend.proxy.compat.resend import Arrival, Ended, Resend
@@ -173,7 +173,7 @@ class LaterAttempts:
     async def _send_data(self, command: SendData) -> None:
         if self._streaming:
             await inject.data(self._flow, command.data)
-        if not command.is_keep_alive and (self._sending.keep or not self._streaming):
+        if not isinstance(command, KeepAlive) and (self._sending.keep or not self._streaming):
             self._body.append(command.data)
 
     async def _abort(self) -> None:

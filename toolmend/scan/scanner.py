@@ -30,11 +30,19 @@ class Scanner:
         self.stopped = ""
         self._config = config
         self._streaming = streaming
+        self._pieces: list[str] = []
+        self._most_kept = config.limits.held_bytes
         self._buffer = Buffer()
         self._budget = WorkBudget(config.limits.held_bytes)
         self._states = StateMachine(config, self._buffer, self.edits, self._budget)
         self._skim = self._states.prose.skim
         self._skimming = False  # In prose, with next to nothing buffered.
+
+    @property
+    def text(self) -> str:
+        """All that was fed, up to about `limits.held_bytes`."""
+        self._pieces = ["".join(self._pieces)]
+        return self._pieces[0]
 
     @property
     def settled(self) -> int:
@@ -61,33 +69,38 @@ class Scanner:
     def reasoned(self, value: bool) -> None:
         self._states.reasoned = value
 
-    def is_plain(self, start: int, end: int) -> bool:
-        """A quick and partial test: this stretch is settled, and nothing is cut from it or in doubt before it."""
+    def is_plain_from(self, start: int) -> bool:
+        """A quick and partial test: all the text is settled, and nothing is cut or in doubt from `start` on."""
         edits = self.edits
-        if end > self._buffer.clear or edits.provisional or edits.failed:
+        if self._buffer.clear < self.length or edits.provisional or edits.failed:
             return False
         return not edits.cuts or edits.cuts[-1].end <= start
 
-    def feed(self, text: str) -> None:
+    def feed(self, text: str) -> bool:
+        """Returns whether the text is plain from the start of this piece on."""
+        start = self.length
         self.length += len(text)
+        if start < self._most_kept:
+            self._pieces.append(text)
         buffer = self._buffer
         if self._skimming:
             buffer.text += text
             buffer.at, clear = self._skim(buffer.text, buffer.at, buffer.base, False)
-            if clear != LOOK_CLOSER:
+            if clear == LOOK_CLOSER:
+                self._run(final=False)
+            else:
                 self._release(buffer.base + clear)
                 if buffer.at > SHORT:
                     buffer.forget()
-                return
-            self._run(final=False)
         elif self.stopped:
             self._release(self.length)
         elif not self._streaming:
             buffer.later.append(text)
-        elif buffer.add(text, self.length, self._config.limits.held_bytes):
+        elif buffer.add(text, self.length, self._most_kept):
             self._run(final=False)
         elif buffer.flowing:
             self._release(self.length)
+        return self.is_plain_from(start)
 
     def flush(self) -> None:
         """Decide what is undecided, as at the end of the text. More text may follow all the same."""

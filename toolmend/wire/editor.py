@@ -42,6 +42,8 @@ class Pending:
 class ChoiceRepairs(Protocol):
     """The repairs of one choice of a reply."""
 
+    length: int  # Of the text so far.
+
     @property
     def settled(self) -> int:
         """How much of the text may go out."""
@@ -50,11 +52,8 @@ class ChoiceRepairs(Protocol):
     def calls(self) -> int:
         """How many calls the client gets."""
 
-    def text(self, piece: str) -> int:
-        """Take the next piece of text, and return its position."""
-
-    def is_plain(self, start: int, end: int) -> bool:
-        """True only of text that is settled, and that `edit` leaves as it is."""
+    def text(self, piece: str) -> bool:
+        """Take the next piece of text. Returns True only if it is settled, and `edit` leaves it as it is."""
 
     def edit(self, start: int, piece: str) -> str:
         """What is left of a settled piece."""
@@ -118,15 +117,17 @@ class QueuedFrame:
 
 
 class TextPiece:
-    """The next piece of a choice's text. Making one hands it to the repairs."""
+    """The next piece of a choice's text. Making one hands it to the repairs.
 
-    __slots__ = ("end", "mender", "start", "text")
+    `passes` says that its event may go out at once, as it came, unless an earlier one waits.
+    """
 
     def __init__(self, mender: ChoiceRepairs, text: str) -> None:
         self.mender = mender
         self.text = text
-        self.start = mender.text(text)
-        self.end = self.start + len(text)
+        self.start = mender.length
+        self.passes = mender.text(text)
+        self.end = mender.length
 
     @property
     def ready(self) -> bool:
@@ -139,8 +140,6 @@ class TextPiece:
 
 class TextRef(TextPiece):
     """A piece of text with its place in a frame, which is `holder[key]`."""
-
-    __slots__ = ("holder", "key")
 
     def __init__(self, mender: ChoiceRepairs, holder: Json, key: str) -> None:
         super().__init__(mender, holder[key])
@@ -247,17 +246,14 @@ class Editor(ABC):
     def take_text(self, data: Json) -> TextPiece | None:
         """The short way, in place of `read`, for an event that continues a text and has no other news.
 
-        It must give the same reply as `read` would. An editor that has one also overrides `put_text`.
+        It must give the same reply as `read` would, and may go only by an event's form, as `forms.py` defines it.
+        An editor that has one also overrides `put_text`.
         """
         return None
 
     def put_text(self, data: Json, text: str) -> None:
         """Replace the text of an event that `take_text` took."""
         raise NotImplementedError
-
-    def passes(self, data: Json, piece: TextPiece) -> bool:
-        """Whether an event that `take_text` took goes out now, as it came. No frame is queued before it."""
-        return piece.mender.is_plain(piece.start, piece.end)
 
     def write_text(self, frame: Frame, piece: TextPiece) -> list[Frame]:
         """What goes out for an event that `take_text` took, once its text is settled."""

@@ -51,7 +51,7 @@ def transcribe_as(protocol: WireProtocol, body: bytes, content_type: str, *, lin
 class _Notes:
     """Stands in for a choice's repairs: it changes nothing, and writes down what it is given."""
 
-    settled: int = 0
+    length: int = 0
     thoughts: list[str] = field(default_factory=list)
     pieces: list[str] = field(default_factory=list)
     made: list[WireCall] = field(default_factory=list)
@@ -64,12 +64,13 @@ class _Notes:
     def calls(self) -> int:
         return len(self.made)
 
-    def text(self, piece: str) -> int:
-        self.pieces.append(piece)
-        self.settled += len(piece)
-        return self.settled - len(piece)
+    @property
+    def settled(self) -> int:
+        return self.length
 
-    def is_plain(self, start: int, end: int) -> bool:
+    def text(self, piece: str) -> bool:
+        self.pieces.append(piece)
+        self.length += len(piece)
         return True
 
     def edit(self, start: int, piece: str) -> str:

@@ -15,11 +15,10 @@ _NO_PROSE = re.compile(r"(?:\s|<[^<>\s]{0,40}(?:>|\Z))*+")
 
 
 class FailedAttempts:
-    """Follows the attempts that `scanner` notes. `pieces` is its text, which grows."""
+    """Follows the attempts that `scanner` notes."""
 
-    def __init__(self, scanner: Scanner, pieces: list[str]) -> None:
+    def __init__(self, scanner: Scanner) -> None:
         self._scanner = scanner
-        self._pieces = pieces
         self._noted = scanner.edits.failed
         self._searched = 0  # For the end of the last attempt.
 
@@ -28,7 +27,7 @@ class FailedAttempts:
         noted = self._noted
         if noted and self._scanner.length - noted[0].start > _LONGEST:
             noted.clear()
-        text = self._text()
+        text = self._scanner.text
         if len(text) < self._scanner.length:
             noted.clear()
         at = 0
@@ -48,7 +47,7 @@ class FailedAttempts:
         """Each with its text, once the reply is complete."""
         if self.withheld_from() is None:
             return []
-        text = self._text()
+        text = self._scanner.text
         last = self._noted[-1]
         if last.end is None and _BLANK_LINE.search(text.rstrip(), last.stopped_at):
             return []  # Its closer is missing, so what follows may be prose.
@@ -65,10 +64,6 @@ class FailedAttempts:
         before = [cut for cut in edits.cuts if cut.end <= start]
         overlapping = [cut.start for cut in edits.cuts[len(before) :]]
         edits.cuts[:] = [*before, Cut(min([start, *overlapping]), self._scanner.length, "", "ask_again")]
-
-    def _text(self) -> str:
-        self._pieces[:] = ["".join(self._pieces)]
-        return self._pieces[0]
 
     def _end_of(self, attempt: FailedAttempt, text: str) -> int | None:
         """An unreadable one ends with its closer, or with its paragraph if its dialect has none."""

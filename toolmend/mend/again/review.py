@@ -58,7 +58,7 @@ class _ReviewedChoice(ChoiceMender):
         self._review = review
         self._corrections = review.corrections or Corrections()
         self._answer = self._corrections.text  # Until it has found its place.
-        self._attempts = FailedAttempts(self.scanner, self._text)
+        self._attempts = FailedAttempts(self.scanner)
         self._failed = self.scanner.edits.failed
         self._places = 0
         self._malformed = False

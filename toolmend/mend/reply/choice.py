@@ -78,7 +78,7 @@ class ChoiceMender:
         self._index = index
         self._place = f"reply {index}" if index else "reply"
         self.scanner = reply_scanner(reply.plan, streaming=not reply.whole)
-        self.is_plain = self.scanner.is_plain
+        self.length = 0
         self.finished = False
         self.calls = 0
         self._made: Counter[Hashable] = Counter()  # The structured calls, by `_identity`.
@@ -86,7 +86,6 @@ class ChoiceMender:
         self._cut_off: set[int] = set()  # Where the calls start that the token limit has left as text.
         self._ids: set[str] = set()
         self._recovered: list[Cut] = []
-        self._text: list[str] = []
         self._thoughts: list[str] = []
 
     @property
@@ -100,12 +99,11 @@ class ChoiceMender:
             return False
         return not self._visible_text(self.scanner.length)
 
-    def text(self, piece: str) -> int:
-        start = self.scanner.length
-        self.scanner.feed(piece)
-        if start < self._plan.rules.limits.held_bytes:
-            self._text.append(piece)
-        return start
+    def text(self, piece: str) -> bool:
+        self.length += len(piece)
+        if self.length <= self.scanner.length:
+            return False  # A `TextRun` has scanned it already.
+        return self.scanner.feed(piece)
 
     def edit(self, start: int, piece: str) -> str:
         return self.scanner.edits.edit(start, piece)
@@ -198,7 +196,7 @@ class ChoiceMender:
     def _from_reasoning(self) -> list[Cut]:
         plan = self._plan
         reasoning = "".join(self._thoughts)
-        text = answer = "".join(self._text)
+        text = answer = self.scanner.text
         if self.scanner.reasoning:
             start, end = self.scanner.reasoning[-1]
             end = int(min(end, len(text)))
@@ -218,7 +216,7 @@ class ChoiceMender:
 
     def _visible_text(self, end: int) -> str:
         """The text up to `end` as the client gets it, or nothing if it is all reasoning."""
-        text = "".join(self._text)[:end]
+        text = self.scanner.text[:end]
         edited = self.scanner.edits.edit(0, text)
         outside = edited
         if self.scanner.reasoning:
@@ -267,7 +265,7 @@ class ChoiceMender:
         for cut in edits.cuts:
             if cut.rule == "drafts":
                 report.repaired(cut.rule, self._span(cut.start, cut.end), "a draft call was put back here as text")
-        text = "".join(self._text)
+        text = self.scanner.text
         note_quoted_calls(self._plan, self.scanner, text)
         if not self.calls and not edits.misses and (unknown := unknown_markup(self._plan, self.scanner, text)):
             name, start = unknown

@@ -4,10 +4,11 @@ from collections import deque
 
 from toolmend.calls import LimitExceeded
 from toolmend.mend.plan import Plan
-from toolmend.mend.reply.choice import ChoiceMaker, ReplyRepairs
+from toolmend.mend.reply.choice import ChoiceMaker, ChoiceMender, ReplyRepairs
 from toolmend.mend.reply.outcome import Outcome
+from toolmend.mend.reply.text_run import TextRun
 from toolmend.report import Kind
-from toolmend.wire.editor import QueuedFrame, QueuedText
+from toolmend.wire.editor import QueuedFrame, QueuedText, TextPiece
 from toolmend.wire.framing import Frame, Framer
 from toolmend.wire.protocol import WireProtocol
 
@@ -33,6 +34,7 @@ class Pipeline:
         self._outcome = Outcome(protocol.asking, plan.report, whole=framer.whole)
         self._report = plan.report
         self._limit = plan.rules.limits.held_bytes
+        self.text_run = TextRun(self._limit)
         self._out = out
         self._unread: deque[Frame] = deque()
         self._queue: deque[QueuedFrame | QueuedText] = deque()
@@ -51,9 +53,13 @@ class Pipeline:
         return self._editor.renumbered or any(self._queue or not choice.finished for choice in lifting)
 
     def feed(self, chunk: bytes) -> None:
+        """For a chunk that `text_run` did not take."""
         framer = self.framer
         before = len(framer.pending)
+        chunk = self.text_run.waiting + chunk
+        self.text_run.waiting = b""
         try:
+            self.catch_up()
             self._unread += framer.feed(chunk)
         except Exception:
             framer.pending[before:] = chunk
@@ -62,11 +68,22 @@ class Pipeline:
         if len(framer.pending) > self._limit:
             raise self._too_large()
 
+    def catch_up(self) -> None:
+        """End the run of text, and show the editor and the framer what went out in it."""
+        if event := self.text_run.end():
+            (frame,) = self.framer.feed(event)
+            self.framer.decode(frame)
+            piece = self._editor.take_text(frame.data)
+            assert piece
+            self._editor.write_text(frame, piece)
+            self.framer.render(frame)
+
     def finish(self, cause: str, *, broken: bool) -> str:
         """Send all that is held. Returns the cause of the error that must follow, if any: `cause`, or its own.
 
         `broken` says that the body did not reach its end.
         """
+        self.feed(b"")
         framer = self.framer
         editor = self._editor
         rest = framer.close()
@@ -101,7 +118,8 @@ class Pipeline:
         """Send all that has not gone out, as it came."""
         for frame in [*(entry.frame for entry in self._queue), *self._unread]:
             self._out.append(self.framer.original(frame))
-        self._out.append(bytes(self.framer.pending))
+        self._out.append(self.text_run.waiting + self.framer.pending)
+        self.text_run.waiting = b""
         self.framer.pending.clear()
         self._queue.clear()
         self._unread.clear()
@@ -115,35 +133,41 @@ class Pipeline:
         self._repairs.choices.clear()
 
     def _read(self) -> None:
+        """A frame stays unread until it is in the queue or in `out`."""
         editor = self._editor
-        unread = self._unread
-        while unread:
-            frame = unread[0]
+        while self._unread:
+            frame = self._unread[0]
             if len(frame.raw) > self._limit:
                 raise self._too_large()
-            entry: QueuedFrame | QueuedText
             if not self.framer.decode(frame):
                 self._note_unreadable(frame)
-                entry = editor.read_other(frame)
+                self._enqueue(editor.read_other(frame))
             elif (piece := editor.take_text(frame.data)) is None:
                 self._outcome.see(frame.data)
-                entry = editor.read(frame)
-            elif self._queue or not editor.passes(frame.data, piece):
-                entry = QueuedText(editor, frame, piece)
+                self._enqueue(editor.read(frame))
+            elif self._queue or not piece.passes:
+                self._enqueue(QueuedText(editor, frame, piece))
             else:
-                self._out.append(self.framer.render(frame))
-                unread.popleft()
-                continue
-            self._queue.append(entry)
-            unread.popleft()
-            self._queued_bytes += len(frame.raw)
-            self._drain()
-            if self._queued_bytes > ENVELOPE_FACTOR * self._limit:
-                raise LimitExceeded(
-                    f"limits.held_bytes: the frames held are over {ENVELOPE_FACTOR} times {self._limit} bytes"
-                )
-            if len(self._queue) > _MOST_HELD_FRAMES:
-                raise LimitExceeded(f"more than {_MOST_HELD_FRAMES} frames are held")
+                self._pass_on(frame, piece)
+
+    def _pass_on(self, frame: Frame, piece: TextPiece) -> None:
+        self._out.append(self.framer.render(frame))
+        self._unread.popleft()
+        if not (self._unread or self.framer.pending):
+            assert isinstance(piece.mender, ChoiceMender)
+            self.text_run.begin(frame, piece.text, piece.mender.scanner)
+
+    def _enqueue(self, entry: QueuedFrame | QueuedText) -> None:
+        self._queue.append(entry)
+        self._unread.popleft()
+        self._queued_bytes += len(entry.frame.raw)
+        self._drain()
+        if self._queued_bytes > ENVELOPE_FACTOR * self._limit:
+            raise LimitExceeded(
+                f"limits.held_bytes: the frames held are over {ENVELOPE_FACTOR} times {self._limit} bytes"
+            )
+        if len(self._queue) > _MOST_HELD_FRAMES:
+            raise LimitExceeded(f"more than {_MOST_HELD_FRAMES} frames are held")
 
     def _drain(self) -> None:
         queue = self._queue

@@ -16,6 +16,9 @@ class _State(Enum):
     ENDED = auto()
 
 
+_MENDING = _State.MENDING  # An enum's member is slow to look up.
+
+
 class ReplyStream:
     """Feed it the decoded body in any chunks, then close it. `feed` never raises.
 
@@ -75,6 +78,7 @@ class ReplyStream:
         pipeline = self._running
         if not pipeline:
             return b""
+        pipeline.catch_up()  # A keep-alive may repeat all that the client has.
         return pipeline.framer.comment if self.takes_comment else pipeline.framer.filler
 
     def feed(self, chunk: bytes | str) -> bytes:
@@ -83,16 +87,16 @@ class ReplyStream:
             chunk = chunk.encode(errors="surrogatepass")
         if self._reasoning_field:
             chunk = self._reasoning_field.feed(chunk)
-        return self._mend(chunk)
-
-    def _mend(self, chunk: bytes) -> bytes:
-        if self._state is not _State.MENDING:
+        if self._state is not _MENDING:
             return chunk if self._state is _State.PASSING else b""
+        pipeline = self._pipeline
         try:
-            if self._pipeline:
-                self._pipeline.feed(chunk)
-            else:
+            if not pipeline:
                 self._begin(chunk)
+            elif (out := pipeline.text_run.take(chunk)) is not None:
+                return out
+            else:
+                pipeline.feed(chunk)
         except Exception as error:
             self._fail_open(error)
         return self._flush()
@@ -145,7 +149,9 @@ class ReplyStream:
 
     def _last_bytes(self, cause: str, kind: Kind) -> bytes:
         if self._reasoning_field:
-            self._out.append(self._mend(self._reasoning_field.close()))
+            rest = self._reasoning_field.close()
+            self._reasoning_field = None
+            self._out.append(self.feed(rest))
         try:
             if pipeline := self._running:
                 cause = pipeline.finish(cause, broken=self._broken)

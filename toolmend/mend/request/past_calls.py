@@ -67,10 +67,7 @@ def mend_arguments(history: History, calls: list[Item], plan: Plan) -> None:
 def _is_right(arguments: Any, history: History) -> bool:
     if not history.arguments_as_text:
         return isinstance(arguments, dict) or (arguments is None and not history.needs_ids)
-    try:
-        return isinstance(arguments, str) and isinstance(jsonio.skim(arguments), dict)
-    except ValueError:
-        return False
+    return isinstance(arguments, str) and isinstance(jsonio.glance(arguments) or jsonio.parsed(arguments), dict)
 
 
 def sign(history: History, steps: Iterable[list[Item]], plan: Plan) -> None:

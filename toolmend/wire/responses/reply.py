@@ -79,18 +79,15 @@ class ResponsesEditor(Editor):
         piece = TextPiece(self._mender, text)
         pieces.append(piece)
         item.passage.pieces.append(piece)
+        number = data.get("sequence_number")
+        if self._shift:
+            piece.passes = False
+        elif piece.passes and isinstance(number, int):
+            self._sequence = number + 1
         return piece
 
     def put_text(self, data: Json, text: str) -> None:
         data["delta"] = text
-
-    def passes(self, data: Json, piece: TextPiece) -> bool:
-        number = data.get("sequence_number")
-        if self._shift or not super().passes(data, piece):
-            return False
-        if isinstance(number, int):
-            self._sequence = number + 1
-        return True
 
     def write_text(self, frame: Frame, piece: TextPiece) -> list[Frame]:
         self.framer.decode(frame)  # For its sequence number.
