@@ -33,7 +33,7 @@ PARTS = [
 # As servers vary their events: by a random string, by a count, by spaces, and in the way that a line ends.
 HABITS = [
     lambda frame, at: frame,
-    lambda frame, at: frame.replace(b"{", b'{"obfuscation":"%x","tokens":%d,' % (at * 7919, at), 1),
+    lambda frame, at: frame.replace(b"{", b'{"obfuscation":"%s","tokens":%d,' % (b"x" * (at % 9), at), 1),
     lambda frame, at: re.sub(rb"\}(\s*)\Z", b" " * (at % 5) + rb"}\1", frame),
     lambda frame, at: frame.replace(b"\r", b"").replace(b"\n", b"\r\n"),
     lambda frame, at: frame.replace(b"{", b'{"seconds":0.%d,' % at, 1),
@@ -133,12 +133,28 @@ def test_the_limit_on_a_frame_holds_in_a_run(tmp_path):
 
 @pytest.mark.parametrize("before", ["words ", "we sear"])
 def test_a_fault_in_a_run_loses_and_repeats_nothing(before):
-    chunks = sse([chunk({"content": each}) for each in [*["words "] * 5, before, "fault", "more"]])
+    chunks = sse([chunk({"content": each}) for each in [*["words "] * 5, before, "fault <", "more"]])
     feed = Scanner.feed
-    with patch.object(Scanner, "feed", lambda self, text: 1 / 0 if text == "fault" else feed(self, text)):
+    with patch.object(Scanner, "feed", lambda self, text: 1 / 0 if "fault" in text else feed(self, text)):
         *out, last, report = sent("openai-chat", chunks, "")
     assert b"".join(each for each, _ in out) + last == b"".join(chunks)
     assert "a fault in toolmend (ZeroDivisionError" in report.errors[0]
+
+
+def test_nor_does_one_when_a_keep_alive_ends_the_run():
+    chunks = sse([chunk({"content": each}) for each in [*["words "] * 5, "we sear", "ch"]])
+    begun = exchange("openai-chat")
+    stream = begun.reply_stream("")
+    out = b"".join(map(stream.feed, chunks[:-1]))
+    with patch.object(TextRun, "end", lambda self: 1 / 0):
+        out += stream.keep_alive()
+    assert out + stream.feed(chunks[-1]) + stream.close() == b"".join(chunks)
+    assert "a fault in toolmend (ZeroDivisionError" in begun.report.errors[0]
+
+
+def test_an_empty_finish_reason_may_not_become_a_real_one_in_a_run():
+    chunks = sse([*[chunk({"content": "words "}, "")] * 5, chunk({"content": "end"}, "length")])
+    assert sent("openai-chat", chunks, "") == sent_without_runs("openai-chat", chunks, "")
 
 
 def test_a_keep_alive_repeats_the_text_that_went_out_in_a_run():

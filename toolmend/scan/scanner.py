@@ -5,6 +5,8 @@ At a marker, the grammars read on as far as the text goes; if that is not far en
 the buffer says so.
 """
 
+import re
+
 from toolmend.calls import LimitExceeded
 from toolmend.scan.budget import WorkBudget
 from toolmend.scan.buffer import Buffer
@@ -15,7 +17,9 @@ from toolmend.scan.prose import LOOK_CLOSER, SHORT
 from toolmend.scan.reasoning import Stretch
 from toolmend.scan.states import StateMachine
 
-__all__ = ["Refusal", "ScanConfig", "Scanner"]
+__all__ = ["ALWAYS", "Refusal", "ScanConfig", "Scanner"]
+
+ALWAYS = re.compile("")
 
 
 class Scanner:
@@ -75,6 +79,13 @@ class Scanner:
         if self._buffer.clear < self.length or edits.provisional or edits.failed:
             return False
         return not edits.cuts or edits.cuts[-1].end <= start
+
+    def alarm(self) -> re.Pattern[str]:
+        """Until the next `feed`, each further piece in which this finds nothing is plain, and may be fed later."""
+        is_idle = self._skimming and self._buffer.at == len(self._buffer.text)
+        if is_idle and not (self.edits.provisional or self.edits.failed):
+            return self._states.prose.trigger.first_letters
+        return ALWAYS
 
     def feed(self, text: str) -> bool:
         """Returns whether the text is plain from the start of this piece on."""

@@ -1,7 +1,7 @@
 """The form of an event with text, as an expression, so that the events after it need not be parsed.
 
-Two events have the same form if they differ only in their text, in other strings that are not empty, and in whole
-numbers above zero. A type or an index may not differ, since it says where the text belongs.
+Two events have the same form if they differ only in values: the text, other strings, and whole numbers. An empty
+string or a zero must stay one, since news could take its place. So must a type or an index, which places the text.
 """
 
 import re
@@ -15,7 +15,7 @@ _STRING = rb'"(?:[^"\\\r\n]++|\\.)*+"'
 _STRING_OR_FIELD = re.compile(rb"(?P<key>%s)(?: *: *(?P<value>%s|[0-9]+))?" % (_STRING, _STRING))
 _FIXED_KEYS = (b'"type"', b'index"')
 _TEXT = b"(%s)" % _STRING
-_OTHER_VALUES = (re.compile(rb'"[ !#-\[\]-~]++"'), re.compile(rb"[1-9][0-9]{0,15}+"))
+_OTHER_VALUES = (re.compile(rb'"[ !#-\[\]-~]*+"'), re.compile(rb"[1-9][0-9]{0,15}+"))
 _LAST_BRACE = rb" *+\} *+"  # Anthropic pads its events with spaces here.
 
 
@@ -45,6 +45,6 @@ def _form_of_value(value: bytes, text: str) -> bytes:
     if jsonio.glance(value) == text:
         return _TEXT
     for form in _OTHER_VALUES:
-        if form.fullmatch(value):
+        if value != b'""' and form.fullmatch(value):
             return form.pattern
     return re.escape(value)

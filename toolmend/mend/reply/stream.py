@@ -78,7 +78,11 @@ class ReplyStream:
         pipeline = self._running
         if not pipeline:
             return b""
-        pipeline.catch_up()  # A keep-alive may repeat all that the client has.
+        try:
+            pipeline.catch_up()  # A keep-alive may repeat all that the client has.
+        except Exception as error:
+            self._fail_open(error)
+            return b""
         return pipeline.framer.comment if self.takes_comment else pipeline.framer.filler
 
     def feed(self, chunk: bytes | str) -> bytes:
@@ -88,7 +92,7 @@ class ReplyStream:
         if self._reasoning_field:
             chunk = self._reasoning_field.feed(chunk)
         if self._state is not _MENDING:
-            return chunk if self._state is _State.PASSING else b""
+            return self._flush() + (chunk if self._state is _State.PASSING else b"")
         pipeline = self._pipeline
         try:
             if not pipeline:

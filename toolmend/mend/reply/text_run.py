@@ -3,11 +3,11 @@
 import re
 
 from toolmend import jsonio
-from toolmend.scan.scanner import Scanner
+from toolmend.scan.scanner import ALWAYS, Scanner
 from toolmend.wire.forms import form_of
 from toolmend.wire.framing import Frame
 
-_MOST_TRIES = 12  # For one reply. Some servers' events have no steady form.
+_MOST_TRIES = 16  # For one reply. Some servers' events have no steady form.
 _LONGEST_RUN = 1 << 20
 
 
@@ -25,51 +25,69 @@ class TextRun:
         self._last_form = b""
         self._tries = 0
         self._scanner: Scanner | None = None  # Only during a run.
+        self._alarm = ALWAYS
         self._room = 0
         self._waiting_text = ""
+        self._unscanned = ""  # It has gone out, as it set off no alarm.
         self._sent_texts: list[str] = []
         self._last_sent: re.Match[bytes] | None = None
 
     def begin(self, frame: Frame, text: str, scanner: Scanner) -> None:
         """After a frame with only `text` has gone out as it came, and nothing else is held."""
-        if self._pattern.fullmatch(frame.raw) or self._learn(frame, text):
-            self._scanner = scanner
-            self._room = self._longest
+        if self._pattern.fullmatch(frame.raw):
+            self._last_form = b""
+        elif not self._learn(frame, text):
+            return
+        self._scanner = scanner
+        self._alarm = scanner.alarm()
+        self._room = self._longest
 
     def take(self, chunk: bytes) -> bytes | None:
         """What the client gets next. None means that the chunk must go the long way, after `end` and `waiting`."""
-        scanner = self._scanner
-        if not scanner:
+        if not self._scanner:
             return None
         self._room -= len(chunk)
         event = self._pattern.fullmatch(chunk)
         text = event and jsonio.glance(event[1])
         if not text or self._room < 0:
             return None
-        try:
-            is_plain = scanner.feed(text)
-        except Exception:
-            self.waiting += chunk
-            raise
-        if self.waiting or not is_plain:
-            released = self._wait_or_release(scanner, chunk, text)
-            if not released:
-                return released
-            chunk = released
+        if self._alarm.search(text):
+            out = self._scan(self._scanner, chunk, text)
+            if not out:
+                return out
+        else:
+            out = chunk
+            self._unscanned += text
         self._sent_texts.append(text)
         self._last_sent = event
-        return chunk
+        return out
 
     def end(self) -> bytes:
         """One event that has all the text which went out in this run. Empty if none did."""
+        scanner = self._scanner
         event = self._last_sent
         self._scanner = None
         self._last_sent = None
-        if not event:
+        if not (scanner and event):
             return b""
+        if self._unscanned:
+            scanner.feed(self._unscanned)
+            self._unscanned = ""
         text = jsonio.dumps("".join(self._sent_texts))
         self._sent_texts.clear()
         return event.string[: event.start(1)] + text + event.string[event.end(1) :]
+
+    def _scan(self, scanner: Scanner, chunk: bytes, text: str) -> bytes | None:
+        try:
+            is_plain = scanner.feed(self._unscanned + text)
+            self._alarm = scanner.alarm()
+        except Exception:
+            self.waiting += chunk
+            raise
+        self._unscanned = ""
+        if is_plain and not self.waiting:
+            return chunk
+        return self._wait_or_release(scanner, chunk, text)
 
     def _wait_or_release(self, scanner: Scanner, chunk: bytes, text: str) -> bytes | None:
         """A word that may begin a call is nearly always cleared by the next piece, so one chunk may wait here."""
