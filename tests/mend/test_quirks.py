@@ -166,3 +166,14 @@ def test_required_is_taken_from_among_the_properties(host):
     assert schema == {"type": "object", "properties": properties, "required": ["a"]}
     tool["parameters"]["properties"]["required"] = {"type": "boolean"}
     assert repairs(host, tools=[tool]) == set()
+
+
+def test_a_set_of_tools_that_needed_nothing_is_not_taken_for_one_that_does():
+    plain = [{"name": "a", "parameters": {"type": "object", "properties": {"x": {"type": "string"}}}}]
+    strict = [plain[0] | {"strict": True}]
+    turns = [("llm.example", strict), ("api.openai.com", plain), ("api.openai.com", strict)] * 2
+    mender = MENDER.anew()
+    remembering = [exchange("openai-chat", host, tools=tools, mender=mender).request for host, tools in turns]
+    fresh = [exchange("openai-chat", host, tools=tools, mender=MENDER.anew()).request for host, tools in turns]
+    assert remembering == fresh
+    assert [b"additionalProperties" in each for each in fresh] == [False, False, True] * 2

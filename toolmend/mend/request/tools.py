@@ -1,6 +1,7 @@
 """Fit a request's tools to the provider: their schemas, their strict mode and their names."""
 
 from dataclasses import dataclass, replace
+from hashlib import sha256
 
 from toolmend import jsonio
 from toolmend.cache import PARSED, Cache
@@ -35,20 +36,34 @@ _AS_IT_IS = _Fitted()
 
 def mend_tools(protocol: WireProtocol, body: Json, history: History | None, plan: Plan) -> None:
     """Edit the declarations and the tool choice, and note in `plan.rewrites` what must be undone."""
+    _mend_schemas(protocol, body, plan)
+    if plan.rules.tool_names:
+        _mend_names(protocol, body, history, plan.rules.tool_names, plan)
+    if plan.tools_rewritten and protocol.ask_for_whole_calls(body):
+        plan.report.repaired("schemas", "the tool choice", "calls are asked for whole, as they must be changed back")
+
+
+def _mend_schemas(protocol: WireProtocol, body: Json, plan: Plan) -> None:
+    """An agent sends the same tools on every turn, so a set that needs nothing is remembered as a whole."""
+    cache = plan.memory.schemas
+    declared = jsonio.dumps([entry.node for entry in protocol.tool_entries(body)])
+    key = (sha256(declared).digest(), protocol, plan.rules)
+    if cache.get(key):
+        return
     grown = 0
+    needs_nothing = True
     for declaration in protocol.declarations(body):
         if grown > MOST_GROWTH_IN_ALL:
             cause = f"the schemas before it grew by more than {MOST_GROWTH_IN_ALL} bytes"
             plan.report.error(f"the schema of {declaration.name} passed unrepaired: {cause}", Kind.LIMIT)
             continue
-        fitted = _fitted(declaration, plan.rules, plan.memory.schemas)
+        fitted = _fitted(declaration, plan.rules, cache)
         if fitted is not _AS_IT_IS:
+            needs_nothing = False
             _mend_schema(declaration, fitted, plan)
             grown += fitted.result.grown if fitted.result else MOST_GROWTH // 2
-    if plan.rules.tool_names:
-        _mend_names(protocol, body, history, plan.rules.tool_names, plan)
-    if plan.tools_rewritten and protocol.ask_for_whole_calls(body):
-        plan.report.repaired("schemas", "the tool choice", "calls are asked for whole, as they must be changed back")
+    if needs_nothing:
+        cache.put(key, _AS_IT_IS, 0)
 
 
 def _mend_schema(declaration: Declaration, fitted: _Fitted, plan: Plan) -> None:
