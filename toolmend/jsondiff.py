@@ -27,6 +27,9 @@ def _in_lists(before: list[Any], after: list[Any], path: str) -> Iterator[Change
     """Equal items are lined up first, so that one insertion does not show as a change of all that follow."""
     matcher = SequenceMatcher(None, [*map(jsonio.dumps, before)], [*map(jsonio.dumps, after)])
     for kind, start, end, new_start, new_end in matcher.get_opcodes():
-        pairs = zip_longest(before[start:end], after[new_start:new_end], fillvalue=ABSENT) if kind != "equal" else ()
+        if kind == "equal":
+            continue
+        pairs = zip_longest(before[start:end], after[new_start:new_end], fillvalue=ABSENT)
         for at, (old, new) in enumerate(pairs):
-            yield from changes(old, new, f"{path}[{at + (new_start if old is ABSENT else start)}]")
+            first = new_start if old is ABSENT else start
+            yield from changes(old, new, f"{path}[{first + at}]")

@@ -77,7 +77,8 @@ def may_round(data: bytes) -> bool:
         if (found := sample.find(sign, -(-end // _STRIDE))) < 0:
             return False
         start = found * _STRIDE
-        end = after.start() if (after := _NO_DIGIT.search(data, start)) else len(data)
+        after = _NO_DIGIT.search(data, start)
+        end = after.start() if after else len(data)
         if end - start + _STRIDE > len(_TOO_LONG_FOR_A_DOUBLE) and _ENDS_A_NUMBER.match(data, end):
             return True
     return True

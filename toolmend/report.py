@@ -213,7 +213,9 @@ def printable(text: str) -> str:
 
 def escaped(text: str) -> str:
     """`printable`, at any length."""
-    return text if text.isprintable() else "".join(char if char.isprintable() else ascii(char)[1:-1] for char in text)
+    if text.isprintable():
+        return text
+    return "".join(char if char.isprintable() else ascii(char)[1:-1] for char in text)
 
 
 def tool_name(written: str) -> str:

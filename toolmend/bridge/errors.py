@@ -90,7 +90,9 @@ def read_error(said: Any, status: int | None = None) -> Failure:
     status = status or _status_in(error)
     message = ": ".join(dict.fromkeys(filter(None, (jsonio.string(error, key) for key in _MESSAGES))))
     if not message:
-        message = jsonio.text(said) if any(error.values()) else f"The upstream answered {status} and gave no reason."
+        message = f"The upstream answered {status} and gave no reason."
+        if any(error.values()):
+            message = jsonio.text(said)
     relayed = _relayed_message(jsonio.child(error, "metadata").get("raw"))
     if relayed not in message:
         message = f"{message}: {relayed}"

@@ -257,7 +257,9 @@ class _Translating:
         out = self._reply.feed(rest)
         if self._retries.keeps_back:
             return out
-        return out + (self._reply.abort(cause) if cause else self._reply.close())
+        if cause:
+            return out + self._reply.abort(cause)
+        return out + self._reply.close()
 
 
 def _document(body: bytes) -> Json:

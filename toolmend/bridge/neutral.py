@@ -102,7 +102,9 @@ class NeutralRequest:
 
     def call(self, call_id: str, name: str, arguments: Any, signature: str = "") -> None:
         """Arguments that are no JSON object are left to the repairs."""
-        written = arguments if isinstance(arguments, str) else jsonio.text({} if arguments is None else arguments)
+        if arguments is None:
+            arguments = {}
+        written = arguments if isinstance(arguments, str) else jsonio.text(arguments)
         call: Json = {"id": call_id, "type": "function", "function": {"name": name, "arguments": written}}
         signature = signature or self._signature or self.signatures.recall(call_id, name, written)
         if signature:
@@ -146,7 +148,9 @@ def joined(parts: list[Json]) -> str:
 def attachments(result: Json) -> list[Json]:
     """A result takes only text, so its images and files follow as the user's."""
     media = [each for each in result["content"] if not is_text(each)]
-    return [text(f"[Attached to the result of the tool call {result['tool_call_id']}]"), *media] if media else []
+    if not media:
+        return []
+    return [text(f"[Attached to the result of the tool call {result['tool_call_id']}]"), *media]
 
 
 def signed(signature: str) -> Json:

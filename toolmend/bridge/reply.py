@@ -97,8 +97,9 @@ class TranslatedReply:
             self._check_size(len(self._framer.pending))
 
     def _close(self) -> None:
-        for frame in self._framer.close() if self._framer else ():
-            self._read(frame)
+        if self._framer:
+            for frame in self._framer.close():
+                self._read(frame)
         if not self._ended:
             self._finish(whole=self._is_whole)
 
@@ -133,7 +134,9 @@ class TranslatedReply:
         """None for a frame that says nothing, such as a comment."""
         # In an event stream, Gemini sends an error as bare JSON and llama.cpp as a field of its own.
         bare = frame.raw.strip().removeprefix(b"error:").lstrip()
-        payload = frame.payload.strip() or (bare if bare.startswith(b"{") else b"")
+        payload = frame.payload.strip()
+        if not payload and bare.startswith(b"{"):
+            payload = bare
         data = jsonio.parsed(payload) if payload else None
         if _ERROR_EVENT.search(frame.head) or frame.raw.startswith(b"error:"):
             raise read_error(data or payload.decode(errors="replace"))

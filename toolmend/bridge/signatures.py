@@ -34,7 +34,9 @@ class Signatures:
     def read(self, written: str) -> Seal | None:
         """None for what another provider or host wrote, which this one would refuse."""
         key, _, signature = written.removeprefix(self._mark).partition(":")
-        return Seal(key, signature) if written.startswith(self._mark) and key in ("", "reasoning", REASONING) else None
+        if written.startswith(self._mark) and key in ("", "reasoning", REASONING):
+            return Seal(key, signature)
+        return None
 
     def keep(self, call_id: str, name: str, arguments: Any, signature: str) -> None:
         self._memory.keep_signature(self._host, call_id, name, _telling(call_id, arguments), signature)

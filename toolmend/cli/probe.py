@@ -30,7 +30,10 @@ def base_url(text: str) -> str:
     parts = urlsplit(text)
     if parts.scheme not in ("http", "https") or not parts.hostname or parts.query or parts.username:
         raise ValueError("it must look like http://localhost:11434/v1, with no query and no user name")
-    return text.rstrip("/").removesuffix("/chat/completions") if parts.path.strip("/") else f"{text.rstrip('/')}/v1"
+    url = text.rstrip("/")
+    if not parts.path.strip("/"):
+        return f"{url}/v1"
+    return url.removesuffix("/chat/completions")
 
 
 def setting(text: str) -> tuple[str, object]:

@@ -54,7 +54,8 @@ class _Reader:
         self._seen: set[Path] = set()
 
     def reports(self, path: Path) -> Iterator[Json]:
-        for file in self._in_folder(path) if path.is_dir() else [path]:
+        files = self._in_folder(path) if path.is_dir() else [path]
+        for file in files:
             if file.resolve() not in self._seen:
                 self._seen.add(file.resolve())
                 yield from self._in_file(file)

@@ -22,8 +22,10 @@ def scopes(url: str, rules: Path | None, provider: str | None) -> None:
     It is for a browser that does not use the proxy. Put quotes around URL, or give - to read it from standard input.
     What was changed goes to standard error.
     """
+    if url == "-":
+        url = sys.stdin.read()
     # A terminal may have wrapped the URL that was copied from it.
-    url = "".join(line.strip() for line in (sys.stdin.read() if url == "-" else url).splitlines())
+    url = "".join(line.strip() for line in url.splitlines())
     located, hash_sign, fragment = url.partition("#")
     address, _, query = located.partition("?")
     parts = _ADDRESS.fullmatch(address)

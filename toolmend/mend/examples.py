@@ -21,7 +21,9 @@ def failing_examples(book: RuleBook) -> list[RuleError]:
         for at, example in enumerate(dialect.examples):
             mended = mend_text(example.text, Offer(example_tools(dialect, example)), rules)
             calls = [{"name": call.tool.name, "arguments": call.arguments} for call in mended.calls]
-            rest = example.rest if example.rest is not None else "" if example.calls else example.text
+            rest = example.rest
+            if rest is None:
+                rest = "" if example.calls else example.text
             readers = {span.rule for span in mended.spans if span.calls}
             if jsonio.dumps(calls, sort_keys=True) != jsonio.dumps(example.calls, sort_keys=True):
                 reasons = "".join(f" ({span.rule}: {span.verdict})" for span in mended.spans if not span.calls)

@@ -82,7 +82,8 @@ def remedies(plan: Plan, status: int, body: bytes) -> Iterator[Remedy]:
     lines = message.splitlines()[:_MOST_LINES]  # An error may have a line for each keyword that it refuses.
     overflows = bool(known.diagnose(message, [Cause.CONTEXT]))
     about_a_value = bool(known.diagnose(message, [Cause.VALUE]))
-    for causes in [(Cause.REQUEST,)] if overflows else _REMEDY_ORDER:
+    order = [(Cause.REQUEST,)] if overflows else _REMEDY_ORDER
+    for causes in order:
         for entry in (each for each in known.entries if each.cause in causes):
             first = entry.diagnose(message)
             if not first or (first.cause is Cause.SETTING and status >= 500):  # A setting's name is a weak sign.

@@ -86,7 +86,8 @@ class JsonFields(Fields):
         if not scopes:
             return jsonio.dumps({name: value for name, value in self._fields.items() if name != "scope"})
         is_list = isinstance(self._fields["scope"], list)
-        return jsonio.dumps(self._fields | {"scope": list(scopes) if is_list else self._separator.join(scopes)})
+        scope = list(scopes) if is_list else self._separator.join(scopes)
+        return jsonio.dumps(self._fields | {"scope": scope})
 
 
 def read_body(content_type: str, body: bytes) -> Fields | None:
@@ -116,7 +117,9 @@ def client_of(fields: Fields, authorization: str = "") -> str:
         return asserted.get("sub")
     scheme, _, credentials = authorization.partition(" ")
     try:
-        return _decoded(base64.b64decode(credentials).partition(b":")[0]) if scheme.lower() == "basic" else ""
+        if scheme.lower() != "basic":
+            return ""
+        return _decoded(base64.b64decode(credentials).partition(b":")[0])
     except ValueError:
         return ""
 

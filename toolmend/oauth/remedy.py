@@ -42,7 +42,8 @@ def with_remedy(provider: Provider, headers: Mapping[str, str], body: bytes, rep
     if whole is not None:
         _append(whole, remedy)
         # Gemini's Chat endpoint wraps its error in a list, where OpenAI's SDKs do not look for a message.
-        mended = jsonio.dumps(whole if report.protocol.startswith("openai") and document == [whole] else document)
+        is_unwrapped = report.protocol.startswith("openai") and document == [whole]
+        mended = jsonio.dumps(whole if is_unwrapped else document)
     elif not body.strip():
         mended = jsonio.dumps({"error": _STANDARD_CODE, "error_description": remedy})
     elif headers.get("content-type", "").lower().startswith("text/plain"):

@@ -60,7 +60,9 @@ class Escaper:
 def safe_name(name: str) -> str:
     """A tool's name that every dialect's header can hold. Past a header that it broke, arguments would be prose."""
     escaped = _NOT_IN_A_NAME.sub(lambda char: _code(char[0]), name)
-    return escaped if 0 < len(escaped) <= _LONGEST_NAME else _NOT_IN_A_NAME.sub("_", name[:_LONGEST_NAME]) or "_"
+    if 0 < len(escaped) <= _LONGEST_NAME:
+        return escaped
+    return _NOT_IN_A_NAME.sub("_", name[:_LONGEST_NAME]) or "_"
 
 
 def call_markers(known: Iterable[Dialect]) -> Iterator[tuple[Iterable[str], str]]:

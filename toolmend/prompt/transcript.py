@@ -133,7 +133,8 @@ def _joined(pieces: Iterable[Piece], between: str = "\n") -> list[Piece]:
     for is_text, run in groupby(filter(None, pieces), lambda piece: isinstance(piece, str)):
         if is_text:
             *texts, last = map(str, run)
-            joined.append("".join(each if each.endswith(between) else each + between for each in texts) + last)
+            ended = [each.removesuffix(between) + between for each in texts]
+            joined.append("".join(ended) + last)
         else:
             joined += run
     return joined

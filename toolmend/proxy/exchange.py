@@ -79,7 +79,10 @@ class Traffic:
             unread.report.error(f"the request passed unrepaired: {error}", unreadable_kind(error))
             return cls(unread, Recording(b""), observing=observing, keep=False)
         signed = is_signed(path, request.headers.get("authorization", ""))
-        exchange = stored.as_before(saved, mender, url, signed) if saved else mender.attempts(url, body, signed=signed)
+        if saved:
+            exchange = stored.as_before(saved, mender, url, signed)
+        else:
+            exchange = mender.attempts(url, body, signed=signed)
         if not exchange:
             return None
         if not observing and not signed:
@@ -277,7 +280,8 @@ class Traffic:
         recording = self._recording
         if self._sent:
             key = self._key(flow)
-            return Driver(self.exchange, hold=True, hiding=key.in_stream() if key else None, keep=self._keep)
+            hiding = key.in_stream() if key else None
+            return Driver(self.exchange, hold=True, hiding=hiding, keep=self._keep)
         is_whole = recording.ending == "whole" and all(each.ending == "whole" for each in recording.later)
         # With the clock stopped, no keep-alive gets into the body.
         return Driver(self.exchange, hold=is_whole, keep=self._keep, clock=lambda: 0.0)

@@ -95,7 +95,9 @@ class LiveRules:
         if time.monotonic() - self._checked > _SHIPPED_CHECK_SECONDS:
             self._shipped = stamp(SHIPPED)
             self._checked = time.monotonic()
-        return self._shipped + (stamp(self._folder) if self._folder else ())
+        if not self._folder:
+            return self._shipped
+        return self._shipped + stamp(self._folder)
 
 
 @dataclass(frozen=True)

@@ -66,7 +66,9 @@ def _rule(entry: dict[str, Any], hosts: Sequence[str]) -> ScopeRule:
 
 
 def _scopes(value: str | Iterable[str]) -> tuple[str, ...]:
-    return tuple((value if isinstance(value, str) else " ".join(value)).split())
+    if not isinstance(value, str):
+        value = " ".join(value)
+    return tuple(value.split())
 
 
 def _endpoints(globs: Iterable[str]) -> tuple[str, ...]:

@@ -215,7 +215,9 @@ class BlockReader:
         markers = self._markers
         text = self._cursor.text
         if any(each.marks for each in stack):
-            return markers.bodies.at(text, at) if all(each.other_bodies for each in stack[-1].dialects) else []
+            if not all(each.other_bodies for each in stack[-1].dialects):
+                return []
+            return markers.bodies.at(text, at)
         lone = markers.lone_bodies.at(text, at)
         if stack:
             return [body for body in lone if not body.markerless]

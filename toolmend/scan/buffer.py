@@ -29,13 +29,18 @@ class Buffer:
         self._reread = 0
         self._passed: deque[str] = deque()  # The text just before `base`.
         self._passed_length = 0
-        self._recent, self._reach = "", 0  # The end of the text, and how much of it a match of the wake may cover.
+        self._recent = ""  # The end of the text.
+        self._reach = 0  # How much of `_recent` a match of the wake may cover.
 
     def wait_for(self, more: NeedMore) -> None:
         end = len(self.text)
         self.wake = more.wake
         self.flowing = bool(more.wake) and more.safe == end
-        self._reach, since = (0, end) if more.since is None else (_LONGEST_WAKE, max(more.since, end - _LONGEST_WAKE))
+        self._reach = 0
+        since = end
+        if more.since is not None:
+            self._reach = _LONGEST_WAKE
+            since = max(more.since, end - _LONGEST_WAKE)
         self._recent = self.text[max(0, since - _CONTEXT) :]
 
     def add(self, piece: str, length: int, limit: int) -> bool:

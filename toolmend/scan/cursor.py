@@ -102,7 +102,8 @@ class Cursor:
         """The first pattern that matches at `at`. `{tool}` must be declared, unless `any_name` is set."""
         if not template.may_start(self.text, at):
             return None
-        for pattern in template.exact if self.final else template.partial:
+        patterns = template.exact if self.final else template.partial
+        for pattern in patterns:
             if not (match := pattern.match(self.text, at)):
                 continue
             unfinished = not self.final and match.end() == len(self.text)

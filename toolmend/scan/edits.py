@@ -113,7 +113,8 @@ class Edits:
             return ""
         for cut in taken:
             self.miss(cut.start, cut.end, cut.rule, reason)
-        taken, since = list(taken), min(cut.start for cut in taken)
+        taken = list(taken)  # It may be `lifted` itself.
+        since = min(cut.start for cut in taken)
         in_place = _remove(self.provisional, set(taken), since)
         _remove(self.lifted, set(taken), since)
         _remove(self.cuts, in_place, since)

@@ -16,7 +16,12 @@ _NAME = re.compile(NAME)
 
 def _fits(heads: Iterable[str], start: str) -> bool:
     """An empty head stands for a tool's name."""
-    return any(head.startswith(start) or start.startswith(head) if head else _NAME.match(start) for head in heads)
+    for head in heads:
+        if not head and _NAME.match(start):
+            return True
+        if head and (head.startswith(start) or start.startswith(head)):
+            return True
+    return False
 
 
 class Index[T]:

@@ -116,7 +116,10 @@ class Markers:
         beginnings = frozenset(each[:end] for each in anywhere for end in range(1, len(each) + 1))
         # Only up to an underscore, which some models write with a backslash.
         stems = {name[:TRIGGER_LENGTH].partition("_")[0] or "_" for name in names if name}
-        return Trigger(self._heads - {""} | stems if "" in self._heads else self._heads, self.gate, beginnings)
+        heads = self._heads
+        if "" in heads:
+            heads = heads - {""} | stems
+        return Trigger(heads, self.gate, beginnings)
 
     def _marker_starts(self) -> list[Start]:
         templates = [each.open for each in self.entries if each.position == "anywhere"]

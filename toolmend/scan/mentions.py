@@ -149,10 +149,11 @@ def _is_indented_code(prose: str) -> bool:
 
 def _open_enclosures(prose: str, named: tuple[Region, ...]) -> Iterator[tuple[str, re.Pattern[str]]]:
     """The name and the closer of everything that `prose` opens and does not close."""
-    for marks in _MARKS if prose.strip() else ():
-        start = max(0, prose.rfind(marks.reach)) if marks.reach else 0
-        if _is_left_open(prose, start, marks.opener, marks.closer):
-            yield marks.what, marks.closer
+    if prose.strip():
+        for marks in _MARKS:
+            start = max(0, prose.rfind(marks.reach)) if marks.reach else 0
+            if _is_left_open(prose, start, marks.opener, marks.closer):
+                yield marks.what, marks.closer
     is_open = {tag["name"].lower(): not tag["end"] for tag in _HTML_TAG.finditer(prose)}
     for name in filter(is_open.get, is_open):
         yield "other markup", re.compile(f"</{name}>", re.IGNORECASE)

@@ -56,25 +56,30 @@ class Prose:
         end = len(text)
         while True:
             if final or end - at > SHORT:
-                if (at := self._leap(text, at, final)) == end:
-                    return end, end
-            elif not (hit := (trigger := self.trigger).first_letters.search(text, at)):
+                at = self._leap(text, at, final)
+            elif hit := self.trigger.first_letters.search(text, at):
+                at = hit.start()
+                if text[at:] in self.trigger.beginnings and text[at - 1] in _BEFORE_A_WORD:
+                    return at, at
+            else:
+                at = end
+            if at == end:
                 return end, end
-            elif text[(at := hit.start()) :] in trigger.beginnings and text[at - 1] in _BEFORE_A_WORD:
-                return at, at
-            if not (start := self._gate.match(text, at)):
+            start = self._gate.match(text, at)
+            kind = start and start.lastindex
+            if not start or (kind == Kind.NAME and not self._names.may_stand_at(text, at)):
                 at += 1
-            elif (kind := start.lastindex) == Kind.QUOTE or (kind == Kind.CLOSER and not self._vetoes.broken):
+            elif kind == Kind.QUOTE or (kind == Kind.CLOSER and not self._vetoes.broken):
                 if passed := self._quotations.pass_usual(text, at, base):
                     at = passed
                 elif not final and _OPEN_CODE.match(text, at):
                     return at, self.trigger.find(text, at + 1)
                 else:
                     return at, LOOK_CLOSER
-            elif kind == Kind.NAME and not self._names.may_stand_at(text, at):
-                at += 1
+            elif kind == Kind.MARKER and not final and _is_unfinished(start):
+                return at, at
             else:
-                return at, at if kind == Kind.MARKER and not final and _is_unfinished(start) else LOOK_CLOSER
+                return at, LOOK_CLOSER
 
     def _leap(self, text: str, at: int, final: bool) -> int:
         """The next position at which something may start."""

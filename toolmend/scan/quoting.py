@@ -99,10 +99,13 @@ def quoted_at(cursor: Cursor, at: int, trigger: Trigger) -> Quoted | None:
         if char in "`~":
             return _code(cursor, at)
         if char == ">":
-            return Quoted("a block quote", at + 1, _LINE_END) if _LINE_START.search(cursor.behind(at)) else None
+            if not _LINE_START.search(cursor.behind(at)):
+                return None
+            return Quoted("a block quote", at + 1, _LINE_END)
         is_data = char in "{[" and cursor.match(_DATA, at)
     except NeedMore:
-        raise NeedMore(trigger.find(cursor.text, cursor.span(_RUN, at) if char in "`~" else at + 1)) from None
+        after = cursor.span(_RUN, at) if char in "`~" else at + 1
+        raise NeedMore(trigger.find(cursor.text, after)) from None
     try:
         if is_data:
             return Quoted("", ValueReader(cursor).value(at)[1])

@@ -277,5 +277,7 @@ class BlockEditor(Editor):
 def _streamed_call(block: Block) -> WireCall:
     assert block.call
     given = block.call.arguments
-    written = "".join(block.fragments) or (given if isinstance(given, str) else jsonio.text(given or {}))
+    if not isinstance(given, str):
+        given = jsonio.text(given or {})
+    written = "".join(block.fragments) or given
     return replace(block.call, arguments=written, fragments=tuple(block.fragments))

@@ -145,7 +145,9 @@ class Events(Framer):
         return super().feed(chunk)
 
     def new(self, data: Any, event: str = "") -> Frame:
-        head = (b"event: " + event.encode() + b"\n" if event else b"") + b"data: "
+        head = b"data: "
+        if event:
+            head = b"event: %s\ndata: " % event.encode()
         return Frame(head=head, tail=b"\n\n", data=data, changed=True)
 
     def _next_end(self) -> int:

@@ -179,7 +179,9 @@ class BlockHistory(History):
             group = list(grouped)
             message = group[0].message
             whole = group[0].node is message
-            messages.append(message if whole else {**message, self.blocks_key: [item.node for item in group]})
+            if not whole:
+                message = {**message, self.blocks_key: [item.node for item in group]}
+            messages.append(message)
         self.body[self.key] = messages
 
 

@@ -109,7 +109,9 @@ class Layout:
         return not isinstance(block, dict) or (block.get("type") in self.text_types and "cache_control" not in block)
 
     def _text_of(self, block: Any) -> str:
-        return plain(block.get("text") if isinstance(block, dict) and block.get("type") in self.text_types else block)
+        if isinstance(block, dict) and block.get("type") in self.text_types:
+            return plain(block.get("text"))
+        return plain(block)
 
 
 def is_system(message: Any) -> bool:

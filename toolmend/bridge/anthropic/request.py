@@ -29,7 +29,9 @@ def read(document: Json, neutral: NeutralRequest) -> None:
     for message in listed(document.get("messages"), "messages"):
         losses.others(message, "messages", "role", "content")
         content = message.get("content")
-        for block in [text(content)] if isinstance(content, str) else listed(content, "messages.content"):
+        if isinstance(content, str):
+            content = [text(content)]
+        for block in listed(content, "messages.content"):
             _block(message.get("role"), block, neutral)
     tools.read(document, neutral)
     _output(document, neutral)

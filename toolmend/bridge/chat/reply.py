@@ -124,11 +124,12 @@ class ChatWriter(Writer):
         self._grow(REASONING, thought.text)
 
     def finish(self, outcome: Outcome) -> None:
-        calls = [
-            events.tool_call(each.id, each.name, each.written)
-            | ({"extra_content": signed(each.signature)} if each.signature else {})
-            for each in outcome.calls
-        ]
+        calls = []
+        for each in outcome.calls:
+            call = events.tool_call(each.id, each.name, each.written)
+            if each.signature:
+                call["extra_content"] = signed(each.signature)
+            calls.append(call)
         reason = CHAT.finish_reasons.write(outcome.reason or Finish.STOP)
         if calls and outcome.reason is Finish.STOP:
             reason = "tool_calls"
@@ -141,12 +142,10 @@ class ChatWriter(Writer):
         }
         if not self.neutral.streams:
             said = {key: "".join(pieces) for key, pieces in self._pieces.items()}
-            message = {"role": "assistant", "content": None if calls else "", **said}
-            choice = {
-                "index": 0,
-                "message": message | ({"tool_calls": calls} if calls else {}),
-                "finish_reason": reason,
-            }
+            message: Json = {"role": "assistant", "content": None if calls else "", **said}
+            if calls:
+                message["tool_calls"] = calls
+            choice = {"index": 0, "message": message, "finish_reason": reason}
             self.out.append(jsonio.dumps(self._envelope("chat.completion", choices=[choice], usage=usage)))
             return
         for index, call in enumerate(calls):

@@ -39,7 +39,8 @@ def read(document: Json, neutral: NeutralRequest) -> None:
     names = None
     if isinstance(choice, dict):
         names = allowed(choice)
-        choice = jsonio.child(choice, "allowed_tools").get("mode") or ("required" if names else choice.get("type"))
+        implied = "required" if names else choice.get("type")
+        choice = jsonio.child(choice, "allowed_tools").get("mode") or implied
     neutral.choose("none" if names == frozenset() else choice, names or (), offered=False)
     neutral.parallel = document.get("parallel_tool_calls") is not False
 
@@ -133,7 +134,9 @@ def _messages(neutral: NeutralRequest) -> list[Json]:
             messages.append({"role": "user", "content": waiting})
         messages.append(message)
         waiting = []
-    return [_plain(each) for each in messages + ([{"role": "user", "content": waiting}] if waiting else [])]
+    if waiting:
+        messages.append({"role": "user", "content": waiting})
+    return [_plain(each) for each in messages]
 
 
 def _in_call_order(messages: list[Json]) -> Iterator[Json]:

@@ -26,7 +26,9 @@ def part_for(part: Json, losses: Losses) -> Json:
             data = b64encode(unquote_to_bytes(data.encode(errors="replace"))).decode()
         return _inline(head.partition(";")[0] or "text/plain", data)
     if kind == "file":
-        return {"fileData": {"mimeType": _PDF, "fileUri": source}} if "://" in source else _inline(_PDF, source)
+        if "://" in source:
+            return {"fileData": {"mimeType": _PDF, "fileUri": source}}
+        return _inline(_PDF, source)
     extension = source.partition("#")[0].partition("?")[0].rpartition(".")[2].lower()
     if extension not in _IMAGES:
         losses.add("the type of an image whose URL does not show it, which was given as JPEG")

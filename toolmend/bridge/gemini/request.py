@@ -95,7 +95,9 @@ def _answers(neutral: NeutralRequest) -> dict[int, Json]:
 def _named(call: Json, neutral: NeutralRequest) -> Json:
     """Older models and some routes refuse an id, so only one that the upstream made goes back to it."""
     name = call["function"]["name"]
-    return {"name": name} | ({"id": call["id"]} if neutral.signatures.was_issued(call["id"], name) else {})
+    if neutral.signatures.was_issued(call["id"], name):
+        return {"name": name, "id": call["id"]}
+    return {"name": name}
 
 
 def _call(call: Json, neutral: NeutralRequest) -> Json:

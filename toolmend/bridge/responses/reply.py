@@ -129,9 +129,8 @@ class ResponsesWriter(Writer):
 
     def _response(self, status: str, **fields: object) -> Json:
         head = {"id": f"resp_{self.id}", "object": "response", "created_at": self.created, "model": self.model}
-        echoed = {
-            key: default if self.document.get(key) is None else self.document[key] for key, default in _ECHOED.items()
-        }
+        given = {key: self.document[key] for key in _ECHOED if self.document.get(key) is not None}
+        echoed = _ECHOED | given
         ending = {"error": None, "incomplete_details": None, "usage": None, **fields}
         return {**head, "status": status, "output": self._items, **echoed, "store": False, **ending}
 

@@ -32,7 +32,9 @@ def read(document: Json, neutral: NeutralRequest) -> None:
     neutral.say("system", parts_of(document.get("instructions"), "instructions", partial(_parts, neutral.losses)))
     _output(document, neutral)
     given = document.get("input")
-    for item in [{"role": "user", "content": given}] if isinstance(given, str) else listed(given, "input"):
+    if isinstance(given, str):
+        given = [{"role": "user", "content": given}]
+    for item in listed(given, "input"):
         _item(item, toolbox, neutral)
 
 
@@ -142,4 +144,7 @@ def _output(document: Json, neutral: NeutralRequest) -> None:
     neutral.shows_thoughts = reasoning.get("summary") not in (None, "none")
     form = dict(object_at(config, "format"))
     if (kind := form.pop("type", "text")) != "text":
-        neutral.settings["response_format"] = {"type": kind} | ({"json_schema": form} if form else {})
+        response_format: Json = {"type": kind}
+        if form:
+            response_format["json_schema"] = form
+        neutral.settings["response_format"] = response_format

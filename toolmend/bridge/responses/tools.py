@@ -61,7 +61,8 @@ class Toolbox:
             if key[0] not in introduced:  # Once, since a namespace may have many tools and a long description.
                 about.append(jsonio.string(group, "description"))
                 introduced.add(key[0])
-            if definition := jsonio.string(form := jsonio.child(entry, "format"), "definition"):
+            form = jsonio.child(entry, "format")
+            if definition := jsonio.string(form, "definition"):
                 neutral.losses.add("the enforcement of a custom tool's grammar, which the model is only told")
                 about.append(f"`input` must match this {jsonio.string(form, 'syntax')} grammar:\n{definition}")
             schema = _ONE_STRING if entry.get("type") == "custom" else entry.get("parameters")
@@ -101,7 +102,8 @@ def _entries(holders: Iterable[Json]) -> Iterator[tuple[Json, Json]]:
 
 
 def _key(entry: Json, group: Json) -> tuple[str, str]:
-    return jsonio.string(group, "name"), SEARCH if entry.get("type") == SEARCH else text_at(entry, "name", "tools")
+    name = SEARCH if entry.get("type") == SEARCH else text_at(entry, "name", "tools")
+    return jsonio.string(group, "name"), name
 
 
 def _is_carried(entry: Json) -> bool:

@@ -67,8 +67,10 @@ class _ReviewedChoice(ChoiceMender):
     def settled(self) -> int:
         if self.finished:
             return self.scanner.length
-        if self._failed and self._review.may_ask() and (start := self._attempts.withheld_from()) is not None:
-            return min(start, self.scanner.settled)
+        if self._failed and self._review.may_ask():
+            start = self._attempts.withheld_from()
+            if start is not None:
+                return min(start, self.scanner.settled)
         return self.scanner.settled
 
     def pause(self) -> None:

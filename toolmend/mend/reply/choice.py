@@ -250,7 +250,9 @@ class ChoiceMender:
             if plan.stored_upstream:
                 plan.memory.keep_call(calls[-1])
         names = ", ".join(call.tool.name for call in calls)
-        summary = f"text became a call to {names}" if calls else "text that repeats a structured call was removed"
+        summary = "text that repeats a structured call was removed"
+        if calls:
+            summary = f"text became a call to {names}"
         shown = [
             {"id": each.id, "name": each.tool.name, "arguments": clipped(jsonio.text(each.arguments))} for each in calls
         ]

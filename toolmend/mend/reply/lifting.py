@@ -61,7 +61,8 @@ def calls_ending(plan: Plan, reasoning: str) -> list[Cut]:
     """The marked calls with which `reasoning` ends. One that the model thought on from is a draft."""
     last: list[Cut] = []
     for cut in reversed(calls_in(plan, reasoning, markerless=False)):
-        if cut.end != (last[-1].start if last else len(reasoning)):
+        following = last[-1].start if last else len(reasoning)
+        if cut.end != following:
             break
         last.append(cut)
     return last[::-1][: None if plan.offer.parallel else 1]

@@ -61,7 +61,9 @@ def _unwrapped(plan: Plan, tool: Tool, arguments: Json) -> Call | None:
         return None
     written = arguments[keys[0]]
     with suppress(Unreadable):
-        inner = read_arguments(written.text if isinstance(written, Untyped) else written, plan.rules.limits.depth)
+        if isinstance(written, Untyped):
+            written = written.text
+        inner = read_arguments(written, plan.rules.limits.depth)
         call = _nearest_valid(plan, tool, inner, exact_keys=False)
         if inner and not call.faults and not plan.checker(call.tool).undeclared(call.arguments):
             return replace(call, near_misses=(f"arguments taken out of the key '{keys[0]}'", *call.near_misses))

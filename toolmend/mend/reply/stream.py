@@ -92,7 +92,9 @@ class ReplyStream:
         if self._reasoning_field:
             chunk = self._reasoning_field.feed(chunk)
         if self._state is not _MENDING:
-            return self._flush() + (chunk if self._state is _State.PASSING else b"")
+            if self._state is _State.PASSING:
+                self._out.append(chunk)
+            return self._flush()
         pipeline = self._pipeline
         try:
             if not pipeline:

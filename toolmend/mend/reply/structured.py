@@ -122,9 +122,11 @@ class CallMender:
         if self.tool or self.frozen:
             return []
         if self.call.arguments in (None, "", "{}", {}):
-            attempt, change = self._name, "arguments taken out of the name"
+            attempt = self._name
+            change = "arguments taken out of the name"
         elif self._full_name in self._plan.markers.envelope_names:
-            attempt, change = _written(self.call), "calls taken out of their envelope"
+            attempt = _written(self.call)
+            change = "calls taken out of their envelope"
         else:
             return []
         try:
@@ -214,7 +216,8 @@ class CallMender:
             return self._reported([self._named(as_sent, tool)])
         if tool and not self._plan.checker(tool).accepts({}):
             self._changes.append("unreadable arguments emptied, so that the client asks again")
-            return self._reported([replace(self._named(call, tool), arguments="{}" if self.format.as_text else {})])
+            no_arguments: str | Json = "{}" if self.format.as_text else {}
+            return self._reported([replace(self._named(call, tool), arguments=no_arguments)])
         text = f"[Unreadable call to {self._name}: {written}]"
         report.repaired(RULE, self._place, "an unreadable call became text", _shown(call), clipped(text))
         return text

@@ -32,7 +32,10 @@ def split_turns(items: list[Item]) -> list[Turn]:
     for item in items:
         if item.side == "model" and turns[-1].user:
             turns.append(Turn())
-        (turns[-1].model if item.side == "model" else turns[-1].user).append(item)
+        if item.side == "model":
+            turns[-1].model.append(item)
+        else:
+            turns[-1].user.append(item)
     return turns
 
 
@@ -107,7 +110,9 @@ class Pairing:
         # By the name that a result gives, if any, and whether the call must have no id.
         waiting: dict[tuple[str, bool], deque[Item]] = defaultdict(deque)
         for call in turn.calls:
-            for key in product({"", call.name.lower()}, {False, not call.id}) if call not in self.answers else ():
+            if call in self.answers:
+                continue
+            for key in product({"", call.name.lower()}, {False, not call.id}):
                 waiting[key].append(call)
         for result in filter(self.is_orphan, turn.results):
             if needs_ids and result.id:
@@ -123,9 +128,10 @@ class Pairing:
         results = [result for result in turn.results if self.is_orphan(result) and result.id not in known]
         claims = Counter(result.name.lower() for result in results)
         by_name: dict[str, list[Item]] = defaultdict(list)
-        for call in turn.calls if results else ():
-            for name in {"", call.name.lower()} if call not in self.answers else ():
-                by_name[name].append(call)
+        for call in turn.calls:
+            if results and call not in self.answers:
+                for name in {"", call.name.lower()}:
+                    by_name[name].append(call)
         for result in results:
             calls = by_name[result.name.lower()]
             if len(calls) == 1 and sum(claims[name] for name in {"", calls[0].name.lower()}) == 1:

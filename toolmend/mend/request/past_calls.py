@@ -48,8 +48,13 @@ def mend_replies(history: History, plan: Plan) -> None:
 
 
 def mend_arguments(history: History, calls: list[Item], plan: Plan) -> None:
-    for call in calls if "mend_arguments" in plan.rules.history else ():
-        if not call.arguments or _is_right(written := call.arguments.get(), history):
+    if "mend_arguments" not in plan.rules.history:
+        return
+    for call in calls:
+        if not call.arguments:
+            continue
+        written = call.arguments.get()
+        if _is_right(written, history):
             continue
         place = f"{history.key}[{call.place}]"
         try:
@@ -73,18 +78,23 @@ def _is_right(arguments: Any, history: History) -> bool:
 def sign(history: History, steps: Iterable[list[Item]], plan: Plan) -> None:
     """The first call of each step needs a thought signature: its own if that is remembered, else the stand-in."""
     repairs = plan.rules.history
-    rule = (
-        "sign_calls"
-        if "sign_calls" in repairs or ("sign_parts" in repairs and history.chat_replies())
-        else "sign_parts"
-    )
-    for step in steps if rule in repairs else ():
+    if "sign_calls" in repairs:
+        rule = "sign_calls"
+    elif "sign_parts" in repairs and not history.chat_replies():
+        rule = "sign_parts"
+    else:
+        return
+    for step in steps:
         call = next((item for item in step if item.kind == "call"), None)
-        if not call or history.is_signed(call) or not (field := history.signature(call)):
+        if not call or history.is_signed(call):
+            continue
+        field = history.signature(call)
+        if not field:
             continue
         own = plan.memory.signature(plan.host, call.id, call.name, call.arguments and call.arguments.get())
         field.set(own or NO_SIGNATURE)
-        summary = f"the call to {tool_name(call.name)} got {'its' if own else 'a stand-in'} thought signature"
+        whose = "its" if own else "a stand-in"
+        summary = f"the call to {tool_name(call.name)} got {whose} thought signature"
         plan.report.repaired(rule, f"{history.key}[{call.place}]", summary)
 
 

@@ -125,7 +125,9 @@ def _find(flow: http.HTTPFlow) -> tuple[Any, list[tuple[Any, Any]]]:
 def _path_to(flow: http.HTTPFlow, stack: list[Any]) -> list[tuple[Any, Any]]:
     """Each HTTP layer around the flow, with its stream that leads there. After a CONNECT there are two."""
     for layer in stack:
-        for stream in layer.streams.values() if isinstance(layer, layers.HttpLayer) else ():
+        if not isinstance(layer, layers.HttpLayer):
+            continue
+        for stream in layer.streams.values():
             if getattr(stream, "flow", None) is flow:
                 return [(layer, stream)]
             inside = stream.context.layers

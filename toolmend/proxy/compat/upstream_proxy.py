@@ -61,6 +61,7 @@ class ProxyChaining:
         """Plain HTTP goes as a request for a whole URL, since many proxies allow CONNECT to port 443 only."""
         request = flow.request
         self._diverted[flow] = (request.host, request.port)
-        request.authority = hostport("http", f"[{request.host}]" if ":" in request.host else request.host, request.port)
+        host = f"[{request.host}]" if ":" in request.host else request.host
+        request.authority = hostport("http", host, request.port)
         request.data.host, request.data.port = proxy.address
         request.headers.update(proxy.headers)

@@ -77,7 +77,8 @@ class Recording:
             )
         is_known = version in range(1, VERSION + 1)
         if is_known:
-            saved = vars(cls(b"", ending="abandoned" if flow.error else "whole")) | {"request": None} | saved
+            defaults = cls(b"", ending="abandoned" if flow.error else "whole")
+            saved = vars(defaults) | {"request": None} | saved
         if not is_known or not _is_sound(saved):
             raise UnknownRecording(f"the flow's {RECORDING_KEY} is damaged")
         saved["later"] = tuple(map(_later_attempt, saved["later"]))

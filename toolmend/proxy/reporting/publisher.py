@@ -111,12 +111,14 @@ def _notice(report: Json) -> _Notice:
 
 def _joined(first: Json, second: Json) -> Json:
     notes = {key: first[key] + second[key] for key in ("errors", "warnings", "repairs", "problems")}
-    return (second if second["protocol"] else first) | notes | {"valid": not notes["errors"]}
+    base = second if second["protocol"] else first
+    return base | notes | {"valid": not notes["errors"]}
 
 
 def _log(report: Report, lead: str) -> None:
     lowest = _lowest_level_read()
-    if lowest > (logging.WARNING if report.errors or report.warnings else logging.INFO):
+    highest = logging.WARNING if report.errors or report.warnings else logging.INFO
+    if lowest > highest:
         return
     for kind, line in report.lines():
         logger.log(logging.INFO if kind == "repair" else logging.WARNING, "%s %s", lead, line)

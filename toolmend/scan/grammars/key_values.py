@@ -51,7 +51,10 @@ class _Pairs:
         if separator := cursor.match(self._body.separator, at):
             at = self._past_space(separator.end())
         key_end = cursor.span(_KEY, at)
-        if key_end == at or not cursor.has(self._body.equals, equals := self._past_space(key_end)):
+        if key_end == at:
+            return None
+        equals = self._past_space(key_end)
+        if not cursor.has(self._body.equals, equals):
             return None
         return cursor.text[at:key_end], self._past_space(equals + len(self._body.equals))
 

@@ -38,7 +38,9 @@ def unpadded(body: Body, header_indent: str, values: list[Padded]) -> list[str]:
     tag_indent = len(values[pretty[0]].indent)
     shared = min(len(line) - len(line.lstrip(" \t")) for line in lines)
     step = tag_indent - len(header_indent)
-    padding = min(shared, tag_indent + (step if step > 0 else _MOST_PADDING))
+    if step <= 0:
+        step = _MOST_PADDING
+    padding = min(shared, tag_indent + step)
     for at in pretty:
         texts[at] = re.sub(rf"(?m)^[ \t]{{0,{padding}}}", "", texts[at])
     return texts

@@ -58,7 +58,8 @@ def _quoted_calls(body: Body, cursor: Cursor, reader: ValueReader, at: int) -> R
         if "\\" in content:  # The string's own escapes come off first.
             inner = Cursor(reader.value(at)[0], True, cursor.names, cursor.depth)
             try:
-                row = _row(body, inner, inner_reader := ValueReader(inner, python=True), 0, Setting(marked=True))
+                inner_reader = ValueReader(inner, python=True)
+                row = _row(body, inner, inner_reader, 0, Setting(marked=True))
             except Unreadable as error:
                 raise Unreadable(end, error.reason) from None
             reader.objection = reader.objection or inner_reader.objection

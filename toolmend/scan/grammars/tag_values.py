@@ -71,15 +71,17 @@ class ValueFinder:
         for closer in closers.finditer(cursor.text, at):
             if not cursor.final and closer.end() == len(cursor.text):
                 break
-            for each in openers.finditer(cursor.text, at, closer.start()) if openers else ():
-                inner.append(each)
-                quotes_a_call = quotes_a_call or (key is None and self._follows_header(start, each.start()))
+            if openers:
+                for each in openers.finditer(cursor.text, at, closer.start()):
+                    inner.append(each)
+                    quotes_a_call = quotes_a_call or (key is None and self._follows_header(start, each.start()))
             closes_xml = not inner and key is None and _opens(closer[0], cursor.text[at : closer.start()])
             last, at = closer.span()
             follower = self._follower(at)
             closes_xml = closes_xml and self._undeclared_pair_at(at)
             if follower == "end, then prose":
-                last_resort = last_resort or (None if inner else TagValue(start, closer.start(), at, guessed=True))
+                if not (last_resort or inner):
+                    last_resort = TagValue(start, closer.start(), at, guessed=True)
             elif follower and not inner and not closes_xml:
                 return TagValue(start, closer.start(), at)
             elif follower and not quotes_a_call:

@@ -61,7 +61,9 @@ def _items_as_object(node: Json) -> Json:
 
 
 def _no_longer_than(node: Json, length: int) -> Json:
-    return node if is_number(node.get("maxItems")) and node["maxItems"] <= length else {**node, "maxItems": length}
+    if is_number(node.get("maxItems")) and node["maxItems"] <= length:
+        return node
+    return {**node, "maxItems": length}
 
 
 def const_to_enum(node: Json) -> Json:
@@ -77,7 +79,8 @@ def inclusive_bounds(node: Json) -> Json:
             continue
         if set(types(node)) - {"null"} == {"integer"}:
             node = without(node, exclusive)
-            bound = (math.floor(bound) if step > 0 else math.ceil(bound)) + step
+            whole = math.floor(bound) if step > 0 else math.ceil(bound)
+            bound = whole + step
         else:
             node = described(node, exclusive)
         stated = node[inclusive] if is_number(node.get(inclusive)) else bound
@@ -208,7 +211,9 @@ def drop_empty_required(node: Json) -> Json:
 
 
 def string_formats(node: Json, allowed: Collection[str]) -> Json:
-    return described(node, "format") if "string" in types(node) and node.get("format") not in allowed else node
+    if "string" in types(node) and node.get("format") not in allowed:
+        return described(node, "format")
+    return node
 
 
 def simple_patterns(node: Json) -> Json:

@@ -162,7 +162,10 @@ def _unavoidable(node: Json) -> Iterator[Json]:
     """The subschemas that a value cannot get past by being absent, null or empty."""
     if "null" in types(node) or any("null" in types(each) for key in UNIONS for each in options(node, key)):
         return
-    yield from children(node, ("allOf", *UNIONS, *(("items", "prefixItems") if node.get("minItems") else ())))
+    keywords: tuple[str, ...] = ("allOf", *UNIONS)
+    if node.get("minItems"):
+        keywords += ("items", "prefixItems")
+    yield from children(node, keywords)
     properties = jsonio.child(node, "properties")
     yield from jsonio.objects([each for name, each in properties.items() if name in listed(node, "required")])
 

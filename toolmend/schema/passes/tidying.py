@@ -105,7 +105,11 @@ def _as_schema(value: Any) -> Any:
         return value
     if not isinstance(value, str):
         return {}
-    return {"true": True, "false": False}.get(value, {"type": value} if value in _TYPES else {"description": value})
+    if value in ("true", "false"):
+        return value == "true"
+    if value in _TYPES:
+        return {"type": value}
+    return {"description": value}
 
 
 def from_openapi(node: Json) -> Json:

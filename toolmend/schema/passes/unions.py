@@ -59,14 +59,14 @@ def _with_branches_inlined(root: Json, traces: Traces | None) -> Json:
     def inlined(node: Json) -> Json:
         found = find(str(node["$ref"])) if "$ref" in node and next(budget, None) is not None else None
         node = map_children(node, inlined, _COMBINING)
-        return (
-            merged(inlined(without(found, "$id", "$anchor")), without(node, "$ref"))
-            if isinstance(found, dict)
-            else node
-        )
+        if not isinstance(found, dict):
+            return node
+        return merged(inlined(without(found, "$id", "$anchor")), without(node, "$ref"))
 
     shallow = inlined(root)
-    return inline_refs(root, traces) if any("$ref" in node for node in everywhere(shallow, _COMBINING)) else shallow
+    if any("$ref" in node for node in everywhere(shallow, _COMBINING)):
+        return inline_refs(root, traces)
+    return shallow
 
 
 def _flatten(node: Json) -> Json:
@@ -95,7 +95,9 @@ def _united(branches: list[Json]) -> Json:
     extras = [each for each in extras if each is not False]
     if extras:
         united["additionalProperties"] = either(extras) if len(extras) == len(branches) else True
-    return united | ({"required": common} if common else {})
+    if common:
+        return united | {"required": common}
+    return united
 
 
 def _form(branch: Json) -> str:
@@ -162,7 +164,9 @@ def _only_for(node: Json, kinds: list[str]) -> Json:
     """Without the keywords and listed values that belong to other types."""
     if not kinds:
         return node
-    wanted = {*kinds, *(("integer", "number") if {"integer", "number"} & set(kinds) else ())}
+    wanted = set(kinds)
+    if wanted & {"integer", "number"}:
+        wanted |= {"integer", "number"}
     node = {key: value for key, value in node.items() if TYPE_OF_KEYWORD.get(key, kinds[0]) in wanted}
     if isinstance(node.get("enum"), list):
         node["enum"] = [value for value in node["enum"] if type_of(value) in wanted]

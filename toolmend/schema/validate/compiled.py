@@ -132,7 +132,10 @@ class CompiledCheck:
 def _own_tests(node: Json) -> Iterator[Test]:
     kinds = types(node)
     if kinds:
-        yield _of_type({*kinds, *(("integer",) if "number" in kinds else ())})
+        allowed_kinds = set(kinds)
+        if "number" in kinds:
+            allowed_kinds.add("integer")
+        yield _of_type(allowed_kinds)
     if "enum" in node:
         yield _among(listed(node, "enum"))
     if "const" in node:

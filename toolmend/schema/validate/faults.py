@@ -70,7 +70,9 @@ def _ignored(validator: Any, rule: Any, value: Any, schema: Any) -> None:
 
 def _additional(validator: Any, rule: Any, value: Any, schema: Any) -> Any:
     """Beside patterns that are not run, no key is known to be additional."""
-    return None if "patternProperties" in schema else _STANDARD["additionalProperties"](validator, rule, value, schema)
+    if "patternProperties" in schema:
+        return None
+    return _STANDARD["additionalProperties"](validator, rule, value, schema)
 
 
 def _unless_patterned(keyword: str) -> Callable[..., Any]:

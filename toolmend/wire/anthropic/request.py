@@ -75,7 +75,9 @@ class AnthropicHistory(BlockHistory):
         return [Field(each, "tool_name") for each in blocks if each.get("type") == "tool_reference"]
 
     def block_of(self, item: Item) -> Any:
-        return {"type": "text", "text": plain(item.node.get("content"))} if item.node is item.message else item.node
+        if item.node is item.message:
+            return {"type": "text", "text": plain(item.node.get("content"))}
+        return item.node
 
 
 def _block(block: Any, side: Side, message: Json, place: int) -> Item:

@@ -87,7 +87,9 @@ class Assembly:
     def _call_for(self, index: Any, call_id: str, name: str, fragment: str) -> _Call:
         if not isinstance(index, int):
             self.quirks["no index"] = None
-            current = self._by_id.get(call_id) or (self._calls[-1] if self._calls else None)
+            current = self._by_id.get(call_id)
+            if not current and self._calls:
+                current = self._calls[-1]
         else:
             current = self._by_index.get(index)
             if not current and self._calls and not (call_id or name) and not self._calls[-1].looks_complete:

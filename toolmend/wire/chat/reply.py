@@ -327,8 +327,7 @@ def _merge(delta: Json, owed: Json, whole: bool) -> None:
         delta["tool_calls"] = calls if whole else [*jsonio.objects(delta.get("tool_calls")), *calls]
     if text := owed.get("content"):
         content = delta.get("content")
-        delta["content"] = (
-            [*content, {"type": "text", "text": text}]
-            if isinstance(content, list)
-            else jsonio.string(delta, "content") + text
-        )
+        if isinstance(content, list):
+            delta["content"] = [*content, {"type": "text", "text": text}]
+        else:
+            delta["content"] = jsonio.string(delta, "content") + text

@@ -68,9 +68,11 @@ class ChatHistory(History):
 
     def as_text(self, result: Item, label: str) -> list[Item]:
         content = result.node.get("content")
-        said = (
-            [{"type": "text", "text": label}, *content] if isinstance(content, list) else f"{label}\n{plain(content)}"
-        )
+        said: str | list[Any]
+        if isinstance(content, list):
+            said = [{"type": "text", "text": label}, *content]
+        else:
+            said = f"{label}\n{plain(content)}"
         images = {"images": result.node["images"]} if "images" in result.node else {}
         return self.read({"role": "user", "content": said, **images}, result.place)
 

@@ -111,8 +111,13 @@ class GeminiEditor(Editor):
         if self._finished.setdefault(index, False):
             return share
         cut = FINISH_REASONS.read(reason) is Finish.LENGTH
-        for part in parts if isinstance(parts, list) else ():
-            share.parts += self._part(mender, share, part, cut=cut) if isinstance(part, dict) else [part]
+        if not isinstance(parts, list):
+            parts = []
+        for part in parts:
+            if isinstance(part, dict):
+                share.parts += self._part(mender, share, part, cut=cut)
+            else:
+                share.parts.append(part)
         if self.whole or reason not in UNFINISHED:
             self._finished[index] = True
             recovered = reason == "MALFORMED_FUNCTION_CALL" and self._recover(mender, node)
@@ -144,10 +149,11 @@ class GeminiEditor(Editor):
         others = {name: value for name, value in part.items() if name != key}
         if isinstance(mended, str):
             return [{"text": mended, **others}]
-        calls = [
-            {**function, "name": each.name, "args": each.arguments} | ({"id": each.id} if each.id else {})
-            for each in mended
-        ]
+        calls = []
+        for each in mended:
+            calls.append({**function, "name": each.name, "args": each.arguments})
+            if each.id:
+                calls[-1]["id"] = each.id
         return [{key: each, **({} if at else others)} for at, each in enumerate(calls)]
 
     @staticmethod

@@ -78,11 +78,15 @@ class GeminiHistory(BlockHistory):
         if not isinstance(message, dict):
             return [Item("other", "user", message, message, place)]
         side: Side = "model" if message.get("role") in ("model", "assistant") else "user"
-        parts = message["parts"] if isinstance(message.get("parts"), list) else spelling.several(message, "parts")
+        parts = message.get("parts")
+        if not isinstance(parts, list):
+            parts = spelling.several(message, "parts")
         return [_part(part, side, message, place) for part in parts] or [Item("other", side, message, message, place)]
 
     def answer(self, call: Item, text: str) -> Item:
-        response = {"name": call.name, "response": {"error": text}} | ({"id": call.id} if call.id else {})
+        response = {"name": call.name, "response": {"error": text}}
+        if call.id:
+            response["id"] = call.id
         return self.read({"role": "user", "parts": [{"functionResponse": response}]}, len(self.body[self.key]))[0]
 
     def as_text(self, result: Item, label: str) -> list[Item]:

@@ -11,7 +11,9 @@ class OllamaHistory(ChatHistory):
 
     def answer(self, call: Item, text: str) -> Item:
         message = {"role": "tool", "tool_name": call.name, "content": text}
-        return self.read(message | ({"tool_call_id": call.id} if call.id else {}), call.place)[0]
+        if call.id:
+            message["tool_call_id"] = call.id
+        return self.read(message, call.place)[0]
 
     def chat_messages(self) -> list[Json]:
         return []

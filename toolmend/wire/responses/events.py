@@ -35,7 +35,8 @@ def owed_items(outcome: Pending, reply_id: str) -> list[Json]:
         "status": "completed",
         "content": [text_part(outcome.text)],
     }
-    return [*([message] if outcome.text else []), *map(call_item, outcome.calls)]
+    calls = [call_item(each) for each in outcome.calls]
+    return [message, *calls] if outcome.text else calls
 
 
 def item_events(item: Json, index: int) -> Iterator[Json]:

@@ -175,7 +175,9 @@ class ResponsesEditor(Editor):
 
     def _catch_up(self, item: _Item, texts: dict[int, Json]) -> None:
         """Take in text that came with no deltas."""
-        for at, holder in texts.items() if item.kind == "message" else ():
+        if item.kind != "message":
+            return
+        for at, holder in texts.items():
             seen = "".join([piece.text for piece in item.texts.get(at, ())])
             if len(holder["text"]) > len(seen) and holder["text"].startswith(seen):
                 self._add_piece(item, at, {"text": holder["text"][len(seen) :]}, "text")
@@ -225,7 +227,9 @@ class ResponsesEditor(Editor):
         item.written = True
         place = self._numbering.place(index, 1 if becomes is None else len(becomes))
         if becomes is not None:
-            return [each for at, new in enumerate(becomes if first else ()) for each in self._frames(new, place + at)]
+            if not first:
+                return []
+            return [each for at, new in enumerate(becomes) for each in self._frames(new, place + at)]
         if piece and piece.write():
             if not frame.data["delta"]:
                 return []
@@ -241,11 +245,16 @@ class ResponsesEditor(Editor):
         by_id = {item.id: item for item in self._items.values() if isinstance(item.id, str)}
         items: list[_Item | None] = []
         for at, node in enumerate(output):
-            item = (by_id.get(jsonio.string(node, "id")) or self._item(at, node)) if isinstance(node, dict) else None
-            items.append(item if item and item.kind == node.get("type") else None)
-            if item and items[-1]:
-                self._catch_up(item, _texts(node))
-                self._complete(item, node, cut=ending is not Ending.NORMAL)
+            if not isinstance(node, dict):
+                items.append(None)
+                continue
+            item = by_id.get(jsonio.string(node, "id")) or self._item(at, node)
+            if item.kind != node.get("type"):
+                items.append(None)
+                continue
+            items.append(item)
+            self._catch_up(item, _texts(node))
+            self._complete(item, node, cut=ending is not Ending.NORMAL)
         owed = self._conclude(ending)
 
         def write() -> list[Frame]:

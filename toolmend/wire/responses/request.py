@@ -7,7 +7,7 @@ from typing import Any
 from toolmend import jsonio
 from toolmend.calls import Call, is_our_id
 from toolmend.jsonio import Json
-from toolmend.wire.history import Field, History, Item, first_text, plain
+from toolmend.wire.history import Field, History, Item, Side, first_text, plain
 from toolmend.wire.responses import ids
 from toolmend.wire.responses.events import call_item
 from toolmend.wire.responses.ids import kind_of
@@ -59,7 +59,8 @@ class ResponsesHistory(History):
         if kind in _RESULTS and not (self._searches and jsonio.string(message, "call_id") in self._searches):
             return [Item("result", "user", message, message, place, "", Field(message, "call_id"))]
         if kind == "message":
-            return [Item("text", "model" if message.get("role") == "assistant" else "user", message, message, place)]
+            side: Side = "model" if message.get("role") == "assistant" else "user"
+            return [Item("text", side, message, message, place)]
         by_model = kind in ("reasoning", "item_reference", "mcp_list_tools") or kind.endswith(("_call", "_request"))
         return [Item("other", "model" if by_model else "user", message, message, place)]
 
