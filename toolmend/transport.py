@@ -10,16 +10,8 @@ from typing import Any
 import httpx2
 
 from toolmend.mend.attempts import SecondRequests
-from toolmend.mend.driver import (
-    IDEMPOTENCY_HEADER,
-    Abort,
-    AskAgain,
-    Command,
-    Driver,
-    End,
-    SendData,
-    SendHead,
-)
+from toolmend.mend.commands import Abort, AskAgain, Command, SendData, SendHead
+from toolmend.mend.driver import IDEMPOTENCY_HEADER, Driver, End
 from toolmend.mend.failures import CONNECTION_BROKE, note_lost_connection, words_of
 from toolmend.mend.mender import Mender, is_signed
 from toolmend.report import Kind, Report, printable

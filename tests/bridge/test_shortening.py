@@ -7,7 +7,8 @@ import pytest
 from tests.bridge.talk import CHAT, GEMINI, GO, MENDER, RESPONSES, ask
 from toolmend.bridge.responses.shortening import NOTE
 from toolmend.mend.attempts import SecondRequests
-from toolmend.mend.driver import AskAgain, Driver, SendData, SendHead
+from toolmend.mend.commands import AskAgain, SendData, SendHead
+from toolmend.mend.driver import Driver
 
 TRIGGER = {"type": "compaction_trigger"}
 FULL = "This model's maximum context length is 4096 tokens. Please reduce the length of the messages."

@@ -7,7 +7,8 @@ from tests.support.exchanges import MENDER, PATHS, attempts, body_of, exchange, 
 from tests.support.replies import reply
 from tests.support.scanning import pieces
 from tests.support.tools import LS_TEXT
-from toolmend.mend.driver import Abort, AskAgain, Driver, End, KeepAlive, SendData, SendHead
+from toolmend.mend.commands import Abort, AskAgain, KeepAlive, SendData, SendHead
+from toolmend.mend.driver import Driver, End
 from toolmend.mend.observe import ObservingDriver
 from toolmend.report import Kind
 from toolmend.wire.framing import COMMENT

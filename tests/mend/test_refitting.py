@@ -11,7 +11,8 @@ from tests.support.scanning import pieces
 from tests.support.tools import LS_TEXT
 from tests.support.upstream import Answer
 from toolmend import Mender
-from toolmend.mend.driver import AskAgain, Driver, SendData
+from toolmend.mend.commands import AskAgain, SendData
+from toolmend.mend.driver import Driver
 from toolmend.wire.transcript import transcribe
 
 FINE = reply("openai-chat", [LS_TEXT])

@@ -6,7 +6,8 @@ from dataclasses import dataclass, field
 from tests.support.exchanges import MENDER
 from tests.support.upstream import Answer
 from toolmend.mend.attempts import SecondRequests
-from toolmend.mend.driver import Abort, AskAgain, Driver, End, SendData, SendHead
+from toolmend.mend.commands import Abort, AskAgain, SendData, SendHead
+from toolmend.mend.driver import Driver, End
 from toolmend.report import Report
 
 

@@ -15,6 +15,7 @@ from dataclasses import dataclass
 from enum import Enum, auto
 
 from toolmend.calls import LimitExceeded
+from toolmend.mend.commands import Abort, AskAgain, Command, KeepAlive, SendData, SendHead
 from toolmend.mend.compression import LARGEST_DECODED, decoder_for, decompress, is_identity
 from toolmend.mend.failures import note_error_status
 from toolmend.mend.interfaces import Attempting, BodyFilter, ChoosesStatus, ExchangeLike, LiveStream
@@ -25,47 +26,6 @@ from toolmend.wire.protocols import PROTOCOLS
 KEEP_ALIVE_SECONDS = 10.0
 IDEMPOTENCY_HEADER = "idempotency-key"  # A second request that kept it could get the first one's reply.
 STOPPED = "the upstream stopped before its reply was complete"
-
-
-@dataclass(slots=True)
-class SendHead:
-    """`headers` are the upstream's, as they were given. `changes` are to be made to them; None removes a header."""
-
-    status: int
-    headers: Mapping[str, str]
-    changes: dict[str, str | None]
-
-
-@dataclass
-class SendData:
-    """`data` is never empty."""
-
-    data: bytes
-
-
-class KeepAlive(SendData):
-    """It is no part of the reply, so a recording leaves it out."""
-
-
-@dataclass(slots=True)
-class Abort:
-    """Leave the upstream, and end the client's reply in a way that it cannot take for a clean end.
-
-    With `after_fault`, bytes are lost and the client has had no error, so only a broken connection can tell it.
-    """
-
-    cause: str
-    after_fault: bool = False
-
-
-@dataclass(slots=True)
-class AskAgain:
-    """Send `body` to where the first request went. The client's reply stays open."""
-
-    body: bytes
-
-
-type Command = SendHead | SendData | Abort | AskAgain
 
 
 @dataclass(slots=True)

@@ -2,7 +2,8 @@
 
 from collections.abc import Mapping
 
-from toolmend.mend.driver import STOPPED, Command, Driver, End, SendData, SendHead
+from toolmend.mend.commands import Command, SendData, SendHead
+from toolmend.mend.driver import STOPPED, Driver, End
 from toolmend.mend.interfaces import LiveStream
 
 

@@ -7,16 +7,8 @@ from mitmproxy import http
 
 from toolmend.bridge.exchange import GatewayExchange
 from toolmend.calls import LimitExceeded
-from toolmend.mend.driver import (
-    Abort,
-    AskAgain,
-    Command,
-    Driver,
-    End,
-    SendHead,
-    is_held_whole,
-    unreadable_kind,
-)
+from toolmend.mend.commands import Abort, AskAgain, Command, SendHead
+from toolmend.mend.driver import Driver, End, is_held_whole, unreadable_kind
 from toolmend.mend.failures import note_lost_connection
 from toolmend.mend.interfaces import Attempting
 from toolmend.mend.mender import Mender, is_signed

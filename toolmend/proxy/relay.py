@@ -6,7 +6,8 @@ from time import perf_counter
 
 from mitmproxy import http
 
-from toolmend.mend.driver import Abort, AskAgain, Command, Driver, End, KeepAlive, SendData
+from toolmend.mend.commands import Abort, AskAgain, Command, KeepAlive, SendData
+from toolmend.mend.driver import Driver, End
 from toolmend.proxy.compat import inject
 from toolmend.report import Kind, Report
 

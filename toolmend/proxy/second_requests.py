@@ -6,7 +6,8 @@ from dataclasses import dataclass
 
 from mitmproxy import ctx, http
 
-from toolmend.mend.driver import Abort, AskAgain, Command, Driver, KeepAlive, SendData, SendHead
+from toolmend.mend.commands import Abort, AskAgain, Command, KeepAlive, SendData, SendHead
+from toolmend.mend.driver import Driver
 from toolmend.mend.failures import CONNECTION_BROKE
 from toolmend.proxy.compat import inject
 from toolmend.proxy.compat.resend import Arrival, Ended, Resend

@@ -6,7 +6,8 @@ from mitmproxy import http
 
 from toolmend.bridge.exchange import Refused, route
 from toolmend.mend.attempts import SecondRequests
-from toolmend.mend.driver import AskAgain, Command, Driver, End, SendData, SendHead
+from toolmend.mend.commands import AskAgain, Command, SendData, SendHead
+from toolmend.mend.driver import Driver, End
 from toolmend.mend.interfaces import Attempting
 from toolmend.mend.mender import Mender
 from toolmend.mend.refitting import REFIT
