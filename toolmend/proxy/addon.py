@@ -32,7 +32,10 @@ from toolmend.wire.protocols import protocol_for
 
 logger = logging.getLogger(__name__)
 
-_SECONDS_FOR_A_SLOW_MODEL = 3600
+_DEFAULTS = {
+    "connection_strategy": "lazy",  # A client gets a 502, and not a dropped connection, when the upstream is down.
+    "tcp_timeout": 3600,  # For a slow model.
+}
 
 
 def _guarded[R](
@@ -59,6 +62,11 @@ def _guarded[R](
     return guarded
 
 
+def _change_defaults() -> None:
+    unset = [name for name in _DEFAULTS if name in ctx.options and not ctx.options.has_changed(name)]
+    ctx.options.update(**{name: _DEFAULTS[name] for name in unset})
+
+
 class Toolmend:
     def __init__(self) -> None:
         self.settings: Settings | None = None
@@ -79,9 +87,10 @@ class Toolmend:
         self._saving.configure(ctx.master)
         if self.settings and not {*OPTIONS, *LIST_OPTIONS, "stream_large_bodies", "server_replay"} & set(updated):
             return
+        is_first = self.settings is None
         try:
             settings = Settings.read(ctx.options)
-            if not self.settings or {"toolmend_rules", "toolmend_upstream"} & set(updated):
+            if is_first or {"toolmend_rules", "toolmend_upstream"} & set(updated):
                 self._gateway.read_routes(settings)
             self.settings = settings
             self._saving.use_rules(settings.rules)
@@ -89,19 +98,13 @@ class Toolmend:
         except SettingsError as error:
             # At start-up, an error in the log makes mitmproxy exit with status 1.
             logger.error("toolmend: %s", printable(str(error)))
+            return
+        if is_first:
+            _change_defaults()  # Not in `running`: a client may connect before that.
 
     def running(self) -> None:
         self._publisher.running()
         gc.freeze()  # Otherwise each full collection walks through all that was imported, and stalls every stream.
-        # Connecting lazily lets a client get a 502, and not a dropped connection, when the upstream is down.
-        wanted = {"connection_strategy": "lazy", "tcp_timeout": _SECONDS_FOR_A_SLOW_MODEL}
-        ctx.options.update(
-            **{
-                name: value
-                for name, value in wanted.items()
-                if name in ctx.options and not ctx.options.has_changed(name)
-            }
-        )
 
     def next_layer(self, layer: NextLayer) -> None:
         self.access.first_bytes(layer)

@@ -51,7 +51,7 @@ class Playback:
         for damage in self._model.damage:
             logger.warning("toolmend: %s", printable(damage))
         if getattr(ctx.options, "connection_strategy", "lazy") != "lazy":
-            ctx.options.update(connection_strategy="lazy")  # A client may come before the `running` hook.
+            ctx.options.update(connection_strategy="lazy")
 
     def server_connect(self, data: ServerConnectionHookData) -> None:
         if self.active:
