@@ -1,3 +1,4 @@
+import gc
 from contextlib import ExitStack
 from dataclasses import dataclass
 from pathlib import Path
@@ -14,6 +15,11 @@ settings.register_profile(
 settings.load_profile("seeded")
 
 ADDON = str(Path(__file__).parents[1] / "addon.py")
+
+
+def pytest_collection_finish():
+    """The SDKs and the tests' parameters are many objects, which each full collection would walk through."""
+    gc.freeze()
 
 
 @dataclass

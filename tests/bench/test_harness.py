@@ -2,6 +2,7 @@
 
 import json
 import shutil
+from types import SimpleNamespace
 
 import pytest
 from click.testing import CliRunner
@@ -18,7 +19,8 @@ def whole(**message):
     return json.dumps({"choices": [{"message": message}]}).encode()
 
 
-def test_each_section_runs_through_real_proxies_and_fills_its_place(tmp_path, capsys):
+def test_each_section_runs_through_real_proxies_and_fills_its_place(tmp_path, capsys, monkeypatch):
+    monkeypatch.setattr("bench.upstream.time", SimpleNamespace(sleep=lambda seconds: None))  # The model does not pace.
     file = shutil.copy(page.PAGE, tmp_path / "figures.md")
     tiny = Size(rounds=1, requests=3, streams=1, first_tokens=2, flows=12, abandoned=2)
     run(list(THROUGH_PROXIES), tiny, peers=False, file=file)
