@@ -24,6 +24,7 @@ PARTS = [
     "\n```sh\nls -l\n```\n",
     "<think>I wonder.</think>",
     "a < b <tool",
+    "0123456789 " * 20,
     f"\n{LS_TEXT}\n",
     f"Write {READ_TEXT} to call. ",
     '\n<tool_call>{"name": "nothing", "arguments": {}}</tool_call>\n',
