@@ -3,11 +3,9 @@
 import json
 import os
 import secrets
-import signal
-import subprocess
 import sys
 from collections.abc import Sequence
-from contextlib import AbstractContextManager, suppress
+from contextlib import AbstractContextManager
 from dataclasses import asdict
 from pathlib import Path
 from string import Template
@@ -16,6 +14,7 @@ from agents import gateway
 from agents.catalog import AGENTS, Agent
 from agents.install import PROGRAMS
 from agents.isolation import raise_loopback
+from agents.processes import run_and_end_all
 from agents.providers import StrictUpstream, hermes
 from agents.scenes import SCENES, SWITCHES, Scene
 from agents.streams import Json
@@ -97,25 +96,8 @@ def _run_agent(agent: Agent, folder: Path, url: str) -> int | None:
 
 
 def _run_turn(command: list[str], environment: dict[str, str], folder: Path) -> int | None:
-    with (
-        (folder / "agent.log").open("ab") as log,
-        subprocess.Popen(
-            [*command, _PROMPT],
-            cwd=folder / "project",
-            env=environment,
-            stdin=subprocess.DEVNULL,
-            stdout=log,
-            stderr=log,
-            start_new_session=True,
-        ) as process,
-    ):
-        try:
-            return process.wait(_AGENT_SECONDS)
-        except subprocess.TimeoutExpired:
-            return None
-        finally:
-            with suppress(ProcessLookupError):
-                os.killpg(process.pid, signal.SIGKILL)
+    with (folder / "agent.log").open("ab") as log:
+        return run_and_end_all([*command, _PROMPT], folder / "project", environment, log, _AGENT_SECONDS)
 
 
 def _write(path: Path, text: str) -> None:

@@ -1,16 +1,13 @@
 """A project's folder outside the checkout, whose commands see none of the machine's settings."""
 
-import os
 import secrets
 import shutil
-import signal
-import subprocess
-from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 
 from agents.frameworks.install import NODE_MODULES, PATH
 from agents.frameworks.upstream import TOKEN_FILE
+from agents.processes import run_and_end_all
 
 _SECONDS = 300
 _NO_TELEMETRY = {
@@ -52,23 +49,6 @@ class Workspace:
             **_NO_TELEMETRY,
             **variables,
         }
-        with (
-            log.open("wb") as output,
-            subprocess.Popen(
-                command,
-                cwd=self.project,
-                env=environment,
-                stdin=subprocess.DEVNULL,
-                stdout=output,
-                stderr=output,
-                start_new_session=True,
-            ) as process,
-        ):
-            status = None
-            try:
-                with suppress(subprocess.TimeoutExpired):
-                    status = process.wait(_SECONDS)
-            finally:
-                with suppress(ProcessLookupError):
-                    os.killpg(process.pid, signal.SIGKILL)
+        with log.open("wb") as output:
+            status = run_and_end_all(command, self.project, environment, output, _SECONDS)
         return Outcome(status, log.read_text(errors="replace"))
