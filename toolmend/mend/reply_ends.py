@@ -47,14 +47,15 @@ class ReplyEnds:
             body = end.partition(b"\n")[2]
         else:
             return
-        reply = KeptReply(protocol, content_type, lines=b"}\n{" in body)
+        lines = b"}\n{" in body
+        reply = KeptReply(protocol, content_type, lines=lines)
         reply.chunks.append(body)
         outcome = Outcome(protocol.asking, report, whole=not is_stream)
         events = reply.events
         for event in events:
             outcome.see(event)
         if is_short and events:
-            choices = transcribe_as(protocol, body, content_type, lines=b"}\n{" in body)
+            choices = transcribe_as(protocol, body, content_type, lines=lines)
             if not any(each.text.strip() or each.calls for each in choices):
                 outcome.nothing_was_said()
 

@@ -43,6 +43,7 @@ class Prose:
         self._text = ""
         self._windows: dict[str, _Window] = {}  # The next one of each landmark.
         self._window = _PASSED
+        self._last_words = _PASSED
 
     @cached_property
     def trigger(self) -> Trigger:
@@ -87,9 +88,12 @@ class Prose:
             self._text = text
             self._windows = dict.fromkeys(self._markers.landmarks, _PASSED)
             self._window = _PASSED
+            self._last_words = _Window(len(text), len(text))
+            if not final:  # While more text may come, its end counts as a landmark.
+                self._last_words = _words_before(text, at, len(text), self._markers.most_words)
         while at < len(text):
             if at > self._window.last:
-                self._window = self._next_window(text, at, final)
+                self._window = self._next_window(text, at)
             first, last = self._window
             if at < first:
                 plain = self._markers.plain.match(text, at, first)
@@ -103,18 +107,15 @@ class Prose:
             at = last + 1
         return len(text)
 
-    def _next_window(self, text: str, at: int, final: bool) -> _Window:
-        """While more text may come, its end counts as a landmark."""
+    def _next_window(self, text: str, at: int) -> _Window:
         for landmark, words in self._markers.landmarks.items():
             if self._windows[landmark].last >= at:
                 continue
             found = text.find(landmark, at)
             if found >= 0:
                 self._windows[landmark] = _words_before(text, at, found, words)
-            elif final:
-                self._windows[landmark] = _Window(len(text), len(text))
             else:
-                self._windows[landmark] = _words_before(text, at, len(text), self._markers.most_words)
+                self._windows[landmark] = self._last_words
         return min(self._windows.values(), default=_Window(len(text), len(text)))
 
 

@@ -31,7 +31,6 @@ class FirstReply:
         self.sent: list[bytes] = []
         self.kept_back: list[bytes] | None = None
         self.is_too_large = False
-        self.given_up = False
         self._stream = open_stream(self.review)
         self._room = limit
         self._asker: Asker | None = asker  # Until the end.
@@ -42,13 +41,16 @@ class FirstReply:
     def holding(self) -> bool:
         return self.kept_back is not None or self._stream.holding
 
+    @property
+    def given_up(self) -> bool:
+        return self._stream.given_up
+
     def keep_alive(self) -> bytes:
         return self._stream.keep_alive() if self.kept_back is None else self._keep_alive
 
     def feed(self, chunk: bytes) -> bytes:
         """This runs for every chunk of every stream."""
         out = self._stream.feed(chunk)
-        self.given_up = self._stream.given_up
         self._room -= len(chunk)
         if self._room < 0:
             return self._stop_keeping(out)
@@ -68,7 +70,6 @@ class FirstReply:
         return self._end(self._stream.break_off(cause), is_complete=False)
 
     def _end(self, out: bytes, *, is_complete: bool) -> bytes:
-        self.given_up = self._stream.given_up
         asker = self._asker
         self._asker = None
         self.review.stop_telling()

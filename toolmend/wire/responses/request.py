@@ -56,7 +56,7 @@ class ResponsesHistory(History):
             arguments = Field(message, "arguments") if kind == "function_call" else None
             name = jsonio.string(message, "name")
             return [Item("call", "model", message, message, place, name, Field(message, "call_id"), arguments)]
-        if kind in _RESULTS and not (self._searches and jsonio.string(message, "call_id") in self._searches):
+        if kind in _RESULTS and jsonio.string(message, "call_id") not in self._searches:
             return [Item("result", "user", message, message, place, "", Field(message, "call_id"))]
         if kind == "message":
             side: Side = "model" if message.get("role") == "assistant" else "user"
