@@ -2,28 +2,17 @@
 
 import math
 import re
-from contextlib import suppress
 from dataclasses import dataclass, field
-from typing import Any
 
 from toolmend import jsonio
 from toolmend.jsonio import Json
 from toolmend.rules.errors import Cause, KnownErrors
 from toolmend.rules.loader import shipped_errors
 from toolmend.wire.chat import CHAT
-from toolmend.wire.errors import ERROR_TYPES, ApiError
+from toolmend.wire.errors import ApiError, ProviderError, read_error
 from toolmend.wire.protocols import PROTOCOLS
 
-# For an error in the middle of a stream that has a name and no number.
-_STATUSES = {name: status for status, name in reversed(ERROR_TYPES.items())} | {
-    **dict.fromkeys(("invalid_request_error", "invalid_argument", "context_length_exceeded"), 400),
-    **dict.fromkeys(("rate_limit_exceeded", "insufficient_quota", "resource_exhausted", "limit_requests"), 429),
-    "unavailable": 503,
-}
 _DETAILS = ("param", "details", "metadata")
-_MESSAGES = ("message", "error", "error_description", "detail")
-_PAGE_START = 3000
-_PAGE_END = 1500  # A remedy is added at the end.
 _DELAY = re.compile(r"[0-9]{1,9}(?:\.[0-9]{1,9})?s")
 
 
@@ -73,54 +62,12 @@ def error_body(client: str, status: int, message: str) -> bytes:
 
 
 def read_error_body(status: int, body: bytes) -> Failure:
-    """An upstream's error body of any shape, with its whole message. A long text that is no JSON loses its middle."""
-    with suppress(ValueError):
-        return read_error(jsonio.loads(body), status)
-    if len(body) > _PAGE_START + _PAGE_END:
-        body = body[:_PAGE_START] + b" [...] " + body[-_PAGE_END:]
-    return read_error(body.decode(errors="replace").strip(), status)
+    return failure_of(read_error(body), status)
 
 
-def read_error(said: Any, status: int | None = None) -> Failure:
-    """Without `status`, as in the middle of a stream, the error's own code serves as one."""
-    outer = next(iter(jsonio.objects(said)), said)  # Google's Chat endpoint puts its error in an array.
-    if not isinstance(outer, dict):
-        outer = {"message": jsonio.text(outer) if outer and not isinstance(outer, str) else outer}
-    error = jsonio.child(outer, "error") or outer
-    status = status or _status_in(error)
-    message = ": ".join(dict.fromkeys(filter(None, (jsonio.string(error, key) for key in _MESSAGES))))
-    if not message:
-        message = f"The upstream answered {status} and gave no reason."
-        if any(error.values()):
-            message = jsonio.text(said)
-    relayed = _relayed_message(jsonio.child(error, "metadata").get("raw"))
-    if relayed not in message:
-        message = f"{message}: {relayed}"
-    name = jsonio.string(error, "code") or jsonio.string(error, "status") or jsonio.string(error, "type")
-    return Failure(message, status, name or None, {key: error[key] for key in _DETAILS if error.get(key)})
-
-
-def _relayed_message(raw: Any) -> str:
-    """A router gives the error of the provider behind it in `metadata.raw`, and agents read only the message."""
-    if not raw:
-        return ""
-    said = raw
-    if isinstance(raw, str):
-        said = jsonio.parsed(raw) or raw
-    outer = next(iter(jsonio.objects(said)), said)
-    if isinstance(outer, dict):
-        error = jsonio.child(outer, "error") or outer
-        said = jsonio.string(error, "message") or said
-    if not isinstance(said, str):
-        said = jsonio.text(said)
-    return said[:_PAGE_START]
-
-
-def _status_in(error: Json) -> int:
-    for key in ("code", "status", "status_code", "type"):
-        word = str(error[key]).lower() if isinstance(error.get(key), str | int) else ""
-        if re.fullmatch("[45][0-9][0-9]", word):
-            return int(word)
-        if word in _STATUSES:
-            return _STATUSES[word]
-    return 502
+def failure_of(error: ProviderError, status: int | None = None) -> Failure:
+    """Without `status`, as in the middle of a stream, the error's own serves."""
+    status = status or error.status or 502
+    message = error.message or f"The upstream answered {status} and gave no reason."
+    details = {key: error.fields[key] for key in _DETAILS if error.fields.get(key)}
+    return Failure(message, status, error.code or None, details)

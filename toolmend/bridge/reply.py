@@ -4,18 +4,18 @@ import re
 from collections.abc import Callable
 
 from toolmend import jsonio
-from toolmend.bridge.errors import Broken, Failure, read_error
+from toolmend.bridge.errors import Broken, Failure, failure_of
 from toolmend.bridge.events import Outcome, Reader, Text, ToolCall, Usage, Writer, count
 from toolmend.calls import LimitExceeded, make_id
 from toolmend.jsonio import Json
 from toolmend.report import Kind, cause_of, kind_of, tool_name
 from toolmend.rules.errors import KnownErrors
+from toolmend.wire.errors import error_in_frame
 from toolmend.wire.finish import Finish
 from toolmend.wire.framing import Events, Frame, Framer, framer_for
 
 _PLAIN_ID = re.compile(r"[A-Za-z0-9_-]{1,64}")
 _PADDING = b"\xef\xbb\xbf \t\r\n"  # A byte order mark, and white space.
-_ERROR_EVENT = re.compile(rb"^event: ?error\s", re.MULTILINE)
 
 
 class TranslatedReply:
@@ -79,7 +79,7 @@ class TranslatedReply:
         for frame in self._unmended.feed(chunk):
             if self._unmended.decode(frame):
                 self._unmended = None
-                if not _is_error(frame.data) and not _ERROR_EVENT.search(frame.head):
+                if not error_in_frame(frame):
                     self._begin(frame.data)
                 return
         if len(self._unmended.pending) > self._frame_bytes:
@@ -115,41 +115,32 @@ class TranslatedReply:
         if self._ended:
             return
         self._check_size(len(frame.raw))
-        if self._framer and self._framer.is_end_mark(frame):
-            self._finish(whole=True)
+        assert self._framer
+        if not frame.payload and frame.raw.lstrip().startswith(b"{"):  # Bare JSON among events.
+            frame.payload = frame.raw
+        is_object = self._framer.decode(frame)
+        if error := error_in_frame(frame):
+            raise failure_of(error)
+        if not is_object:
+            self._read_other(frame)
             return
-        data = self._parse(frame)
-        if data is None:
-            return
-        if _is_error(data):
-            raise read_error(data)
-        self._begin(data)
-        for piece in self._reader.read(data):
+        self._begin(frame.data)
+        for piece in self._reader.read(frame.data):
             if isinstance(piece, Text):
                 self._writer.text(piece.text)
             else:
                 self._writer.thought(piece)
 
-    def _parse(self, frame: Frame) -> Json | None:
-        """None for a frame that says nothing, such as a comment."""
-        # In an event stream, Gemini sends an error as bare JSON and llama.cpp as a field of its own.
-        bare = frame.raw.strip().removeprefix(b"error:").lstrip()
+    def _read_other(self, frame: Frame) -> None:
+        assert self._framer
         payload = frame.payload.strip()
-        if not payload and bare.startswith(b"{"):
-            payload = bare
-        data = jsonio.parsed(payload) if payload else None
-        if _ERROR_EVENT.search(frame.head) or frame.raw.startswith(b"error:"):
-            raise read_error(data or payload.decode(errors="replace"))
-        if any(each.get("error") for each in jsonio.objects(data)):
-            raise read_error(data)
-        if isinstance(data, dict):
-            return data
-        if self._is_whole or payload.startswith((b"{", b"[")):
+        if self._framer.is_end_mark(frame):
+            self._finish(whole=True)
+        elif self._is_whole or payload.startswith((b"{", b"[")):
             self._report.not_json("reply", payload, "not a JSON object")
             raise Broken(f"the upstream sent {len(payload)} bytes that are not a JSON object")
-        if payload:
+        elif payload:
             self._neutral.losses.add("an event of the reply that is not JSON")
-        return None
 
     def _begin(self, data: Json) -> None:
         if not self._writer.id:
@@ -205,7 +196,3 @@ class TranslatedReply:
             self._writer.fail(failure)
         else:
             self._writer.out[:] = [jsonio.dumps(failure.shaped(self._writer.protocol.name))]
-
-
-def _is_error(data: Json) -> bool:
-    return bool(data.get("error")) or data.get("object") == "error"

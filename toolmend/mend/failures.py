@@ -5,10 +5,9 @@ import os
 import re
 import socket
 from collections.abc import Iterator
-from typing import Any
 
-from toolmend import jsonio
 from toolmend.report import Kind, Report
+from toolmend.wire.errors import ProviderError, read_error
 
 CONNECTION_BROKE = "the connection broke before the reply was complete"
 
@@ -28,11 +27,11 @@ _CONNECTION_FAILURES = {
 def note_error_status(report: Report, status: int, body: bytes) -> None:
     """Not if the report has a hint for this error already."""
     if not report.has_error(Kind.REFUSED, Kind.OAUTH):
-        code = _code_in(jsonio.parsed(body[:_LONGEST_ERROR]))
+        code = _code_in(read_error(body[:_LONGEST_ERROR]))
         report.error(f"the provider answered {status}{code}", Kind.PROVIDER_ERROR)
 
 
-def note_error_in_reply(report: Report, error: Any) -> None:
+def note_error_in_reply(report: Report, error: ProviderError) -> None:
     if not report.has_error(Kind.PROVIDER_ERROR):
         report.error(f"the provider sent an error{_code_in(error)}", Kind.PROVIDER_ERROR, "reply")
 
@@ -79,11 +78,6 @@ def _chain(error: BaseException | None, depth: int = 8) -> Iterator[BaseExceptio
             yield from _chain(each, depth - 1)
 
 
-def _code_in(said: Any) -> str:
-    """The name that an error gives itself, in brackets."""
-    outer = next(iter(jsonio.objects(said)), said)
-    if not isinstance(outer, dict):
-        return ""
-    error = jsonio.child(outer, "error") or outer
-    names = (jsonio.string(error, key) for key in ("code", "status", "type"))
-    return next((f" ({name})" for name in names if _CODE.fullmatch(name)), "")
+def _code_in(error: ProviderError) -> str:
+    """The name that an error gives itself, in brackets. A code that is no plain word may quote the prompt."""
+    return f" ({error.code})" if _CODE.fullmatch(error.code) else ""

@@ -51,10 +51,10 @@ class ReplyEnds:
         reply = KeptReply(protocol, content_type, lines=lines)
         reply.chunks.append(body)
         outcome = Outcome(protocol.asking, report, whole=not is_stream)
-        events = reply.events
-        for event in events:
-            outcome.see(event)
-        if is_short and events:
+        frames = reply.frames()
+        for frame in frames:
+            outcome.see(frame)
+        if is_short and any(frame.data is not None for frame in frames):
             choices = transcribe_as(protocol, body, content_type, lines=lines)
             if not any(each.text.strip() or each.calls for each in choices):
                 outcome.nothing_was_said()

@@ -1,7 +1,7 @@
 """What asking a model again needs to know of a protocol. The defaults suit one that has no output constraint."""
 
 from collections import Counter
-from typing import Any, ClassVar
+from typing import ClassVar
 
 from toolmend import jsonio
 from toolmend.jsonio import Json
@@ -46,10 +46,6 @@ class Asking:
         usage |= self.output_tokens(event) + tokens
         if type(usage.get(self.total_count)) is int:
             usage[self.total_count] += tokens.total()
-
-    def error_in(self, event: Json) -> Any:
-        """The provider's error, if the event is one."""
-        return event.get("error")
 
     def is_answer(self, document: Json) -> bool:
         """Whether a whole reply is a model's answer, and not such a thing as a count of tokens."""

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 from toolmend import jsonio
 from toolmend.bridge.chat import details
-from toolmend.bridge.errors import Broken, read_error
+from toolmend.bridge.errors import Broken
 from toolmend.bridge.events import Allowance, Outcome, Reader, Text, Thought, ToolCall, Usage, Writer, count
 from toolmend.bridge.neutral import NeutralRequest, signed
 from toolmend.bridge.signatures import REASONING, pack
@@ -31,8 +31,6 @@ class ChatReader(Reader):
         if usage:
             self.outcome.usage = _usage(usage)
         for choice in jsonio.objects(data.get("choices"))[:1]:
-            if choice.get("error"):
-                raise read_error(choice)
             if usage := jsonio.child(choice, "usage"):  # Moonshot's place for it.
                 self.outcome.usage = _usage(usage)
             self._answered = True

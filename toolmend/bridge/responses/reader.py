@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 
 from toolmend import jsonio
-from toolmend.bridge.errors import Broken, read_error
+from toolmend.bridge.errors import Broken
 from toolmend.bridge.events import Allowance, Outcome, Reader, Text, Thought, ToolCall, Usage, count
 from toolmend.bridge.neutral import NeutralRequest
 from toolmend.bridge.signatures import pack
@@ -26,8 +26,6 @@ class ResponsesReader(Reader):
     def read(self, data: Json) -> Iterator[Text | Thought]:
         kind = jsonio.string(data, "type")
         delta = jsonio.string(data, "delta")
-        if kind == "error":
-            raise read_error(data)
         if delta and kind in _TEXT:
             self._had_deltas = True
             yield Text(delta)
@@ -46,8 +44,6 @@ class ResponsesReader(Reader):
         return self.outcome
 
     def _finish(self, response: Json, status: str) -> Iterator[Text | Thought]:
-        if response.get("error"):
-            raise read_error(response)
         reason = FINISH_REASONS.read(status)
         if reason in (None, Finish.ERROR):
             raise Broken(f"the upstream stopped with the status {status[:64]!r}")

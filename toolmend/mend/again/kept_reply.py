@@ -19,7 +19,7 @@ class KeptReply:
 
     @property
     def events(self) -> list[Json]:
-        return [frame.data for frame in _events(self._frames())]
+        return [frame.data for frame in _events(self.frames())]
 
     @property
     def has_other_output(self) -> bool:
@@ -27,13 +27,13 @@ class KeptReply:
 
     @property
     def output_tokens(self) -> Counter[str]:
-        last = self._last_with_usage(self._frames())
+        last = self._last_with_usage(self.frames())
         return self._protocol.asking.output_tokens(last.data) if last else Counter()
 
     @property
     def closing_error(self) -> bytes:
         """The error with which a stream ends, if a normal end could take its place."""
-        error = self._closing_error(self._frames())
+        error = self._closing_error(self.frames())
         return error.payload if error else b""
 
     def with_more_tokens(self, tokens: Counter[str]) -> bytes:
@@ -41,7 +41,7 @@ class KeptReply:
         asking = self._protocol.asking
         framer = self._new_framer()
         assert framer
-        frames = self._frames()
+        frames = self.frames()
         end_mark = b""
         if error := self._closing_error(frames):
             frames[frames.index(error) :] = [framer.new(asking.normal_end(_events(frames)[0].data))]
@@ -74,7 +74,7 @@ class KeptReply:
     def _new_framer(self) -> Framer | None:
         return self._protocol.framer(self._body[len(self._padding) :], self.content_type, lines=self._lines)
 
-    def _frames(self) -> list[Frame]:
+    def frames(self) -> list[Frame]:
         framer = self._new_framer()
         if not framer:
             return []

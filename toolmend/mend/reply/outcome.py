@@ -1,15 +1,16 @@
 """Whether a reply with status 200 turned out to be an error, or to hold nothing."""
 
-from toolmend.jsonio import Json
 from toolmend.mend.failures import note_error_in_reply
 from toolmend.report import Kind, Report
 from toolmend.wire.asking import Asking
+from toolmend.wire.errors import error_in_frame
+from toolmend.wire.framing import Frame
 
 EMPTY = "the model gave no text and no call"
 
 
 class Outcome:
-    """Is shown a reply's events, which need not include those that only continue a text."""
+    """Is shown a reply's frames, which need not include those that only continue a text."""
 
     def __init__(self, asking: Asking, report: Report, *, whole: bool) -> None:
         self._asking = asking
@@ -17,11 +18,12 @@ class Outcome:
         self._whole = whole
         self._may_be_empty = True
 
-    def see(self, event: Json) -> None:
-        if error := self._asking.error_in(event):
+    def see(self, frame: Frame) -> None:
+        event = frame.data
+        if error := error_in_frame(frame):
             note_error_in_reply(self._report, error)
             self._may_be_empty = False
-        elif self._may_be_empty:
+        elif self._may_be_empty and event is not None:
             is_something_else = self._whole and not self._asking.is_answer(event)
             self._may_be_empty = not (is_something_else or self._asking.has_other_output(event))
 

@@ -140,10 +140,11 @@ class Pipeline:
             if len(frame.raw) > self._limit:
                 raise self._too_large()
             if not self.framer.decode(frame):
+                self._outcome.see(frame)
                 self._note_unreadable(frame)
                 self._enqueue(editor.read_other(frame))
             elif (piece := editor.take_text(frame.data)) is None:
-                self._outcome.see(frame.data)
+                self._outcome.see(frame)
                 self._enqueue(editor.read(frame))
             elif self._queue or not piece.passes:
                 self._enqueue(QueuedText(editor, frame, piece))

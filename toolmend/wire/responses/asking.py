@@ -1,7 +1,5 @@
 """Asking again in Responses."""
 
-from typing import Any
-
 from toolmend import jsonio
 from toolmend.jsonio import Json
 from toolmend.wire.asking import Asking
@@ -25,11 +23,6 @@ class ResponsesAsking(Asking):
 
     def usage(self, event: Json) -> Json:
         return jsonio.child(_response_in(event), "usage")
-
-    def error_in(self, event: Json) -> Any:
-        if event.get("type") == "error":
-            return event
-        return _response_in(event).get("error")
 
     def is_answer(self, document: Json) -> bool:
         """One that runs in the background has no output yet."""
