@@ -7,5 +7,6 @@ upstream: {url: "https://api.anthropic.com/v1", protocol: anthropic, key_env: AN
 response:
   markerless: false  # These models call tools natively, so bare JSON is an answer.
   draft_window: 0  # Their reasoning comes in blocks of its own.
+  windows_paths: false  # They escape their backslashes.
   stream_arguments: true
   retries: 0  # Their calls are seldom wrong, and their tokens are dear.

@@ -28,5 +28,6 @@ upstream:
 response:
   markerless: false  # These models call tools natively, so bare JSON is an answer.
   draft_window: 0  # They put no think tags in their text.
+  windows_paths: false  # They escape their backslashes.
   stream_arguments: true
   retries: 0  # Their calls are seldom wrong, and their tokens are dear.

@@ -33,7 +33,9 @@ def test_a_file_of_markup_backslashes_and_fences_is_written_exactly_or_not_at_al
 
 BACKSLASHES = [
     ("command", r"del C:\Users\tom\notes.txt", r"del C:\Users\tom\notes.txt"),
-    ("command", r"del C:\temp\notes.txt", r"del C:\temp\notes.txt"),
+    ("command", r"del C:\temp\notes.txt", None),
+    ("command", r"git commit -m 'Plan B:\nretry'", None),
+    ("command", r"D:\ncd \\src", "D:\ncd \\src"),
     ("command", r"type \"C:\My Files\notes.txt\"", r'type "C:\My Files\notes.txt"'),
     ("command", r"sed -E 's/(\w+)\/x/\1/' f", r"sed -E 's/(\w+)\/x/\1/' f"),
     ("command", r"cd src\nls", "cd src\nls"),
@@ -42,11 +44,13 @@ BACKSLASHES = [
     ("path", r"\\server\share\new", r"\\server\share\new"),
     ("path", r"C:\\temp\\new", r"C:\temp\new"),
     ("path", r"C:\\temp\sub\new", None),
-    ("path", r"docs\notes\readme.txt", r"docs\notes\readme.txt"),
-    ("path", r".\tests\new", r".\tests\new"),
+    ("path", r"docs\notes\readme.txt", None),
+    ("path", r".\tests\new", None),
     ("path", r"c:\temp", r"c:\temp"),
-    ("content", r"\frac{1}{2}", r"\frac{1}{2}"),
-    ("pattern", r"\bfoo\b", r"\bfoo\b"),
+    ("path", r"D:\build\release notes.txt", r"D:\build\release notes.txt"),
+    ("content", r"c:\temp", "c:\temp"),
+    ("content", r"\frac{1}{2}", None),
+    ("pattern", r"\bfoo\b", None),
     ("pattern", r"\s+\n", r"\s+\n"),
     ("content", r"import re\nre.compile('\d+')\n", "import re\nre.compile('\\d+')\n"),
     ("content", r"Q:\nA:\nfor x in y:\n\tpass", "Q:\nA:\nfor x in y:\n\tpass"),
@@ -64,15 +68,33 @@ def test_backslashes_have_one_reading_or_there_is_no_call(key, written, meant):
     assert scan_every_way(text, tools=ANY).calls == ([call("f", **{key: meant})] if meant else [])
 
 
-@pytest.mark.parametrize(("key", "written", "meant"), BACKSLASHES)
-def test_so_they_have_in_a_structured_call(key, written, meant):
-    arguments = f'{{"{key}": "{written}"}}'
+def structured(arguments, host="localhost"):
     request = {"model": "m", "messages": [], "tools": [{"type": "function", "function": ANY[0]}]}
     message = {"tool_calls": [{"id": "a", "type": "function", "function": {"name": "f", "arguments": arguments}}]}
-    exchange = Mender().exchange("http://localhost/v1/chat/completions", json.dumps(request).encode())
+    exchange = Mender().exchange(f"http://{host}/v1/chat/completions", json.dumps(request).encode())
     reply = exchange.mend_reply(json.dumps({"choices": [{"message": message, "finish_reason": "tool_calls"}]}).encode())
-    got = json.loads(reply)["choices"][0]["message"]["tool_calls"][0]["function"]["arguments"]
+    return json.loads(reply)["choices"][0]["message"]["tool_calls"][0]["function"]["arguments"]
+
+
+@pytest.mark.parametrize(("key", "written", "meant"), BACKSLASHES)
+def test_a_structured_call_has_the_same_reading_or_is_left_as_sent(key, written, meant):
+    arguments = f'{{"{key}": "{written}"}}'
+    got = structured(arguments)
     assert json.loads(got) == {key: meant} if meant else got == arguments
+
+
+@pytest.mark.parametrize("host", ["api.openai.com", "api.anthropic.com"])
+def test_models_that_escape_their_paths_are_taken_at_their_word(host):
+    assert structured(r'{"path": "C:\temp"}', host) == r'{"path": "C:\temp"}'
+
+
+def test_without_that_exception_a_lifted_windows_path_is_doubtful():
+    text = r'<tool_call>{"name": "f", "arguments": {"path": "C:\temp"}}</tool_call>'
+    assert scan(text, tools=ANY, windows_paths=False).text == text
+
+
+def test_a_line_break_after_a_capital_and_a_colon_is_never_made_a_path_in_python():
+    assert scan(r"""[Bash(command='git commit -m \'Plan B:\nretry\'')]""").calls == []
 
 
 def test_a_python_string_keeps_its_back_references():

@@ -14,7 +14,7 @@ from toolmend.jsonio import Json
 from toolmend.prompt import wording
 from toolmend.prompt.writer import Writer
 from toolmend.scan.cursor import Unreadable
-from toolmend.scan.values import read_arguments
+from toolmend.scan.values import AMBIGUOUS_ESCAPES, read_arguments
 from toolmend.wire.history import History, Item, Side, plain
 from toolmend.wire.layout import Layout, Piece, is_system
 
@@ -81,7 +81,10 @@ class Transcript:
         written = self._layout.arguments(call)
         try:
             return read_arguments(written, self._writer.depth)
-        except (Unreadable, LimitExceeded):
+        except (Unreadable, LimitExceeded) as error:
+            # A call that was made means what JSON says, however odd its escapes are.
+            if str(error) == AMBIGUOUS_ESCAPES and isinstance(valid := jsonio.parsed(plain(written)), dict):
+                return valid
             return {"input": plain(written)}
 
     def _user(self, stretch: list[Item]) -> list[Piece]:

@@ -119,6 +119,7 @@ class Rules:
     schema_field: str = "as_sent"
     tool_names: NameRule | None = None
     reasoning_field: bool = False
+    windows_paths: bool = True
     aliases: Aliases = field(default_factory=Aliases)
     unique_tools: bool = False
     custom_as_functions: bool = False
@@ -247,6 +248,7 @@ class Provider:
             schema_field=last("request", "schema_field", "as_sent"),
             tool_names=None if names is False else NameRule(**names),
             reasoning_field=last("response", "reasoning_field", False),
+            windows_paths=last("response", "windows_paths", True),
             aliases=Aliases.of(values("response", "aliases")),
             unique_tools=last("request", "unique_tools", False),
             custom_as_functions=last("request", "custom_tools", "as_sent") == "functions",

@@ -1,16 +1,21 @@
 r"""What the backslashes in a string mean, given that models often forget to escape them.
 
-A string is read in one of three ways:
+Valid JSON is read as JSON. A string in a call written as text may be refused instead, but gets no other reading:
 
-    escaped       every escape is valid, or the odd `\d` is a slip in lines of text that are otherwise escaped
-    as written    it is a path, a pattern or a command that was not escaped at all: `\t` is a backslash and a t
-    not at all    both readings are plausible, and they differ
+    its escapes are              the string is
+    valid                        decoded
+    valid, but hardly meant      doubtful, as `del C:\temp` and `\frac{1}{2}` are
+    not valid                    as written, if it is a path, a pattern or a command that was not escaped at all;
+                                 decoded, if the odd `\d` is a slip in lines that are otherwise escaped; else doubtful
+
+The one exception is `with_windows_paths`, which the rules switch on.
 """
 
 import json
 import re
 import unicodedata
 from contextlib import suppress
+from typing import Any
 
 from toolmend.scan.parameter_names import is_path, is_verbatim
 
@@ -22,6 +27,7 @@ _PYTHON_ESCAPE = re.compile(
     r"""|[0-7]{1,3}|N\{[A-Z0-9 -]{1,90}\}|["'\\abfnrtv\n])|.)""",
     re.DOTALL,
 )
+_SHARED_ESCAPES = re.compile(rf"""(?:[^\\]++|\\(?:{_UNICODE}|["'\\bfnrt]))*+""")
 _SIMPLE = {"a": "\a", "b": "\b", "f": "\f", "n": "\n", "r": "\r", "t": "\t", "v": "\v", "\n": ""}
 _LAYOUT = frozenset("nrt")
 
@@ -31,8 +37,10 @@ _UNLIKELY_IN_JSON = re.compile(rf"{_DRIVE}|(?<!\\)\\[bf]")
 _UNLIKELY_IN_PYTHON = re.compile(rf"{_DRIVE}|(?<!\\)\\[abfv0-7]")
 
 _LATEX = re.compile(r"(?<!\\)\\[bf][a-z]{2,12}\{")  # As in \frac{, which holds no form feed.
-_ESCAPE_IN_A_PATH = re.compile(r"""(?:[Pp]ath|[Ff]ile|[Dd]ir|name|ory|cwd)"\s*:\s*"[\w.:-]*\\[nrt]""")
-_PATH_OF_VALID_ESCAPES = re.compile(r"(?:[A-Za-z]:|\.\.?)(?:\\[\w. -]+)+|[\w-]+(?:\\[\w-]+)+\.\w{1,8}")
+_PATH_OF_VALID_ESCAPES = re.compile(r"\.\.?(?:\\[\w. -]+)+|[\w-]+(?:\\[\w-]+)+\.\w{1,8}")
+# What JSON makes of C:\temp\new. No name on Windows holds a control character, so it has no other meaning as a path.
+_DECODED_WINDOWS_PATH = re.compile(r'[A-Za-z]:(?:[\b\f\n\r\t][^\0-\x1f\\:"<>|]+)+')
+_ESCAPED_AGAIN = str.maketrans({"\b": r"\b", "\f": r"\f", "\n": r"\n", "\r": r"\r", "\t": r"\t"})
 
 _SEGMENT = r"[\w.$~@*-]+"
 _ROOT = r"(?:[A-Za-z]:|\\\\[\w.$-]+)"
@@ -50,9 +58,19 @@ class AmbiguousEscapes(Exception):
     """The string has two readings."""
 
 
-def may_be_unescaped(json_text: str) -> bool:
-    """A quick test on valid JSON: whether one of its strings may not mean what strict decoding gives."""
-    return "\\" in json_text and bool(_UNLIKELY_IN_JSON.search(json_text) or _ESCAPE_IN_A_PATH.search(json_text))
+def with_windows_paths(value: Any, key: str = "") -> Any:
+    r"""Decoded arguments, with the backslashes put back into each path that was written as "C:\temp"."""
+    if isinstance(value, dict):
+        return {name: with_windows_paths(each, name) for name, each in value.items()}
+    if isinstance(value, list):
+        return [with_windows_paths(each, key) for each in value]
+    if isinstance(value, str) and _is_windows_path(key, value):
+        return value.translate(_ESCAPED_AGAIN)
+    return value
+
+
+def _is_windows_path(key: str, decoded: str) -> bool:
+    return bool(_DECODED_WINDOWS_PATH.fullmatch(decoded)) and is_path(key)
 
 
 def without_extra_escapes(json_text: str) -> str:
@@ -67,20 +85,40 @@ def unescape(content: str, *, python: bool, key: str = "") -> str:
     """The string that a literal's `content` stands for, as the value of `key`. Raises AmbiguousEscapes."""
     if "\\" not in content:
         return content
-    escape = _PYTHON_ESCAPE if python else _JSON_ESCAPE
-    unlikely = _UNLIKELY_IN_PYTHON if python else _UNLIKELY_IN_JSON
-    suspect = (
+    decoded = _as_json(content, python=python)
+    if decoded is None:
+        return _unescape_other(content, python=python, key=key)
+    # A model that escaped one backslash knows how to.
+    if "\\" in decoded or _is_windows_path(key, decoded) or not _is_hardly_meant(content, _UNLIKELY_IN_JSON, key):
+        return decoded
+    raise AmbiguousEscapes
+
+
+def _as_json(content: str, *, python: bool) -> str | None:
+    """The string, if it has only JSON's escapes, or in Python those that the two share and an escaped apostrophe."""
+    if python:
+        if _SHARED_ESCAPES.fullmatch(content):
+            return _PYTHON_ESCAPE.sub(_decoded, content)
+        return None
+    try:
+        return str(json.loads(f'"{content}"', strict=False))
+    except ValueError:
+        return None
+
+
+def _is_hardly_meant(content: str, unlikely: re.Pattern[str], key: str) -> bool:
+    return bool(
         (is_verbatim(key) and unlikely.search(content))
         or (is_path(key) and _PATH_OF_VALID_ESCAPES.fullmatch(content))
         or _LATEX.search(content)
     )
-    if not suspect and not python:
-        try:
-            return str(json.loads(f'"{content}"', strict=False))
-        except ValueError:
-            pass
+
+
+def _unescape_other(content: str, *, python: bool, key: str) -> str:
+    """For a string with an escape that JSON lacks."""
+    escape = _PYTHON_ESCAPE if python else _JSON_ESCAPE
     escapes = list(escape.finditer(content))
-    if not suspect and all(each["valid"] for each in escapes):
+    if all(each["valid"] for each in escapes) and not _is_hardly_meant(content, _UNLIKELY_IN_PYTHON, key):
         return escape.sub(_decoded, content)
     if "\\\\" in _SHARE.sub("", content) or (not python and "\\'" in content):
         raise AmbiguousEscapes

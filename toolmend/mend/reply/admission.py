@@ -9,8 +9,10 @@ from toolmend.mend.reply.resolving import resolve_call
 from toolmend.report import tool_name
 from toolmend.scan.blocks import Block
 from toolmend.scan.config import UnknownTool
+from toolmend.scan.escapes import with_windows_paths
 from toolmend.scan.grammars.reading import Written
 from toolmend.scan.scanner import Refusal
+from toolmend.scan.values import AMBIGUOUS_ESCAPES
 
 
 def admit(plan: Plan, block: Block, earlier: int) -> list[Call]:
@@ -41,7 +43,9 @@ def forbidden(plan: Plan, tool: Tool) -> str:
 
 
 def _typed(plan: Plan, block: Block, written: Written) -> Call:
-    arguments = written.arguments
+    arguments = with_windows_paths(written.arguments)
+    if not plan.rules.windows_paths and arguments != written.arguments:
+        raise Refusal(AMBIGUOUS_ESCAPES)
     if any("\\_" in name for name in (written.name, *arguments)):
         arguments = _without_markdown_escapes(arguments)
     call = resolve_call(plan, written.name, arguments, suffixes=block.name_suffixes, exact_names=not block.marked)

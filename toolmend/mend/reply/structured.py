@@ -13,7 +13,7 @@ from toolmend.mend.reply.lifting import read_attempt
 from toolmend.mend.reply.resolving import resolve_call
 from toolmend.report import Kind, clipped, tool_name
 from toolmend.scan.cursor import CUT_OFF, Unreadable
-from toolmend.scan.escapes import may_be_unescaped
+from toolmend.scan.escapes import with_windows_paths
 from toolmend.scan.scanner import Refusal
 from toolmend.scan.values import read_arguments, read_values
 from toolmend.schema.walk import deeper_than
@@ -150,7 +150,7 @@ class CallMender:
             self._changes.append("arguments made an object")
             return [read_arguments(written, depth)]
         value = jsonio.parsed(written)
-        if isinstance(value, dict) and not (may_be_unescaped(written) and self._reads_otherwise(written, value)):
+        if isinstance(value, dict):
             if not as_text:
                 self._changes.append("arguments decoded from a string")
             return [value]
@@ -166,13 +166,6 @@ class CallMender:
             f"arguments split into {len(objects)} calls" if objects[1:] else "arguments rewritten as JSON"
         )
         return objects
-
-    def _reads_otherwise(self, written: str, strict: Json) -> bool:
-        r"""Valid JSON can still be unescaped, as in "C:\temp". In doubt it is left as the provider sent it."""
-        try:
-            return bool(read_arguments(written, self._plan.rules.limits.depth) != strict)
-        except Unreadable:
-            return False
 
     def _values(self, written: str, depth: int) -> list[Any]:
         *earlier, last = self.call.fragments or [""]
@@ -192,6 +185,9 @@ class CallMender:
             return Call(tool, arguments)
         if tool and self.frozen:
             return Call(tool, arguments, faults=tuple(self._plan.checker(tool).faults(arguments)))
+        if tool and self._plan.rules.windows_paths and (restored := with_windows_paths(arguments)) != arguments:
+            self._changes.append("the backslashes of a Windows path escaped")
+            arguments = restored
         call = None if self.frozen else resolve_call(self._plan, self._full_name, arguments)
         if not call or call.tool.freeform:
             return Call(Tool(self._name), arguments)
