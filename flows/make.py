@@ -14,10 +14,10 @@ from flows.scenes import SCENES, UPSTREAMS
 from tests.support.commands import wait_for
 from tests.support.recordings import saved
 from tests.support.upstream import Upstream
-from toolmend.proxy.flows.files import read_flows
-from toolmend.proxy.flows.readable import writing
-from toolmend.proxy.flows.recording import RECORDING_KEY, REPORT_KEY
 from toolmend.proxy.launch import process
+from toolmend.proxy.recordings.files import read_flows
+from toolmend.proxy.recordings.readable import writing
+from toolmend.proxy.recordings.recording import RECORDING_KEY, REPORT_KEY
 
 FOLDER = Path(__file__).parent
 KEY = "stand-in-key-0123"

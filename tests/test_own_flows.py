@@ -10,9 +10,9 @@ from click.testing import CliRunner
 from flows.make import FOLDER, KEY, file_of, shortcomings
 from flows.scenes import SCENES
 from toolmend.cli.main import main
-from toolmend.proxy.flows.files import read_flows
-from toolmend.proxy.flows.paths import flow_files
-from toolmend.proxy.flows.recording import REPORT_KEY
+from toolmend.proxy.recordings.files import read_flows
+from toolmend.proxy.recordings.paths import flow_files
+from toolmend.proxy.recordings.recording import REPORT_KEY
 from toolmend.wire.protocols import PROTOCOLS
 
 FILES = flow_files(FOLDER)

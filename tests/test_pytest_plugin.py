@@ -120,7 +120,7 @@ def test_a_folder_that_is_not_there_is_named(tmp_path):
 
 @pytest.mark.parametrize(
     ("settings", "loaded"),
-    [("", "pytest_plugin"), ("toolmend_flows = .", "proxy proxy.flows proxy.flows.paths pytest_plugin")],
+    [("", "pytest_plugin"), ("toolmend_flows = .", "proxy proxy.recordings proxy.recordings.paths pytest_plugin")],
 )
 def test_other_tests_do_not_pay_for_mitmproxy_or_the_rules(settings, loaded, tmp_path):
     (tmp_path / "pytest.ini").write_text(f"[pytest]\n{settings}")

@@ -17,10 +17,10 @@ if TYPE_CHECKING:
     import httpx2
 
     from toolmend.mend.mender import Mender
-    from toolmend.proxy.flows.match_rules import MatchRules
-    from toolmend.proxy.flows.suite.choosing import Choice
-    from toolmend.proxy.flows.suite.model import Recorder, Replaying
-    from toolmend.proxy.flows.suite.shared_proxy import SharedProxy
+    from toolmend.proxy.recordings.match_rules import MatchRules
+    from toolmend.proxy.recordings.suite.choosing import Choice
+    from toolmend.proxy.recordings.suite.model import Recorder, Replaying
+    from toolmend.proxy.recordings.suite.shared_proxy import SharedProxy
 
 _FILES = pytest.StashKey[set[Path]]()
 _MENDER = pytest.StashKey["Mender"]()
@@ -52,7 +52,7 @@ def pytest_configure(config: pytest.Config) -> None:
     paths = config.getini("toolmend_flows")
     if not paths:
         return
-    from toolmend.proxy.flows.paths import UnreadableFlows, flow_files
+    from toolmend.proxy.recordings.paths import UnreadableFlows, flow_files
 
     for path in paths:
         if not path.exists() and _may_record(config):
@@ -84,8 +84,8 @@ class Replay(pytest.Item):
 
     def runtest(self) -> None:
         _import_mitmproxy()
-        from toolmend.proxy.flows.compare import PartlyReplayed, replay
-        from toolmend.proxy.flows.paths import UnreadableFlows
+        from toolmend.proxy.recordings.compare import PartlyReplayed, replay
+        from toolmend.proxy.recordings.paths import UnreadableFlows
         from toolmend.report import printable
 
         update = self.config.getoption("toolmend_update")
@@ -167,7 +167,7 @@ def _toolmend_start_proxy(
     pytestconfig: pytest.Config, tmp_path_factory: pytest.TempPathFactory
 ) -> Iterator[Callable[[], "SharedProxy"]]:
     _import_mitmproxy()
-    from toolmend.proxy.flows.suite import shared_proxy
+    from toolmend.proxy.recordings.suite import shared_proxy
 
     @cache
     def start() -> "SharedProxy":
@@ -191,7 +191,7 @@ def pytest_runtest_makereport(item: pytest.Item) -> Generator[None, pytest.TestR
 
 
 def _model_for(item: pytest.Item, start_proxy: Callable[[], "SharedProxy"]) -> "Replaying | Recorder":
-    from toolmend.proxy.flows.suite.model import Recorder, Replaying
+    from toolmend.proxy.recordings.suite.model import Recorder, Replaying
 
     config = item.config
     rules = _match_rules(item)
@@ -216,7 +216,7 @@ def _model_for(item: pytest.Item, start_proxy: Callable[[], "SharedProxy"]) -> "
 
 
 def _choice(item: pytest.Item) -> "Choice":
-    from toolmend.proxy.flows.suite import choosing
+    from toolmend.proxy.recordings.suite import choosing
 
     root = item.config.rootpath
     for mark in item.iter_markers("toolmend_flows"):
@@ -230,7 +230,7 @@ def _choice(item: pytest.Item) -> "Choice":
 
 def _match_rules(item: pytest.Item) -> "MatchRules":
     """The nearest mark's `match` wins, and each mark's `ignore` adds to the setting."""
-    from toolmend.proxy.flows.match_rules import MatchRules
+    from toolmend.proxy.recordings.match_rules import MatchRules
     from toolmend.rules.source import as_list
 
     way = item.config.getini("toolmend_match")
@@ -250,7 +250,7 @@ def _may_record(config: pytest.Config) -> bool:
 @contextmanager
 def _as_failure() -> Iterator[None]:
     """The message alone, with no traceback."""
-    from toolmend.proxy.flows.paths import UnreadableFlows
+    from toolmend.proxy.recordings.paths import UnreadableFlows
 
     try:
         yield

@@ -9,20 +9,18 @@ from typing import Any
 
 import httpx2
 
+from toolmend.credentials import secrets_in
 from toolmend.mend.attempts import SecondRequests
 from toolmend.mend.commands import Abort, AskAgain, Command, SendData, SendHead
 from toolmend.mend.driver import IDEMPOTENCY_HEADER, Driver, End
 from toolmend.mend.failures import CONNECTION_BROKE, note_lost_connection, words_of
 from toolmend.mend.mender import Mender, is_signed
 from toolmend.report import Kind, Report, printable
-from toolmend.wire.protocols import PROTOCOLS, protocol_for
+from toolmend.wire.protocols import protocol_for
 
 logger = logging.getLogger(__name__)
 
 type OnReport = Callable[[Report], object]
-
-_KEY_HEADERS = {"authorization", "api-key", *(each.key_header for each in PROTOCOLS.values() if each.key_header)}
-_SHORTEST_KEY = 8
 
 
 def http_client(
@@ -234,7 +232,8 @@ class _Call:
         self._driver.end(End.ABANDONED)
         report = self._exchange.report
         if report.has_notes:
-            report.rewrite(self._without_keys)
+            secrets = secrets_in(str(self._request.url), self._request.headers.multi_items())
+            report.rewrite(secrets.hide_text)
         for kind, line in report.lines():
             logger.log(logging.INFO if kind == "repair" else logging.WARNING, "toolmend %s", line)
         for warning in report.warnings:
@@ -244,14 +243,6 @@ class _Call:
                 self._on_report(report)
             except Exception:
                 logger.exception("toolmend: on_report failed")
-
-    def _without_keys(self, text: str) -> str:
-        """A report may quote an error in which the provider quotes the key."""
-        keys = [self._request.headers.get(name, "").rpartition(" ")[2] for name in _KEY_HEADERS]
-        for key in (*keys, self._request.url.params.get("key", "")):
-            if len(key) >= _SHORTEST_KEY:
-                text = text.replace(key, "REDACTED")
-        return text
 
 
 class _Body:

@@ -24,9 +24,9 @@ from tests.support.sites import Authority
 from tests.support.upstream import Answer, Upstream
 from toolmend import Mender
 from toolmend.cli.main import main
-from toolmend.proxy.flows.compare import replay
 from toolmend.proxy.launch import home
 from toolmend.proxy.launch.process import reserved_port
+from toolmend.proxy.recordings.compare import replay
 
 TOKEN = "0123-open-sesame-4567"
 KEY = "key-of-the-proxy"

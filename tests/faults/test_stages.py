@@ -34,7 +34,7 @@ OF_A_FRAMER = [("wire.framing:Framer.feed", 0), ("wire.framing:Framer._parse", 0
 AROUND_THE_REPAIRS = [
     "proxy.exchange:Traffic.response_started",
     "proxy.reporting.publisher:Publisher.publish",
-    "proxy.flows.saving:Saving.end",
+    "proxy.recordings.saving:Saving.end",
 ]
 
 

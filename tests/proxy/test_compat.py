@@ -16,7 +16,7 @@ from tests.conftest import ADDON
 from tests.support.recordings import CHAT, SECRET, flow_of, saved
 from tests.support.upstream import Answer
 from toolmend.proxy.compat import probe, savers
-from toolmend.proxy.flows.saving import Saving
+from toolmend.proxy.recordings.saving import Saving
 
 PACKAGE = Path(toolmend.__file__).parent
 COMPAT = PACKAGE / "proxy" / "compat"

@@ -24,8 +24,8 @@ from toolmend.cli.main import main
 from toolmend.proxy.addon import Toolmend
 from toolmend.proxy.compat.misc import is_legacy_log_handler
 from toolmend.proxy.compat.savers import har_entry
-from toolmend.proxy.flows import salvage
-from toolmend.proxy.flows.files import FlowFile
+from toolmend.proxy.recordings import salvage
+from toolmend.proxy.recordings.files import FlowFile
 from toolmend.report import Report
 
 FLOWS = [recorded(plain(str(number))) for number in range(3)]

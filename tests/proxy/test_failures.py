@@ -21,8 +21,8 @@ from tests.support.upstream import Answer, Upstream
 from toolmend import http_client
 from toolmend.mend.driver import Driver
 from toolmend.mend.failures import connection_failure, words_of
-from toolmend.proxy.flows.recording import REPORT_KEY
 from toolmend.proxy.launch.process import reserved_port
+from toolmend.proxy.recordings.recording import REPORT_KEY
 
 WAYS = ["proxy", "gateway", "translated"]
 PROMPT = "A private prompt"

@@ -5,8 +5,9 @@ import pytest
 from mitmproxy import http
 
 from tests.support.exchanges import attempts
+from toolmend.credentials import Hiding, Secrets
 from toolmend.mend.driver import Driver
-from toolmend.proxy.hiding import Hiding, Secrets
+from toolmend.proxy.messages import hide_in_head
 from toolmend.proxy.relay import Relay
 
 KEY = "sk-hush/0123+x=456789"
@@ -49,5 +50,5 @@ def test_a_key_that_was_cut_goes_too():
 def test_the_status_line_and_trailers():
     response = http.Response.make(401)
     response.reason, response.trailers = f"Bad {KEY}", http.Headers(why=KEY)
-    SECRETS.hide_around_body(response)
+    hide_in_head(response, SECRETS)
     assert (response.reason, response.trailers["why"]) == ("Bad REDACTED", "REDACTED")

@@ -7,10 +7,10 @@ from tests.support.exchanges import MENDER, PATHS, request_for
 from tests.support.recordings import CHAT, asking, flow_of, plain, saved
 from tests.support.replies import reply
 from tests.support.tools import TOOLS
-from toolmend.proxy.flows.in_process import offline_transport
-from toolmend.proxy.flows.match_rules import MatchRules
-from toolmend.proxy.flows.offline import OfflineModel
-from toolmend.proxy.flows.recording import Recording
+from toolmend.proxy.recordings.in_process import offline_transport
+from toolmend.proxy.recordings.match_rules import MatchRules
+from toolmend.proxy.recordings.offline import OfflineModel
+from toolmend.proxy.recordings.recording import Recording
 from toolmend.wire.transcript import transcribe
 
 

@@ -14,7 +14,7 @@ from tests.support.exchanges import PATHS, body_of, request_for
 from tests.support.replies import reply
 from tests.support.tools import READ_TEXT, TOOLS, tool
 from tests.support.upstream import Answer
-from toolmend.proxy.flows.files import read_flows
+from toolmend.proxy.recordings.files import read_flows
 from toolmend.proxy.reporting.view import BeforeAndAfter
 
 GEMINI = "generativelanguage.googleapis.com"

@@ -15,10 +15,10 @@ from tests.conftest import started
 from tests.support.commands import serving, toolmend
 from tests.support.recordings import CHAT, SECRET, asking, flow_of, plain, recorded, saved
 from tests.support.upstream import Answer
-from toolmend.proxy.flows.files import read_flows
-from toolmend.proxy.flows.recording import Recording
-from toolmend.proxy.flows.redaction import redacted_copy
 from toolmend.proxy.launch.process import reserved_port
+from toolmend.proxy.recordings.files import read_flows
+from toolmend.proxy.recordings.recording import Recording
+from toolmend.proxy.recordings.redaction import redacted_copy
 
 MODEL = "https://llm.example"
 OWN = recorded(plain("Ours."))

@@ -20,11 +20,11 @@ from tests.support.replies import reply
 from tests.support.tools import LS_TEXT
 from tests.support.upstream import Answer
 from toolmend.cli.main import main
-from toolmend.proxy.flows.compare import replay
-from toolmend.proxy.flows.files import FlowFile, read_flows
-from toolmend.proxy.flows.paths import Format, UnreadableFlows, flow_files
-from toolmend.proxy.flows.readable import bodies, layout, writing, yaml_text
-from toolmend.proxy.flows.recording import LaterAttempt, Recording
+from toolmend.proxy.recordings.compare import replay
+from toolmend.proxy.recordings.files import FlowFile, read_flows
+from toolmend.proxy.recordings.paths import Format, UnreadableFlows, flow_files
+from toolmend.proxy.recordings.readable import bodies, layout, writing, yaml_text
+from toolmend.proxy.recordings.recording import LaterAttempt, Recording
 from toolmend.wire.transcript import transcribe
 
 FLOWS = [recorded(plain(f"Tromsø {number}")) for number in range(3)]

@@ -12,11 +12,11 @@ from mitmproxy.test import tflow
 from tests.support.exchanges import MENDER
 from tests.support.recordings import CHAT, SECRET, asking, dumped, flow_of, plain, recorded, saved
 from tests.support.upstream import Answer
-from toolmend.proxy.flows import redaction
-from toolmend.proxy.flows.compare import replay
-from toolmend.proxy.flows.recording import Recording
-from toolmend.proxy.flows.signin_pages import SignInPages
 from toolmend.proxy.messages import body_of
+from toolmend.proxy.recordings import redaction
+from toolmend.proxy.recordings.compare import replay
+from toolmend.proxy.recordings.recording import Recording
+from toolmend.proxy.recordings.signin_pages import SignInPages
 
 BEARER = {"authorization": f"Bearer {SECRET}"}
 QUOTED = quote(SECRET, safe="")

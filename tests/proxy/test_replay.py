@@ -17,9 +17,9 @@ from tests.support.recordings import CHAT, SECRET, asking, dumped, flow_of, plai
 from tests.support.upstream import Answer
 from toolmend import Mender
 from toolmend.cli.main import main
-from toolmend.proxy.flows.compare import Replayed, describe, replay
-from toolmend.proxy.flows.files import FlowFile, UnreadableFlows, read_flows
-from toolmend.proxy.flows.recording import RECORDING_KEY, VERSION, Recording
+from toolmend.proxy.recordings.compare import Replayed, describe, replay
+from toolmend.proxy.recordings.files import FlowFile, UnreadableFlows, read_flows
+from toolmend.proxy.recordings.recording import RECORDING_KEY, VERSION, Recording
 from toolmend.wire.transcript import transcribe
 
 RELEASED = Path(__file__).with_name("released") / "anthropic-history-and-qwen-xml.mitm"

@@ -24,10 +24,10 @@ from tests.support.replies import reply
 from tests.support.tools import LS_TEXT
 from tests.support.upstream import Answer, Upstream
 from toolmend.proxy.addon import Toolmend
-from toolmend.proxy.flows.compare import replay
-from toolmend.proxy.flows.files import read_flows
-from toolmend.proxy.flows.recording import RECORDING_KEY, Recording
 from toolmend.proxy.launch import process
+from toolmend.proxy.recordings.compare import replay
+from toolmend.proxy.recordings.files import read_flows
+from toolmend.proxy.recordings.recording import RECORDING_KEY, Recording
 
 SECRET = "hush-hush"
 CREDENTIALS = dict.fromkeys(("authorization", "x-api-key", "x-goog-api-key", "cookie"), SECRET)

@@ -14,9 +14,9 @@ from tests.support.replies import Thought, reply
 from tests.support.routes import keyless_at
 from tests.support.tools import LS_TEXT
 from tests.support.upstream import Answer, Upstream
-from toolmend.proxy.flows.compare import replay
-from toolmend.proxy.flows.files import UnreadableFlows, read_flows
-from toolmend.proxy.flows.recording import RECORDING_KEY, Recording
+from toolmend.proxy.recordings.compare import replay
+from toolmend.proxy.recordings.files import UnreadableFlows, read_flows
+from toolmend.proxy.recordings.recording import RECORDING_KEY, Recording
 
 ANSWERS = {
     "streamed": reply("openai-chat", [f"Now. {LS_TEXT}"], 5),

@@ -11,8 +11,8 @@ from tests.support.exchanges import MENDER
 from tests.support.recordings import SECRET, flow_of, reread, saved
 from tests.support.upstream import Answer, Upstream
 from toolmend import Mender
-from toolmend.proxy.flows.compare import replay
-from toolmend.proxy.flows.files import read_flows
+from toolmend.proxy.recordings.compare import replay
+from toolmend.proxy.recordings.files import read_flows
 
 ASKED = "https://www.googleapis.com/auth/cloud-platform"
 ADDED = "https://www.googleapis.com/auth/generative-language.retriever"

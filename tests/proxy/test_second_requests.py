@@ -24,9 +24,9 @@ from tests.support.tools import LS_TEXT
 from tests.support.upstream import Answer, Upstream
 from toolmend import Mender
 from toolmend.proxy.exchange import mend_again
-from toolmend.proxy.flows.recording import RECORDING_KEY, REPORT_KEY, Recording
 from toolmend.proxy.launch import process
 from toolmend.proxy.messages import body_of
+from toolmend.proxy.recordings.recording import RECORDING_KEY, REPORT_KEY, Recording
 from toolmend.proxy.reporting.view import BeforeAndAfter
 from toolmend.wire.transcript import transcribe
 

@@ -14,7 +14,7 @@ ON_DEMAND = {
     "jsonschema",
     "prometheus_client",
     "toolmend.bridge.translation",
-    "toolmend.proxy.flows.compare",
+    "toolmend.proxy.recordings.compare",
     "toolmend.cli",
 }
 

@@ -9,7 +9,7 @@ from typing import Any
 from toolmend import jsonio
 from toolmend.mend.explain import MendedText, offer_from
 from toolmend.mend.mender import Mender
-from toolmend.proxy.flows.paths import UnreadableFlows
+from toolmend.proxy.recordings.paths import UnreadableFlows
 from toolmend.report import clipped, printable
 from toolmend.rules.source import decode
 
@@ -33,8 +33,8 @@ def explain_reply(mender: Mender, raw: bytes, tools_file: str | None, *, model: 
 
 def explain_recording(mender: Mender, file: Path, raw: bytes) -> Iterator[str]:
     """Raises UnreadableFlows, for a damaged file after the lines of its whole flows."""
-    from toolmend.proxy.flows.explaining import explain_flows
-    from toolmend.proxy.flows.files import FlowFile
+    from toolmend.proxy.recordings.explaining import explain_flows
+    from toolmend.proxy.recordings.files import FlowFile
 
     saved = FlowFile.parse(file, raw)
     exchanges = list(explain_flows(saved, mender))

@@ -19,7 +19,7 @@ from toolmend.cli.transparent import transparent
 from toolmend.mend.checking import other_mistakes
 from toolmend.mend.examples import failing_examples
 from toolmend.mend.mender import Mender
-from toolmend.proxy.flows.paths import UnreadableFlows, format_of
+from toolmend.proxy.recordings.paths import UnreadableFlows, format_of
 from toolmend.report import printable
 from toolmend.rules.loader import oversights, validate_shipped
 from toolmend.rules.source import RuleError

@@ -10,7 +10,7 @@ import click
 
 from toolmend.mend.attempts import MOST_RETRIES
 from toolmend.mend.mender import Mender
-from toolmend.proxy.flows.match_rules import WAYS
+from toolmend.proxy.recordings.match_rules import WAYS
 from toolmend.report import printable
 from toolmend.rules.source import RuleError
 
@@ -21,7 +21,7 @@ _ADDON_NAMES = {
     "provider": "toolmend_provider",
     "host": "toolmend_host",
     "mode": "toolmend_mode",
-    "record": "save_stream_file",
+    "record": "toolmend_record",
     "report": "toolmend_report",
     "upstream": "toolmend_upstream",
     "replay": "toolmend_replay",

@@ -7,11 +7,11 @@ import click
 
 from toolmend.cli.options import BadInput, load_mender, rule_options
 from toolmend.mend.mender import Mender
-from toolmend.proxy.flows.paths import UnreadableFlows, flow_files
+from toolmend.proxy.recordings.paths import UnreadableFlows, flow_files
 from toolmend.report import printable
 
 if TYPE_CHECKING:
-    from toolmend.proxy.flows.compare import Replayed
+    from toolmend.proxy.recordings.compare import Replayed
 
 
 @click.command(short_help="Mend saved flows again, and show what would change.")
@@ -32,7 +32,7 @@ def replay(paths: tuple[Path, ...], rules: Path | None, provider: str | None, up
 
 
 def _replay_file(file: Path, mender: Mender, update: bool) -> int:
-    from toolmend.proxy.flows import compare
+    from toolmend.proxy.recordings import compare
 
     try:
         results = compare.replay(file, mender, update=update)

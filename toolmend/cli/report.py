@@ -15,7 +15,7 @@ from toolmend import jsonio
 from toolmend.cli.options import load_mender, rule_options
 from toolmend.jsonio import Json
 from toolmend.mend.mender import Mender
-from toolmend.proxy.flows.paths import SUFFIXES, YAML_SUFFIXES, UnreadableFlows, format_of, may_hold_flows
+from toolmend.proxy.recordings.paths import SUFFIXES, YAML_SUFFIXES, UnreadableFlows, format_of, may_hold_flows
 from toolmend.report import printable
 from toolmend.tally import Counts, Tally, failures_in
 
@@ -88,8 +88,8 @@ class _Reader:
 
     def _in_flows(self, file: Path) -> Iterator[Json]:
         from toolmend.proxy.exchange import mend_again
-        from toolmend.proxy.flows.files import FlowFile
-        from toolmend.proxy.flows.recording import REPORT_KEY
+        from toolmend.proxy.recordings.files import FlowFile
+        from toolmend.proxy.recordings.recording import REPORT_KEY
 
         try:
             read = FlowFile.read(file)

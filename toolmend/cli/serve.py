@@ -11,6 +11,7 @@ from typing import Any
 import click
 
 from toolmend.cli.options import addon_settings, proxy_options
+from toolmend.credentials import TOKEN_VARIABLE
 from toolmend.proxy.launch import home, process
 from toolmend.report import printable
 
@@ -37,7 +38,7 @@ PORT: dict[str, Any] = {"type": port_number, "metavar": "PORT", "show_default": 
     type=ip_address,
     metavar="ADDRESS",
     multiple=True,
-    help=f"Listen on this address in place of 127.0.0.1. Set {process.TOKEN_VARIABLE} first. Repeatable.",
+    help=f"Listen on this address in place of 127.0.0.1. Set {TOKEN_VARIABLE} first. Repeatable.",
 )
 @click.option(
     "--drain",
@@ -98,9 +99,9 @@ def addon() -> None:
 
 def _check_token(listen: tuple[IPv4Address | IPv6Address, ...]) -> None:
     is_shared = not all(address.is_loopback for address in listen)
-    if is_shared and not os.environ.get(process.TOKEN_VARIABLE, "").strip():
+    if is_shared and not os.environ.get(TOKEN_VARIABLE, "").strip():
         raise click.UsageError(
-            f"--listen lets other machines in, so set {process.TOKEN_VARIABLE} to a secret that they must send"
+            f"--listen lets other machines in, so set {TOKEN_VARIABLE} to a secret that they must send"
         )
 
 

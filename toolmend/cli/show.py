@@ -5,7 +5,7 @@ from pathlib import Path
 import click
 
 from toolmend.cli.options import BadInput, load_mender
-from toolmend.proxy.flows.paths import UnreadableFlows, flow_files
+from toolmend.proxy.recordings.paths import UnreadableFlows, flow_files
 from toolmend.report import printable
 
 
@@ -16,8 +16,8 @@ def show(paths: tuple[Path, ...]) -> None:
 
     PATHS are files or folders. Exits with 2 if one is damaged; its whole flows are still printed.
     """
-    from toolmend.proxy.flows.files import FlowFile
-    from toolmend.proxy.flows.readable import layout, writing
+    from toolmend.proxy.recordings.files import FlowFile
+    from toolmend.proxy.recordings.readable import layout, writing
 
     providers = load_mender(None, None).book.providers.values()
     problems = []

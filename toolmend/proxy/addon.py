@@ -16,13 +16,14 @@ from toolmend.bridge.exchange import GatewayExchange
 from toolmend.proxy import endpoints
 from toolmend.proxy.compat import inject
 from toolmend.proxy.exchange import Traffic
-from toolmend.proxy.flows.playback import Playback
-from toolmend.proxy.flows.recording import REPORT_KEY, UnknownRecording, came_by
-from toolmend.proxy.flows.saving import Saving
 from toolmend.proxy.gateway.addon import Gateway
 from toolmend.proxy.gateway.refusals import failure_report
 from toolmend.proxy.launch.loop_guard import LoopGuard
 from toolmend.proxy.oauth import SignIns
+from toolmend.proxy.recordings.playback import Playback
+from toolmend.proxy.recordings.recording import REPORT_KEY, UnknownRecording, came_by
+from toolmend.proxy.recordings.redaction import remember_credentials
+from toolmend.proxy.recordings.saving import Saving
 from toolmend.proxy.relay import Watchdog
 from toolmend.proxy.reporting import unrepaired
 from toolmend.proxy.reporting.publisher import Publisher, meter
@@ -103,6 +104,7 @@ class Toolmend:
             _change_defaults()  # Not in `running`: a client may connect before that.
 
     def running(self) -> None:
+        self._saving.running()
         self._publisher.running()
         gc.freeze()  # Otherwise each full collection walks through all that was imported, and stalls every stream.
 
@@ -208,6 +210,7 @@ class Toolmend:
             traffic.record(flow)
 
         if endpoints.is_gateway_path(flow.request):
+            remember_credentials(flow)
             return self._gateway.request(flow, settings, begin)
         if endpoints.asks_for_metrics(flow):
             flow.response = self._publisher.metrics()

@@ -13,12 +13,12 @@ from toolmend.mend.failures import note_lost_connection
 from toolmend.mend.interfaces import Attempting
 from toolmend.mend.mender import Mender, is_signed
 from toolmend.mend.observe import ObservingDriver
-from toolmend.proxy import stored
 from toolmend.proxy.endpoints import is_for_the_proxy
-from toolmend.proxy.flows.recording import REPORT_KEY, Outcome, Recording
-from toolmend.proxy.flows.redaction import credentials_of, redact_originals
 from toolmend.proxy.gateway.quoted_keys import QuotedKey
-from toolmend.proxy.messages import change_headers, copy_of, decoded, send_in_chunks
+from toolmend.proxy.messages import change_headers, copy_of, decoded, hide_in_head, send_in_chunks
+from toolmend.proxy.recordings import stored
+from toolmend.proxy.recordings.recording import REPORT_KEY, Outcome, Recording
+from toolmend.proxy.recordings.redaction import credentials_of, redact_originals
 from toolmend.proxy.relay import Relay
 from toolmend.proxy.reporting.publisher import mark
 from toolmend.report import Kind, Report
@@ -117,7 +117,7 @@ class Traffic:
         self._sent = copy_of(flow.request)
         hiding = None
         if key := self._key(flow):
-            key.secrets.hide_around_body(response)
+            hide_in_head(response, key.secrets)
             if response.status_code != 200:
                 return
             hiding = key.in_stream()
@@ -187,7 +187,7 @@ class Traffic:
         report = self.exchange.report
         if self._quoted_key and self._quoted_key.found:
             report.warn("the upstream quoted the key, which was replaced by REDACTED", Kind.OTHER)
-        if report.has_notes and (credentials := credentials_of(flow.request)):
+        if report.has_notes and (credentials := credentials_of(flow)):
             report.rewrite(credentials.hide_text)
         self.record(flow)
         if self._keep and self._recording.gateway_path:
@@ -213,7 +213,7 @@ class Traffic:
         if flow.error:
             flow.error.msg = key.secrets.hide_text(flow.error.msg)
         if flow.response:
-            key.secrets.hide_around_body(flow.response)
+            hide_in_head(flow.response, key.secrets)
             if not self.relay and flow.response.raw_content is not None:
                 key.hide_in_body(flow.response)
 

@@ -7,6 +7,7 @@ from http.client import responses as reason_phrases
 from mitmproxy import http
 
 from toolmend.calls import LimitExceeded
+from toolmend.credentials import Secrets
 from toolmend.mend.compression import LARGEST_DECODED as LARGEST_DECODED
 from toolmend.mend.compression import decompress
 
@@ -67,3 +68,13 @@ def change_headers(message: http.Message, changes: Mapping[str, str | None]) -> 
             message.headers.pop(name, None)
         else:
             message.headers[name] = value
+
+
+def hide_in_head(message: http.Message, secrets: Secrets) -> None:
+    """In the status line, the headers and the trailers."""
+    for headers in filter(None, (message.headers, message.trailers)):
+        whole = bytes(headers)
+        if secrets.hide(whole) != whole:
+            headers.fields = tuple((secrets.hide(name), secrets.hide(value)) for name, value in headers.fields)
+    if isinstance(message, http.Response):
+        message.reason = secrets.hide(message.reason.encode("latin-1")).decode("latin-1")

@@ -12,8 +12,8 @@ from toolmend.oauth.policy import rules_at
 from toolmend.oauth.remedy import with_remedy
 from toolmend.oauth.scopes import mend_request
 from toolmend.oauth.steps import PROTOCOL, SignIn, TokenStep, if_news
-from toolmend.proxy.flows.recording import REPORT_KEY, Recording
 from toolmend.proxy.messages import LARGEST_DECODED, body_of, decoded, plain_headers
+from toolmend.proxy.recordings.recording import REPORT_KEY, Recording
 from toolmend.report import Kind, Report
 from toolmend.rules.provider import Provider
 

@@ -11,10 +11,10 @@ from toolmend.mend.driver import Driver
 from toolmend.mend.failures import CONNECTION_BROKE
 from toolmend.proxy.compat import inject
 from toolmend.proxy.compat.resend import Arrival, Ended, Resend
-from toolmend.proxy.flows.recording import LaterAttempt, Outcome
 from toolmend.proxy.gateway.quoted_keys import QuotedKey
-from toolmend.proxy.messages import change_headers, send_in_chunks, set_status
-from toolmend.proxy.stored import ENDS
+from toolmend.proxy.messages import change_headers, hide_in_head, send_in_chunks, set_status
+from toolmend.proxy.recordings.recording import LaterAttempt, Outcome
+from toolmend.proxy.recordings.stored import ENDS
 from toolmend.report import Kind, Report
 
 _SECONDS_BETWEEN_LOOKS = 0.2
@@ -123,7 +123,7 @@ class LaterAttempts:
         self._responses.append(response)
         self._content_type = response.headers.get("content-type", "")
         if key:
-            key.secrets.hide_around_body(response)
+            hide_in_head(response, key.secrets)
         await self._carry_out(self._driver.head(response.status_code, response.headers))
         return [] if key and self._driver.holds_whole else None
 

@@ -15,8 +15,8 @@ from toolmend.mend.attempts import MOST_RETRIES, NO_SECOND_REQUESTS, SecondReque
 from toolmend.mend.mender import Mender
 from toolmend.proxy.compat import probe
 from toolmend.proxy.compat.misc import undeclared_options
-from toolmend.proxy.flows.appending import end_last_line
-from toolmend.proxy.flows.match_rules import MatchRules
+from toolmend.proxy.recordings.appending import end_last_line
+from toolmend.proxy.recordings.match_rules import MatchRules
 from toolmend.report import printable
 from toolmend.rules.loader import Stamp, is_being_replaced, stamp
 from toolmend.rules.source import RuleError, suggestion
@@ -28,6 +28,7 @@ logger = logging.getLogger(__name__)
 OPTIONS = {
     "toolmend_rules": "A folder of rule files that add to the shipped ones and override them by name.",
     "toolmend_provider": "Use this provider's rules for all LLM traffic.",
+    "toolmend_record": "Record the traffic to this file, as .yaml, .har or .mitm. A + before its name appends.",
     "toolmend_report": "Append the report of each exchange to this file, as JSON Lines.",
     "toolmend_mode": "'mend', or 'observe' to report and change nothing.",
     "toolmend_match": "How a recording is chosen: 'exact', by its request, or 'order', as recorded.",

@@ -18,10 +18,10 @@ from mitmproxy.master import Master
 
 from toolmend.jsonio import Json
 from toolmend.proxy.compat import probe
-from toolmend.proxy.flows import har
-from toolmend.proxy.flows.appending import RecordingStream, log_failure, make_private
-from toolmend.proxy.flows.redaction import redact_query
-from toolmend.proxy.flows.signin_pages import is_llm_request
+from toolmend.proxy.recordings import har
+from toolmend.proxy.recordings.appending import RecordingStream, log_failure, make_private
+from toolmend.proxy.recordings.redaction import redact_query
+from toolmend.proxy.recordings.signin_pages import is_llm_request
 
 type SafeCopy = Callable[[http.HTTPFlow], http.HTTPFlow]
 

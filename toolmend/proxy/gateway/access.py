@@ -8,9 +8,9 @@ from mitmproxy.proxy.layer import NextLayer
 from mitmproxy.proxy.mode_specs import RegularMode, UpstreamMode
 
 from toolmend.bridge.routes import Refused
+from toolmend.credentials import TOKEN_VARIABLE
 from toolmend.proxy import endpoints
 from toolmend.proxy.gateway.access_token import PROXY_HEADERS, TOKEN_HEADER, AccessToken
-from toolmend.proxy.launch.process import TOKEN_VARIABLE
 
 _SEND_THE_TOKEN = f"Send the value of {TOKEN_VARIABLE} as the API key, or in the header {TOKEN_HEADER}."
 

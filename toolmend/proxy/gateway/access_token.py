@@ -7,7 +7,7 @@ from base64 import b64decode
 
 from mitmproxy import http
 
-from toolmend.proxy.launch.process import TOKEN_VARIABLE
+from toolmend.credentials import TOKEN_VARIABLE
 
 TOKEN_HEADER = "x-toolmend-token"
 PROXY_HEADERS = frozenset({TOKEN_HEADER, "proxy-authorization"})

@@ -14,6 +14,7 @@ from toolmend.bridge.anthropic.tokens import count_tokens
 from toolmend.bridge.exchange import GatewayExchange, RoutedRequest, client_protocol
 from toolmend.bridge.routes import Refused, Routes, Upstream
 from toolmend.calls import LimitExceeded
+from toolmend.credentials import REDACTED
 from toolmend.mend.failures import explained
 from toolmend.proxy import endpoints
 from toolmend.proxy.gateway import passing
@@ -22,7 +23,6 @@ from toolmend.proxy.gateway.keys import Key, Keys, presented
 from toolmend.proxy.gateway.listing import model_list
 from toolmend.proxy.gateway.passing import PassedRequest
 from toolmend.proxy.gateway.quoted_keys import QuotedKey, secrets_of
-from toolmend.proxy.hiding import REDACTED
 from toolmend.proxy.messages import LARGEST_DECODED, decoded
 from toolmend.proxy.settings import Settings, SettingsError
 from toolmend.report import cause_of, printable

@@ -4,11 +4,11 @@ from mitmproxy import http
 
 from toolmend.bridge.exchange import GatewayExchange
 from toolmend.calls import LimitExceeded
+from toolmend.credentials import Hiding, Secrets
 from toolmend.proxy import endpoints
 from toolmend.proxy.gateway.keys import presented
 from toolmend.proxy.gateway.passing import PassedRequest
-from toolmend.proxy.hiding import Hiding, Secrets
-from toolmend.proxy.messages import LARGEST_DECODED, decoded, set_body
+from toolmend.proxy.messages import LARGEST_DECODED, decoded, hide_in_head, set_body
 from toolmend.report import Kind
 
 _SHORTEST_KEY = 8
@@ -44,7 +44,7 @@ class QuotedKey:
         if flow.error:
             flow.error.msg = self.secrets.hide_text(flow.error.msg)
         if flow.response:
-            self.secrets.hide_around_body(flow.response)
+            hide_in_head(flow.response, self.secrets)
         if flow.response and flow.response.raw_content is not None:
             self.hide_in_body(flow.response)
 

@@ -5,8 +5,8 @@ from mitmproxy import http
 from toolmend.bridge.errors import read_error_body
 from toolmend.mend.failures import note_error_status, note_lost_connection
 from toolmend.proxy import endpoints
-from toolmend.proxy.flows.redaction import credentials_of
 from toolmend.proxy.messages import body_of
+from toolmend.proxy.recordings.redaction import credentials_of
 from toolmend.report import Kind, Report
 
 _USE_HTTP = 426  # It only makes a client fall back from a WebSocket.
@@ -28,6 +28,6 @@ def failure_report(flow: http.HTTPFlow, *, was_passed_on: bool) -> Report | None
         return report
     message = read_error_body(status, body_of(response)).message
     report.error(f"the gateway answered {status}: {message}", Kind.GATEWAY)
-    if credentials := credentials_of(flow.request):
+    if credentials := credentials_of(flow):
         report.rewrite(credentials.hide_text)
     return report

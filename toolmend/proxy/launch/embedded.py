@@ -17,11 +17,11 @@ from mitmproxy.proxy.server_hooks import ServerConnectionHookData
 from toolmend.mend.failures import explained
 from toolmend.proxy.addon import Toolmend
 from toolmend.proxy.compat import misc
-from toolmend.proxy.flows import appending
 from toolmend.proxy.launch import child_env
 from toolmend.proxy.launch.process import ignore_cancelled_connections
 from toolmend.proxy.launch.tls_hosts import TlsHosts
 from toolmend.proxy.launch.upstream_proxy import UpstreamProxies
+from toolmend.proxy.recordings import appending
 from toolmend.proxy.reporting.run_summary import Summary
 from toolmend.report import cause_of
 
@@ -130,6 +130,8 @@ def _run(addons: Sequence[object], settings: Sequence[str], monitor: _Monitor) -
 async def _serve(addons: Sequence[object], settings: Sequence[str], monitor: _Monitor) -> None:
     master = misc.new_master(addons)
     master.options.set(*settings)
+    if monitor.started.done():  # An option was wrong.
+        return
     try:
         await master.run()
         if monitor.is_wanted:

@@ -11,9 +11,10 @@ from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
 from pathlib import Path
 
+from toolmend.credentials import TOKEN_VARIABLE
+
 SCRIPT = str(Path(__file__).parents[1] / "script.py")
 SERVE_SCRIPT = str(Path(__file__).with_name("serve_script.py"))
-TOKEN_VARIABLE = "TOOLMEND_ACCESS_TOKEN"
 DRAIN_SECONDS = 25  # Kubernetes waits for 30 before it kills.
 _START_SECONDS = 60
 

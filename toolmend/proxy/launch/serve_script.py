@@ -10,11 +10,11 @@ from pathlib import Path
 
 from mitmproxy import ctx
 
+from toolmend.credentials import TOKEN_VARIABLE
 from toolmend.proxy.addon import Toolmend
 from toolmend.proxy.compat import misc
 from toolmend.proxy.launch import child_env
 from toolmend.proxy.launch.drain import Drain
-from toolmend.proxy.launch.process import TOKEN_VARIABLE
 from toolmend.proxy.launch.tls_hosts import TlsHosts
 from toolmend.proxy.reporting.run_summary import Summary
 

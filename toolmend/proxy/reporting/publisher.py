@@ -10,8 +10,8 @@ from mitmproxy import ctx, http
 from toolmend import jsonio
 from toolmend.jsonio import Json
 from toolmend.proxy.compat import misc
-from toolmend.proxy.flows import appending
-from toolmend.proxy.flows.recording import REPORT_KEY
+from toolmend.proxy.recordings import appending
+from toolmend.proxy.recordings.recording import REPORT_KEY
 from toolmend.proxy.reporting.meter import Meter
 from toolmend.proxy.settings import Settings
 from toolmend.report import Report, printable

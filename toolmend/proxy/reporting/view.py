@@ -10,7 +10,7 @@ from toolmend import jsonio
 from toolmend.calls import Ending
 from toolmend.jsondiff import ABSENT, changes
 from toolmend.jsonio import Json
-from toolmend.proxy.flows.recording import REPORT_KEY, Recording
+from toolmend.proxy.recordings.recording import REPORT_KEY, Recording
 from toolmend.report import clipped, escaped
 from toolmend.wire.transcript import transcribe
 

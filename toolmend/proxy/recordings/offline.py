@@ -12,12 +12,12 @@ from toolmend.bridge.exchange import client_protocol
 from toolmend.mend.mender import Mender
 from toolmend.proxy.endpoints import client_error
 from toolmend.proxy.exchange import Traffic
-from toolmend.proxy.flows.compare import mender_for
-from toolmend.proxy.flows.files import FlowFile
-from toolmend.proxy.flows.match_rules import MatchRules
-from toolmend.proxy.flows.matching import Candidate, RecordingIndex, normalized
-from toolmend.proxy.flows.paths import UnreadableFlows, flow_files
-from toolmend.proxy.flows.recording import UnknownRecording
+from toolmend.proxy.recordings.compare import mender_for
+from toolmend.proxy.recordings.files import FlowFile
+from toolmend.proxy.recordings.match_rules import MatchRules
+from toolmend.proxy.recordings.matching import Candidate, RecordingIndex, normalized
+from toolmend.proxy.recordings.paths import UnreadableFlows, flow_files
+from toolmend.proxy.recordings.recording import UnknownRecording
 from toolmend.report import Report, printable
 
 logger = logging.getLogger(__name__)

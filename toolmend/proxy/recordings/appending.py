@@ -8,8 +8,8 @@ from functools import lru_cache
 from pathlib import Path
 from typing import IO
 
-from toolmend.proxy.flows import salvage
-from toolmend.proxy.flows.paths import SNIFFED_BYTES, Format, format_by_name, format_of
+from toolmend.proxy.recordings import salvage
+from toolmend.proxy.recordings.paths import SNIFFED_BYTES, Format, format_by_name, format_of
 from toolmend.report import cause_of, printable
 
 logger = logging.getLogger(__name__)
@@ -102,7 +102,7 @@ def _encoder_for(file: Path, is_new: bool) -> Encoder:
     found = found or format_by_name(file)
     if found is Format.MITMPROXY:
         return Encoder()
-    from toolmend.proxy.flows import encoders
+    from toolmend.proxy.recordings import encoders
 
     return encoders.HarEncoder() if found is Format.HAR else encoders.ReadableEncoder()
 

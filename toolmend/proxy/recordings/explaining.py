@@ -9,12 +9,12 @@ from toolmend.calls import Ending
 from toolmend.mend.explain import MendedText, mend_text, offer_from
 from toolmend.mend.mender import Mender
 from toolmend.proxy.exchange import mend_again
-from toolmend.proxy.flows.compare import mender_for
-from toolmend.proxy.flows.files import FlowFile
-from toolmend.proxy.flows.paths import UnreadableFlows
-from toolmend.proxy.flows.recording import Recording, UnknownRecording
-from toolmend.proxy.flows.redaction import redacted_copy
 from toolmend.proxy.messages import body_of
+from toolmend.proxy.recordings.compare import mender_for
+from toolmend.proxy.recordings.files import FlowFile
+from toolmend.proxy.recordings.paths import UnreadableFlows
+from toolmend.proxy.recordings.recording import Recording, UnknownRecording
+from toolmend.proxy.recordings.redaction import redacted_copy
 from toolmend.report import Report
 from toolmend.wire.transcript import transcribe
 

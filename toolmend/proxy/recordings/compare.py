@@ -6,18 +6,19 @@ from typing import NamedTuple
 
 from mitmproxy import http
 
+from toolmend.credentials import REDACTED
 from toolmend.mend.mender import Mender
 from toolmend.mend.refusals import HINT_HEADER
 from toolmend.oauth.steps import PROTOCOL
 from toolmend.proxy.exchange import mend_again, reported
-from toolmend.proxy.flows.describing import describe
-from toolmend.proxy.flows.files import FlowFile
-from toolmend.proxy.flows.matching import without_our_ids
-from toolmend.proxy.flows.paths import UnreadableFlows
-from toolmend.proxy.flows.recording import RECORDING_KEY, Recording, UnknownRecording, came_by
-from toolmend.proxy.flows.redaction import REDACTED, redacted_copy
 from toolmend.proxy.messages import body_of
 from toolmend.proxy.oauth import SignIns
+from toolmend.proxy.recordings.describing import describe
+from toolmend.proxy.recordings.files import FlowFile
+from toolmend.proxy.recordings.matching import without_our_ids
+from toolmend.proxy.recordings.paths import UnreadableFlows
+from toolmend.proxy.recordings.recording import RECORDING_KEY, Recording, UnknownRecording, came_by
+from toolmend.proxy.recordings.redaction import redacted_copy
 from toolmend.report import Report, printable
 from toolmend.rules.source import RuleError
 

@@ -7,7 +7,7 @@ from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 
-from toolmend.proxy.flows.paths import SUFFIXES, UnreadableFlows, flow_files
+from toolmend.proxy.recordings.paths import SUFFIXES, UnreadableFlows, flow_files
 
 BY_TEST = "by-test"
 _LONGEST_NAME = 100

@@ -16,12 +16,12 @@ from mitmproxy.io import FlowReader
 from toolmend.jsonio import Json
 from toolmend.proxy.compat.misc import serialized
 from toolmend.proxy.compat.savers import har_entry
-from toolmend.proxy.flows import har, salvage
-from toolmend.proxy.flows.paths import Format, UnreadableFlows, flow_files, format_by_name, format_of
-from toolmend.proxy.flows.readable import reading, writing
-from toolmend.proxy.flows.recording import Recording, UnknownRecording
-from toolmend.proxy.flows.redaction import redacted_copy
-from toolmend.proxy.flows.signin_pages import SignInPages
+from toolmend.proxy.recordings import har, salvage
+from toolmend.proxy.recordings.paths import Format, UnreadableFlows, flow_files, format_by_name, format_of
+from toolmend.proxy.recordings.readable import reading, writing
+from toolmend.proxy.recordings.recording import Recording, UnknownRecording
+from toolmend.proxy.recordings.redaction import redacted_copy
+from toolmend.proxy.recordings.signin_pages import SignInPages
 from toolmend.rules.provider import Provider
 from toolmend.rules.source import RuleError
 

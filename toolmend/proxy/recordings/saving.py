@@ -5,15 +5,17 @@ from contextlib import suppress
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from mitmproxy import http
+from mitmproxy import ctx, http
+from mitmproxy.exceptions import OptionsError
 from mitmproxy.master import Master
 
 from toolmend.proxy.compat import misc, probe, savers
-from toolmend.proxy.flows.appending import make_private
-from toolmend.proxy.flows.redaction import redacted_copy
-from toolmend.proxy.flows.signin_pages import SignInPages
+from toolmend.proxy.recordings.appending import make_private
+from toolmend.proxy.recordings.redaction import redacted_copy
+from toolmend.proxy.recordings.signin_pages import SignInPages
 from toolmend.proxy.relay import Relay
 from toolmend.proxy.settings import LiveRules
+from toolmend.report import printable
 
 logger = logging.getLogger(__name__)
 
@@ -54,6 +56,15 @@ class Saving:
         self.keeping = bool(is_saved) or misc.has_flow_list(master)
         has_other_scripts = len(_option(master, "scripts") or ()) > 1
         self._others_edit = has_other_scripts or bool(_option(master, "modify_body") or _option(master, "intercept"))
+
+    def running(self) -> None:
+        """mitmproxy opens the file of `save_stream_file` at once, so it is named only when start-up has succeeded."""
+        if not ctx.options.toolmend_record:
+            return
+        try:
+            ctx.options.update(save_stream_file=ctx.options.toolmend_record)
+        except OptionsError as error:
+            logger.error("toolmend: %s", printable(str(error)))
 
     def use_rules(self, rules: LiveRules) -> None:
         """They name sign-in hosts."""

@@ -6,11 +6,11 @@ from pathlib import Path
 from typing import Any
 
 from toolmend.mend.mender import Mender
-from toolmend.proxy.flows.files import FlowFile, replace_file
-from toolmend.proxy.flows.in_process import offline_transport
-from toolmend.proxy.flows.match_rules import MatchRules
-from toolmend.proxy.flows.offline import OfflineModel
-from toolmend.proxy.flows.suite.shared_proxy import SharedProxy
+from toolmend.proxy.recordings.files import FlowFile, replace_file
+from toolmend.proxy.recordings.in_process import offline_transport
+from toolmend.proxy.recordings.match_rules import MatchRules
+from toolmend.proxy.recordings.offline import OfflineModel
+from toolmend.proxy.recordings.suite.shared_proxy import SharedProxy
 
 _SECONDS_FOR_A_SLOW_MODEL = 600
 

@@ -12,14 +12,15 @@ from typing import Any
 from mitmproxy import http
 
 from toolmend import jsonio
+from toolmend.credentials import REDACTED
 from toolmend.jsondiff import ABSENT, changes
 from toolmend.proxy.endpoints import is_for_the_proxy
-from toolmend.proxy.flows.describing import changed_pair
-from toolmend.proxy.flows.match_rules import MatchRules
-from toolmend.proxy.flows.recording import Recording
-from toolmend.proxy.flows.redaction import REDACTED, redacted_copy
-from toolmend.proxy.flows.signin_pages import signs_in
 from toolmend.proxy.messages import body_of, set_body
+from toolmend.proxy.recordings.describing import changed_pair
+from toolmend.proxy.recordings.match_rules import MatchRules
+from toolmend.proxy.recordings.recording import Recording
+from toolmend.proxy.recordings.redaction import redacted_copy
+from toolmend.proxy.recordings.signin_pages import signs_in
 from toolmend.report import printable
 from toolmend.wire.protocols import edit_body, protocol_for
 

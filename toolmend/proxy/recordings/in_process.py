@@ -6,8 +6,8 @@ import httpx2
 from mitmproxy import connection, http
 
 from toolmend.mend.mender import Mender
-from toolmend.proxy.flows.matching import normalized
-from toolmend.proxy.flows.offline import OfflineModel
+from toolmend.proxy.recordings.matching import normalized
+from toolmend.proxy.recordings.offline import OfflineModel
 
 
 def offline_transport(model: OfflineModel, mender: Mender) -> httpx2.MockTransport:

@@ -8,9 +8,9 @@ from typing import TYPE_CHECKING, Any
 
 from mitmproxy import http
 
-from toolmend.proxy.flows.readable import yaml_text
-from toolmend.proxy.flows.readable.exchanges import Mistake, flow_from
-from toolmend.proxy.flows.readable.layout import VERSION, starts_of_exchanges
+from toolmend.proxy.recordings.readable import yaml_text
+from toolmend.proxy.recordings.readable.exchanges import Mistake, flow_from
+from toolmend.proxy.recordings.readable.layout import VERSION, starts_of_exchanges
 from toolmend.rules.source import RuleError, Source, Steps, decode, parse, suggestion
 from toolmend.rules.validate import first_mistake
 

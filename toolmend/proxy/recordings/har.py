@@ -9,8 +9,8 @@ from mitmproxy.flow import Error
 
 from toolmend.jsonio import Json, child
 from toolmend.proxy.compat.misc import flow_from_har
-from toolmend.proxy.flows.recording import RECORDING_KEY, REPORT_KEY, VERSION
 from toolmend.proxy.messages import body_of
+from toolmend.proxy.recordings.recording import RECORDING_KEY, REPORT_KEY, VERSION
 
 # HAR leaves names that start with an underscore to the program that writes it.
 EXTENSION = "_toolmend"

@@ -12,8 +12,8 @@ from toolmend.mend.interfaces import Attempting
 from toolmend.mend.mender import Mender
 from toolmend.mend.refitting import REFIT
 from toolmend.mend.refusals import HINT_HEADER
-from toolmend.proxy.flows.recording import LaterAttempt, Outcome, Recording, UnknownRecording
 from toolmend.proxy.messages import body_of, change_headers, set_body, set_status
+from toolmend.proxy.recordings.recording import LaterAttempt, Outcome, Recording, UnknownRecording
 from toolmend.report import Kind
 
 ENDS: dict[Outcome, End] = {"whole": End.COMPLETE, "broken": End.BROKEN, "abandoned": End.ABANDONED}

@@ -12,11 +12,11 @@ from toolmend.jsonio import Json
 from toolmend.mend.mender import is_signed
 from toolmend.mend.refusals import HINT_HEADER
 from toolmend.proxy.endpoints import is_for_the_proxy
-from toolmend.proxy.flows.describing import transcript_lines
-from toolmend.proxy.flows.readable import bodies, yaml_text
-from toolmend.proxy.flows.readable.layout import HEAD, JSON, blank_report
-from toolmend.proxy.flows.recording import REPORT_KEY, LaterAttempt, Recording
 from toolmend.proxy.messages import body_of, plain_headers
+from toolmend.proxy.recordings.describing import transcript_lines
+from toolmend.proxy.recordings.readable import bodies, yaml_text
+from toolmend.proxy.recordings.readable.layout import HEAD, JSON, blank_report
+from toolmend.proxy.recordings.recording import REPORT_KEY, LaterAttempt, Recording
 from toolmend.report import escaped
 
 # Those that a client acts on, and that are the same each time.

@@ -9,13 +9,13 @@ from mitmproxy.flow import Error
 from toolmend import jsonio
 from toolmend.bridge.errors import Untranslatable
 from toolmend.bridge.scripted import scripted_reply
+from toolmend.credentials import AWS_SCHEME, REDACTED
 from toolmend.jsonio import Json
 from toolmend.mend.lessons import is_valid_request
-from toolmend.proxy.flows.readable import bodies
-from toolmend.proxy.flows.readable.layout import JSON, blank_report
-from toolmend.proxy.flows.recording import REPORT_KEY, LaterAttempt, Recording
-from toolmend.proxy.flows.redaction import AWS_SCHEME, REDACTED
-from toolmend.proxy.flows.signin_pages import is_llm_request
+from toolmend.proxy.recordings.readable import bodies
+from toolmend.proxy.recordings.readable.layout import JSON, blank_report
+from toolmend.proxy.recordings.recording import REPORT_KEY, LaterAttempt, Recording
+from toolmend.proxy.recordings.signin_pages import is_llm_request
 from toolmend.wire.protocols import protocol_for
 
 

@@ -7,8 +7,8 @@ from mitmproxy import http
 
 from toolmend.cache import Cache
 from toolmend.oauth.endpoints import is_sign_in
-from toolmend.proxy.flows.recording import came_by
 from toolmend.proxy.messages import body_of
+from toolmend.proxy.recordings.recording import came_by
 from toolmend.rules.provider import Provider
 from toolmend.wire.protocols import protocol_for
 

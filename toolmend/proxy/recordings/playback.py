@@ -9,13 +9,13 @@ from mitmproxy.proxy.mode_specs import ReverseMode
 from mitmproxy.proxy.server_hooks import ServerConnectionHookData
 
 from toolmend.proxy.compat import misc
-from toolmend.proxy.flows.matching import THE_PROXY, normalized
-from toolmend.proxy.flows.paths import UnreadableFlows
+from toolmend.proxy.recordings.matching import THE_PROXY, normalized
+from toolmend.proxy.recordings.paths import UnreadableFlows
 from toolmend.proxy.settings import Settings, SettingsError
 from toolmend.report import Report, printable
 
 if TYPE_CHECKING:
-    from toolmend.proxy.flows.offline import OfflineModel
+    from toolmend.proxy.recordings.offline import OfflineModel
 
 logger = logging.getLogger(__name__)
 
@@ -41,7 +41,7 @@ class Playback:
         if not self.active:
             return
         # Most proxies never replay, and start sooner without this.
-        from toolmend.proxy.flows.offline import OfflineModel
+        from toolmend.proxy.recordings.offline import OfflineModel
 
         try:
             self._model = OfflineModel(paths, settings.rules.mender, settings.match_rules)

@@ -10,9 +10,9 @@ from mitmproxy import http
 from mitmproxy.io import FlowReader
 
 from toolmend.proxy.compat.savers import har_entry
-from toolmend.proxy.flows import salvage
-from toolmend.proxy.flows.appending import CannotAppend, Encoder
-from toolmend.proxy.flows.readable import layout, reading, writing, yaml_text
+from toolmend.proxy.recordings import salvage
+from toolmend.proxy.recordings.appending import CannotAppend, Encoder
+from toolmend.proxy.recordings.readable import layout, reading, writing, yaml_text
 from toolmend.rules.source import RuleError, parse
 
 _HAR_START = {"version": "1.2", "creator": {"name": "toolmend", "version": "1"}, "pages": [], "entries": []}
