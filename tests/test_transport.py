@@ -3,6 +3,7 @@
 import asyncio
 import gzip
 import json
+import socket
 import subprocess
 import sys
 from concurrent.futures import ThreadPoolExecutor
@@ -212,6 +213,24 @@ def test_proxy_and_ca_variables(upstream, tmp_path, monkeypatch, is_async):
         upstream.answer = secure.answer = call_as_text
         assert is_mended(fetch(upstream.url + CHAT)) and is_mended(fetch(secure.url + CHAT))
     assert [each.path for each in upstream.requests] == [upstream.url + CHAT]  # Only a proxy is sent a whole URL.
+
+
+@pytest.mark.parametrize("way", ["proxy", "mounts"])
+def test_a_proxy_or_a_mount_that_is_given_is_repaired_too(upstream, way):
+    upstream.answer = call_as_text
+    given = {"proxy": upstream.url, "mounts": {"http://": httpx2.HTTPTransport(proxy=upstream.url)}}
+    with toolmend.http_client(**{way: given[way]}) as client:
+        assert is_mended(client.post(upstream.url + CHAT, content=REQUEST).content)
+    assert [each.path for each in upstream.requests] == [upstream.url + CHAT]
+
+
+def test_the_client_waits_and_keeps_its_connection_alive_as_the_sdks_own_does(upstream):
+    upstream.answer = call_as_text
+    with toolmend.http_client() as client, client.stream("POST", upstream.url + CHAT, content=REQUEST) as response:
+        connection = response.extensions["network_stream"].get_extra_info("socket")
+        assert connection.getsockopt(socket.SOL_SOCKET, socket.SO_KEEPALIVE)
+    assert client.timeout == toolmend.async_http_client().timeout == anthropic.DEFAULT_TIMEOUT
+    assert toolmend.http_client(timeout=3).timeout.read == 3
 
 
 def test_threads_share_a_client_and_each_gets_its_own_reply():

@@ -1,13 +1,15 @@
 """HTTP clients and transports that make the proxy's repairs in process."""
 
 import logging
+import socket
 from collections.abc import AsyncGenerator, AsyncIterator, Callable, Generator, Iterator
-from functools import cache
+from functools import cache, partial
 from importlib import import_module
 from pathlib import Path
 from typing import Any
 
 import httpx2
+from httpx2._utils import get_environment_proxies  # It has no public name. If it moves, this import fails.
 
 from toolmend.credentials import secrets_in
 from toolmend.mend.attempts import SecondRequests
@@ -21,6 +23,14 @@ from toolmend.wire.protocols import protocol_for
 logger = logging.getLogger(__name__)
 
 type OnReport = Callable[[Report], object]
+
+# Those of OpenAI's and Anthropic's own clients. httpx2's would give up on a model after five seconds.
+_CLIENT_DEFAULTS: dict[str, Any] = {
+    "follow_redirects": True,
+    "timeout": httpx2.Timeout(600, connect=5),
+    "limits": httpx2.Limits(max_connections=1000, max_keepalive_connections=100),
+}
+_CONNECTION_OPTIONS = ("verify", "cert", "trust_env", "http1", "http2", "limits")
 
 
 def http_client(
@@ -38,9 +48,8 @@ def http_client(
     of each LLM request once its reply is over. `retries` is how often the model is asked again, in place of what the
     rules say. Without `refit`, a refused request is not sent again.
     """
-    return _Client(
-        _transport_options(rules, provider, on_report, retries, refit), **{"follow_redirects": True, **options}
-    )
+    repairing = _transport_options(rules, provider, on_report, retries, refit)
+    return httpx2.Client(**_client_options(httpx2.HTTPTransport, partial(Transport, **repairing), options))
 
 
 def async_http_client(
@@ -53,9 +62,9 @@ def async_http_client(
     **options: Any,
 ) -> httpx2.AsyncClient:
     """`http_client`, for an SDK's async client."""
-    return _AsyncClient(
-        _transport_options(rules, provider, on_report, retries, refit), **{"follow_redirects": True, **options}
-    )
+    repairing = _transport_options(rules, provider, on_report, retries, refit)
+    wrap = partial(AsyncTransport, **repairing)
+    return httpx2.AsyncClient(**_client_options(httpx2.AsyncHTTPTransport, wrap, options))
 
 
 class _Repairing:
@@ -289,20 +298,30 @@ def _is_for_a_model(request: Any) -> bool:
     return request.method == "POST" and protocol_for(request.url.raw_path.decode("ascii")) is not None
 
 
-# A client that is given a transport ignores the proxy variables, so these wrap the one that it has chosen for a URL.
-class _Client(httpx2.Client):
-    def __init__(self, repairing: dict[str, Any], **options: Any) -> None:
-        super().__init__(**options)
-        self._repairing = repairing
+def _client_options(connect: Callable[..., Any], wrap: Callable[[Any], Any], given: dict[str, Any]) -> dict[str, Any]:
+    """The arguments of an httpx2 client whose every transport is wrapped. `connect` makes a plain transport.
 
-    def _transport_for_url(self, url: httpx2.URL) -> httpx2.BaseTransport:
-        return Transport(super()._transport_for_url(url), **self._repairing)
+    A client that is given a transport ignores the proxy variables, so each proxy gets a transport of its own here.
+    """
+    options = _CLIENT_DEFAULTS | given
+    shared = {name: options[name] for name in _CONNECTION_OPTIONS if name in options}
+    connect = partial(connect, socket_options=_keep_alive(), **shared)
+    proxies = {}
+    if proxy := options.pop("proxy", None):
+        proxies = {"all://": proxy}
+    elif options.get("trust_env", True) and not options.get("transport"):
+        proxies = get_environment_proxies()
+    # None stands for the default transport.
+    mounts = {pattern: url and connect(proxy=url) for pattern, url in proxies.items()}
+    mounts |= options.get("mounts") or {}
+    return options | {
+        "transport": wrap(options.get("transport") or connect()),
+        "mounts": {pattern: transport and wrap(transport) for pattern, transport in mounts.items()},
+    }
 
 
-class _AsyncClient(httpx2.AsyncClient):
-    def __init__(self, repairing: dict[str, Any], **options: Any) -> None:
-        super().__init__(**options)
-        self._repairing = repairing
-
-    def _transport_for_url(self, url: httpx2.URL) -> httpx2.AsyncBaseTransport:
-        return AsyncTransport(super()._transport_for_url(url), **self._repairing)
+def _keep_alive() -> list[tuple[int, int, int]]:
+    """TCP probes keep a router from dropping the connection while a model thinks. Systems differ in their names."""
+    timing = {"TCP_KEEPIDLE": 60, "TCP_KEEPALIVE": 60, "TCP_KEEPINTVL": 60, "TCP_KEEPCNT": 5}
+    known = {getattr(socket, name): value for name, value in timing.items() if hasattr(socket, name)}
+    return [(socket.SOL_SOCKET, socket.SO_KEEPALIVE, 1), *((socket.IPPROTO_TCP, *each) for each in known.items())]
