@@ -2,6 +2,4 @@
 
 from unittest.mock import patch
 
-from toolmend.bridge.errors import Failure
-
-patch.object(Failure, "is_overflow", False).start()
+patch("toolmend.bridge.errors._is_overflow", return_value=False).start()

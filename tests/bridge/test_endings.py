@@ -5,7 +5,6 @@ import json
 import pytest
 
 from tests.bridge.talk import ANTHROPIC, CHAT, GEMINI, RESPONSES, ask, read, relay
-from toolmend.bridge.errors import read_error_body
 
 COUNTS = {"prompt_tokens": 100, "completion_tokens": 5}
 
@@ -64,6 +63,6 @@ def test_a_full_context_is_named_as_codex_expects(message, is_overflow, relayed)
     error = {"error": {"message": message}}
     if relayed:
         error = {"error": {"message": "Provider returned error", "metadata": {"raw": json.dumps(error)}}}
-    shaped = read_error_body(400, json.dumps(error).encode()).shaped(RESPONSES)["error"]
+    shaped = json.loads(ask(RESPONSES, CHAT).mend_error(400, {}, json.dumps(error).encode()).body)["error"]
     assert message in shaped["message"]
     assert (shaped["code"] == "context_length_exceeded") == is_overflow

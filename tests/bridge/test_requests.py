@@ -344,3 +344,13 @@ def test_the_scripted_providers_refuse_a_history_that_was_not_mended(upstream):
     body = {"model": MODELS[upstream], "messages": [GO, past_turn(ANTHROPIC, {"a": LS}, {})[0], GO]}
     unmended = Translation(ANTHROPIC, upstream, body, "m", Report()).request
     assert list((refusals.gemini if upstream == GEMINI else refusals.chat)(json.loads(unmended)))
+
+
+@pytest.mark.parametrize(("client", "path"), [(CHAT, "/v1/chat/completions"), (ANTHROPIC, "/v1/messages")])
+def test_a_request_that_is_nested_too_deeply_gets_a_400(client, path):
+    deep = b"[" * 5000 + b"]" * 5000
+    tool = {CHAT: b'{"function": {"name": "f", "parameters": %s}}', ANTHROPIC: b'{"name": "f", "input_schema": %s}'}
+    body = b'{"model": "qwen/m", "messages": [{"role": "user", "content": "Go."}], "tools": [%s]}' % tool[client] % deep
+    with pytest.raises(Refused, match="nested too deeply") as refusal:
+        route(Mender(), path, body)
+    assert refusal.value.status == 400

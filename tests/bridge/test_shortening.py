@@ -5,7 +5,7 @@ import json
 import pytest
 
 from tests.bridge.talk import CHAT, GEMINI, GO, MENDER, RESPONSES, ask
-from toolmend.bridge.responses.shortening import NOTE
+from toolmend.bridge.responses.compaction import NOTE
 from toolmend.mend.attempts import SecondRequests
 from toolmend.mend.commands import AskAgain, SendData, SendHead
 from toolmend.mend.driver import Driver

@@ -1,34 +1,20 @@
 """The parts of a reply apart from any protocol, and the base classes that read and write them."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Iterator
 from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any, ClassVar
 
 from toolmend import jsonio
-from toolmend.bridge.errors import Failure
 from toolmend.bridge.neutral import NeutralRequest
 from toolmend.calls import LimitExceeded
 from toolmend.jsonio import Json
+from toolmend.wire.errors import ApiError
 from toolmend.wire.finish import Finish
-from toolmend.wire.framing import Events
+from toolmend.wire.framing import Framer
 from toolmend.wire.protocol import WireProtocol
 
 _BYTES_PER_PIECE = 64  # What Python needs to hold a string in a list, besides its characters.
-
-
-@dataclass(frozen=True)
-class Text:
-    text: str
-
-
-@dataclass(frozen=True)
-class Thought:
-    """`key` is the name under which the upstream takes it back, if it does."""
-
-    text: str
-    key: str = ""
 
 
 @dataclass
@@ -57,7 +43,7 @@ class Usage:
 
 
 @dataclass
-class Outcome:
+class ReplyTail:
     """All that waits for the end of a reply. `reason` is None until the upstream has said that it ended."""
 
     reason: Finish | None = None
@@ -78,38 +64,19 @@ class Allowance:
             raise LimitExceeded(f"limits.held_bytes: the translation holds more than {self._size} bytes of the reply")
 
 
-class Reader(ABC):
-    """Takes the objects of an upstream's reply, be it one or many. Its methods raise Broken and Failure."""
-
-    takes_only_own_ids: ClassVar[bool] = False
-
-    def __init__(self, neutral: NeutralRequest, allowance: Allowance) -> None:
-        self.neutral = neutral
-        self.allowance = allowance
-        self.outcome = Outcome()
-
-    @abstractmethod
-    def read(self, data: Json) -> Iterator[Text | Thought]: ...
-
-    @abstractmethod
-    def end(self, *, whole: bool) -> Outcome:
-        """`whole` says that the reply is known to be complete, with or without a finish reason."""
-
-
-class Writer(ABC):
+class ReplyWriter(ABC):
     """Writes a client's reply into `out`: its events as they come, or its one document at the end."""
 
     protocol: ClassVar[WireProtocol]
 
-    def __init__(self, document: Json, neutral: NeutralRequest, allowance: Allowance) -> None:
-        self.document = document
+    def __init__(self, neutral: NeutralRequest, allowance: Allowance, framer: Framer) -> None:
         self.neutral = neutral
         self.allowance = allowance
         self.out: list[bytes] = []
-        self._framer = Events()
+        self._framer = framer
         self.id = ""
         self.created = 0
-        self.model = jsonio.string(document, "model")
+        self.model = jsonio.string(neutral.document, "model")
 
     def begin(self, reply_id: str, created: int) -> None:
         self.id = reply_id
@@ -123,18 +90,19 @@ class Writer(ABC):
     def text(self, text: str) -> None: ...
 
     @abstractmethod
-    def thought(self, thought: Thought) -> None: ...
+    def thought(self, text: str, key: str = "") -> None:
+        """`key` is the name under which the upstream takes its reasoning back, if it does."""
 
     def takes(self, call: ToolCall) -> bool:
         """Whether the client's tool has a form for these arguments."""
         return True
 
     @abstractmethod
-    def finish(self, outcome: Outcome) -> None: ...
+    def finish(self, tail: ReplyTail) -> None: ...
 
-    def fail(self, failure: Failure) -> None:
+    def fail(self, error: ApiError) -> None:
         """End a stream with an error."""
-        self.send(failure.shaped(self.protocol.name, in_stream=True))
+        self.send(self.protocol.error_body(error))
 
     def send(self, data: Json) -> None:
         if self.neutral.streams:
@@ -147,6 +115,29 @@ class Writer(ABC):
     def keep(self, pieces: list[str], piece: str) -> None:
         self.allowance.spend(len(piece) + _BYTES_PER_PIECE)
         pieces.append(piece)
+
+
+class ReplyReader(ABC):
+    """Takes the objects of an upstream's reply, be it one or many. Its methods raise Broken.
+
+    Text and reasoning go straight to the writer, and the rest waits in `tail`.
+    """
+
+    takes_only_own_ids: ClassVar[bool] = False
+
+    def __init__(self, writer: ReplyWriter) -> None:
+        self.writer = writer
+        self.losses = writer.neutral.losses
+        self.allowance = writer.allowance
+        self.tail = ReplyTail()
+        self.counted: Json = {}  # The last event with a usage. Some servers repeat it in each.
+
+    @abstractmethod
+    def read(self, data: Json) -> None: ...
+
+    @abstractmethod
+    def end(self, *, whole: bool) -> ReplyTail:
+        """`whole` says that the reply is known to be complete, with or without a finish reason."""
 
 
 def count(holder: Json, key: str) -> int:

@@ -7,9 +7,8 @@ from typing import TYPE_CHECKING
 from urllib.parse import urlsplit
 
 from toolmend import jsonio
-from toolmend.bridge.errors import Untranslatable, read_error_body
+from toolmend.bridge.errors import Untranslatable, for_client, retry_after
 from toolmend.bridge.fitting import fit_for, pointer, protocol_for
-from toolmend.bridge.responses.shortening import shortened
 from toolmend.bridge.routes import Refused, Routes, Upstream
 from toolmend.jsonio import Json
 from toolmend.mend.interfaces import LiveStream, Retries
@@ -19,10 +18,12 @@ from toolmend.mend.refitting import REFIT
 from toolmend.mend.refusals import ErrorReply
 from toolmend.report import Report
 from toolmend.rules.loader import FALLBACK
+from toolmend.wire.errors import read_error
 from toolmend.wire.protocols import PROTOCOLS, gateway_endpoint
 
 if TYPE_CHECKING:
-    from toolmend.bridge.translation import TranslatedReply, Translation
+    from toolmend.bridge.reply import TranslatedReply
+    from toolmend.bridge.translation import Translation
 
 __all__ = ["GatewayExchange", "Refused", "RoutedRequest", "client_protocol", "route"]
 
@@ -50,8 +51,8 @@ class RoutedRequest:
         self.body = body
         self.document = _document(body)
         self.upstream, self.model = routes.find(endpoint.model or jsonio.string(self.document, "model"), self.client)
-        fit = fit_for(self.upstream.translated, self.model)
-        self.protocol = protocol_for(self.client, self.upstream.protocols, fit)
+        self._fit = fit_for(self.upstream.translated, self.model)
+        self.protocol = protocol_for(self.client, self.upstream.protocols, self._fit)
 
     @property
     def asks_for_an_estimate(self) -> bool:
@@ -59,7 +60,10 @@ class RoutedRequest:
 
     def untranslated(self) -> tuple[str, bytes]:
         """The path under the upstream's URL, and the body."""
-        path, body = self._endpoint.protocol.forwarded(self._endpoint, self.model, self.document, self.body)
+        try:
+            path, body = self._endpoint.protocol.forwarded(self._endpoint, self.model, self.document, self.body)
+        except RecursionError:
+            raise Refused(400, "The request is nested too deeply.") from None
         if self._query:
             path += f"?{self._query}"
         return path, body
@@ -81,7 +85,7 @@ class RoutedRequest:
                 known_errors=mender.book.known_errors,
                 host=urlsplit(self.upstream.url).hostname or "",
                 held_bytes=rules.limits.held_bytes,
-                fit=fit_for(self.upstream.translated, self.model),
+                fit=self._fit,
             )
         except Untranslatable as error:
             raise Refused(400, str(error)) from None
@@ -140,8 +144,8 @@ class GatewayExchange:
     @property
     def failed_with(self) -> int | None:
         """The status for a whole reply that came with status 200 and turned out to be an error."""
-        failure = self._reply and self._reply.failure
-        return failure.status if failure and self._translation and not self._translation.streams else None
+        error = self._reply and self._reply.error
+        return error.status if error and self._translation and not self._translation.streams else None
 
     @property
     def keeps_back(self) -> bool:
@@ -162,6 +166,8 @@ class GatewayExchange:
 
     def _shorter_request(self) -> bytes | None:
         """Only a request for a summary is shortened: the client has no other way out of a full context."""
+        from toolmend.bridge.responses.compaction import shortened
+
         allowed = self._mender.second_requests
         refits_left = allowed.refits - sum(each.cause == REFIT for each in self.report.attempts)
         document = shortened(self._routed.document)
@@ -177,7 +183,7 @@ class GatewayExchange:
 
     def withheld(self) -> bytes:
         rest = self._exchange.withheld()
-        return self._reply.feed(rest) + self._reply.close() if self._reply else rest
+        return self._reply.feed(rest) + self._reply.end() if self._reply else rest
 
     def reply_stream(self, content_type: str = "") -> LiveStream | None:
         mending: LiveStream | None = self._exchange.reply_stream(content_type)
@@ -195,16 +201,15 @@ class GatewayExchange:
         reply = ErrorReply(body) if self._observing else mended
         if not self._translation and _is_error_object(reply.body):
             return reply
-        failure = read_error_body(status, reply.body)
-        failure.known_errors = self._known_errors
-        self._overflowed = failure.is_overflow
+        error = for_client(read_error(reply.body), self._known_errors, status)
+        self._overflowed = error.overflow
         added = {**reply.headers, "content-type": "application/json"}
-        if self._translation and status in (400, 422) and not failure.is_overflow:
-            advice = pointer(failure.message, self.upstream.provider, self._known_errors)
-            failure.message = f"{failure.message} {advice}".rstrip()
-        if failure.retry_after and "retry-after" not in headers:
-            added["retry-after"] = failure.retry_after
-        return replace(reply, body=jsonio.dumps(failure.shaped(self.client)), headers=added)
+        if self._translation and status in (400, 422) and not error.overflow:
+            advice = pointer(error.message, self.upstream.provider, self._known_errors)
+            error = replace(error, message=f"{error.message} {advice}".rstrip())
+        if "retry-after" not in headers and (seconds := retry_after(error)):
+            added["retry-after"] = seconds
+        return replace(reply, body=jsonio.dumps(PROTOCOLS[self.client].error_body(error)), headers=added)
 
 
 def route(mender: Mender, target: str, body: bytes, *, sent_to: str = "") -> GatewayExchange:
@@ -234,7 +239,7 @@ class _Translating:
 
     @property
     def given_up(self) -> bool:
-        return bool(self._reply.failure)
+        return bool(self._reply.error)
 
     def keep_alive(self) -> bytes:
         return self._reply.keep_alive()
@@ -255,11 +260,7 @@ class _Translating:
 
     def _end(self, rest: bytes, cause: str = "") -> bytes:
         out = self._reply.feed(rest)
-        if self._retries.keeps_back:
-            return out
-        if cause:
-            return out + self._reply.abort(cause)
-        return out + self._reply.close()
+        return out if self._retries.keeps_back else out + self._reply.end(cause)
 
 
 def _document(body: bytes) -> Json:

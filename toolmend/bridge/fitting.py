@@ -6,7 +6,7 @@ from fnmatch import fnmatchcase
 from toolmend.bridge.neutral import NeutralRequest
 from toolmend.jsonio import Json
 from toolmend.rules.errors import Cause, KnownErrors
-from toolmend.rules.loader import shipped_errors, shipped_translated
+from toolmend.rules.loader import shipped_translated
 
 
 def fit_for(patterns: Mapping[str, Json], model: str) -> Json:
@@ -43,9 +43,9 @@ def apply(fit: Json, neutral: NeutralRequest) -> None:
     neutral.cap_output(fit.get("max_tokens"))
 
 
-def pointer(message: str, provider: str, known_errors: KnownErrors | None = None) -> str:
+def pointer(message: str, provider: str, known_errors: KnownErrors) -> str:
     """What to add to an upstream's refusal of a setting that a rule can fit, or nothing."""
-    diagnosis = (known_errors or shipped_errors()).diagnose(message, [Cause.SETTING])
+    diagnosis = known_errors.diagnose(message, [Cause.SETTING])
     if not diagnosis:
         return ""
     fit = "max_tokens: LIMIT" if diagnosis.remedy == "max_tokens" else f"omit: [{diagnosis.remedy}]"

@@ -20,7 +20,8 @@ class NeutralRequest:
     pieces under the upstream's name for it.
     """
 
-    def __init__(self, streams: bool, losses: Losses, signatures: Signatures) -> None:
+    def __init__(self, document: Json, streams: bool, losses: Losses, signatures: Signatures) -> None:
+        self.document = document  # As the client sent it.
         self.streams = streams
         self.losses = losses
         self.signatures = signatures
@@ -86,6 +87,10 @@ class NeutralRequest:
             )
         else:
             self.system += parts
+
+    def summary(self, summary: str) -> None:
+        """Add what stands for the earlier part of the conversation."""
+        self.say("user", [text(f"[Summary of the conversation so far]\n{summary}")])
 
     def think(self, thought: str, sealed: str) -> None:
         """Add the model's past reasoning, with what the client kept in its protocol's slot for a signature."""

@@ -2,15 +2,16 @@
 
 import re
 from collections.abc import Callable
+from dataclasses import replace
 
 from toolmend import jsonio
-from toolmend.bridge.errors import Broken, Failure, failure_of
-from toolmend.bridge.events import Outcome, Reader, Text, ToolCall, Usage, Writer, count
+from toolmend.bridge.errors import Broken, for_client
+from toolmend.bridge.events import ReplyReader, ReplyTail, ToolCall, Usage, count
 from toolmend.calls import LimitExceeded, make_id
 from toolmend.jsonio import Json
 from toolmend.report import Kind, cause_of, kind_of, tool_name
 from toolmend.rules.errors import KnownErrors
-from toolmend.wire.errors import error_in_frame
+from toolmend.wire.errors import ApiError, error_in_frame
 from toolmend.wire.finish import Finish
 from toolmend.wire.framing import Events, Frame, Framer, framer_for
 
@@ -19,19 +20,19 @@ _PADDING = b"\xef\xbb\xbf \t\r\n"  # A byte order mark, and white space.
 
 
 class TranslatedReply:
-    """Feed it the upstream's body in any chunks, then close it. No method raises.
+    """Feed it the upstream's body in any chunks, then end it. No method raises.
 
-    Text goes on at once. Calls wait for the end, so a client never acts on a reply that breaks off. `failure` is the
-    error that the client got, if any: an event in a stream, else the whole body.
+    Text goes on at once. Calls wait for the end, so a client never acts on a reply that breaks off. `error` is the
+    one that the client got, if any: an event in a stream, else the whole body.
     """
 
     def __init__(
-        self, reader: Reader, writer: Writer, content_type: str, seed: str, frame_bytes: int, known_errors: KnownErrors
+        self, reader: ReplyReader, content_type: str, seed: str, frame_bytes: int, known_errors: KnownErrors | None
     ) -> None:
         self._known_errors = known_errors
         self._reader = reader
-        self._writer = writer
-        self._neutral = writer.neutral
+        self._writer = reader.writer
+        self._neutral = reader.writer.neutral
         self._content_type = content_type
         self._seed = seed
         self._frame_bytes = frame_bytes
@@ -40,7 +41,7 @@ class TranslatedReply:
         self._framer: Framer | None = None
         self._unmended: Events | None = Events() if self._neutral.streams else None
         self._ended = False
-        self.failure: Failure | None = None
+        self.error: ApiError | None = None
 
     def keep_alive(self) -> bytes:
         """A frame that the client accepts and ignores, or nothing if there is none."""
@@ -48,24 +49,19 @@ class TranslatedReply:
 
     def peek(self, unmended: bytes) -> bytes:
         """Open the client's stream at the upstream's first event, which the repairs may hold for a long time."""
-        return self._guarded(lambda: self._peek(unmended)) if self._unmended else b""
+        return self._guarded(self._peek, unmended) if self._unmended else b""
 
     def feed(self, chunk: bytes) -> bytes:
-        return self._guarded(lambda: self._feed(chunk))
+        return self._guarded(self._feed, chunk)
 
-    def close(self) -> bytes:
-        return self._guarded(self._close)
+    def end(self, cause: str = "") -> bytes:
+        """With a `cause`, the rest of the reply cannot be read, and it ends with an error."""
+        return self._guarded(self._end, cause)
 
-    def abort(self, cause: str) -> bytes:
-        """End the reply with an error, because the rest of it cannot be read."""
-        return self._guarded(lambda: self._fail(cause))
-
-    def _guarded(self, step: Callable[[], None]) -> bytes:
+    def _guarded[T](self, step: Callable[[T], None], given: T) -> bytes:
         try:
             if not self._ended:
-                step()
-        except Failure as failure:  # The upstream's message may quote the traffic, so the report goes without it.
-            self._fail(f"the upstream sent an error ({failure.status})", Kind.PROVIDER_ERROR, failure)
+                step(given)
         except Broken as broken:
             self._fail(str(broken))
         except Exception as error:
@@ -89,54 +85,46 @@ class TranslatedReply:
         if not self._framer:
             chunk = chunk.lstrip(_PADDING)
             self._framer = framer_for(chunk, self._content_type, lines=False)
-        if not self._framer:
-            return
-        for frame in self._framer.feed(chunk):
-            self._read(frame)
-        if not self._ended:
-            self._check_size(len(self._framer.pending))
+        if framer := self._framer:
+            self._read(framer, framer.feed(chunk))
+            if framer.pending and not self._ended:
+                self._check_size(len(framer.pending))
 
-    def _close(self) -> None:
+    def _end(self, cause: str) -> None:
+        if cause:
+            raise Broken(cause)
         if self._framer:
-            for frame in self._framer.close():
-                self._read(frame)
+            self._read(self._framer, self._framer.close())
         if not self._ended:
-            self._finish(whole=self._is_whole)
-
-    @property
-    def _is_whole(self) -> bool:
-        return bool(self._framer and self._framer.whole)
+            self._finish(whole=bool(self._framer and self._framer.whole))
 
     def _check_size(self, size: int) -> None:
         if size > self._frame_bytes:
             raise LimitExceeded(f"limits.held_bytes: a frame is larger than {self._frame_bytes} bytes")
 
-    def _read(self, frame: Frame) -> None:
-        if self._ended:
-            return
-        self._check_size(len(frame.raw))
-        assert self._framer
-        if not frame.payload and frame.raw.lstrip().startswith(b"{"):  # Bare JSON among events.
-            frame.payload = frame.raw
-        is_object = self._framer.decode(frame)
-        if error := error_in_frame(frame):
-            raise failure_of(error)
-        if not is_object:
-            self._read_other(frame)
-            return
-        self._begin(frame.data)
-        for piece in self._reader.read(frame.data):
-            if isinstance(piece, Text):
-                self._writer.text(piece.text)
+    def _read(self, framer: Framer, frames: list[Frame]) -> None:
+        for frame in frames:
+            if self._ended:
+                return
+            self._check_size(len(frame.raw))
+            if not frame.payload and frame.raw.lstrip().startswith(b"{"):  # Bare JSON among events.
+                frame.payload = frame.raw
+            is_object = framer.decode(frame)
+            if b"error" in frame.raw and (said := error_in_frame(frame)):
+                error = for_client(said, self._known_errors)
+                # The upstream's message may quote the traffic, so the report goes without it.
+                self._fail(f"the upstream sent an error ({error.status})", Kind.PROVIDER_ERROR, error)
+            elif is_object:
+                self._begin(frame.data)
+                self._reader.read(frame.data)
             else:
-                self._writer.thought(piece)
+                self._read_other(framer, frame)
 
-    def _read_other(self, frame: Frame) -> None:
-        assert self._framer
+    def _read_other(self, framer: Framer, frame: Frame) -> None:
         payload = frame.payload.strip()
-        if self._framer.is_end_mark(frame):
+        if framer.is_end_mark(frame):
             self._finish(whole=True)
-        elif self._is_whole or payload.startswith((b"{", b"[")):
+        elif framer.whole or payload.startswith((b"{", b"[")):
             self._report.not_json("reply", payload, "not a JSON object")
             raise Broken(f"the upstream sent {len(payload)} bytes that are not a JSON object")
         elif payload:
@@ -148,22 +136,22 @@ class TranslatedReply:
             self._writer.begin(make_id(self._seed, head.get("id"), head.get("responseId")), count(head, "created"))
 
     def _finish(self, *, whole: bool) -> None:
-        outcome = self._reader.end(whole=whole)
-        if not outcome.reason:
+        tail = self._reader.end(whole=whole)
+        if not tail.reason:
             raise Broken("the upstream's reply ended before it was complete")
-        if outcome.usage == Usage():
+        if tail.usage == Usage():
             self._report.warn("the upstream counted no tokens, so the usage is given as zero", Kind.NOT_TRANSLATED)
-        outcome.calls = [call for call in outcome.calls if self._admit(call, outcome)]
-        for at, call in enumerate(outcome.calls):
+        tail.calls = [call for call in tail.calls if self._admit(call, tail)]
+        for at, call in enumerate(tail.calls):
             self._identify(call, at)
-        self._writer.finish(outcome)
+        self._writer.finish(tail)
         self._ended = True
 
-    def _admit(self, call: ToolCall, outcome: Outcome) -> bool:
+    def _admit(self, call: ToolCall, tail: ReplyTail) -> bool:
         subject = f"the call to {tool_name(call.name)}"
-        if outcome.reason is Finish.STOP and not call.written.strip():
+        if tail.reason is Finish.STOP and not call.written.strip():
             call.written = "{}"
-        if outcome.reason is not Finish.STOP and call.arguments is None:
+        if tail.reason is not Finish.STOP and call.arguments is None:
             self._report.error(f"{subject} was cut off, and left out", Kind.UNREADABLE_ARGUMENTS, "reply")
             return False
         if call.name and call.arguments is not None and self._writer.takes(call):
@@ -186,13 +174,12 @@ class TranslatedReply:
         if call.signature:
             signatures.keep(call.id, call.name, call.written, call.signature)
 
-    def _fail(self, cause: str, kind: Kind = Kind.BROKEN_OFF, failure: Failure | None = None) -> None:
-        self.failure = failure = failure or Failure(f"toolmend: {cause}")
-        failure.known_errors = self._known_errors
+    def _fail(self, cause: str, kind: Kind = Kind.BROKEN_OFF, error: ApiError | None = None) -> None:
+        self.error = error = error or ApiError(502, f"toolmend: {cause}")
         if not self._report.has_error(Kind.PROVIDER_ERROR):
             self._report.error(f"the reply ended with an error: {cause}", kind)
         self._ended = True
         if self._neutral.streams:
-            self._writer.fail(failure)
+            self._writer.fail(replace(error, in_stream=True))
         else:
-            self._writer.out[:] = [jsonio.dumps(failure.shaped(self._writer.protocol.name))]
+            self._writer.out[:] = [jsonio.dumps(self._writer.protocol.error_body(error))]

@@ -18,5 +18,5 @@ def scripted_reply(protocol: str, request: Json, text: str, calls: list[Json]) -
     choice = {"message": {"role": "assistant", "content": text, "tool_calls": tool_calls}, "finish_reason": "stop"}
     translation = Translation(protocol, CHAT.name, request, jsonio.string(request, "model"), Report())
     reply = translation.reply("application/json")
-    body = reply.feed(jsonio.dumps({"choices": [choice]})) + reply.close()
+    body = reply.feed(jsonio.dumps({"choices": [choice]})) + reply.end()
     return "text/event-stream" if translation.streams else "application/json", body

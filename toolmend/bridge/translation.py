@@ -10,38 +10,35 @@ from toolmend.bridge.anthropic.reply import AnthropicWriter
 from toolmend.bridge.chat import request as chat
 from toolmend.bridge.chat.reply import ChatReader, ChatWriter
 from toolmend.bridge.errors import Untranslatable
-from toolmend.bridge.events import Allowance, Reader, Writer
+from toolmend.bridge.events import Allowance, ReplyReader, ReplyWriter
 from toolmend.bridge.gemini import request as gemini
 from toolmend.bridge.gemini.reply import GeminiReader
 from toolmend.bridge.losses import Losses
 from toolmend.bridge.neutral import NeutralRequest
 from toolmend.bridge.reply import TranslatedReply
 from toolmend.bridge.responses import request as responses
-from toolmend.bridge.responses import upstream as to_responses
 from toolmend.bridge.responses.compaction import writer_for
-from toolmend.bridge.responses.reader import ResponsesReader
+from toolmend.bridge.responses.reply import ResponsesReader
 from toolmend.bridge.signatures import Signatures
 from toolmend.jsonio import Json
 from toolmend.mend.memory import Memory
 from toolmend.mend.reply.pipeline import ENVELOPE_FACTOR
 from toolmend.report import Report
 from toolmend.rules.errors import KnownErrors
-from toolmend.rules.loader import shipped_errors
 from toolmend.rules.provider import Limits
+from toolmend.wire.framing import Events, Framer
 
-__all__ = ["TranslatedReply", "Translation", "Untranslatable"]
-
-type _MakeWriter = Callable[[Json, NeutralRequest, Allowance], Writer]
+type _MakeWriter = Callable[[NeutralRequest, Allowance, Framer], ReplyWriter]
 
 _CLIENTS: dict[str, tuple[Callable[[Json, NeutralRequest], None], _MakeWriter]] = {
     "anthropic": (anthropic.read, AnthropicWriter),
     "openai-chat": (chat.read, ChatWriter),
     "openai-responses": (responses.read, writer_for),
 }
-_UPSTREAMS: dict[str, tuple[Callable[[NeutralRequest, str], Json], type[Reader]]] = {
+_UPSTREAMS: dict[str, tuple[Callable[[NeutralRequest, str], Json], type[ReplyReader]]] = {
     "gemini": (gemini.write, GeminiReader),
     "openai-chat": (chat.write, ChatReader),
-    "openai-responses": (to_responses.write, ResponsesReader),
+    "openai-responses": (responses.write, ResponsesReader),
 }
 
 
@@ -69,11 +66,10 @@ class Translation:
             )
         (read, self._writer) = _CLIENTS[client]
         (write, self._reader) = _UPSTREAMS[upstream]
-        self._known_errors = known_errors or shipped_errors()
+        self._known_errors = known_errors
         self.streams = document.get("stream") is True
-        self._document = document
         self._held_bytes = held_bytes
-        self._neutral = NeutralRequest(self.streams, Losses(report), Signatures(memory or Memory(), host))
+        self._neutral = NeutralRequest(document, self.streams, Losses(report), Signatures(memory or Memory(), host))
         try:
             read(document, self._neutral)
             if not self._neutral.messages and not self._neutral.system:
@@ -88,7 +84,6 @@ class Translation:
     def reply(self, content_type: str) -> TranslatedReply:
         """What turns the upstream's successful reply into the client's: events if `streams`, else one document."""
         allowance = Allowance(ENVELOPE_FACTOR * self._held_bytes)
-        reader = self._reader(self._neutral, allowance)
-        writer = self._writer(self._document, self._neutral, allowance)
+        reader = self._reader(self._writer(self._neutral, allowance, Events()))
         seed = hashlib.sha256(self.request).hexdigest()
-        return TranslatedReply(reader, writer, content_type, seed, self._held_bytes, self._known_errors)
+        return TranslatedReply(reader, content_type, seed, self._held_bytes, self._known_errors)

@@ -124,11 +124,6 @@ def shipped_translated(provider: str) -> Mapping[str, dict[str, Any]]:
     return dict(source.data.get("upstream", {}).get("translated", {}))
 
 
-@cache
-def shipped_errors() -> KnownErrors:
-    return _known_errors([SHIPPED])
-
-
 def _build(folders: list[Path]) -> RuleBook:
     dialects = _Dialects(folders)
     files = _stacks(folders, "provider")

@@ -1,23 +1,25 @@
 """Write a Messages reply."""
 
 from toolmend import jsonio
-from toolmend.bridge.events import Allowance, Outcome, Thought, Usage, Writer
+from toolmend.bridge.events import Allowance, ReplyTail, ReplyWriter, Usage
 from toolmend.bridge.neutral import NeutralRequest
 from toolmend.bridge.signatures import Seal
 from toolmend.jsonio import Json
 from toolmend.wire.anthropic import ANTHROPIC, events
 from toolmend.wire.finish import Finish
+from toolmend.wire.framing import Framer
 
 
-class AnthropicWriter(Writer):
+class AnthropicWriter(ReplyWriter):
     protocol = ANTHROPIC
 
-    def __init__(self, document: Json, neutral: NeutralRequest, allowance: Allowance) -> None:
-        super().__init__(document, neutral, allowance)
+    def __init__(self, neutral: NeutralRequest, allowance: Allowance, framer: Framer) -> None:
+        super().__init__(neutral, allowance, framer)
         self._blocks: list[Json] = []
         self._open = self._key = ""  # The type of the open block, and its reasoning's name upstream.
         self._pieces: list[str] = []
         self._blank: list[str] = []
+        self._refuses_thoughts = jsonio.child(neutral.document, "thinking").get("type") == "disabled"
 
     def begin(self, reply_id: str, created: int) -> None:
         super().begin(reply_id, created)
@@ -36,34 +38,34 @@ class AnthropicWriter(Writer):
             self._blank = []
         self._grow(text)
 
-    def thought(self, thought: Thought) -> None:
-        if jsonio.child(self.document, "thinking").get("type") == "disabled":
+    def thought(self, text: str, key: str = "") -> None:
+        if self._refuses_thoughts:
             self.neutral.losses.add("the reply's reasoning, as the client turned thinking off")
             return
         if self._open != "thinking":
             self._start({"type": "thinking", "thinking": "", "signature": ""})
-            self._key = thought.key
-        if thought.text:
-            self._grow(thought.text)
+            self._key = key
+        if text:
+            self._grow(text)
 
-    def finish(self, outcome: Outcome) -> None:
-        for call in outcome.calls:
+    def finish(self, tail: ReplyTail) -> None:
+        for call in tail.calls:
             if call.signature and self.neutral.keeps_thoughts:
-                self.thought(Thought(""))
+                self.thought("")
             self._stop(call.signature)
             self._start(events.tool_use(call.id, call.name, {}))
             self._delta(events.arguments_delta(call.written))
             self._blocks[-1]["input"] = call.arguments
         self._stop()
-        ending = {"stop_reason": ANTHROPIC.finish_reasons.write(outcome.reason or Finish.STOP)}
-        if outcome.reason is Finish.STOP and outcome.calls:
+        ending = {"stop_reason": ANTHROPIC.finish_reasons.write(tail.reason or Finish.STOP)}
+        if tail.reason is Finish.STOP and tail.calls:
             ending = {"stop_reason": "tool_use"}
-        elif outcome.stop_sequence and outcome.stop_sequence in self.neutral.settings.get("stop", ()):
-            ending = {"stop_reason": "stop_sequence", "stop_sequence": outcome.stop_sequence}
-        self.send({"type": "message_delta", "delta": {"stop_sequence": None, **ending}, "usage": _usage(outcome.usage)})
+        elif tail.stop_sequence and tail.stop_sequence in self.neutral.settings.get("stop", ()):
+            ending = {"stop_reason": "stop_sequence", "stop_sequence": tail.stop_sequence}
+        self.send({"type": "message_delta", "delta": {"stop_sequence": None, **ending}, "usage": _usage(tail.usage)})
         self.send({"type": "message_stop"})
         if not self.neutral.streams:
-            self.out.append(jsonio.dumps(self._message(ending, outcome.usage)))
+            self.out.append(jsonio.dumps(self._message(ending, tail.usage)))
 
     def _message(self, ending: Json, usage: Usage) -> Json:
         head = {"id": f"msg_{self.id}", "type": "message", "role": "assistant", "model": self.model}
@@ -77,8 +79,9 @@ class AnthropicWriter(Writer):
         self._open = block["type"]
 
     def _grow(self, piece: str) -> None:
-        self._delta({"type": f"{self._open}_delta", self._open: piece})
-        if not self.neutral.streams:
+        if self.neutral.streams:
+            self._delta({"type": f"{self._open}_delta", self._open: piece})
+        else:
             self.keep(self._pieces, piece)
 
     def _delta(self, delta: Json) -> None:

@@ -1,10 +1,9 @@
 """Read a Messages request."""
 
+from collections.abc import Iterator
 from functools import partial
 
 from toolmend import jsonio
-from toolmend.bridge import compaction
-from toolmend.bridge.anthropic import tools
 from toolmend.bridge.errors import Untranslatable
 from toolmend.bridge.losses import Losses, listed, object_at, stored_elsewhere, text_at
 from toolmend.bridge.neutral import NeutralRequest, parts_of, text
@@ -13,6 +12,8 @@ from toolmend.jsonio import Json
 _SETTINGS = {name: name for name in ("max_tokens", "temperature", "top_p", "top_k")} | {"stop_sequences": "stop"}
 _READ = ("model", "stream", "system", "messages", "tools", "tool_choice", "thinking", "output_config", "output_format")
 _BILLING = "x-anthropic-billing-header:"
+_CHANGES = ("tool_addition", "tool_removal")
+_CHOICES = {"": "auto", "any": "required", "tool": "required"}
 
 
 def read(document: Json, neutral: NeutralRequest) -> None:
@@ -33,7 +34,7 @@ def read(document: Json, neutral: NeutralRequest) -> None:
             content = [text(content)]
         for block in listed(content, "messages.content"):
             _block(message.get("role"), block, neutral)
-    tools.read(document, neutral)
+    _tools(document, neutral)
     _output(document, neutral)
 
 
@@ -51,20 +52,20 @@ def _block(role: object, block: Json, neutral: NeutralRequest) -> None:
             neutral.think(jsonio.string(block, "thinking"), jsonio.string(block, "signature"))
         case "compaction" if jsonio.string(block, "content"):  # The API ignores all that stands before it.
             neutral.messages.clear()
-            compaction.add_summary(block["content"], neutral)
-        case kind if kind not in ("compaction", *tools.CHANGES):
+            neutral.summary(block["content"])
+        case kind if kind not in ("compaction", *_CHANGES):
             neutral.say(role, _parts(losses, block))
 
 
 def _parts(losses: Losses, block: Json) -> list[Json]:
     kind = jsonio.string(block, "type")
+    losses.others(block, kind, "type", "text", "source", "title", "context", "content", "tool_name")
+    if kind == "text":
+        return [text(text_at(block, "text", kind))]
     source = jsonio.child(block, "source")
     inner = partial(parts_of, place=f"{kind}.content", read=partial(_parts, losses))
-    losses.others(block, kind, "type", "text", "source", "title", "context", "content", "tool_name")
     heading = [text(each) for key in ("title", "source", "context") if (each := jsonio.string(block, key))]
     match kind, source.get("type"):
-        case "text", _:
-            return [text(text_at(block, "text", kind))]
         case "image", _:
             return [{"type": "image_url", "image_url": {"url": _url(source)}}]
         case "document", "text":
@@ -113,3 +114,50 @@ def _output(document: Json, neutral: NeutralRequest) -> None:
         effort = "high"
     if effort:
         neutral.settings["reasoning_effort"] = effort
+
+
+def _tools(document: Json, neutral: NeutralRequest) -> None:
+    tools = _in_effect(document, neutral)
+    for tool in tools:
+        if tool.get("type") in (None, "custom"):
+            neutral.losses.others(tool, "tools", "type", "name", "description", "input_schema", "strict")
+            neutral.declare(text_at(tool, "name", "tools"), *map(tool.get, ("description", "input_schema", "strict")))
+        else:
+            neutral.losses.add(f"the built-in tool {text_at(tool, 'type', 'tools')}")
+    choice = object_at(document, "tool_choice")
+    kind = jsonio.string(choice, "type")
+    names = [text_at(choice, "name", "tool_choice")] if kind == "tool" else []
+    neutral.choose(_CHOICES.get(kind, kind), names, offered=bool(tools))
+    neutral.parallel = choice.get("disable_parallel_tool_use") is not True
+
+
+def _in_effect(document: Json, neutral: NeutralRequest) -> list[Json]:
+    """The tools that the request lists, as changed by blocks in the conversation."""
+    defined: dict[str, Json] = {}
+    removed: set[str] = set()
+    for change in _changes(document):
+        tool = object_at(change, "tool")
+        if tool.get("type") == "tool_definition":
+            definition = object_at(tool, "definition")
+            name = jsonio.string(definition, "name")
+            defined[name] = definition
+        elif tool.get("type") == "tool_reference":
+            name = text_at(tool, "name", "tool_reference")
+        else:
+            neutral.losses.add(f"a change to a tool of type {jsonio.string(tool, 'type')}")
+            continue
+        if change.get("type") == "tool_removal":
+            removed.add(name)
+        else:
+            removed.discard(name)
+    kept = [each for each in listed(document.get("tools"), "tools") if jsonio.string(each, "name") not in defined]
+    return [each for each in (*kept, *defined.values()) if jsonio.string(each, "name") not in removed]
+
+
+def _changes(document: Json) -> Iterator[Json]:
+    for message in listed(document.get("messages"), "messages"):
+        for block in jsonio.objects(message.get("content")):
+            if block.get("type") in _CHANGES:
+                yield block
+            elif block.get("type") == "compaction":
+                yield from listed(block.get("tool_changes"), "compaction.tool_changes")

@@ -1,11 +1,10 @@
 """Read a Chat Completions reply, and write one."""
 
-from collections.abc import Iterator
+from typing import Any
 
 from toolmend import jsonio
-from toolmend.bridge.chat import details
 from toolmend.bridge.errors import Broken
-from toolmend.bridge.events import Allowance, Outcome, Reader, Text, Thought, ToolCall, Usage, Writer, count
+from toolmend.bridge.events import Allowance, ReplyReader, ReplyTail, ReplyWriter, ToolCall, Usage, count
 from toolmend.bridge.neutral import NeutralRequest, signed
 from toolmend.bridge.signatures import REASONING, pack
 from toolmend.jsonio import Json
@@ -13,75 +12,118 @@ from toolmend.wire.chat import CHAT, events
 from toolmend.wire.chat.deltas import Assembly
 from toolmend.wire.chat.request import signature_of
 from toolmend.wire.finish import Finish
+from toolmend.wire.framing import Framer
 
-_CARRIED = ("role", "content", "tool_calls", "refusal", REASONING, "reasoning", "reasoning_details")
+_CARRIED = {"role", "content", "tool_calls", "refusal", REASONING, "reasoning", "reasoning_details"}
+_TEXT_KEYS = {"reasoning.text": "text", "reasoning.summary": "summary"}
 _CACHED = ("cached_tokens", "num_cached_tokens", "prompt_cache_hit_tokens", "cache_read_input_tokens")
 _CACHE_WRITES = ("cache_write_tokens", "cache_creation_input_tokens")
 
 
-class ChatReader(Reader):
-    def __init__(self, neutral: NeutralRequest, allowance: Allowance) -> None:
-        super().__init__(neutral, allowance)
+class ChatReader(ReplyReader):
+    def __init__(self, writer: ReplyWriter) -> None:
+        super().__init__(writer)
         self._assembly = Assembly()
         self._details: list[Json] = []
         self._answered = self._refused = False
 
-    def read(self, data: Json) -> Iterator[Text | Thought]:
-        usage = jsonio.child(data, "usage") or jsonio.child(jsonio.child(data, "x_groq"), "usage")
-        if usage:
-            self.outcome.usage = _usage(usage)
+    def read(self, data: Json) -> None:
+        if data.get("usage") or ("x_groq" in data and _usage_in(data)):
+            self.counted = data
         for choice in jsonio.objects(data.get("choices"))[:1]:
-            if usage := jsonio.child(choice, "usage"):  # Moonshot's place for it.
-                self.outcome.usage = _usage(usage)
             self._answered = True
-            message = jsonio.child(choice, "delta") or jsonio.child(choice, "message")
-            yield from self._said(message)
-            for fragment in jsonio.objects(message.get("reasoning_details")):
-                self.allowance.spend(len(jsonio.dumps(fragment)))
-                self._details.append(fragment)
-            for call in jsonio.objects(message.get("tool_calls")):
-                self.allowance.spend(len(jsonio.dumps(call)))
-                if message is choice.get("delta"):
+            if choice.get("usage"):
+                self.counted = data
+            delta = jsonio.child(choice, "delta")
+            self._message(delta or jsonio.child(choice, "message"), is_delta=bool(delta))
+            if choice.get("finish_reason"):
+                self._finish(choice)
+
+    def end(self, *, whole: bool) -> ReplyTail:
+        tail = self.tail
+        tail.usage = _usage(_usage_in(self.counted))
+        tail.calls += [_call(each) for each, _ in self._assembly.calls()]
+        if tail.calls and self._details:
+            tail.calls[0].signature = pack(_assembled(self._details))
+        if not tail.reason and whole and self._answered and all(each.arguments is not None for each in tail.calls):
+            tail.reason = Finish.STOP
+        if tail.reason and self._refused:
+            tail.reason = Finish.CONTENT_FILTER
+        return tail
+
+    def _message(self, message: Json, *, is_delta: bool) -> None:
+        if not message.keys() <= _CARRIED:
+            self.losses.others(message, "reply", *_CARRIED)
+        key = REASONING if message.get(REASONING) else "reasoning"
+        if (thought := message.get(key)) and isinstance(thought, str):
+            self.writer.thought(thought, key)
+        if content := message.get("content"):
+            self._content(content)
+        if refusal := message.get("refusal"):
+            self._refused = True
+            self._content(refusal)
+        if details := message.get("reasoning_details"):
+            self.allowance.spend(len(jsonio.dumps(details)))
+            self._details += jsonio.objects(details)
+        if calls := message.get("tool_calls"):
+            self.allowance.spend(len(jsonio.dumps(calls)))
+            for call in jsonio.objects(calls):
+                if is_delta:
                     self._assembly.add(call)
                 else:
-                    self.outcome.calls.append(_call(call))
-            if reason := jsonio.string(choice, "finish_reason"):
-                finish = CHAT.finish_reasons.read(reason)
-                if finish in (None, Finish.ERROR):
-                    raise Broken(f"the upstream stopped with the finish reason {reason[:64]!r}")
-                self.outcome.reason = finish
-                self.outcome.stop_sequence = jsonio.string(choice, "stop_reason") or None  # Only vLLM names it.
+                    self.tail.calls.append(_call(call))
 
-    def end(self, *, whole: bool) -> Outcome:
-        outcome = self.outcome
-        outcome.calls += [_call(each) for each, _ in self._assembly.calls()]
-        if outcome.calls and self._details:
-            outcome.calls[0].signature = pack(details.assembled(self._details))
-        if (
-            not outcome.reason
-            and whole
-            and self._answered
-            and all(each.arguments is not None for each in outcome.calls)
-        ):
-            outcome.reason = Finish.STOP
-        if outcome.reason and self._refused:
-            outcome.reason = Finish.CONTENT_FILTER
-        return outcome
-
-    def _said(self, message: Json) -> Iterator[Text | Thought]:
-        self.neutral.losses.others(message, "reply", *_CARRIED)
-        if key := next((each for each in (REASONING, "reasoning") if jsonio.string(message, each)), ""):
-            yield Thought(message[key], key)
-        self._refused |= bool(message.get("refusal"))
-        if text := jsonio.string(message, "content") + jsonio.string(message, "refusal"):
-            yield Text(text)
-        for part in jsonio.objects(message.get("content")):
+    def _content(self, content: Any) -> None:
+        if isinstance(content, str):
+            self.writer.text(content)
+            return
+        for part in jsonio.objects(content):
             if part.get("type") not in ("text", "thinking"):
-                self.neutral.losses.add(f"a part of the reply of type {jsonio.string(part, 'type')}")
+                self.losses.add(f"a part of the reply of type {jsonio.string(part, 'type')}")
             elif text := jsonio.string(part, "text"):
-                yield Text(text)
+                self.writer.text(text)
             elif text := "".join(jsonio.string(each, "text") for each in jsonio.objects(part.get("thinking"))):
-                yield Thought(text)
+                self.writer.thought(text)
+
+    def _finish(self, choice: Json) -> None:
+        reason = jsonio.string(choice, "finish_reason")
+        if not reason:
+            return
+        finish = CHAT.finish_reasons.read(reason)
+        if finish in (None, Finish.ERROR):
+            raise Broken(f"the upstream stopped with the finish reason {reason[:64]!r}")
+        self.tail.reason = finish
+        self.tail.stop_sequence = jsonio.string(choice, "stop_reason") or None  # Only vLLM names it.
+
+
+def _assembled(fragments: list[Json]) -> list[Json]:
+    """OpenRouter streams its `reasoning_details` in fragments, and wants them back whole.
+
+    A signature is for a block's whole text, and comes in its last fragment.
+    """
+    blocks: list[list[Json]] = []
+    for fragment in fragments:
+        if blocks and _continues(blocks[-1][-1], fragment):
+            blocks[-1].append(fragment)
+        else:
+            blocks.append([fragment])
+    return [_joined(block) for block in blocks]
+
+
+def _continues(last: Json, fragment: Json) -> bool:
+    if jsonio.string(fragment, "type") not in _TEXT_KEYS or last.get("signature"):
+        return False
+    return all(last.get(key) == fragment.get(key) for key in ("type", "index"))
+
+
+def _joined(fragments: list[Json]) -> Json:
+    first, *rest = fragments
+    if not rest:
+        return first
+    block = first | {key: value for each in rest for key, value in each.items() if value}
+    key = _TEXT_KEYS[first["type"]]
+    block[key] = "".join(jsonio.string(each, key) for each in fragments)
+    return block
 
 
 def _call(node: Json) -> ToolCall:
@@ -91,6 +133,12 @@ def _call(node: Json) -> ToolCall:
     if not isinstance(arguments, str | None):
         written = jsonio.text(arguments)
     return ToolCall(jsonio.string(node, "id"), jsonio.string(function, "name"), written, signature_of(node))
+
+
+def _usage_in(data: Json) -> Json:
+    """Moonshot puts it in the choice, and Groq in a field of its own."""
+    holders = (*jsonio.objects(data.get("choices"))[:1], data, jsonio.child(data, "x_groq"))
+    return next(filter(None, (jsonio.child(each, "usage") for each in holders)), {})
 
 
 def _usage(usage: Json) -> Usage:
@@ -104,39 +152,42 @@ def _usage(usage: Json) -> Usage:
     return Usage(prompt, output, cached, reasoning, cache_writes)
 
 
-class ChatWriter(Writer):
+class ChatWriter(ReplyWriter):
     protocol = CHAT
 
-    def __init__(self, document: Json, neutral: NeutralRequest, allowance: Allowance) -> None:
-        super().__init__(document, neutral, allowance)
+    def __init__(self, neutral: NeutralRequest, allowance: Allowance, framer: Framer) -> None:
+        super().__init__(neutral, allowance, framer)
         self._pieces: dict[str, list[str]] = {}
+        self._envelope: Json = {}
 
     def begin(self, reply_id: str, created: int) -> None:
         super().begin(reply_id, created)
+        kind = "chat.completion.chunk" if self.neutral.streams else "chat.completion"
+        self._envelope = {"id": f"chatcmpl-{reply_id}", "object": kind, "created": created, "model": self.model}
         self._delta({"role": "assistant", "content": ""})
 
     def text(self, text: str) -> None:
         self._grow("content", text)
 
-    def thought(self, thought: Thought) -> None:
-        self._grow(REASONING, thought.text)
+    def thought(self, text: str, key: str = "") -> None:
+        self._grow(REASONING, text)
 
-    def finish(self, outcome: Outcome) -> None:
+    def finish(self, tail: ReplyTail) -> None:
         calls = []
-        for each in outcome.calls:
+        for each in tail.calls:
             call = events.tool_call(each.id, each.name, each.written)
             if each.signature:
                 call["extra_content"] = signed(each.signature)
             calls.append(call)
-        reason = CHAT.finish_reasons.write(outcome.reason or Finish.STOP)
-        if calls and outcome.reason is Finish.STOP:
+        reason = CHAT.finish_reasons.write(tail.reason or Finish.STOP)
+        if calls and tail.reason is Finish.STOP:
             reason = "tool_calls"
         usage = {
-            "prompt_tokens": outcome.usage.input,
-            "completion_tokens": outcome.usage.output,
-            "total_tokens": outcome.usage.input + outcome.usage.output,
-            "prompt_tokens_details": {"cached_tokens": outcome.usage.cached},
-            "completion_tokens_details": {"reasoning_tokens": outcome.usage.reasoning},
+            "prompt_tokens": tail.usage.input,
+            "completion_tokens": tail.usage.output,
+            "total_tokens": tail.usage.input + tail.usage.output,
+            "prompt_tokens_details": {"cached_tokens": tail.usage.cached},
+            "completion_tokens_details": {"reasoning_tokens": tail.usage.reasoning},
         }
         if not self.neutral.streams:
             said = {key: "".join(pieces) for key, pieces in self._pieces.items()}
@@ -144,13 +195,13 @@ class ChatWriter(Writer):
             if calls:
                 message["tool_calls"] = calls
             choice = {"index": 0, "message": message, "finish_reason": reason}
-            self.out.append(jsonio.dumps(self._envelope("chat.completion", choices=[choice], usage=usage)))
+            self.out.append(jsonio.dumps(self._envelope | {"choices": [choice], "usage": usage}))
             return
         for index, call in enumerate(calls):
             self._delta({"tool_calls": [{"index": index, **call}]})
         self._delta({}, reason)
-        if jsonio.child(self.document, "stream_options").get("include_usage"):
-            self.send(self._envelope("chat.completion.chunk", choices=[], usage=usage))
+        if jsonio.child(self.neutral.document, "stream_options").get("include_usage"):
+            self.send(self._envelope | {"choices": [], "usage": usage})
         self.out.append(CHAT.end_mark)
 
     def _grow(self, key: str, piece: str) -> None:
@@ -160,7 +211,4 @@ class ChatWriter(Writer):
             self.keep(self._pieces.setdefault(key, []), piece)
 
     def _delta(self, delta: Json, reason: str | None = None) -> None:
-        self.send(events.chunk(self._envelope("chat.completion.chunk"), 0, delta, reason))
-
-    def _envelope(self, kind: str, **fields: object) -> Json:
-        return {"id": f"chatcmpl-{self.id}", "object": kind, "created": self.created, "model": self.model, **fields}
+        self.send(events.chunk(self._envelope, 0, delta, reason))

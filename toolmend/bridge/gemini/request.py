@@ -1,14 +1,15 @@
 """Write a generateContent request. Schemas go in as they are, for the repairs to fit them."""
 
+from base64 import b64encode
 from contextlib import suppress
 from typing import Any
+from urllib.parse import unquote_to_bytes
 
 from toolmend import jsonio
 from toolmend.bridge import reasoning
 from toolmend.bridge.errors import Untranslatable
 from toolmend.bridge.fitting import shipped_fit
-from toolmend.bridge.gemini.media import part_for
-from toolmend.bridge.losses import object_at
+from toolmend.bridge.losses import Losses, object_at, text_at
 from toolmend.bridge.neutral import BUDGETS, NeutralRequest, attachments, joined, text
 from toolmend.jsonio import Json
 from toolmend.mend.request.history import NO_RESULT
@@ -27,6 +28,8 @@ _SETTINGS = {
 }
 _MODES = {"none": "NONE", "required": "ANY"}
 _MOST_THINKING = BUDGETS["high"]
+_PDF = "application/pdf"
+_IMAGES = {"jpg": "jpeg", "jpeg": "jpeg", "png": "png", "gif": "gif", "webp": "webp", "heic": "heic", "heif": "heif"}
 
 
 def write(neutral: NeutralRequest, model: str) -> Json:
@@ -71,14 +74,14 @@ def _contents(neutral: NeutralRequest) -> list[Json]:
             if "thoughts" in message:
                 neutral.losses.add("the text of past reasoning")
             calls = message.get("tool_calls", [])
-            add("model", [part_for(each, neutral.losses) for each in parts] + [_call(each, neutral) for each in calls])
+            add("model", [_part(each, neutral.losses) for each in parts] + [_call(each, neutral) for each in calls])
             add("user", _results([(each, answers.get(id(each))) for each in calls], neutral))
         elif id(message) not in placed:
             if message["role"] == "tool":
                 label = f"[Result of the tool call {message['tool_call_id']}]"
                 neutral.losses.report.repaired("keep_orphans", "messages", "a result that answers no call became text")
                 parts = [text(label), *parts]
-            add("user", [part_for(each, neutral.losses) for each in parts if each.get("text") != ""])
+            add("user", [_part(each, neutral.losses) for each in parts if each.get("text") != ""])
     return contents
 
 
@@ -117,7 +120,7 @@ def _results(pairs: list[tuple[Json, Json | None]], neutral: NeutralRequest) -> 
         name = call["function"]["name"]
         if result:
             response = {"error" if result["failed"] else "output": joined(result["content"])}
-            media += [part_for(each, neutral.losses) for each in attachments(result)]
+            media += [_part(each, neutral.losses) for each in attachments(result)]
         elif at < last_answered.get(name, 0):
             response = {"error": NO_RESULT}
             summary = f"the call to {tool_name(name)} got a result saying that none was recorded"
@@ -186,3 +189,33 @@ def _thinking_budget(neutral: NeutralRequest, thinks: str) -> Json:
     if neutral.shows_thoughts and budget != 0:
         config["includeThoughts"] = True
     return config
+
+
+def _part(part: Json, losses: Losses) -> Json:
+    """Nothing is fetched: a URL is passed on for the upstream to read."""
+    kind = part["type"]
+    body = part[kind]
+    if kind == "text":
+        return {"text": body}
+    if kind == "input_audio":
+        return _inline(f"audio/{text_at(body, 'format', kind)}", text_at(body, "data", kind))
+    if body.get("detail") not in (None, "auto"):
+        losses.add("an image's detail")
+    source = text_at(body, "file_data" if kind == "file" else "url", kind)
+    if source.startswith("data:"):
+        head, _, data = source.removeprefix("data:").partition(",")
+        if not head.endswith(";base64"):
+            data = b64encode(unquote_to_bytes(data.encode(errors="replace"))).decode()
+        return _inline(head.partition(";")[0] or "text/plain", data)
+    if kind == "file":
+        if "://" in source:
+            return {"fileData": {"mimeType": _PDF, "fileUri": source}}
+        return _inline(_PDF, source)
+    extension = source.partition("#")[0].partition("?")[0].rpartition(".")[2].lower()
+    if extension not in _IMAGES:
+        losses.add("the type of an image whose URL does not show it, which was given as JPEG")
+    return {"fileData": {"mimeType": f"image/{_IMAGES.get(extension, 'jpeg')}", "fileUri": source}}
+
+
+def _inline(media_type: str, data: str) -> Json:
+    return {"inlineData": {"mimeType": media_type, "data": data}}

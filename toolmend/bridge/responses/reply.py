@@ -1,20 +1,20 @@
-"""Write a Responses reply."""
+"""Read a Responses reply, and write one."""
 
 from functools import cached_property
-from itertools import count
 
 from toolmend import jsonio
-from toolmend.bridge.errors import Failure
-from toolmend.bridge.events import Allowance, Outcome, Thought, ToolCall, Usage, Writer
+from toolmend.bridge.errors import Broken
+from toolmend.bridge.events import Allowance, ReplyReader, ReplyTail, ReplyWriter, ToolCall, Usage, count
 from toolmend.bridge.neutral import NeutralRequest
 from toolmend.bridge.responses.tools import Toolbox
-from toolmend.bridge.signatures import Seal
+from toolmend.bridge.signatures import Seal, pack
 from toolmend.calls import Call, is_our_id, make_id
 from toolmend.jsonio import Json
+from toolmend.wire.errors import ApiError
 from toolmend.wire.finish import Finish
+from toolmend.wire.framing import Framer
 from toolmend.wire.responses import RESPONSES
-from toolmend.wire.responses.events import call_item, item_events, text_part
-from toolmend.wire.responses.progress import Progress
+from toolmend.wire.responses.events import FINISH_REASONS, call_item, item_events, text_part
 
 _ECHOED: Json = {
     **dict.fromkeys(("instructions", "max_output_tokens", "metadata", "reasoning", "temperature", "text", "top_p")),
@@ -28,20 +28,107 @@ _STREAMED = {
     "message": ("content", "content_part", "output_text"),
     "reasoning": ("summary", "reasoning_summary_part", "reasoning_summary_text"),
 }
+_TEXT = ("response.output_text.delta", "response.refusal.delta")
+_THOUGHT = ("response.reasoning_text.delta", "response.reasoning_summary_text.delta")
 
 
-class ResponsesWriter(Writer):
+class ResponsesReader(ReplyReader):
+    def __init__(self, writer: ReplyWriter) -> None:
+        super().__init__(writer)
+        self._reasoning: list[Json] = []  # The items that go back with the next call.
+        self._had_deltas = False  # Of the item that is open.
+        self._had_items = False
+        self._refused = False
+
+    def read(self, data: Json) -> None:
+        kind = jsonio.string(data, "type")
+        delta = jsonio.string(data, "delta")
+        if delta and kind in _TEXT:
+            self._had_deltas = True
+            self.writer.text(delta)
+        elif delta and kind in _THOUGHT:
+            self._had_deltas = True
+            self.writer.thought(delta)
+        elif kind == "response.output_item.done":
+            self._had_items = True
+            self._item(jsonio.child(data, "item"))
+        elif not kind:
+            self._finish(data, jsonio.string(data, "status"))
+        elif FINISH_REASONS.read(kind.removeprefix("response.")):
+            self._finish(jsonio.child(data, "response"), kind.removeprefix("response."))
+
+    def end(self, *, whole: bool) -> ReplyTail:
+        self.tail.usage = _usage(jsonio.child(self.counted, "usage"))
+        return self.tail
+
+    def _finish(self, response: Json, status: str) -> None:
+        reason = FINISH_REASONS.read(status)
+        if reason in (None, Finish.ERROR):
+            raise Broken(f"the upstream stopped with the status {status[:64]!r}")
+        if not self._had_items:
+            for item in jsonio.objects(response.get("output")):
+                self._item(item)
+        if self._refused or jsonio.child(response, "incomplete_details").get("reason") == "content_filter":
+            reason = Finish.CONTENT_FILTER
+        self.tail.reason = reason
+        self.counted = response
+
+    def _item(self, item: Json) -> None:
+        kind = jsonio.string(item, "type")
+        parts = jsonio.objects(item.get("content")) or jsonio.objects(item.get("summary"))
+        unsent = "".join(jsonio.string(each, "text") + jsonio.string(each, "refusal") for each in parts)
+        if self._had_deltas:
+            unsent = ""
+        self._had_deltas = False
+        if kind == "message":
+            self._refused |= any(each.get("refusal") for each in parts)
+            if unsent:
+                self.writer.text(unsent)
+        elif kind == "reasoning":
+            self._keep_reasoning(jsonio.string(item, "encrypted_content"))
+            if unsent:
+                self.writer.thought(unsent)
+        elif kind == "function_call":
+            self._keep_call(item)
+        else:
+            self.losses.add(f"an item of the reply of type {kind}")
+
+    def _keep_reasoning(self, encrypted: str) -> None:
+        """Without its id, which the upstream has not stored."""
+        if encrypted:
+            self.allowance.spend(len(encrypted))
+            self._reasoning.append({"type": "reasoning", "summary": [], "encrypted_content": encrypted})
+
+    def _keep_call(self, item: Json) -> None:
+        self.allowance.spend(len(jsonio.dumps(item)))
+        call = ToolCall(jsonio.string(item, "call_id"), jsonio.string(item, "name"), jsonio.string(item, "arguments"))
+        call.signature = pack(self._reasoning)
+        self._reasoning = []
+        self.tail.calls.append(call)
+
+
+def _usage(usage: Json) -> Usage:
+    of_input = jsonio.child(usage, "input_tokens_details")
+    return Usage(
+        input=count(usage, "input_tokens"),
+        output=count(usage, "output_tokens"),
+        cached=count(of_input, "cached_tokens"),
+        reasoning=count(jsonio.child(usage, "output_tokens_details"), "reasoning_tokens"),
+        cache_writes=count(of_input, "cache_write_tokens"),
+    )
+
+
+class ResponsesWriter(ReplyWriter):
     protocol = RESPONSES
 
-    def __init__(self, document: Json, neutral: NeutralRequest, allowance: Allowance) -> None:
-        super().__init__(document, neutral, allowance)
-        self._numbers = count()
+    def __init__(self, neutral: NeutralRequest, allowance: Allowance, framer: Framer) -> None:
+        super().__init__(neutral, allowance, framer)
+        self._sent = 0
         self._items: list[Json] = []  # Those that are done.
         self._open: Json = {}
         self._key = ""  # The name of the open item's reasoning upstream.
         self._pieces: list[str] = []
-        self._progress = Progress()
-        self._stores = document.get("store") is not False
+        self._stores = neutral.document.get("store") is not False
 
     def begin(self, reply_id: str, created: int) -> None:
         super().begin(reply_id, created)
@@ -49,12 +136,21 @@ class ResponsesWriter(Writer):
             self._event(step, response=self._response("in_progress"))
 
     def keep_alive(self) -> bytes:
-        event = self._progress.event()
-        return self.render(event) if event else super().keep_alive()
+        """Codex ignores comments, and an SDK may replace what it has assembled with this event's response.
+
+        It repeats the last sequence number, so that no other event depends on how long the wait was.
+        """
+        if not self._sent:
+            return super().keep_alive()
+        output = list(self._items)
+        if self._open:
+            output.append(self._open | self._parts())
+        response = self._response("in_progress", output=output)
+        return self.render({"type": "response.in_progress", "response": response, "sequence_number": self._sent - 1})
 
     def send(self, data: Json) -> None:
-        if self.neutral.streams:
-            self._progress.follow(data)
+        data["sequence_number"] = self._sent
+        self._sent += 1
         super().send(data)
 
     def text(self, text: str) -> None:
@@ -62,48 +158,47 @@ class ResponsesWriter(Writer):
             self._start("msg", {"type": "message", "role": "assistant", "status": "in_progress", "content": []})
         self._grow(text)
 
-    def thought(self, thought: Thought) -> None:
+    def thought(self, text: str, key: str = "") -> None:
         if self._open.get("type") != "reasoning":
             self._start("rs", {"type": "reasoning", "summary": []})
-            self._key = thought.key
-        if thought.text:
-            self._grow(thought.text)
+            self._key = key
+        if text:
+            self._grow(text)
 
     def takes(self, call: ToolCall) -> bool:
         """A custom tool's input is the call's one string, under whatever key the model put it."""
         values = (call.arguments or {}).values()
         return not self._toolbox.tool(call.name).freeform or [type(each) for each in values] == [str]
 
-    def finish(self, outcome: Outcome) -> None:
-        for call in outcome.calls:
+    def finish(self, tail: ReplyTail) -> None:
+        for call in tail.calls:
             if call.signature and self.neutral.keeps_thoughts:
-                self.thought(Thought(""))
+                self.thought("")
             self._stop(signature=call.signature)
             self._call(call)
-        cut = _INCOMPLETE.get(outcome.reason or Finish.STOP)
+        cut = _INCOMPLETE.get(tail.reason or Finish.STOP)
         status = "incomplete" if cut else "completed"
         self._stop(status)
         if self._stores:
             for item in self._items:
                 self.neutral.signatures.keep_item(item)
-        response = self._response(status, usage=_usage(outcome.usage), incomplete_details=cut and {"reason": cut})
+        response = self._response(status, usage=_written_usage(tail.usage), incomplete_details=cut and {"reason": cut})
         self._event(status, response=response)
         if not self.neutral.streams:
             self.out.append(jsonio.dumps(response))
 
-    def fail(self, failure: Failure) -> None:
+    def fail(self, error: ApiError) -> None:
         """The SDKs raise on the first of the two events, and Codex reads the second."""
         if not self.id:
             self.begin("failed", 0)
-        code = "rate_limit_exceeded" if failure.status == 429 else failure.openai_code or "server_error"
-        error = {"code": code, "message": failure.message}
-        shaped = failure.shaped(self.protocol.name, in_stream=True)
-        self.send({"type": "error", **error, "param": None, **shaped, "sequence_number": next(self._numbers)})
-        self._event("failed", response=self._response("failed", error=error))
+        code = "rate_limit_exceeded" if error.status == 429 else error.openai_code or "server_error"
+        fields = {"code": code, "message": error.message}
+        self.send({"type": "error", **fields, "param": None, **self.protocol.error_body(error)})
+        self._event("failed", response=self._response("failed", error=fields))
 
     @cached_property
     def _toolbox(self) -> Toolbox:
-        return Toolbox(self.document)
+        return Toolbox(self.neutral.document)
 
     def _call(self, call: ToolCall) -> None:
         tool = self._toolbox.tool(call.name)
@@ -119,7 +214,7 @@ class ResponsesWriter(Writer):
         if "arguments" in item:
             item |= {"arguments": call.written}
         for event in item_events(item, len(self._items)):
-            self.send({**event, "sequence_number": next(self._numbers)})
+            self.send(event)
         self._items.append(item)
 
     def _add_whole(self, item: Json) -> None:
@@ -129,13 +224,13 @@ class ResponsesWriter(Writer):
 
     def _response(self, status: str, **fields: object) -> Json:
         head = {"id": f"resp_{self.id}", "object": "response", "created_at": self.created, "model": self.model}
-        given = {key: self.document[key] for key in _ECHOED if self.document.get(key) is not None}
+        given = {key: self.neutral.document[key] for key in _ECHOED if self.neutral.document.get(key) is not None}
         echoed = _ECHOED | given
         ending = {"error": None, "incomplete_details": None, "usage": None, **fields}
         return {**head, "status": status, "output": self._items, **echoed, "store": False, **ending}
 
     def _event(self, step: str, **fields: object) -> None:
-        self.send({"type": f"response.{step}", **fields, "sequence_number": next(self._numbers)})
+        self.send({"type": f"response.{step}", **fields})
 
     def _start(self, prefix: str, item: Json) -> None:
         self._stop()
@@ -146,9 +241,9 @@ class ResponsesWriter(Writer):
     def _grow(self, piece: str) -> None:
         _, part_stem, text_stem = _STREAMED[self._open["type"]]
         if not self._pieces:
-            self._inner_event(f"{part_stem}.added", part=self._part(""))
+            self._inner_event(f"{part_stem}.added", "part", self._part(""))
         self.keep(self._pieces, piece)
-        self._inner_event(f"{text_stem}.delta", delta=piece)
+        self._inner_event(f"{text_stem}.delta", "delta", piece)
 
     def _stop(self, status: str = "completed", signature: str = "") -> None:
         """Close the open item. If it is reasoning, it carries the signature of the call that follows."""
@@ -158,8 +253,8 @@ class ResponsesWriter(Writer):
         parts, part_stem, text_stem = _STREAMED[item["type"]]
         if text := "".join(self._pieces):
             item[parts] = [self._part(text)]
-            self._inner_event(f"{text_stem}.done", text=text)
-            self._inner_event(f"{part_stem}.done", part=item[parts][0])
+            self._inner_event(f"{text_stem}.done", "text", text)
+            self._inner_event(f"{part_stem}.done", "part", item[parts][0])
         if item["type"] == "reasoning":
             item["encrypted_content"] = self.neutral.signatures.write(Seal(self._key, signature))
         else:
@@ -174,14 +269,24 @@ class ResponsesWriter(Writer):
             return {"type": "summary_text", "text": text}
         return text_part(text)
 
-    def _inner_event(self, step: str, **fields: object) -> None:
-        fields |= {f"{_STREAMED[self._open['type']][0]}_index": 0}
+    def _parts(self) -> Json:
+        """The open item's text so far, as its field."""
+        if not self._pieces:
+            return {}
+        return {_STREAMED[self._open["type"]][0]: [self._part("".join(self._pieces))]}
+
+    def _inner_event(self, step: str, key: str, value: object) -> None:
+        event = {"type": f"response.{step}", "item_id": self._open["id"], "output_index": len(self._items), key: value}
+        if self._open["type"] == "reasoning":
+            event["summary_index"] = 0
+        else:
+            event["content_index"] = 0
         if step.startswith("output_text"):
-            fields |= {"logprobs": []}
-        self._event(step, item_id=self._open["id"], output_index=len(self._items), **fields)
+            event["logprobs"] = []
+        self.send(event)
 
 
-def _usage(usage: Usage) -> Json:
+def _written_usage(usage: Usage) -> Json:
     return {
         "input_tokens": usage.input,
         "input_tokens_details": {"cached_tokens": usage.cached, "cache_write_tokens": usage.cache_writes},
