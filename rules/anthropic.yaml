@@ -2,7 +2,7 @@
 version: 1
 extends: generic
 family: claude
-match: {hosts: [api.anthropic.com, "aws-external-anthropic.*.api.aws"]}
+match: {hosts: [api.anthropic.com, "aws-external-anthropic.*.api.aws", claude.googleapis.com]}
 upstream: {url: "https://api.anthropic.com/v1", protocol: anthropic, key_env: ANTHROPIC_API_KEY}
 response:
   markerless: false  # These models call tools natively, so bare JSON is an answer.

@@ -146,7 +146,7 @@ def test_the_report_names_the_tool_and_the_parameters_path():
 
 def test_model_text_cannot_forge_a_log_line():
     begun = exchange("openai-chat")
-    mended(begun, reply("openai-chat", [Native("x\n\x1b[2Jfake", "{")]))
+    mended(begun, reply("openai-chat", [Native("x\n\x1b[2Jfake", "]")]))
     ((_, line),) = begun.report.lines()
     assert line.isprintable()
     assert "the arguments of x... could not" in line

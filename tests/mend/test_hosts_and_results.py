@@ -51,6 +51,7 @@ def test_nothing_stands_between_deepseeks_calls_and_results():
         ("r.services.ai.azure.com", "claude-opus-5", 128, False),
         ("r.services.ai.azure.com", "Llama-4-Maverick", None, True),
         ("r.services.ai.azure.com", "my-deployment", 64, False),
+        ("claude.googleapis.com", "claude-opus-5", 128, False),
         ("aws-external-anthropic.us-east-1.api.aws", "claude-opus-5", 128, False),
         ("bedrock-mantle.us-east-1.api.aws", "anthropic.claude-opus-5", 128, False),
         ("bedrock-mantle.us-east-1.api.aws", "openai.gpt-oss-120b", None, True),

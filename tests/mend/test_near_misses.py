@@ -42,7 +42,7 @@ MENDED = [
     (call("read_file", file_path="a", limit=None, note=None), READ),
     (call("read_file", arguments={"path": "a"}), READ),
     (call("read_file", name="read_file", input='{"file_path": "a"}'), READ),
-    (call("tag", tags="New York"), call("tag", tags=["New York"])),
+    (call("tag", tags="Zürich"), call("tag", tags=["Zürich"])),
     (call("plan", steps={"State": "In Progress"}), call("plan", steps=[{"state": "in_progress"}])),
     (call("plan", steps='[{"state": "DONE"}]'), call("plan", steps=[{"state": "done"}])),
     (call("plan", steps='[{\\"state\\": \\"done\\"}]'), call("plan", steps=[{"state": "done"}])),
@@ -56,7 +56,8 @@ LEFT = [
     call("read_file", path="a", limit="many"),  # It would not be valid afterwards.
     call("delete_user", name="7"),
     call("shell", command="ls -l"),
-    call("tag", tags="red, green"),
+    *(call("tag", tags=f"red{mark}green") for mark in ", ;\t\u3000\u00a0\uff0c\u3001\u060c\u055d\u1363\uff1b"),
+    call("git_push", arguments={"force": True}),
     call("sort", by="sizes"),
     call("sort", by="+size"),
     call("sort", by="15"),
@@ -112,6 +113,7 @@ def test_no_tool_is_guessed(written):
 def test_a_markerless_call_has_its_values_converted_but_its_names_must_be_exact():
     assert lifted("sort", {"by": "Size"}, "bare-json")[0] == [call("sort", by="size")]
     assert lifted("read_file", {"file_path": "a", "limit": "3"}, "pythonic")[0][0]["arguments"]["limit"] == 3
+    assert lifted("tag", {"tags": "red"}, "bare-json")[0] == []
     assert lifted("read_file", {"filePath": "a"}, "bare-json")[0] == []
     assert lifted("ReadFile", {"file_path": "a"}, "bare-json")[0] == []
 

@@ -5,10 +5,12 @@ import json
 import pytest
 
 from tests.support import sdks
-from tests.support.exchanges import events_in, exchange, mended
+from tests.support.exchanges import body_of, events_in, exchange, mended
 from tests.support.replies import Native, chunk, reply, sse
 from tests.support.tools import LS, LS_TEXT, READ, READ_TEXT, call
 from tests.support.upstream import Answer
+from toolmend.calls import Ending
+from toolmend.wire.transcript import transcribe
 
 A, B = '{"command": "ls"}', '{"command": "pwd"}'
 PWD = call("Bash", command="pwd")
@@ -75,7 +77,10 @@ def test_quirks_of_compatible_servers(proxy, upstream, deltas, calls):
 def test_arguments_beyond_repair_pass_as_they_came(protocol, size, cut):
     written = '{"command": "rm -r ' + "a" * 200
     begun, answer = exchange(protocol), reply(protocol, [Native("Bash", written)], size, cut)
-    assert mended(begun, answer) == (b"".join(answer.body) if size else answer.body)
+    body = mended(begun, answer)
+    (said,) = transcribe(body, answer.content_type)
+    assert ([each.arguments for each in said.calls], said.finish) == ([written], Ending.CUT)
+    assert body == body_of(answer) or not cut
     (failure,) = begun.report.context["json_parsing"]
     assert (failure["tool"], failure["length"], failure["preview"]) == ("Bash", len(written), written[:100])
     assert not begun.report.valid

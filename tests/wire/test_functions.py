@@ -90,7 +90,7 @@ def test_the_choice_of_function_is_kept_to(choice, lifted):
 def test_a_call_that_is_left_out_is_reported():
     begun = exchange(GO)
     mended(begun, older([Native("Bash", '{"command": "ls"}{"command": "pwd"}')], 4))
-    assert any("only the first call" in each for each in begun.report.warnings)
+    assert any("left out" in each for each in begun.report.warnings)
 
 
 @pytest.mark.parametrize(

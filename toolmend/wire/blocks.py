@@ -19,7 +19,7 @@ from toolmend.wire.editor import (
     TextRef,
     WireCall,
 )
-from toolmend.wire.finish import FinishReasons
+from toolmend.wire.finish import Finish, FinishReasons
 from toolmend.wire.framing import Frame, Framer
 
 _WHOLE = CallFormat(as_text=False, needs_object=True, needs_id=True)
@@ -124,9 +124,9 @@ class BlockEditor(Editor):
             mender.pause()
             mender.reasoning(self.reasoning_in(fields))
             call = self.call_in(fields)
-            mended = call and self._mend(block, call, _WHOLE, ending, sent=False)
-            frame.changed |= bool(mended)
-            blocks += mended or [block]
+            mended = self._mend(block, call, _WHOLE, ending, sent=False) if call else None
+            frame.changed |= mended is not None
+            blocks += [block] if mended is None else mended
         outcome = mender.finish(ending, announced=reason == "tool_use")
         edited = [each for each in blocks if isinstance(each, TextRef) and each.write()]
         blank = {id(piece) for piece in edited if not piece.holder["text"].strip()}
@@ -198,7 +198,7 @@ class BlockEditor(Editor):
             self._close(earlier)
         block = self.blocks[index] = Block(index, start, self.call_in(start))
         if block.call:
-            block.held = self.repairs.holds_call(block.call.name)
+            block.held = self._holds(block.call.name, block.call.id)
         if self.is_text(start):
             block.passage = Passage()
         else:
@@ -252,7 +252,9 @@ class BlockEditor(Editor):
         calls = self.mender.calls
         if self.finish_reasons.ending(reason) is not Ending.NORMAL:
             return False
-        if calls and reason != "tool_use" and (outcome.calls or self.repairs.mends_calls):
+        if self.mender.ends_in_cut_call:
+            new = holder[self.reason_key] = self.finish_reasons.write(Finish.LENGTH)
+        elif calls and reason != "tool_use" and (outcome.calls or self.repairs.mends_calls):
             new = holder[self.reason_key] = "tool_use"
             holder |= dict.fromkeys(self.reset_by_calls)
         elif not calls and reason == "tool_use" and self._turned_to_text:

@@ -1,7 +1,7 @@
 """How a protocol edits a reply, and what it may ask of the repairs, which are written once for all protocols."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field
 from typing import Any, Protocol
 
@@ -22,13 +22,17 @@ class CallFormat:
 
 @dataclass(frozen=True)
 class WireCall:
-    """A structured call. `fragments` are the pieces in which its arguments were streamed."""
+    """A structured call. `fragments` are the pieces in which its arguments were streamed.
+
+    A `toolset` is a family of tools that the provider defines, so the request has no schema for its calls.
+    """
 
     id: Any
     name: Any
     arguments: Any
     namespace: str = ""
     fragments: tuple[str, ...] = ()
+    toolset: str = ""
 
 
 @dataclass(frozen=True)
@@ -43,6 +47,7 @@ class ChoiceRepairs(Protocol):
     """The repairs of one choice of a reply."""
 
     length: int  # Of the text so far.
+    ends_in_cut_call: bool  # Then its finish reason must be the one for length, whatever the server said.
 
     @property
     def settled(self) -> int:
@@ -58,6 +63,9 @@ class ChoiceRepairs(Protocol):
     def edit(self, start: int, piece: str) -> str:
         """What is left of a settled piece."""
 
+    def moved(self, offset: int, start: int = 0, *, in_bytes: bool = False) -> int:
+        """What an offset becomes by the edits. It counts from the character `start`, perhaps in bytes of UTF-8."""
+
     def reasoning(self, piece: str) -> None: ...
 
     def pause(self) -> None:
@@ -66,7 +74,7 @@ class ChoiceRepairs(Protocol):
     def structured(
         self, call: WireCall, call_format: CallFormat, *, cut: bool, sent: bool = False
     ) -> list[WireCall] | str:
-        """What to send for `call`: itself if it is right, other calls, or text. A `sent` call is only checked."""
+        """What to send for `call`: itself if it is right, other calls, none, or text. A `sent` one is only checked."""
 
     def recover(self, attempt: str) -> bool:
         """Lift the calls in what the provider reported as a malformed call."""
@@ -89,6 +97,9 @@ class Repairs(Protocol):
 
     def holds_call(self, name: Any) -> bool:
         """Whether a structured call to this tool waits until it is complete, so that it can be repaired."""
+
+    def may_drop_call(self, call_id: Any) -> bool:
+        """Asked once as each call begins: whether it must wait, as it may be a copy or one too many."""
 
     @property
     def forced(self) -> bool:
@@ -163,6 +174,16 @@ def edited_text(pieces: list[TextPiece]) -> str | None:
     else:
         edited = "".join([piece.edited for piece in pieces])
     return None if edited == text else edited
+
+
+def move_offsets(
+    mender: ChoiceRepairs, citation: Json, keys: Iterable[str], start: int = 0, *, in_bytes: bool = False
+) -> bool:
+    """Keep a citation on its words when text before them is removed. Returns whether it moved."""
+    before = {key: citation[key] for key in keys if type(citation.get(key)) is int and citation[key] > 0}
+    after = {key: mender.moved(offset, start, in_bytes=in_bytes) for key, offset in before.items()}
+    citation |= after
+    return after != before
 
 
 class Passage:
@@ -265,6 +286,13 @@ class Editor(ABC):
             self.put_text(frame.data, edited)
             frame.changed = True
         return [frame]
+
+    def _holds(self, name: Any, call_id: Any) -> bool:
+        """Asked once as each call begins."""
+        return self.repairs.may_drop_call(call_id) or self.repairs.holds_call(name)
+
+    def _note_finish_reason(self, old: Any, new: str, place: str = "reply") -> None:
+        self.repairs.report.repaired("mend_calls", place, f"finish reason set to {new}", old, new)
 
     def _broke_off_in(self, name: Any, arguments: Any, *, held: bool) -> None:
         """Note a call that the body stopped in. One that is still held never goes out."""

@@ -102,6 +102,9 @@ class History(ABC):
         """The places where an item names a tool."""
         return [Field(item.node, "name")] if item.kind == "result" or item.arguments else []
 
+    def namespace(self, call: Item) -> str:
+        return jsonio.string(call.node, "namespace")
+
     def say(self, side: Side, text: str) -> Item:
         message = {"role": "assistant" if side == "model" else "user", "content": text}
         return Item("text", side, message, message)

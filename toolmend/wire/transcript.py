@@ -52,6 +52,7 @@ class _Notes:
     """Stands in for a choice's repairs: it changes nothing, and writes down what it is given."""
 
     length: int = 0
+    ends_in_cut_call: bool = False
     thoughts: list[str] = field(default_factory=list)
     pieces: list[str] = field(default_factory=list)
     made: list[WireCall] = field(default_factory=list)
@@ -75,6 +76,9 @@ class _Notes:
 
     def edit(self, start: int, piece: str) -> str:
         return piece
+
+    def moved(self, offset: int, start: int = 0, *, in_bytes: bool = False) -> int:
+        return offset
 
     def reasoning(self, piece: str) -> None:
         self.thoughts.append(piece)
@@ -111,6 +115,9 @@ class _Listener:
 
     def holds_call(self, name: object) -> bool:
         return True
+
+    def may_drop_call(self, call_id: object) -> bool:
+        return False
 
     def is_custom(self, call: WireCall) -> bool:
         return False

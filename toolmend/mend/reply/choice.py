@@ -11,7 +11,7 @@ from toolmend.calls import Call, Ending, make_id
 from toolmend.jsonio import Json
 from toolmend.mend.plan import Plan
 from toolmend.mend.reply.lifting import calls_ending, note_quoted_calls, read_attempt, reply_scanner
-from toolmend.mend.reply.structured import RULE, CallMender
+from toolmend.mend.reply.structured import RULE, CallMender, Copies
 from toolmend.mend.reply.unknown_markup import unknown_markup
 from toolmend.report import Kind, clipped
 from toolmend.scan import mentions
@@ -40,6 +40,7 @@ class ReplyRepairs:
         self.report = plan.report
         self.reply_id = ""
         self.choices: dict[int, ChoiceMender] = {}
+        self._begun = set[str]()  # The ids of the structured calls so far.
 
     @property
     def mends_calls(self) -> bool:
@@ -54,6 +55,12 @@ class ReplyRepairs:
             return True
         tool = plan.names.resolve(name) if isinstance(name, str) else None
         return bool(name) and not (tool and tool.name == name and _takes_only_strings(plan.checker(tool)))
+
+    def may_drop_call(self, call_id: Any) -> bool:
+        is_one_too_many = bool(self._begun) and not self.plan.offer.parallel
+        is_known = str(call_id) in self._begun
+        self._begun.add(str(call_id))
+        return self.mends_calls and (is_one_too_many or is_known)
 
     @property
     def forced(self) -> bool:
@@ -81,10 +88,12 @@ class ChoiceMender:
         self.length = 0
         self.finished = False
         self.calls = 0
+        self.ends_in_cut_call = False
         self._made: Counter[Hashable] = Counter()  # The structured calls, by `_identity`.
         self._has_structured_calls = False  # Sound or not.
         self._cut_off: set[int] = set()  # Where the calls start that the token limit has left as text.
         self._ids: set[str] = set()
+        self._copies = Copies()
         self._recovered: list[Cut] = []
         self._thoughts: list[str] = []
 
@@ -108,6 +117,15 @@ class ChoiceMender:
     def edit(self, start: int, piece: str) -> str:
         return self.scanner.edits.edit(start, piece)
 
+    def moved(self, offset: int, start: int = 0, *, in_bytes: bool = False) -> int:
+        if not self.scanner.edits.cuts:
+            return offset
+        before = self.scanner.text[start : start + offset]
+        if not in_bytes:
+            return offset + len(self.edit(start, before)) - len(before)
+        before = before.encode(errors="replace")[:offset].decode(errors="ignore")
+        return offset + len(self.edit(start, before).encode(errors="replace")) - len(before.encode())
+
     def reasoning(self, piece: str) -> None:
         if piece:
             self.scanner.reasoned = True
@@ -123,7 +141,14 @@ class ChoiceMender:
         frozen = sent or not self._reply.mends_calls
         place = f"{self._place}, call {self.calls}"
         mender = CallMender(self._plan, call, call_format, place, cut=cut, frozen=frozen)
+        is_copy = self._copies.see(call)
+        if is_copy and not frozen:
+            return mender.drop("it repeats an earlier call, id and all")
+        if self.calls and not (frozen or self._plan.offer.parallel):
+            mender.warn_of_extra_call()
+            return mender.drop("the request allows only one call")
         mended = self._mend(mender)
+        self.ends_in_cut_call = self._reply.mends_calls and mender.is_cut_in(mended)
         self._made.update(_identity(each.tool.name, each.arguments) for each in mender.made)
         if isinstance(mended, str):
             return mended

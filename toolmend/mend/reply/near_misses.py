@@ -4,12 +4,12 @@ Nothing is matched by edit distance or by position. The caller keeps the result 
 """
 
 import re
+import unicodedata
 from collections.abc import Collection, Iterable
 from typing import Any, NamedTuple
 
 from toolmend import jsonio
 from toolmend.jsonio import Json
-from toolmend.scan.parameter_names import is_verbatim
 from toolmend.scan.spelling import aliases_of, folded
 from toolmend.schema.nodes import listed, types
 from toolmend.schema.validate.check import Checker
@@ -17,7 +17,8 @@ from toolmend.schema.validate.check import Checker
 _MOST_STEPS = 2000
 _PLACEHOLDERS = (None, "", "null", "None")
 _MARKUP_IN_KEY = re.compile(r"""\A.*<[\w|]+(?:>|=)|</[\w|]+>\s*\Z|["'\s:=>]+\Z|\A["'\s]+""", re.DOTALL)
-_SEVERAL_ITEMS = re.compile(r"\A\s*[\[(]|[,;\n]")
+_LIST_OR_WORDS = re.compile(r"\A[\[(]|\s")
+_SEPARATORS = frozenset(("COMMA", "SEMICOLON"))  # Words of Unicode's names, which cover every script.
 
 
 class Adjusted(NamedTuple):
@@ -28,7 +29,7 @@ class Adjusted(NamedTuple):
 
 
 class NearMisses:
-    """With `exact_keys`, as for a call with no marker, only values may change."""
+    """With `exact_keys`, as for a call with no marker, keys stay as they are, and no string is made a list."""
 
     def __init__(self, checker: Checker, key_aliases: Iterable[Collection[str]], *, exact_keys: bool) -> None:
         self._checker = checker
@@ -67,7 +68,7 @@ class NearMisses:
         """Not for text that may be several items, such as a command line for a list of its words."""
         if value in _PLACEHOLDERS or value == {}:
             return None
-        if isinstance(value, str) and (_SEVERAL_ITEMS.search(value) or (is_verbatim(path) and " " in value)):
+        if isinstance(value, str) and (self._exact_keys or _may_be_several(value)):
             return None
         item = self.adjust(value, branch.get("items", True), f"{path}[0]")
         if isinstance(value, dict) and not self._checker.accepts(item.value, branch.get("items", True)):
@@ -106,6 +107,13 @@ class NearMisses:
             if matches:
                 return matches[0] if len(matches) == 1 else ""
         return ""
+
+
+def _may_be_several(text: str) -> bool:
+    if _LIST_OR_WORDS.search(text):
+        return True
+    marks = (each for each in set(text) if unicodedata.category(each) == "Po")
+    return any(_SEPARATORS.intersection(unicodedata.name(each, "").split()) for each in marks)
 
 
 def _enum_value(written: str, branch: Json, path: str) -> Adjusted:

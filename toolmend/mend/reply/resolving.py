@@ -30,9 +30,10 @@ def resolve_call(
 
 
 def _typed(plan: Plan, tool: Tool, arguments: Json, exact_keys: bool) -> Call:
-    if not exact_keys and (unwrapped := _unwrapped(plan, tool, arguments)):
-        return unwrapped
-    return _nearest_valid(plan, tool, arguments, exact_keys)
+    call = _nearest_valid(plan, tool, arguments, exact_keys)
+    if call.faults and not exact_keys:
+        return _unwrapped(plan, tool, arguments) or call
+    return call
 
 
 def _nearest_valid(plan: Plan, tool: Tool, arguments: Json, exact_keys: bool) -> Call:

@@ -25,6 +25,25 @@ _MARKUP = r"(?:\s*+(?:<[^<>{}]{1,40}>|\[/?[A-Z_]{1,30}\]|```(?:json)?))"
 _INSIDE_MARKUP = re.compile(rf"{_MARKUP}*+\s*+(\{{.*\}}){_MARKUP}*+\s*", re.DOTALL)
 
 
+class Copies:
+    """Equal calls with ids of their own, or with none, may all be meant. Only a repeated id marks a copy."""
+
+    def __init__(self) -> None:
+        self._latest: dict[str, WireCall] = {}  # By id. Arguments are read only once an id is repeated.
+        self._seen = set[bytes]()
+
+    def see(self, call: WireCall) -> bool:
+        """Returns whether it is a copy of an earlier call."""
+        if not (call.id and isinstance(call.id, str)):
+            return False
+        earlier = self._latest.get(call.id)
+        self._latest[call.id] = call
+        if not earlier:
+            return False
+        self._seen.add(_fingerprint(earlier))
+        return _fingerprint(call) in self._seen
+
+
 class CallMender:
     """For one call. With `frozen`, it has gone out already, and is only checked. `made` is what the client gets."""
 
@@ -39,16 +58,30 @@ class CallMender:
         self.frozen = frozen
         self._name = call.name if isinstance(call.name, str) else ""
         self._full_name = f"{call.namespace}.{self._name}" if call.namespace else self._name
+        if call.namespace == self._name and not plan.names.resolve(self._full_name):
+            self._full_name = self._name  # OpenAI gives a tool with no namespace its own name as one.
         shown = plan.names.resolve(self._full_name)
         self.tool = shown and plan.own(shown)
         self._changes: list[str] = []  # To the arguments.
         self.made: list[Call] = []
         self.valid = 0  # How many of those name a declared tool and fit its schema.
         self.unreadable = ""  # Why its arguments cannot be read, if so.
+        self._cut_call: WireCall | None = None
 
     @property
     def is_sound(self) -> bool:
         return bool(self.made) and self.valid == len(self.made)
+
+    def is_cut_in(self, sent: list[WireCall] | str) -> bool:
+        """Whether the client gets this call with its arguments cut off, and no other in its place."""
+        return sent == [self._cut_call]
+
+    def drop(self, cause: str) -> list[WireCall]:
+        self._plan.report.repaired(RULE, self._place, f"a call was removed, as {cause}", _shown(self.call), [])
+        return []
+
+    def warn_of_extra_call(self) -> None:
+        self._plan.report.warn("a call was left out, as the request allows only one", Kind.NOT_LIFTED, self._place)
 
     def carrying(self, other: Call) -> WireCall:
         """Another call in this one's place."""
@@ -64,6 +97,11 @@ class CallMender:
             report.error("the call has no name", Kind.UNKNOWN_TOOL, self._place)
             self.unreadable = "it has no name"
             return [call]
+        if call.toolset:
+            arguments = jsonio.parsed(_written(call))
+            self.made = [Call(Tool(self._name), arguments if isinstance(arguments, dict) else {})]
+            self.valid = 1
+            return [call]
         is_rewritten = bool(self.tool and self._plan.rewrites.covers(self.tool))
         if self.frozen and self.tool and is_rewritten:
             raise LimitExceeded(f"a call to {self.tool.name} came in a form that cannot be changed back")
@@ -76,7 +114,13 @@ class CallMender:
             return [call]
         except Unreadable as error:
             self.unreadable = error.reason
-            return self._beyond_repair(error.reason)
+            left = self._beyond_repair(error.reason)
+            if error.reason == CUT_OFF and isinstance(left, list):
+                (self._cut_call,) = left
+            return left
+        if self.made[1:] and not (self.frozen or self._plan.offer.parallel):
+            self.warn_of_extra_call()
+            del self.made[1:]
         self._note_faults()
         if self.frozen:
             return [call]
@@ -106,8 +150,10 @@ class CallMender:
         return replace(call, arguments=self._arguments_of(made))
 
     def _named(self, call: WireCall, tool: Tool | None) -> WireCall:
-        if self.frozen or not tool or (tool.name, tool.namespace) == (call.name, call.namespace):
+        if self.frozen or not tool:
             return call
+        if call.namespace == call.name and not tool.namespace:
+            return replace(call, name=tool.name)
         return replace(call, name=tool.name, namespace=tool.namespace)
 
     def _reported(self, calls: list[WireCall]) -> list[WireCall]:
@@ -188,7 +234,10 @@ class CallMender:
         if tool and self._plan.rules.windows_paths and (restored := with_windows_paths(arguments)) != arguments:
             self._changes.append("the backslashes of a Windows path escaped")
             arguments = restored
-        call = None if self.frozen else resolve_call(self._plan, self._full_name, arguments)
+        if tool and not self._plan.rewrites.covers(tool) and self._plan.checker(tool).accepts(arguments):
+            return Call(tool, arguments)
+        is_hosted = not tool and self._name in self._plan.hosted_names
+        call = None if self.frozen or is_hosted else resolve_call(self._plan, self._full_name, arguments)
         if not call or call.tool.freeform:
             return Call(Tool(self._name), arguments)
         self._changes += [f"{each.path} converted from {each.before} to {each.after}" for each in call.conversions[:10]]
@@ -221,6 +270,13 @@ class CallMender:
 
 def _written(call: WireCall) -> str:
     return call.arguments if isinstance(call.arguments, str) else jsonio.text(call.arguments)
+
+
+def _fingerprint(call: WireCall) -> bytes:
+    written = _written(call)
+    arguments = jsonio.parsed(written)
+    fields = [call.id, call.toolset, call.namespace, call.name, written if arguments is None else arguments]
+    return jsonio.dumps(fields, sort_keys=True)
 
 
 def _shown(call: WireCall) -> Json:

@@ -71,7 +71,10 @@ class ToolRewrites:
             report.repaired("tool_names", history.key, f"{renamed} mentions of tools renamed")
 
     def _convert(self, history: History, call: Item) -> bool:
-        form = self.forms.get((jsonio.string(call.node, "namespace"), call.name))
+        namespace = history.namespace(call)
+        form = self.forms.get((namespace, call.name))
+        if not form and namespace == call.name:  # A tool with no namespace may be its own.
+            form = self.forms.get(("", call.name))
         if not form or not call.arguments:
             return False
         arguments = call.arguments.get()

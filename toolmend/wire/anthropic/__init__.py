@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from types import MappingProxyType
 
 from toolmend import jsonio
-from toolmend.calls import Offer
+from toolmend.calls import Offer, Tool
 from toolmend.jsonio import Json
 from toolmend.wire.anthropic import events, request
 from toolmend.wire.anthropic.asking import AnthropicAsking
@@ -17,7 +17,7 @@ from toolmend.wire.errors import ApiError
 from toolmend.wire.history import Field
 from toolmend.wire.media import MediaKind, Medium, typed_media
 from toolmend.wire.protocol import WireProtocol
-from toolmend.wire.tools import ToolEntry
+from toolmend.wire.tools import ToolEntry, ToolKind
 
 _MODEL_IN_PATH = re.compile(r"/models/([^/:]+):")
 
@@ -53,11 +53,21 @@ class Anthropic(WireProtocol):
     def tool_entries(self, body: Json) -> Iterator[ToolEntry]:
         return request.tool_entries(body)
 
+    def tools(self, body: Json) -> tuple[Tool, ...]:
+        """A definition in the conversation replaces the earlier ones of its name."""
+        latest = {each.name: each.node for each in request.added_tools(body)}
+        current = (each for each in self.tool_entries(body) if latest.get(each.name, each.node) is each.node)
+        return tuple([self.tool(each) for each in current if each.kind is not ToolKind.HOSTED])
+
     def offer(self, body: Json) -> Offer:
         choice = jsonio.child(body, "tool_choice")
+        tools = self.tools(body)
+        allowed = request.allowed(choice)
+        if allowed is None and (withdrawn := request.withdrawn_tools(body)):
+            allowed = frozenset(tool.name for tool in tools) - withdrawn
         return Offer(
-            self.tools(body),
-            allowed=request.allowed(choice),
+            tools,
+            allowed=allowed,
             parallel=not choice.get("disable_parallel_tool_use"),
             json_output=bool(body.get("output_format") or jsonio.child(body, "output_config").get("format")),
         )

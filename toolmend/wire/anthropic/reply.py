@@ -55,7 +55,8 @@ class AnthropicEditor(BlockEditor):
     def call_in(self, block: Json) -> WireCall | None:
         if block.get("type") != "tool_use":
             return None
-        return WireCall(block.get("id"), block.get("name"), block.get("input"))
+        toolset = jsonio.string(block, "toolset_name")
+        return WireCall(block.get("id"), block.get("name"), block.get("input"), toolset=toolset)
 
     def text_block(self, text: str) -> Json:
         return events.text_block(text)

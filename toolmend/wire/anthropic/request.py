@@ -10,17 +10,68 @@ from toolmend.wire.tools import ToolEntry, ToolKind
 
 # Tools that Anthropic defines and the client runs. They come without a schema.
 _CLIENT_RUN = ("bash_", "text_editor_", "computer_", "memory_")
+_TOOL_CHANGES = ("tool_addition", "tool_removal")
 
 
 def tool_entries(body: Json) -> Iterator[ToolEntry]:
+    """From `tools`, and then from the blocks that define one in the conversation."""
     for tool in jsonio.objects(body.get("tools")):
-        name = jsonio.string(tool, "name")
-        if name and "input_schema" in tool:
-            yield ToolEntry(ToolKind.FUNCTION, name, tool)
-        elif name and jsonio.string(tool, "type").startswith(_CLIENT_RUN):
-            yield ToolEntry(ToolKind.FIXED, name, tool)
+        yield _entry(tool, ToolKind.FUNCTION)
+    yield from added_tools(body)
+
+
+def added_tools(body: Json) -> Iterator[ToolEntry]:
+    for change, kind in _tool_changes(body):
+        if definition := jsonio.child(jsonio.child(change, "tool"), "definition"):
+            yield _entry(definition, kind)
+
+
+def withdrawn_tools(body: Json) -> set[str]:
+    withdrawn = set[str]()
+    for change, _ in _tool_changes(body):
+        tool = jsonio.child(change, "tool")
+        name = jsonio.string(_reference_in(change) or jsonio.child(tool, "definition"), "name")
+        if change["type"] == "tool_removal":
+            withdrawn.add(name)
         else:
-            yield ToolEntry(ToolKind.HOSTED, str(tool.get("type")), tool)
+            withdrawn.discard(name)
+    return withdrawn - {""}
+
+
+def is_tool_change(block: Any) -> bool:
+    return isinstance(block, dict) and block.get("type") in _TOOL_CHANGES
+
+
+def _tool_changes(body: Json) -> Iterator[tuple[Json, ToolKind]]:
+    """Each with the kind of the tool that it may define.
+
+    They stand in system messages, and in compaction blocks, which must go back unchanged.
+    """
+    for message in jsonio.objects(body.get("messages")):
+        content = message.get("content")
+        if not isinstance(content, list) or not content:
+            continue
+        if message.get("role") == "system":
+            yield from ((each, ToolKind.FUNCTION) for each in content if is_tool_change(each))
+        elif message.get("role") == "assistant":
+            for block in content:
+                if isinstance(block, dict) and "tool_changes" in block:
+                    changes = jsonio.objects(block["tool_changes"])
+                    yield from ((each, ToolKind.FIXED) for each in changes if is_tool_change(each))
+
+
+def _reference_in(change: Json) -> Json:
+    tool = jsonio.child(change, "tool")
+    return tool if tool.get("type") == "tool_reference" else {}
+
+
+def _entry(tool: Json, kind_with_schema: ToolKind) -> ToolEntry:
+    name = jsonio.string(tool, "name")
+    if name and "input_schema" in tool:
+        return ToolEntry(kind_with_schema, name, tool)
+    if name and jsonio.string(tool, "type").startswith(_CLIENT_RUN):
+        return ToolEntry(ToolKind.FIXED, name, tool)
+    return ToolEntry(ToolKind.HOSTED, str(tool.get("type")), tool)
 
 
 def allowed(choice: Json) -> frozenset[str] | None:
@@ -47,6 +98,8 @@ class AnthropicHistory(BlockHistory):
 
     def answer(self, call: Item, text: str) -> Item:
         block = {"type": "tool_result", "tool_use_id": call.id, "content": text, "is_error": True}
+        if toolset := self.namespace(call):
+            block["toolset_name"] = toolset
         return self.read({"role": "user", "content": [block]}, len(self.body[self.key]))[0]
 
     def as_text(self, result: Item, label: str) -> list[Item]:
@@ -69,10 +122,17 @@ class AnthropicHistory(BlockHistory):
                 yield from first_text(message)
 
     def tool_names(self, item: Item) -> list[Field]:
+        if is_tool_change(item.node):
+            return [Field(_reference_in(item.node), "name")]
+        if item.kind == "call" and self.namespace(item):
+            return []
         if item.kind != "result":
             return super().tool_names(item)
         blocks = jsonio.objects(self.content(item))
         return [Field(each, "tool_name") for each in blocks if each.get("type") == "tool_reference"]
+
+    def namespace(self, call: Item) -> str:
+        return jsonio.string(call.node, "toolset_name")
 
     def block_of(self, item: Item) -> Any:
         if item.node is item.message:

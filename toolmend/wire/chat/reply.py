@@ -20,7 +20,9 @@ from toolmend.wire.editor import (
     TextPiece,
     TextRef,
     WireCall,
+    move_offsets,
 )
+from toolmend.wire.finish import Finish
 from toolmend.wire.framing import Frame, Framer
 
 _CALL_FORMAT = CallFormat(as_text=True, needs_object=False, needs_id=True)
@@ -170,11 +172,14 @@ class ChatEditor(Editor):
     def _add_deltas(self, choice: _Choice, deltas: list[Json]) -> None:
         before = len(choice.assembly)
         places = [choice.assembly.add(each) for each in deltas]
-        names = [jsonio.child(each, "function").get("name") for each in deltas]
-        if choice.streamed is None and places and min(places) >= before and any(map(self.repairs.holds_call, names)):
+        if choice.streamed is None and places and min(places) >= before and self._holds_any(deltas):
             choice.streamed = before
         elif choice.streamed and places and min(places) < choice.streamed:
             choice.assembly.interleaved = True
+
+    def _holds_any(self, deltas: list[Json]) -> bool:
+        names = [jsonio.child(each, "function").get("name") for each in deltas]
+        return any(self._holds(name, each.get("id")) for name, each in zip(names, deltas, strict=True) if name)
 
     def _finish_waiting(self, spared: list[_Choice]) -> None:
         for choice in [each for each in self._waiting if each not in spared]:
@@ -220,12 +225,13 @@ class ChatEditor(Editor):
         right_as_it_is = not outcome.calls and (
             not self.repairs.mends_calls or (self.repairs.forced and choice.reason == "stop" and not choice.rewritten)
         )
-        if mender.calls and ending is Ending.NORMAL and choice.reason != self.calls_reason and not right_as_it_is:
+        if mender.ends_in_cut_call and ending is Ending.NORMAL:
+            choice.new_reason = events.FINISH_REASONS.write(Finish.LENGTH)
+            self._note_finish_reason(choice.reason, choice.new_reason, place)
+        elif mender.calls and ending is Ending.NORMAL and choice.reason != self.calls_reason and not right_as_it_is:
             choice.new_reason = self.calls_reason
             if not outcome.calls:
-                self.repairs.report.repaired(
-                    "mend_calls", place, f"finish reason set to {self.calls_reason}", choice.reason, self.calls_reason
-                )
+                self._note_finish_reason(choice.reason, choice.new_reason, place)
         elif given and not mender.calls:  # Its only call gave way to text.
             choice.new_reason = "stop"
 
@@ -251,6 +257,9 @@ class ChatEditor(Editor):
             if [piece for piece in part.pieces if piece.write()]:
                 frame.changed = True
                 _tidy_content(delta, self.whole)
+            for annotation in jsonio.objects(delta.get("annotations")):
+                citation = jsonio.child(annotation, "url_citation") or annotation
+                frame.changed |= move_offsets(choice.mender, citation, ("start_index", "end_index"))
             if part.held and choice.rewritten and delta.pop("tool_calls", None):
                 frame.changed = True
             reason = _reason_for(part)

@@ -17,6 +17,7 @@ from toolmend.wire.editor import (
     TextPiece,
     TextRef,
     WireCall,
+    move_offsets,
 )
 from toolmend.wire.finish import Finish
 from toolmend.wire.framing import Frame, Framer
@@ -24,6 +25,7 @@ from toolmend.wire.gemini import spelling
 from toolmend.wire.gemini.events import FINISH_REASONS, UNFINISHED
 
 _CALL_FORMAT = CallFormat(as_text=False, needs_object=True, needs_id=False)
+_OFFSETS = ("startIndex", "endIndex")
 _MALFORMED = re.compile(r"\s*Malformed function call:\s*", re.IGNORECASE)
 
 
@@ -32,6 +34,7 @@ class _Share:
     """One candidate's share of a frame."""
 
     node: Json
+    mender: ChoiceRepairs
     parts: list[Any] = field(default_factory=list)
     pieces: list[TextRef] = field(default_factory=list)
     changed: bool = False
@@ -56,6 +59,8 @@ class GeminiEditor(Editor):
         if not (text and isinstance(text, str) and isinstance(index, int) and len(part) == 1):
             return None
         if finished or data.get("error") or spelling.get(node, "finishReason") is not None:
+            return None
+        if "citationMetadata" in node or "groundingMetadata" in node:
             return None
         self._note_id(reply)
         return TextPiece(self.repairs.choice(index), text)
@@ -104,8 +109,8 @@ class GeminiEditor(Editor):
 
     def _share(self, node: Json, position: int) -> _Share:
         index = node["index"] if isinstance(node.get("index"), int) else position
-        share = _Share(node)
         mender = self.repairs.choice(index)
+        share = _Share(node, mender)
         reason = spelling.get(node, "finishReason")
         parts = jsonio.child(node, "content").get("parts")
         if self._finished.setdefault(index, False):
@@ -124,6 +129,10 @@ class GeminiEditor(Editor):
             owed = _owed(mender.finish(Ending.NORMAL if recovered else FINISH_REASONS.ending(reason)))
             share.parts += owed
             share.changed |= bool(owed) or recovered
+            if mender.ends_in_cut_call and FINISH_REASONS.ending(reason) is Ending.NORMAL:
+                length = node[spelling.key(node, "finishReason")] = FINISH_REASONS.write(Finish.LENGTH)
+                self._note_finish_reason(reason, length)
+                share.changed = True
         return share
 
     @staticmethod
@@ -140,7 +149,7 @@ class GeminiEditor(Editor):
         in_pieces = bool(spelling.get(function, "willContinue") or spelling.get(function, "partialArgs"))
         mended = mender.structured(call, _CALL_FORMAT, cut=cut or in_pieces, sent=in_pieces)
         signature = spelling.get(part, "thoughtSignature")
-        if isinstance(signature, str) and not isinstance(mended, str):
+        if isinstance(signature, str) and mended and not isinstance(mended, str):
             mender.signature(mended[0], signature)
         if mended == [call]:
             return [part]
@@ -169,15 +178,39 @@ class GeminiEditor(Editor):
     def _write(self, frame: Frame, shares: list[_Share]) -> list[Frame]:
         for share in shares:
             edited = [piece.holder for piece in share.pieces if piece.write()]
-            if not (edited or share.changed):
-                continue
             emptied = {id(part) for part in edited if part == {"text": ""}}
             parts = [part for part in share.parts if id(part) not in emptied]
+            frame.changed |= self._move_citations(share, parts)
+            if not (edited or share.changed):
+                continue
             if not parts and not spelling.get(share.node, "finishReason") and len(shares) == 1 and not self.whole:
                 return []
             _put_parts(share.node, parts or [{"text": ""}])
             frame.changed = True
         return [frame]
+
+    def _move_citations(self, share: _Share, kept: list[Any]) -> bool:
+        """Offsets count bytes. In a whole reply, those of a grounded segment count from the start of its part."""
+        node = share.node
+        moved = False
+        cited = spelling.child(node, "citationMetadata")
+        for source in (*spelling.several(cited, "citationSources"), *spelling.several(cited, "citations")):
+            moved |= move_offsets(share.mender, source, _OFFSETS, in_bytes=True)
+        for support in spelling.several(spelling.child(node, "groundingMetadata"), "groundingSupports"):
+            segment = jsonio.child(support, "segment")
+            piece = _piece_of(segment, share) if self.whole else None
+            moved |= move_offsets(share.mender, segment, _OFFSETS, piece.start if piece else 0, in_bytes=True)
+            if piece and "partIndex" in segment:
+                places = (at for at, part in enumerate(kept) if part is piece.holder)
+                segment["partIndex"] = next(places, segment["partIndex"])
+        return moved
+
+
+def _piece_of(segment: Json, share: _Share) -> TextRef | None:
+    parts = dict(enumerate(jsonio.objects(jsonio.child(share.node, "content").get("parts"))))
+    index = segment.get("partIndex", 0)
+    part = parts.get(index) if isinstance(index, int) else None
+    return next((piece for piece in share.pieces if piece.holder is part), None)
 
 
 def _reply_in(data: Json) -> Json:

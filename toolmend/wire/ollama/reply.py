@@ -49,7 +49,12 @@ class OllamaEditor(Editor):
         outcome = Pending()
         if data.get("done") or self.whole:
             self._done = True
-            outcome = mender.finish(FINISH_REASONS.ending(data.get("done_reason")))
+            reason = data.get("done_reason")
+            outcome = mender.finish(FINISH_REASONS.ending(reason))
+            if mender.ends_in_cut_call and FINISH_REASONS.ending(reason) is Ending.NORMAL:
+                data["done_reason"] = FINISH_REASONS.write(Finish.LENGTH)
+                self._note_finish_reason(reason, data["done_reason"])
+                frame.changed = True
         return QueuedFrame(
             frame, lambda: not piece or piece.ready, lambda: self._write(frame, message, piece, as_text, outcome)
         )

@@ -11,6 +11,7 @@ from toolmend.wire.finish import Finish, FinishReasons
 FINISH_REASONS = FinishReasons(
     {Finish.STOP: ("completed",), Finish.LENGTH: ("incomplete",), Finish.ERROR: ("failed", "cancelled")}
 )
+_ARGUMENT_EVENTS = {"input": "response.custom_tool_call_input", "arguments": "response.function_call_arguments"}
 
 
 def text_part(text: str) -> Json:
@@ -52,8 +53,18 @@ def item_events(item: Json, index: int) -> Iterator[Json]:
         yield {"type": "response.output_text.delta", **where, "delta": part["text"], "logprobs": []}
         yield {"type": "response.output_text.done", **where, "text": part["text"], "logprobs": []}
         yield {"type": "response.content_part.done", **where, "part": part}
+        yield _item_done(item, index)
     else:
-        stem = "response.custom_tool_call_input" if key == "input" else "response.function_call_arguments"
-        yield {"type": f"{stem}.delta", **where, "delta": item[key]}
-        yield {"type": f"{stem}.done", **where, "name": item["name"], key: item[key]}
-    yield {"type": "response.output_item.done", "output_index": index, "item": item}
+        yield {"type": f"{_ARGUMENT_EVENTS[key]}.delta", **where, "delta": item[key]}
+        yield from closing_events(item, index)
+
+
+def closing_events(call: Json, index: int) -> list[Json]:
+    """The one that ends a call's arguments, and the one that ends the call."""
+    key = "input" if call["type"] == "custom_tool_call" else "arguments"
+    fields = {"item_id": call.get("id"), "output_index": index, "name": call.get("name"), key: call.get(key)}
+    return [{"type": f"{_ARGUMENT_EVENTS[key]}.done", **fields}, _item_done(call, index)]
+
+
+def _item_done(item: Json, index: int) -> Json:
+    return {"type": "response.output_item.done", "output_index": index, "item": item}

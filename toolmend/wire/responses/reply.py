@@ -1,5 +1,6 @@
 """Edit a Responses reply, so that items, sequence numbers, every `.done` event and the final snapshot agree."""
 
+from collections import deque
 from collections.abc import Callable
 from dataclasses import dataclass, field
 from typing import Any
@@ -19,22 +20,28 @@ from toolmend.wire.editor import (
     TextRef,
     WireCall,
     edited_text,
+    move_offsets,
 )
+from toolmend.wire.finish import Finish
 from toolmend.wire.framing import Frame, Framer
 from toolmend.wire.responses.custom import as_custom_call
-from toolmend.wire.responses.events import FINISH_REASONS, item_events, owed_items
+from toolmend.wire.responses.events import FINISH_REASONS, closing_events, item_events, owed_items
 
 _CALL_FORMAT = CallFormat(as_text=True, needs_object=False, needs_id=True)
+_OFFSETS = ("start_index", "end_index", "index")
 _STILL_RUNNING = ("queued", "in_progress")  # A background response, which the client fetches later.
 
 
 @dataclass(eq=False)
 class _Item:
-    """An output item. `texts` are by content index. `replacement` is None while its own events can go out."""
+    """An output item. `texts` are by content index. `replacement` is None while its own events can go out.
 
+    `node` is the item as it was announced, and later as it was completed.
+    """
+
+    node: Json
     kind: Any
-    id: Any
-    name: Any = None
+    arguments: str | None = None  # From the event that ends them.
     fragments: list[str] = field(default_factory=list)
     passage: Passage = field(default_factory=Passage)
     texts: dict[int, list[TextPiece]] = field(default_factory=dict)
@@ -118,7 +125,7 @@ class ResponsesEditor(Editor):
         self.unfinished = True
         for item in self._items.values():
             if item.kind == "function_call" and not item.done:
-                self._broke_off_in(item.name, "".join(item.fragments), held=item.held)
+                self._broke_off_in(item.node.get("name"), "".join(item.fragments), held=item.held)
                 item.replacement = [] if item.held else None
         return self._renumber(None, self._append(self._conclude(Ending.BROKEN)))
 
@@ -144,6 +151,8 @@ class ResponsesEditor(Editor):
             self._mender.reasoning(jsonio.string(data, "delta"))
         elif kind == "response.function_call_arguments.delta":
             item.fragments.append(jsonio.string(data, "delta"))
+        elif kind == "response.function_call_arguments.done":
+            item.arguments = jsonio.string(data, "arguments")
         elif kind.startswith("response.refusal"):
             item.passage.visible = True
         elif kind == "response.output_item.done" and node.get("type") == item.kind:
@@ -161,8 +170,11 @@ class ResponsesEditor(Editor):
 
     def _item(self, index: int, node: Json) -> _Item:
         if index not in self._items:
-            item = self._items[index] = _Item(node.get("type"), node.get("id"), node.get("name"))
-            item.held = item.kind == "function_call" and self.repairs.holds_call(item.name)
+            item = self._items[index] = _Item(node, node.get("type"))
+            if item.kind == "function_call":
+                item.held = self._holds(node.get("name"), node.get("call_id"))
+            elif item.kind == "custom_tool_call":
+                item.held = self.repairs.may_drop_call(node.get("call_id"))
             if node.get("type") != "message":
                 self._mender.pause()
         return self._items[index]
@@ -186,6 +198,7 @@ class ResponsesEditor(Editor):
         if item.done:
             return
         item.done = item.passage.closed = True
+        item.node = node
         if item.kind == "message":
             item.passage.visible |= len(_texts(node)) < len(jsonio.objects(node.get("content")))
         elif item.kind == "reasoning" and self.whole:
@@ -193,7 +206,9 @@ class ResponsesEditor(Editor):
                 self._mender.reasoning(jsonio.string(part, "text"))
         elif item.kind == "custom_tool_call":
             call = WireCall(node.get("call_id"), node.get("name"), jsonio.text({"input": node.get("input")}))
-            self._mender.structured(call, _CALL_FORMAT, cut=cut, sent=True)
+            mended = self._mender.structured(call, _CALL_FORMAT, cut=cut, sent=not item.held)
+            if mended != [call] and not isinstance(mended, str):
+                item.replacement = [node | {"call_id": each.id, "name": each.name} for each in mended]
         elif item.kind == "function_call":
             call = WireCall(
                 node.get("call_id"), node.get("name"), node.get("arguments"), jsonio.string(node, "namespace")
@@ -201,10 +216,13 @@ class ResponsesEditor(Editor):
             mended = self._mender.structured(call, _CALL_FORMAT, cut=cut, sent=not item.held)
             if isinstance(mended, str):
                 return
+            is_cut = self._mender.ends_in_cut_call and node.get("status") != "incomplete"
+            if is_cut:
+                node = node | {"status": "incomplete"}
             nodes = [_with(node, each, keep_id=not at) for at, each in enumerate(mended)]
             if any(map(self._is_custom, nodes)):
                 item.replacement = [self._as_custom(each) if self._is_custom(each) else each for each in nodes]
-            elif mended != [call]:
+            elif mended != [call] or (is_cut and item.held):
                 item.replacement = nodes
 
     def _is_custom(self, call: Json) -> bool:
@@ -235,47 +253,98 @@ class ResponsesEditor(Editor):
                 return []
             frame.changed = True
         frame.changed |= _rewrite(item, texts)
+        if annotation := jsonio.child(frame.data, "annotation"):
+            frame.changed |= _move(annotation, item, frame.data.get("content_index", 0))
         if place != index:
             frame.data["output_index"] = place
             frame.changed = True
         return [frame]
 
     def _finish(self, frame: Frame, response: Json, ending: Ending) -> QueuedFrame:
-        output = response["output"] if isinstance(response.get("output"), list) else []
-        by_id = {item.id: item for item in self._items.values() if isinstance(item.id, str)}
-        items: list[_Item | None] = []
-        for at, node in enumerate(output):
-            if not isinstance(node, dict):
-                items.append(None)
-                continue
-            item = by_id.get(jsonio.string(node, "id")) or self._item(at, node)
-            if item.kind != node.get("type"):
-                items.append(None)
-                continue
-            items.append(item)
-            self._catch_up(item, _texts(node))
-            self._complete(item, node, cut=ending is not Ending.NORMAL)
+        listed = response["output"] if isinstance(response.get("output"), list) else []
+        unclosed = {at: item for at, item in self._items.items() if item.kind == "function_call" and not item.done}
+        snapshot = self._match(listed, ending)
+        if ending is not Ending.NORMAL or not self.repairs.mends_calls:
+            unclosed = {}
+        unlisted = [item for item in unclosed.values() if not item.done]
+        for item in unlisted:
+            self._complete_from_events(item)
+        if unlisted and not listed:
+            unlisted = list(self._items.values())
+        snapshot += [(item.node, item) for item in unlisted]
+        frame.changed |= bool(unlisted)
+        # Some servers leave the final snapshot empty, and their clients go by the events.
+        has_snapshot = bool(response and (snapshot or not self._items))
+        if self._mender.ends_in_cut_call and ending is Ending.NORMAL:
+            self._mark_incomplete(frame, response)
         owed = self._conclude(ending)
 
         def write() -> list[Frame]:
             edited: list[Any] = []
-            for at, (node, item) in enumerate(zip(output, items, strict=True)):
+            for at, (node, item) in enumerate(snapshot):
                 becomes = item.becomes if item else None
                 if not (item and item.written):
                     self._numbering.place(at, 1 if becomes is None else len(becomes))
                 frame.changed |= becomes is not None or bool(item and _rewrite(item, _texts(node)))
                 edited += [node] if becomes is None else becomes
-            # Some servers leave the final snapshot empty, and their clients go by the events.
-            if response and (output or not self._items) and (frame.changed or owed):
-                response["output"] = [*edited, *owed]
+            if has_snapshot and (frame.changed or owed):
+                _put_output(response, [*edited, *owed])
                 frame.changed = True
-                if isinstance(response.get("output_text"), str):
-                    response["output_text"] = "".join(
-                        part["text"] for node in jsonio.objects(edited) for part in _texts(node).values()
-                    )
-            return [frame] if self.whole else [*self._append(owed), frame]
+            if self.whole:
+                return [frame]
+            closing = [each for index, item in unclosed.items() for each in self._closing(index, item)]
+            return [*closing, *self._append(owed), frame]
 
         return self._entry(frame, write)
+
+    def _match(self, output: list[Any], ending: Ending) -> list[tuple[Any, _Item | None]]:
+        """Each node of the final snapshot with its item, which is then complete. An id may stand more than once."""
+        by_id: dict[str, deque[_Item]] = {}
+        for each in self._items.values():
+            if isinstance(each.node.get("id"), str):
+                by_id.setdefault(each.node["id"], deque()).append(each)
+        snapshot: list[tuple[Any, _Item | None]] = []
+        for at, node in enumerate(output):
+            if not isinstance(node, dict):
+                snapshot.append((node, None))
+                continue
+            alike = by_id.get(jsonio.string(node, "id"))
+            if alike is None:
+                item = self._item(at, node)
+            else:
+                item = alike.popleft() if alike else self._item(max(self._items) + 1, node)
+            if item.kind != node.get("type"):
+                snapshot.append((node, None))
+                continue
+            snapshot.append((node, item))
+            self._catch_up(item, _texts(node))
+            self._complete(item, node, cut=ending is not Ending.NORMAL)
+        return snapshot
+
+    def _complete_from_events(self, item: _Item) -> None:
+        """With no event that ends its arguments, only whole JSON shows that a call is complete."""
+        arguments = item.arguments or "".join(item.fragments) or item.node.get("arguments") or ""
+        self._complete(item, item.node | {"arguments": arguments, "status": "completed"}, cut=item.arguments is None)
+        if self._mender.ends_in_cut_call:
+            item.node["status"] = "incomplete"
+
+    def _closing(self, index: int, item: _Item) -> list[Frame]:
+        """The last events of a call that never got them. Clients such as Codex run a call only when they come."""
+        self.repairs.report.repaired("mend_calls", "reply", "a call that had no done event was closed")
+        if item.replacement is not None:
+            return []
+        events = closing_events(item.node, self._numbering.place(index))
+        missing = events if item.arguments is None else events[1:]
+        return [self.framer.new(event, event["type"]) for event in missing]
+
+    def _mark_incomplete(self, frame: Frame, response: Json) -> None:
+        status = FINISH_REASONS.write(Finish.LENGTH)
+        self._note_finish_reason(response.get("status"), status)
+        response |= {"status": status, "incomplete_details": {"reason": "max_output_tokens"}}
+        if not self.whole:
+            frame.head = frame.head.replace(b"response.completed", b"response.incomplete")
+            frame.data["type"] = "response.incomplete"
+        frame.changed = True
 
     def _conclude(self, ending: Ending) -> list[Json]:
         for item in self._items.values():
@@ -306,6 +375,13 @@ class ResponsesEditor(Editor):
         return frames
 
 
+def _put_output(response: Json, output: list[Any]) -> None:
+    response["output"] = output
+    if isinstance(response.get("output_text"), str):
+        parts = [part for node in jsonio.objects(output) for part in _texts(node).values()]
+        response["output_text"] = "".join(part["text"] for part in parts)
+
+
 def _texts(node: Json) -> dict[int, Json]:
     """The output_text parts of a message, by content index."""
     parts = enumerate(jsonio.objects(node.get("content")) if node.get("type") == "message" else ())
@@ -325,11 +401,23 @@ def _rewrite(item: _Item, texts: dict[int, Json]) -> bool:
         if edited is not None:
             holder["text"] = edited
             changed = True
+            for annotation in jsonio.objects(holder.get("annotations")):
+                _move(annotation, item, at)
     return changed
+
+
+def _move(annotation: Json, item: _Item, at: Any) -> bool:
+    """Its offsets count from the start of the item's part `at`."""
+    if not isinstance(at, int) or at not in item.texts:
+        return False
+    first = item.texts[at][0]
+    return move_offsets(first.mender, annotation, _OFFSETS, first.start)
 
 
 def _with(node: Json, call: WireCall, *, keep_id: bool) -> Json:
     item = {**node, "call_id": call.id, "name": call.name, "arguments": call.arguments}
     if call.namespace:
-        item |= {"namespace": call.namespace}
+        item["namespace"] = call.namespace
+    elif item.get("namespace"):
+        del item["namespace"]
     return item if keep_id and item.get("id") else {**item, "id": f"fc_{call.id}"}
