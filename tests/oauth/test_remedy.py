@@ -79,6 +79,25 @@ def test_other_403s_are_left_alone(remedy, body):
     assert report.errors == report.repairs == []
 
 
+def test_a_quoted_description_holds_no_attributes(remedy):
+    described = r'Bearer error_description="say \"scope=wrong\", error=insufficient_scope scope=wrong"'
+    assert remedy({}, {"www-authenticate": described})[1].errors == []
+    body, _ = remedy({}, {"www-authenticate": f'{described}, error="insufficient_scope", scope="right"'})
+    assert "the server names right. A" in body.decode()
+
+
+@pytest.mark.parametrize(
+    ("message", "advised"),
+    [("Missing scopes: api.responses.write. Check your role.", True), ("Incorrect API key provided.", False)],
+)
+def test_a_401_that_names_missing_scopes(shipped, google, message, advised):
+    body = json.dumps({"error": {"message": message}}).encode()
+    exchange = shipped.exchange("https://api.openai.com/v1/responses", '{"model": "m", "input": "Hi"}')
+    flow = google.run(http.Request.make("GET", "https://api.openai.com/v1/models"), http.Response.make(401, body))
+    for mended in (exchange.mend_error(401, {}, body).body, flow.response.content):
+        assert b"the server names api.responses.write. A refresh" in mended if advised else mended == body
+
+
 def test_passthrough_adds_nothing(remedy):
     assert remedy(TOO_NARROW, provider="passthrough")[1].repairs == []
 

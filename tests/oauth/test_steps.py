@@ -97,12 +97,13 @@ def test_impersonation(google, colon):
     ("url", "form", "headers", "warning"),
     [
         (GOOGLE_TOKEN, {"grant_type": JWT_BEARER, "assertion": jwt(scope=CLOUD)}, {}, RETRIEVER),
-        (GOOGLE_TOKEN, {"grant_type": JWT_BEARER, "assertion": jwt(), "scope": CLOUD}, {}, RETRIEVER),
+        (GOOGLE_TOKEN, {"grant_type": JWT_BEARER, "assertion": jwt(scope=CLOUD), "scope": CLOUD}, {}, RETRIEVER),
         (GOOGLE_TOKEN, {"grant_type": JWT_BEARER, "assertion": "a.hush.c"}, {}, "could not be read"),
         (GOOGLE_TOKEN, {"grant_type": JWT_BEARER, "assertion": jwt(scope=f"{CLOUD} {RETRIEVER}")}, {}, None),
         (GOOGLE_TOKEN, {"grant_type": JWT_BEARER, "assertion": jwt(target_audience="b")}, {}, None),
         (GOOGLE_TOKEN, CREDENTIALS | {"scope": CLOUD}, {"signature": "s=:hush:"}, RETRIEVER),
         (GOOGLE_AUTH, {"request": jwt(scope=CLOUD), "scope": CLOUD}, {}, RETRIEVER),
+        (GOOGLE_AUTH, {"request_uri": "hush", "scope": CLOUD}, {}, None),
         (GOOGLE_AUTH, {"request_uri": "urn:ietf:params:oauth:request_uri:hush", "scope": CLOUD}, {}, None),
     ],
 )
@@ -138,6 +139,7 @@ def test_unrelated_exchanges_pass_unreported(google, url, form, granted):
         (["a b"], "x b a", "b a"),
         (["a b"], "a openid x", "a openid"),  # What the server changed is not hidden.
         (["a x"], "a x", "a x"),
+        (["a"], "x", "x"),  # No scopes would mean "as requested".
         (["a", "a"], "a x", "a"),
         (["a", "a x"], "a x", None),
         ([], "a x", None),
@@ -151,6 +153,23 @@ def test_what_the_client_is_told(stage_for, sign_ins, granted, told, pkce):
     flow = stage.post(TOKEN, CODE | pkce, token(granted))
     assert (flow.response.json(), flow.untouched) == (token(told), (True, told == granted))
     assert told == granted or granted in flow.report.repairs[0].summary
+
+
+@pytest.mark.parametrize(("granted", "told"), [("b y z", "b a"), ("b y", "b y"), ("b", "b"), ("z", "z")])
+def test_a_replaced_scope_is_shown_only_if_its_replacements_were_granted(stage_for, granted, told):
+    stage = stage_for(replace={"a": ["y", "z"]})
+    stage.get(AUTH, **SIGN_IN, scope="a b")
+    assert shown(stage.post(TOKEN, CODE, token(granted))) == told
+
+
+def test_scopes_beside_an_assertion_are_changed(stage_for):
+    form = {"grant_type": JWT_BEARER, "assertion": jwt(sub="me"), "scope": "a"}
+    flow = stage_for(add=["x"]).post(TOKEN, form, token("a x"))
+    assert (dict(flow.request.urlencoded_form), shown(flow)) == (form | {"scope": "a x"}, "a")
+
+
+def test_a_refresh_whose_every_scope_is_removed_does_not_ask_for_the_whole_grant(stage_for):
+    assert sent(stage_for(remove=["a"]).post(TOKEN, REFRESH | {"scope": "a"})) == "a"
 
 
 def test_a_sign_in_that_no_rule_is_about(stage_for):
@@ -195,13 +214,12 @@ def test_a_refusal_or_a_broken_connection_still_reports_the_change(stage_for):
 
 def test_a_grant_is_learnt_follows_rotation_and_is_forgotten_when_refused(stage_for):
     stage = stage_for(add=["x"])
-    first = stage.post(TOKEN, REFRESH | {"scope": "a"}, token("a b x", "r2"))
-    assert (sent(first), shown(first), "a b x" in first.report.repairs[1].summary) == (None, "a", True)
+    first = stage.post(TOKEN, REFRESH | {"scope": "a"}, token("a x", "r2"))
+    assert (sent(first), shown(first), "a x" in first.report.repairs[1].summary) == (None, "a", True)
     assert sent(stage.post(TOKEN, REFRESH | {"scope": "a", "refresh_token": "r2"}, token("a x", "r3"))) == "a x"
     again = REFRESH | {"scope": "a", "refresh_token": "r3"}
     assert sent(stage.post(TOKEN, again, {"error": "invalid_scope"}, 400)) == "a x"
-    unknown = stage.post(TOKEN, again, token(None))
-    assert (sent(unknown), "unknown" in unknown.report.warnings[0]) == (None, True)
+    assert sent(stage.post(TOKEN, again)) is None
 
 
 def test_a_rule_can_keep_a_refresh_narrow(stage_for):
@@ -229,7 +247,9 @@ def test_any_login_completes_and_refreshes_within_its_grant(stage_for):
             assert scopes <= grant
             assert scopes >= grant & {*"adxyz"}
             told = shown(stage.post(TOKEN, form, token(" ".join(sorted(scopes)))))
-            if not (restarts[0] and declined):  # Without the link, a part of a rule's work is not recognised.
+            lost_c = "c" in asked and declined - {"x", *asked}
+            # Without the link, a part of a rule's work is not recognised.
+            if not (restarts[0] and declined) and not lost_c:
                 assert told is None or {*told.split()} == {*asked}
 
     check()

@@ -9,7 +9,7 @@ from toolmend import jsonio
 from toolmend.jsonio import Json
 from toolmend.mend.hints import SentRequest, hint_for
 from toolmend.mend.plan import Plan
-from toolmend.oauth.remedy import with_remedy
+from toolmend.oauth.remedy import SCOPE_STATUSES, with_remedy
 from toolmend.report import Kind, Report, printable
 from toolmend.rules.errors import Cause, Diagnosis
 from toolmend.rules.provider import Provider
@@ -105,7 +105,7 @@ def _located(plan: Plan, message: str, diagnosis: Diagnosis) -> Diagnosis:
 def mend_error(
     provider: Provider, plan: Plan | None, report: Report, status: int, headers: Mapping[str, str], body: bytes
 ) -> ErrorReply:
-    if status == 403:
+    if status in SCOPE_STATUSES:
         return ErrorReply(with_remedy(provider, headers, body, report))
     if not plan:
         return ErrorReply(body)

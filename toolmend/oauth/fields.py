@@ -1,8 +1,8 @@
-"""The fields of an OAuth message, as a form or as JSON. Only `scope` can be changed."""
+"""The fields of an OAuth message, as a form or as JSON."""
 
 import base64
 from abc import ABC, abstractmethod
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from urllib.parse import quote, unquote_plus
 
 from toolmend import jsonio
@@ -19,6 +19,13 @@ class Fields(ABC):
     @abstractmethod
     def with_scopes(self, scopes: Sequence[str]) -> bytes:
         """The whole message with these scopes. If there are none, it has no `scope` field."""
+
+    @abstractmethod
+    def with_values(self, values: Mapping[str, str | int]) -> "Fields":
+        """A copy in which these fields are set."""
+
+    @abstractmethod
+    def __bytes__(self) -> bytes: ...
 
     @property
     def scopes(self) -> list[str]:
@@ -50,6 +57,8 @@ class Form(Fields):
 
     def with_scopes(self, scopes: Sequence[str]) -> bytes:
         parts = list(self._parts)
+        if "scope" not in self._names:
+            return bytes(self.with_values({"scope": " ".join(scopes)}) if scopes else self)
         at = self._names.index("scope")
         old = self.scopes
         if not scopes:
@@ -59,6 +68,14 @@ class Form(Fields):
         else:
             parts[at] = b"scope=" + _encoded(self._separator.join(scopes))
         return b"&".join(parts)
+
+    def with_values(self, values: Mapping[str, str | int]) -> Fields:
+        others = [part for name, part in zip(self._names, self._parts, strict=True) if name not in values]
+        new = [name.encode() + b"=" + _encoded(str(value)) for name, value in values.items()]
+        return Form(b"&".join(others + new))
+
+    def __bytes__(self) -> bytes:
+        return b"&".join(self._parts)
 
     @property
     def looks_appended(self) -> bool:
@@ -85,9 +102,15 @@ class JsonFields(Fields):
     def with_scopes(self, scopes: Sequence[str]) -> bytes:
         if not scopes:
             return jsonio.dumps({name: value for name, value in self._fields.items() if name != "scope"})
-        is_list = isinstance(self._fields["scope"], list)
+        is_list = isinstance(self._fields.get("scope"), list)
         scope = list(scopes) if is_list else self._separator.join(scopes)
         return jsonio.dumps(self._fields | {"scope": scope})
+
+    def with_values(self, values: Mapping[str, str | int]) -> Fields:
+        return JsonFields({**self._fields, **values})
+
+    def __bytes__(self) -> bytes:
+        return jsonio.dumps(self._fields)
 
 
 def read_body(content_type: str, body: bytes) -> Fields | None:

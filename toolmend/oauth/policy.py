@@ -41,6 +41,16 @@ class Policy:
         gains = {scope for rule in self.rules if rule.when_scope in scopes for scope in rule.gains}
         return [scope for scope in self.rewrite(scopes) if scope in gains]
 
+    def replacements(self, scope: str, asked: Sequence[str]) -> set[str]:
+        """What stands for one of the scopes `asked` after all the rules. Nothing does for one that is only removed."""
+        standing = {scope}
+        for rule in self.rules:
+            if rule.when_scope in asked:
+                standing |= {each for old, new in rule.replace if old in standing for each in new}
+                asked = rule.rewrite(asked)
+                standing &= {*asked}
+        return standing
+
     def could_have_made(self, scopes: Sequence[str]) -> bool:
         """Whether a rewrite can end in these scopes."""
         return any(

@@ -1,4 +1,4 @@
-"""Tell the user what to do about a 403 for insufficient scopes."""
+"""Tell the user what to do about an error for insufficient scopes."""
 
 import re
 from collections.abc import Mapping
@@ -9,30 +9,34 @@ from toolmend.oauth.fields import LARGEST_BODY
 from toolmend.report import Kind, Report, printable
 from toolmend.rules.provider import Provider
 
+SCOPE_STATUSES = (401, 403)  # The standard has 403, and OpenAI answers with either.
+
 _LEAD = "[toolmend] The token lacks"
 _ADVICE = (
     "A refresh cannot add a scope, so a fresh sign-in is needed: sign in again with the browser going through toolmend,"
     " or open the URL that `toolmend scopes URL` prints. If the provider refuses the scope for this program,"
-    " use your own OAuth client or an API key."
+    " use your own OAuth client or an API key. A restricted API key needs the permission."
 )
 _STANDARD_CODE = "insufficient_scope"
 _GOOGLE_REASON = "ACCESS_TOKEN_SCOPE_INSUFFICIENT"
-_CHALLENGE_ERROR = re.compile(rf'(?<![\w-])error\s*=\s*"?{_STANDARD_CODE}\b', re.IGNORECASE)
-_CHALLENGE_SCOPE = re.compile(r'(?<![\w-])scope\s*=\s*(?:"([^"]*)"|([^\s,]+))', re.IGNORECASE)
+# A quoted value is taken whole, so that nothing within it passes for an attribute.
+_ATTRIBUTE = re.compile(r'(?<![\w-])([\w-]+)\s*=\s*(?:"((?:[^"\\]|\\.)*)"?|([^\s,]+))')
+_MISSING_SCOPES = re.compile(r"missing scopes?: (.{1,500}?)(?:\.\s|\.?$)", re.IGNORECASE)
 _MESSAGE_KEYS = ("message", "error_description", "detail")
 
 
 def with_remedy(provider: Provider, headers: Mapping[str, str], body: bytes, report: Report) -> bytes:
-    """The body of a 403 for the client: the same bytes, unless it is about scopes. Header names are in lower case."""
+    """An error's body for the client: the same bytes, unless it is about scopes. Header names are in lower case."""
     if len(body) > LARGEST_BODY or (not provider.scopes and provider.rules().idle):
         return body
     document = jsonio.parsed(body)
-    challenge = headers.get("www-authenticate", "")
+    challenge = _attributes(headers.get("www-authenticate", ""))
     whole = next(iter(jsonio.objects(document if isinstance(document, list) else [document])), None)
-    if not (_CHALLENGE_ERROR.search(challenge) or (whole and _is_about_scopes(whole))):
+    in_message = _named_in_message(whole or {})
+    if not (challenge.get("error") == _STANDARD_CODE or in_message or (whole and _is_about_scopes(whole))):
         return body
-    lacking = _lacking(provider, challenge)
-    error = f"403: the token lacks {lacking}; a fresh sign-in is needed"
+    lacking = _lacking(provider, challenge.get("scope", "").split() or in_message)
+    error = f"the token lacks {lacking}; a fresh sign-in is needed"
     if error not in report.errors:
         report.error(error, Kind.OAUTH)
     if _LEAD.encode() in body:
@@ -61,10 +65,21 @@ def _is_about_scopes(whole: Json) -> bool:
     return _GOOGLE_REASON in reasons or _STANDARD_CODE in (whole.get("error"), error.get("code"), error.get("type"))
 
 
-def _lacking(provider: Provider, challenge: str) -> str:
-    """A challenge may list alternatives, as Google's does, so the rules choose among its scopes where they can."""
-    match = _CHALLENGE_SCOPE.search(challenge)
-    named = (match[1] or match[2] or "").split() if match else []
+def _attributes(challenge: str) -> dict[str, str]:
+    """Of a WWW-Authenticate header. The first of each name counts."""
+    return {name.lower(): quoted or bare for name, quoted, bare in reversed(_ATTRIBUTE.findall(challenge))}
+
+
+def _named_in_message(whole: Json) -> list[str]:
+    holder = jsonio.child(whole, "error") or whole
+    for key in (*_MESSAGE_KEYS, "error"):
+        if match := _MISSING_SCOPES.search(jsonio.string(holder, key)):
+            return match[1].replace(",", " ").split()
+    return []
+
+
+def _lacking(provider: Provider, named: list[str]) -> str:
+    """The server may name alternatives, as Google does, so the rules choose among its scopes where they can."""
     gains = list(dict.fromkeys(scope for rule in provider.scopes for scope in rule.gains))
     chosen = [scope for scope in gains if scope in named or not named]
     if chosen:

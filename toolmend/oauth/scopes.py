@@ -1,7 +1,7 @@
 """Change the scopes in a request to a sign-in or token endpoint. Nothing but the `scope` field is touched."""
 
 from collections.abc import Iterable, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from toolmend.oauth.endpoints import is_among
 from toolmend.oauth.fields import Form, client_of, read_body
@@ -21,13 +21,21 @@ class Mended:
     target: str
     body: bytes
     step: TokenStep
+    in_query: bool
+
+    def with_message(self, message: bytes) -> "Mended":
+        """The same request with other fields, in its query or its body."""
+        if not self.in_query:
+            return replace(self, body=message)
+        path = self.target.partition("?")[0]
+        return replace(self, target=f"{path}?{message.decode(errors='surrogateescape')}")
 
 
 def mend_request(
     host: str, target: str, headers: Mapping[str, str], body: bytes, found: Found, grants: Grants
 ) -> Mended | None:
     """None means that it is no OAuth request. `found` comes from `rules_at`; header names are in lower case."""
-    path, _, query = target.partition("?")
+    query = target.partition("?")[2]
     in_query = Form(query.encode(errors="surrogateescape"))
     places = [each for each in (read_body(headers.get("content-type", ""), body), in_query) if each]
     fields = next(
@@ -43,12 +51,9 @@ def mend_request(
     ]
     client = client_of(fields, headers.get("authorization", "")) or in_query.get("client_id")
     step = kind(fields, client, Policy(found, client), grants)
+    original = Mended(target, body, step, in_query=fields is in_query)
     message = step.request()
-    if message is None:
-        return Mended(target, body, step)
-    if fields is in_query:
-        return Mended(f"{path}?{message.decode(errors='surrogateescape')}", body, step)
-    return Mended(target, message, step)
+    return original if message is None else original.with_message(message)
 
 
 def widen(host: str, target: str, providers: Iterable[Provider]) -> tuple[str, Report | None]:

@@ -12,7 +12,7 @@ from toolmend.report import Kind, Report
 PROTOCOL = "oauth"
 
 _NOT_DONE = "{scopes} was not {verb}"
-_PUSHED = "urn:ietf:params:oauth:request_uri:"
+_WITHHELD = {"access_token": "withheld-by-toolmend", "expires_in": 1}
 
 
 class TokenStep:
@@ -40,7 +40,7 @@ class TokenStep:
         return self._send(sent)
 
     def reply(self, status: int, reply: Fields) -> bytes | None:
-        if status == 200 and reply.get("access_token"):
+        if _has_token(status, reply):
             return self._token(reply)
         if reply.get("error") == "invalid_scope" and self.report.repairs:
             self.report.error(
@@ -78,13 +78,22 @@ class TokenStep:
         return reply.with_scopes(shown)
 
     def _shown(self, granted: list[str]) -> list[str]:
-        """The grant with our own change undone. oauthlib raises on one that is wider or narrower than it asked for."""
+        """The grant with our own change undone. oauthlib raises on one that is wider or narrower than it asked for.
+
+        What the user declined must still show: a scope comes back only if all its replacements were granted.
+        """
         change = self._change
         if not change:
             return granted
-        added = without(change.sent, change.asked)
-        removed = without(change.asked, change.sent)
-        return [*without(granted, added), *without(removed, granted)]
+        hidden = without(change.sent, change.asked)
+        restored = []
+        for scope in without(change.asked, [*change.sent, *granted]):
+            replacements = self._policy.replacements(scope, change.asked)
+            if replacements <= {*granted}:
+                restored.append(scope)
+            else:
+                hidden = without(hidden, replacements)
+        return [*without(granted, hidden), *restored] or granted  # No scopes at all would mean "as requested".
 
 
 class Untouched(TokenStep):
@@ -98,7 +107,7 @@ class Signed(TokenStep):
     """A request whose scopes lie under a signature: in an assertion, a request object or a signed body."""
 
     def request(self) -> bytes | None:
-        jwt = self._fields.get("assertion") or self._fields.get("request") or self._fields.get("request_uri")
+        jwt = self._fields.get("assertion") or self._fields.get("request")
         signed = claims(jwt)
         asked = (signed and signed.scopes) or self._fields.scopes
         self.report.provider = self._policy.provider(asked)
@@ -171,30 +180,47 @@ class Redemption(TokenStep):
 class Refresh(TokenStep):
     """Clients that repeat the scopes they once asked for would lose the added ones here.
 
-    Asking for more than was granted is refused, and some clients then delete their saved login.
+    Asking for more than was granted is refused, and some clients then delete their saved login. So a grant that is
+    not known is asked for whole, by leaving out `scope`, and the reply shows what it holds. That may be more than the
+    client asked for and the rules add. Such a token never reaches the client: see `narrower_requests`.
     """
 
     _for_whole_grant = False
+    _rotated = ""  # A refresh token that came with the whole grant, and that the client has not seen.
 
     def request(self) -> bytes | None:
         asked = self._fields.scopes
         wanted = self._policy.rewrite(asked)
         added = without(wanted, asked)
-        if not added:
-            return self._send(wanted)
-        kept = [each for each in asked if each in wanted]
         granted = self._grants.grant(self._fields.get("refresh_token"))
-        if granted:
-            # A sign-in that missed the proxy still has the scopes that a rule would have replaced.
-            choice = [*asked, *added] if without(added, granted) else wanted
-            return self._send([each for each in choice if each in granted or each in kept])
-        if not all(rule.refresh_whole_grant for rule in self._policy.rules if rule.when_scope in asked):
-            return self._send(kept or asked)
+        may_omit = all(rule.refresh_whole_grant for rule in self._policy.rules if rule.when_scope in asked)
+        if granted or not added or not may_omit:
+            return self._send(self._within(granted or []))
         self._change = Change(asked, wanted)
         self._for_whole_grant = True
         summary = f"taken out of a refresh, so that the token keeps {_words(added)} if that was granted"
         self.report.repaired(PROTOCOL, "scope", summary, asked, [])
         return self._fields.with_scopes([])
+
+    def narrower_requests(self, status: int, reply: Fields) -> list[bytes]:
+        """If this reply's token may be too wide, the requests to try in turn until `take_narrower` accepts a reply."""
+        if not (_has_token(status, reply) and self._may_be_too_wide(reply)):
+            return []
+        self._learn_grant(reply)
+        self._rotated = reply.get("refresh_token")
+        fields = self._fields
+        if self._rotated:
+            fields = fields.with_values({"refresh_token": self._rotated})
+        if reply.scopes:
+            return [fields.with_scopes(self._within(reply.scopes))]
+        return [fields.with_scopes(each) for each in (self._policy.rewrite(fields.scopes), self._within([]))]
+
+    def take_narrower(self, status: int, reply: Fields) -> bool:
+        if not _has_token(status, reply):
+            return False
+        self._for_whole_grant = False
+        self.report.repaired(PROTOCOL, "scope", "refreshed again, as the whole grant may hold more than was asked for")
+        return True
 
     def reply(self, status: int, reply: Fields) -> bytes | None:
         if reply.get("error") == "invalid_scope":
@@ -202,29 +228,67 @@ class Refresh(TokenStep):
         return super().reply(status, reply)
 
     def _token(self, reply: Fields) -> bytes | None:
-        old = self._fields.get("refresh_token")
+        self._learn_grant(reply)
+        if self._may_be_too_wide(reply):
+            return self._withhold(reply)
+        if self._rotated and not reply.get("refresh_token"):
+            reply = reply.with_values({"refresh_token": self._rotated})
+            return super()._token(reply) or bytes(reply)
+        return super()._token(reply)
+
+    def _withhold(self, reply: Fields) -> bytes:
+        """An error could cost the client its login, and this reply may hold its next refresh token.
+
+        So it gets a token that is no good and expires at once. The grant is known when it refreshes again.
+        """
+        known = reply.scopes or self._within([])
+        self._grants.keep_grant(reply.get("refresh_token") or self._fields.get("refresh_token"), known)
+        self.report.error(
+            "a token that may have more scopes than were asked for was withheld; the next refresh will work", Kind.OAUTH
+        )
+        return reply.with_values(_WITHHELD).with_scopes([])
+
+    def _within(self, granted: list[str]) -> list[str]:
+        """What to ask for: the client's scopes, with as much of the rules' change as this grant allows."""
+        asked = self._fields.scopes
+        wanted = self._policy.rewrite(asked)
+        added = without(wanted, asked)
+        kept = [each for each in asked if each in wanted]
+        # A sign-in that missed the proxy still has the scopes that a rule would have replaced.
+        choice = [*asked, *added] if without(added, granted) else wanted
+        return [each for each in choice if each in granted or each in kept] or asked  # None would mean all.
+
+    def _may_be_too_wide(self, reply: Fields) -> bool:
+        if not self._for_whole_grant:
+            return False
+        asked = self._fields.scopes
+        return not reply.scopes or bool(without(reply.scopes, [*asked, *self._policy.rewrite(asked)]))
+
+    def _learn_grant(self, reply: Fields) -> None:
+        old = self._rotated or self._fields.get("refresh_token")
         shows_grant = self._for_whole_grant or not self._fields.scopes
         granted = (shows_grant and reply.scopes) or self._grants.grant(old)
         self._grants.keep_grant(reply.get("refresh_token") or old, granted)
-        if self._for_whole_grant and not reply.scopes:
-            self.report.warn("the reply to a refresh names no scopes, so it is unknown which the token has", Kind.OAUTH)
-        return super()._token(reply)
-
-    def _shown(self, granted: list[str]) -> list[str]:
-        shown = super()._shown(granted)
-        return [each for each in self._fields.scopes if each in shown] if self._for_whole_grant else shown
 
 
 def kind_of(fields: Fields, *, signed: bool) -> type[TokenStep]:
     """`signed` says whether a header's signature covers the message."""
-    if fields.get("request_uri").startswith(_PUSHED):
-        return Untouched  # Its scopes went ahead in the pushed request.
-    if signed or any(map(fields.get, ("assertion", "request", "request_uri"))):
+    if fields.get("request_uri"):
+        return Untouched  # Its scopes went ahead in a pushed request.
+    if signed or fields.get("request"):
         return Signed
+    if fields.get("assertion"):
+        asserted = claims(fields.get("assertion"))
+        is_plain = fields.scopes and not (asserted and asserted.scopes)  # RFC 7523 has them beside the assertion.
+        return TokenStep if is_plain else Signed
     if fields.get("device_code"):
         return Redemption
     kinds = {"": SignIn, "client_credentials": TokenStep, "authorization_code": Redemption, "refresh_token": Refresh}
     return kinds.get(fields.get("grant_type"), Untouched)
+
+
+def _has_token(status: int, reply: Fields) -> bool:
+    return status == 200 and bool(reply.get("access_token"))
 
 
 def if_news(report: Report) -> Report | None:

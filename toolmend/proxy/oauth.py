@@ -1,21 +1,26 @@
 """Sign-ins, token exchanges and scope errors, as mitmproxy sees them."""
 
+import asyncio
+from collections.abc import Awaitable
 from weakref import WeakKeyDictionary
 
 from mitmproxy import http
 
 from toolmend.calls import LimitExceeded
 from toolmend.mend.mender import Mender
-from toolmend.oauth.fields import read_body
+from toolmend.oauth.fields import Fields, read_body
 from toolmend.oauth.grants import Grants
 from toolmend.oauth.policy import rules_at
-from toolmend.oauth.remedy import with_remedy
-from toolmend.oauth.scopes import mend_request
-from toolmend.oauth.steps import PROTOCOL, SignIn, TokenStep, if_news
-from toolmend.proxy.messages import LARGEST_DECODED, body_of, decoded, plain_headers
+from toolmend.oauth.remedy import SCOPE_STATUSES, with_remedy
+from toolmend.oauth.scopes import Mended, mend_request
+from toolmend.oauth.steps import PROTOCOL, Refresh, SignIn, if_news
+from toolmend.proxy.compat.resend import fetch
+from toolmend.proxy.messages import LARGEST_DECODED, body_of, copy_of, decoded, plain_headers
 from toolmend.proxy.recordings.recording import REPORT_KEY, Recording
 from toolmend.report import Kind, Report
 from toolmend.rules.provider import Provider
+
+_REFRESH_SECONDS = 30
 
 
 class SignIns:
@@ -24,7 +29,7 @@ class SignIns:
     def __init__(self) -> None:
         # What observe mode would have sent must never count as granted.
         self._grants = {observing: Grants() for observing in (False, True)}
-        self._steps: WeakKeyDictionary[http.HTTPFlow, TokenStep] = WeakKeyDictionary()
+        self._open: WeakKeyDictionary[http.HTTPFlow, Mended] = WeakKeyDictionary()
 
     def request(self, flow: http.HTTPFlow, mender: Mender, *, observing: bool, keep: bool = False) -> Report | None:
         """With `keep`, the flow of a sign-in holds its original request, from which it starts the next time."""
@@ -62,8 +67,8 @@ class SignIns:
         if not observing:
             request.path = mended.target
             _write(request, mended.body)
-        if flow.live and request.method == "POST":
-            self._steps[flow] = mended.step
+        if flow.live and (request.method == "POST" or isinstance(mended.step, Refresh)):
+            self._open[flow] = mended
             return None
         return if_news(mended.step.report)
 
@@ -71,28 +76,57 @@ class SignIns:
         """Whether the reply, whose headers have come, must be held whole for `response`."""
         if not flow.response or "event-stream" in flow.response.headers.get("content-type", ""):
             return False
-        return flow in self._steps or flow.response.status_code == 403
+        return flow in self._open or flow.response.status_code in SCOPE_STATUSES
+
+    def carry_on(self, flow: http.HTTPFlow) -> Awaitable[None] | None:
+        """Before `response`. If a refresh got a token that may be too wide, the result asks for a narrower one."""
+        mended = self._open.get(flow)
+        if not (mended and isinstance(mended.step, Refresh) and flow.response) or flow.is_replay == "response":
+            return None
+        fields = _fields(flow.response, body_of(flow.response))
+        if fields and (messages := mended.step.narrower_requests(flow.response.status_code, fields)):
+            return _refresh_again(flow, mended.step, [*map(mended.with_message, messages)])
+        return None
 
     def response(self, flow: http.HTTPFlow, mender: Mender, *, observing: bool) -> Report | None:
-        step = self._steps.pop(flow, None)
+        request = self._open.pop(flow, None)
+        step = request.step if request else None
         response = flow.response
         report = step.report if step else None
         if response and not response.stream and not _was_mended(flow):
             mended = None
-            provider = _provider_of(flow.request.pretty_host, mender) if response.status_code == 403 else None
-            if provider:
+            if response.status_code in SCOPE_STATUSES and (provider := _provider_of(flow.request.pretty_host, mender)):
                 report = report or Report(provider.name, PROTOCOL)
                 body = _reply_body(response, report)
                 if body is not None:
                     mended = with_remedy(provider, plain_headers(response), body, report)
             elif step and flow.is_replay != "response":  # A recorded reply has been through here already.
-                body = _reply_body(response, step.report)
-                fields = None if body is None else read_body(response.headers.get("content-type", ""), body)
+                fields = _fields(response, _reply_body(response, step.report))
                 if fields:
                     mended = step.reply(response.status_code, fields)
             if mended is not None and not observing:
                 _write(response, mended)
         return report and if_news(report)
+
+
+async def _refresh_again(flow: http.HTTPFlow, step: Refresh, requests: list[Mended]) -> None:
+    """The first reply stays if none of these succeeds, and the step then withholds its token."""
+    for each in requests:
+        request = copy_of(flow.request)
+        request.path = each.target
+        try:
+            async with asyncio.timeout(_REFRESH_SECONDS):
+                response = await fetch(flow, request, each.body)
+        except (TimeoutError, ConnectionError):
+            return
+        fields = _fields(response, body_of(response))
+        if fields and step.take_narrower(response.status_code, fields):
+            flow.response = response
+            return
+
+
+def _fields(response: http.Response, body: bytes | None) -> Fields | None:
+    return None if body is None else read_body(response.headers.get("content-type", ""), body)
 
 
 def _was_mended(flow: http.HTTPFlow) -> bool:

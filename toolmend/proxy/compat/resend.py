@@ -1,5 +1,6 @@
 """Send a flow's request once more, through mitmproxy, so that it takes the same way and meets the same TLS checks."""
 
+import asyncio
 from collections.abc import Callable
 from dataclasses import dataclass
 
@@ -74,3 +75,24 @@ class Resend(ReplayHandler):
         if chunk:
             self._arrived(chunk)
         return []
+
+
+async def fetch(first: http.HTTPFlow, sent: http.Request, body: bytes) -> http.Response:
+    """`Resend`, for a reply that is wanted whole. Raises ConnectionError."""
+    arrivals: asyncio.Queue[Arrival] = asyncio.Queue()
+    request = Resend(first, sent, body, arrivals.put_nowait)
+    response = None
+    chunks = []
+    try:
+        await request.start()
+        while not isinstance(arrival := await arrivals.get(), Ended):
+            if isinstance(arrival, bytes):
+                chunks.append(arrival)
+            else:
+                response = arrival
+    finally:
+        request.close()
+    if not (response and arrival.is_complete):
+        raise ConnectionError
+    response.raw_content = b"".join(chunks)
+    return response
