@@ -175,14 +175,18 @@ def test_an_endpoint_that_passes_unrepaired_is_named_once(proxy, upstream):
     assert proxy.log.count("traffic to Bedrock's InvokeModel passes unrepaired") == 1
 
 
-def test_a_websocket_upgrade_for_responses_is_declined(proxy):
+def test_a_websocket_for_responses_is_declined_only_if_its_client_falls_back(proxy, upstream):
+    upstream.answer = Answer(b"{}")
     upgrade = {
         "upgrade": "websocket",
         "connection": "upgrade",
         "sec-websocket-version": "13",
         "sec-websocket-key": "YQ==",
     }
-    assert httpx.get(f"{proxy.url}/v1/responses", headers=upgrade).status_code == 426
+    clients = ["codex_exec/0.150.0", "Codex Desktop/1.0", "OpenAI/Python 3.76.0", "OpenAI/JS 7.0.0"]
+    answers = [httpx.get(f"{proxy.url}/v1/responses", headers=upgrade | {"user-agent": each}) for each in clients]
+    assert [each.status_code for each in answers] == [426, 426, 200, 200]
+    assert proxy.log.count("traffic to openai-responses over WebSocket passes unrepaired") == 1
     assert "the upgrade was declined" in proxy.log
 
 

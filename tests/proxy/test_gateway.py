@@ -2,10 +2,12 @@
 
 import gzip
 import json
+import os
 import subprocess
 import sys
 import threading
 from contextlib import ExitStack
+from http.client import HTTPConnection
 from pathlib import Path
 
 import httpx
@@ -280,3 +282,24 @@ def test_a_wrong_upstream_stops_start_up(tmp_path):
     ended = subprocess.run(command, capture_output=True, text=True, timeout=60)
     assert ended.returncode == 1
     assert "unknown provider 'qwn'; did you mean 'qwen'" in ended.stdout + ended.stderr
+
+
+@pytest.mark.skipif(sys.platform != "linux" or os.geteuid() != 0, reason="needs root on Linux, to be another user")
+@pytest.mark.parametrize(("name", "status"), [("own", 403), ("cloud", 403), ("keyless", 200), ("passing", 200)])
+@pytest.mark.parametrize("tunnel", [False, True], ids=["direct", "by way of the proxy"])
+def test_another_user_is_served_but_not_with_the_gateways_keys(gateway, upstream, name, status, tunnel):
+    upstream.answer = Answer(b"{}")
+    address = gateway.url.removeprefix("http://")
+    connection = HTTPConnection(address)
+    if tunnel:
+        connection.set_tunnel(address)
+    os.seteuid(65534)
+    try:
+        connection.connect()
+    finally:
+        os.seteuid(0)
+    body = json.dumps({"model": f"{name}/m", "messages": QUESTION})
+    connection.request("POST", "/v1/chat/completions", body, {"authorization": "Bearer its-own"})
+    with connection.getresponse() as response:
+        assert response.status == status
+    connection.close()

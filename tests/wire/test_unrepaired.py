@@ -13,6 +13,7 @@ from toolmend.wire.unrepaired import unrepaired_endpoint
     ("target", "name"),
     [
         ("/v1beta/interactions?alt=sse", "Gemini's Interactions"),
+        ("/v1beta/interactions/live", "Gemini's Interactions"),
         ("/ws/google.ai.generativelanguage.v1beta.GenerativeService.BidiGenerateContent", "Gemini's Live API"),
         ("/v1/projects/p/locations/l/publishers/mistralai/models/m%3ArawPredict", "Vertex's rawPredict"),
         ("/model/a.b-v1%3A0/invoke-with-response-stream", "Bedrock's InvokeModel"),

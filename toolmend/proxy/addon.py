@@ -30,6 +30,7 @@ from toolmend.proxy.reporting.publisher import Publisher, meter
 from toolmend.proxy.settings import LIST_OPTIONS, OPTIONS, Settings, SettingsError, declare
 from toolmend.report import Report, printable
 from toolmend.wire.protocols import protocol_for
+from toolmend.wire.unrepaired import falls_back_to_http
 
 logger = logging.getLogger(__name__)
 
@@ -166,6 +167,8 @@ class Toolmend:
         if traffic and (later := traffic.carry_on(flow, settings.stall_seconds)):
             self._watchdog.discard(flow)
             return self._end_after(later, flow)
+        if not settings.observing and (later := self._sign_ins.carry_on(flow)):
+            return self._end_after(later, flow)
         self._end(flow, settings)
         return None
 
@@ -270,6 +273,9 @@ class Toolmend:
     def _websocket(self, flow: http.HTTPFlow, settings: Settings, protocol: str) -> None:
         provider = settings.rules.current().provider_for(flow.request.pretty_host)
         if provider.rules().idle:
+            return
+        if not falls_back_to_http(flow.request.headers):
+            unrepaired.say_once(f"{protocol} over WebSocket")
             return
         report = Report(provider.name, protocol)
         report.repaired("websocket", "request", "the upgrade was declined, so that the client falls back to HTTP")

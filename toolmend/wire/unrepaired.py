@@ -1,9 +1,11 @@
-"""Name the LLM endpoints that no protocol mends. unrepaired.toml lists them."""
+"""What unrepaired.toml knows of the LLM traffic that no protocol mends."""
 
 import re
 import tomllib
+from collections.abc import Mapping
 from functools import cache
 from pathlib import Path
+from typing import Any
 
 from toolmend.wire.protocols import plain_path
 
@@ -14,7 +16,16 @@ def unrepaired_endpoint(target: str) -> str | None:
     return next((name for name, pattern in _endpoints().items() if pattern.search(path)), None)
 
 
+def falls_back_to_http(headers: Mapping[str, str]) -> bool:
+    """Whether the client that sent these is known to use HTTP once its WebSocket is declined."""
+    return any(re.match(pattern, headers.get(name, "")) for name, pattern in _facts()["falls_back_to_http"].items())
+
+
 @cache
 def _endpoints() -> dict[str, re.Pattern[str]]:
-    patterns = tomllib.loads(Path(__file__).with_suffix(".toml").read_text(encoding="utf-8"))
-    return {name: re.compile(rf"(?:{pattern})\Z") for name, pattern in patterns.items()}
+    return {name: re.compile(rf"(?:{pattern})\Z") for name, pattern in _facts()["endpoints"].items()}
+
+
+@cache
+def _facts() -> dict[str, Any]:
+    return tomllib.loads(Path(__file__).with_suffix(".toml").read_text(encoding="utf-8"))

@@ -11,6 +11,7 @@ from toolmend.bridge.routes import Refused
 from toolmend.credentials import TOKEN_VARIABLE
 from toolmend.proxy import endpoints
 from toolmend.proxy.gateway.access_token import PROXY_HEADERS, TOKEN_HEADER, AccessToken
+from toolmend.proxy.gateway.socket_owner import is_another_users
 
 _SEND_THE_TOKEN = f"Send the value of {TOKEN_VARIABLE} as the API key, or in the header {TOKEN_HEADER}."
 
@@ -24,7 +25,7 @@ class Access:
         self._direct: WeakSet[connection.Client] = WeakSet()
         self._tunnels_with_token: WeakSet[connection.Client] = WeakSet()
         self._with_token: WeakSet[http.HTTPFlow] = WeakSet()
-        self._for_others: set[tuple[str, int]] = set()
+        self._on_behalf_of: dict[tuple[str, int], list[connection.Client]] = {}
 
     def first_bytes(self, layer: NextLayer) -> None:
         """Only here does it show whether a client uses the port as a base URL: later, Host stands in for a URL."""
@@ -70,13 +71,13 @@ class Access:
             flow.response = earlier
 
     def connected(self, client: connection.Client, server: connection.Server) -> None:
-        """A client elsewhere could have the proxy connect to itself, and so seem to be on loopback."""
-        if server.sockname and not self._is_local(client):
-            self._for_others.add(_end(server.sockname))
+        """Any client could have the proxy connect to itself, and so seem to be on loopback, and our own user."""
+        if server.sockname:
+            self._on_behalf_of[_end(server.sockname)] = self._hops(client)
 
     def disconnected(self, server: connection.Server) -> None:
         if server.sockname:
-            self._for_others.discard(_end(server.sockname))
+            self._on_behalf_of.pop(_end(server.sockname), None)
 
     def admit(self, flow: http.HTTPFlow) -> None:
         """For a request to the gateway. Raises Refused."""
@@ -93,11 +94,19 @@ class Access:
             raise Refused(401, _SEND_THE_TOKEN)
         if not is_own_name:
             raise Refused(403, f"The Host header is not this machine's. Use 127.0.0.1, or set {TOKEN_VARIABLE}.")
-        if not self._is_local(flow.client_conn):
+        if not all(_is_loopback(hop.peername[0]) for hop in self._hops(flow.client_conn)):
             raise Refused(403, f"The gateway serves only this machine. Set {TOKEN_VARIABLE} to let others in.")
 
-    def _is_local(self, client: connection.Client) -> bool:
-        return _is_loopback(client.peername[0]) and _end(client.peername) not in self._for_others
+    def admit_to_keys(self, flow: http.HTTPFlow) -> None:
+        """For an admitted request that would spend a key of the gateway's. Raises Refused."""
+        if flow in self._with_token:
+            return
+        if any(is_another_users(hop.peername, hop.sockname) for hop in self._hops(flow.client_conn)):
+            raise Refused(403, f"The gateway's keys serve only its own user. Set {TOKEN_VARIABLE} to let others in.")
+
+    def _hops(self, client: connection.Client) -> list[connection.Client]:
+        """This connection, and those for which the proxy made it."""
+        return [client, *self._on_behalf_of.get(_end(client.peername), [])]
 
 
 def _refusal(request: http.Request, *, is_for_us: bool) -> http.Response:

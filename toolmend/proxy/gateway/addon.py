@@ -134,7 +134,11 @@ class Gateway:
     def _key_at_hand(self, flow: http.HTTPFlow, upstream: Upstream) -> Key | None:
         if not upstream.url:
             raise Refused(404, f"{upstream.name} has no address: {_how_to_address(upstream.name)}")
-        return self._keys.at_hand(upstream, presented(flow.request, endpoints.protocol_of(flow.request)))
+        clients_own = presented(flow.request, endpoints.protocol_of(flow.request))
+        key = self._keys.at_hand(upstream, clients_own)
+        if key not in clients_own and (key or upstream.key_command):
+            self.access.admit_to_keys(flow)
+        return key
 
     def _log_route(self, asked: str, upstream: Upstream, model: str) -> None:
         route = f"'{asked[:100]}' goes to {upstream.name} at {upstream.url}, as '{model[:100]}'"

@@ -8,8 +8,9 @@ from toolmend.proxy import endpoints
 from toolmend.proxy.messages import body_of
 from toolmend.proxy.recordings.redaction import credentials_of
 from toolmend.report import Kind, Report
+from toolmend.wire.unrepaired import falls_back_to_http
 
-_USE_HTTP = 426  # It only makes a client fall back from a WebSocket.
+_USE_HTTP = 426
 
 
 def failure_report(flow: http.HTTPFlow, *, was_passed_on: bool) -> Report | None:
@@ -20,7 +21,9 @@ def failure_report(flow: http.HTTPFlow, *, was_passed_on: bool) -> Report | None
         report.status = 502
         note_lost_connection(report, flow.error.msg)
         return report
-    if not response or response.status_code < 400 or response.status_code == _USE_HTTP:
+    if not response or response.status_code < 400:
+        return None
+    if response.status_code == _USE_HTTP and falls_back_to_http(flow.request.headers):
         return None
     status = report.status = response.status_code
     if was_passed_on:

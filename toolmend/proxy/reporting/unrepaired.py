@@ -15,9 +15,11 @@ _notices: list[str] = []
 def notice(request: http.Request) -> None:
     """For a request that no protocol has taken."""
     asks = request.method == "POST" or request.headers.get("upgrade", "").lower() == "websocket"
-    name = unrepaired_endpoint(request.path) if asks else None
-    if not name:
-        return
+    if asks and (name := unrepaired_endpoint(request.path)):
+        say_once(name)
+
+
+def say_once(name: str) -> None:
     message = f"traffic to {name} passes unrepaired"
     if message not in _notices:
         _notices.append(message)
