@@ -12,7 +12,7 @@ from toolmend.report import Kind, Report
 PROTOCOL = "oauth"
 
 _NOT_DONE = "{scopes} was not {verb}"
-_WITHHELD = {"access_token": "withheld-by-toolmend", "expires_in": 1}
+_WITHHELD: dict[str, str | int] = {"access_token": "withheld-by-toolmend", "expires_in": 1}
 
 
 class TokenStep:
