@@ -20,7 +20,7 @@ class NeutralRequest:
     pieces under the upstream's name for it.
     """
 
-    def __init__(self, document: Json, streams: bool, losses: Losses, signatures: Signatures) -> None:
+    def __init__(self, document: Json, streams: bool, losses: Losses, signatures: Signatures, fit: Json) -> None:
         self.document = document  # As the client sent it.
         self.streams = streams
         self.losses = losses
@@ -32,8 +32,7 @@ class NeutralRequest:
         self.forced = ""  # The one function that must be called.
         self.parallel = True
         self.settings: Json = {}
-        self.fit: Json = {}  # What `upstream.translated` says of the model.
-        self.omitted: frozenset[str] = frozenset()  # What the upstream must not be sent.
+        self.fit = fit  # What `upstream.translated` says of the model.
         self.thinking_budget: int | None = None
         self.keeps_thoughts = self.shows_thoughts = False
         self.call_ids: set[str] = set()
@@ -42,12 +41,6 @@ class NeutralRequest:
     def copy_settings(self, document: Json, names: dict[str, str]) -> None:
         """`names` maps the client's name of a setting to Chat's."""
         self.settings |= {name: document[key] for key, name in names.items() if document.get(key) is not None}
-
-    def cap_output(self, most: int | None) -> None:
-        asked = self.settings.get("max_tokens")
-        if most and isinstance(asked, int) and asked > most:
-            self.losses.add(f"a limit of more than {most} output tokens, which was lowered to that")
-            self.settings["max_tokens"] = most
 
     def declare(self, name: str, description: Any, schema: Any, strict: Any) -> None:
         given = {"description": description or None, "parameters": schema, "strict": strict or None}

@@ -27,6 +27,7 @@ from toolmend.report import Report
 from toolmend.rules.errors import KnownErrors
 from toolmend.rules.provider import Limits
 from toolmend.wire.framing import Events, Framer
+from toolmend.wire.protocols import PROTOCOLS
 
 type _MakeWriter = Callable[[NeutralRequest, Allowance, Framer], ReplyWriter]
 
@@ -64,20 +65,23 @@ class Translation:
                 f"toolmend does not translate {client} to {upstream}. "
                 f"It translates from {', '.join(_CLIENTS)} to {', '.join(_UPSTREAMS)}."
             )
-        (read, self._writer) = _CLIENTS[client]
-        (write, self._reader) = _UPSTREAMS[upstream]
+        read, self._writer = _CLIENTS[client]
+        write, self._reader = _UPSTREAMS[upstream]
         self._known_errors = known_errors
         self.streams = document.get("stream") is True
         self._held_bytes = held_bytes
-        self._neutral = NeutralRequest(document, self.streams, Losses(report), Signatures(memory or Memory(), host))
+        signatures = Signatures(memory or Memory(), host)
+        self._neutral = NeutralRequest(document, self.streams, Losses(report), signatures, fit or {})
         try:
             read(document, self._neutral)
             if not self._neutral.messages and not self._neutral.system:
                 raise Untranslatable("The request has no message that can be translated.")
             if self._neutral.messages and self._neutral.messages[-1]["role"] == "assistant":
                 self._neutral.losses.add("a prefill, which was sent as a finished message of the model's")
-            fitting.apply(fit or {}, self._neutral)
-            self.request = jsonio.dumps(write(self._neutral, model))
+            fitting.omit_from_neutral(self._neutral)
+            body = write(self._neutral, model)
+            fitting.omit_and_cap(self._neutral.fit, PROTOCOLS[upstream], body, self._neutral.losses)
+            self.request = jsonio.dumps(body)
         except RecursionError:
             raise Untranslatable("The request is nested too deeply.") from None
 

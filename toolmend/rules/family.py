@@ -12,7 +12,7 @@ _VENDORS = re.compile(r"\A(?:[a-z_-]+[.:]+)+")  # As in us.anthropic.claude-opus
 
 def layers_of(file: Json, model: str) -> list[Json]:
     """A file's own settings, and then each entry under its `models` that matches."""
-    return [file, *(layer for glob, layer in file.get("models", {}).items() if _matches(model, glob))]
+    return [file, *(layer for glob, layer in file.get("models", {}).items() if model_matches(model, glob))]
 
 
 def with_family(layers: list[Json], families: Mapping[str, Json], model: str) -> list[Json]:
@@ -34,12 +34,12 @@ def with_family(layers: list[Json], families: Mapping[str, Json], model: str) ->
 
 def _family_of(model: str, families: Mapping[str, Json]) -> Json | None:
     for family in families.values():
-        if any(_matches(model, glob) for glob in family["match"]["models"]):
+        if any(model_matches(model, glob) for glob in family["match"]["models"]):
             return family
     return None
 
 
-def _matches(model: str, glob: str) -> bool:
+def model_matches(model: str, glob: str) -> bool:
     """In any letter case, and with or without a prefix such as google/ or us.anthropic."""
     whole = model.lower()
     last = whole.rpartition("/")[2]

@@ -6,7 +6,7 @@ from itertools import groupby
 from operator import itemgetter
 
 from toolmend import jsonio
-from toolmend.bridge import fitting, reasoning
+from toolmend.bridge import fitting
 from toolmend.bridge.errors import Untranslatable
 from toolmend.bridge.losses import Losses, listed, object_at, stored_elsewhere, text_at
 from toolmend.bridge.neutral import NeutralRequest, attachments, is_text, joined, parts_of, text
@@ -95,8 +95,6 @@ def write(neutral: NeutralRequest, model: str) -> Json:
             body["tool_choice"] = neutral.choice
         if not neutral.parallel:
             body["parallel_tool_calls"] = False
-    if "stream_options" in neutral.omitted and body.pop("stream_options", None):
-        neutral.losses.add("stream_options, which upstream.translated omits")
     if body.pop("top_k", None) is not None:
         neutral.losses.add("top_k")
     fit = fitting.shipped_fit("generic", model) | neutral.fit
@@ -106,10 +104,10 @@ def write(neutral: NeutralRequest, model: str) -> Json:
 
 
 def _with_reasoning(body: Json, neutral: NeutralRequest, fit: Json) -> Json:
-    if reasoning.is_off(neutral) and fit.get("thinking_off"):
+    if fitting.thinking_is_off(neutral) and fit.get("thinking_off"):
         body.pop("reasoning_effort", None)
         return {**body, **fit["thinking_off"]}
-    effort = reasoning.effort(neutral, fit.get("efforts", ()))
+    effort = fitting.effort(neutral, fit.get("efforts", ()))
     if effort:
         body["reasoning_effort"] = effort
     return body
@@ -126,7 +124,7 @@ def _messages(neutral: NeutralRequest) -> list[Json]:
         if thoughts := message.get("thoughts"):
             message = message | {key: "".join(pieces) for key, pieces in thoughts.items()}
             del message["thoughts"]
-        if "tool_calls" in message:
+        if any("extra_content" in call for call in message.get("tool_calls", ())):
             message = _with_details(message)
         if message["role"] == "user":
             message = {**message, "content": waiting + message["content"]}

@@ -6,9 +6,8 @@ from typing import Any
 from urllib.parse import unquote_to_bytes
 
 from toolmend import jsonio
-from toolmend.bridge import reasoning
+from toolmend.bridge import fitting
 from toolmend.bridge.errors import Untranslatable
-from toolmend.bridge.fitting import shipped_fit
 from toolmend.bridge.losses import Losses, object_at, text_at
 from toolmend.bridge.neutral import BUDGETS, NeutralRequest, attachments, joined, text
 from toolmend.jsonio import Json
@@ -16,6 +15,7 @@ from toolmend.mend.request.history import NO_RESULT
 from toolmend.mend.request.pairing import Pairing, split_turns
 from toolmend.report import tool_name
 from toolmend.wire.chat.request import ChatHistory, signature_of
+from toolmend.wire.gemini import GEMINI
 
 _SETTINGS = {
     "max_tokens": "maxOutputTokens",
@@ -33,7 +33,7 @@ _IMAGES = {"jpg": "jpeg", "jpeg": "jpeg", "png": "png", "gif": "gif", "webp": "w
 
 
 def write(neutral: NeutralRequest, model: str) -> Json:
-    model = model.removeprefix("models/")
+    shipped = fitting.shipped_fit("gemini", model)
     body: Json = {"contents": _contents(neutral)}
     if not body["contents"]:
         raise Untranslatable("Gemini needs a message besides the system prompt.")
@@ -45,9 +45,10 @@ def write(neutral: NeutralRequest, model: str) -> Json:
         if mode:
             names = {"allowedFunctionNames": [neutral.forced]} if neutral.forced else {}
             body["toolConfig"] = {"functionCallingConfig": {"mode": mode, **names}}
-    config = _config(neutral, model)
+    config = _config(neutral, shipped)
     if config:
         body["generationConfig"] = config
+    fitting.omit_and_cap(shipped, GEMINI, body, neutral.losses)  # Google's limits hold whatever a user's file says.
     return body
 
 
@@ -107,8 +108,10 @@ def _call(call: Json, neutral: NeutralRequest) -> Json:
     arguments: Any = call["function"]["arguments"]
     with suppress(ValueError):
         arguments = jsonio.loads(arguments or "{}")
-    signature = {"thoughtSignature": signature_of(call)} if signature_of(call) else {}
-    return {"functionCall": {**_named(call, neutral), "args": arguments}, **signature}
+    part: Json = {"functionCall": {**_named(call, neutral), "args": arguments}}
+    if signature := signature_of(call):
+        part["thoughtSignature"] = signature
+    return part
 
 
 def _results(pairs: list[tuple[Json, Json | None]], neutral: NeutralRequest) -> list[Json]:
@@ -131,9 +134,7 @@ def _results(pairs: list[tuple[Json, Json | None]], neutral: NeutralRequest) -> 
     return responses + media
 
 
-def _config(neutral: NeutralRequest, model: str) -> Json:
-    shipped = shipped_fit("gemini", model)
-    neutral.cap_output(shipped.get("max_tokens"))
+def _config(neutral: NeutralRequest, shipped: Json) -> Json:
     settings = neutral.settings
     # Several models refuse any penalty, even the default.
     config = {name: settings[key] for key, name in _SETTINGS.items() if key in settings}
@@ -161,10 +162,10 @@ def _thinking(neutral: NeutralRequest, fit: Json) -> Json:
     if thinks == "never" or not fit.get("efforts"):
         return _thinking_budget(neutral, thinks)
     config: Json = {}
-    level = reasoning.effort(neutral, fit["efforts"])
+    level = fitting.effort(neutral, fit["efforts"])
     if level:
         config["thinkingLevel"] = level.upper()
-    if neutral.shows_thoughts and not reasoning.is_off(neutral):
+    if neutral.shows_thoughts and not fitting.thinking_is_off(neutral):
         config["includeThoughts"] = True
     return config
 

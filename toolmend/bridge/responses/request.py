@@ -4,7 +4,7 @@ from functools import partial
 from typing import Any
 
 from toolmend import jsonio
-from toolmend.bridge import reasoning
+from toolmend.bridge import fitting
 from toolmend.bridge.chat.request import result_text
 from toolmend.bridge.errors import Untranslatable
 from toolmend.bridge.losses import Losses, listed, object_at, stored_elsewhere, text_at
@@ -228,7 +228,7 @@ def _settings(neutral: NeutralRequest) -> Json:
     body = {name: settings[name] for name in _SAMPLING if name in settings}
     if isinstance(settings.get("max_tokens"), int):
         body["max_output_tokens"] = max(settings["max_tokens"], _LEAST_OUTPUT)
-    effort = reasoning.effort(neutral, neutral.fit.get("efforts", ()))
+    effort = fitting.effort(neutral, neutral.fit.get("efforts", ()))
     if effort:
         body["reasoning"] = {"effort": effort}
     form = object_at(settings, "response_format")
