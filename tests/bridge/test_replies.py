@@ -162,11 +162,14 @@ def test_done_in_the_middle_of_a_call_is_an_error(stream, fields):
 @streams
 def test_a_finish_reason_does_not_make_half_a_call_whole(client, stream):
     heard = hear(crossing := ask(client, CHAT, stream=stream), reply(CHAT, [HALF], 4 * stream))
-    assert (heard.calls, heard.text, crossing.report.valid) == (
-        [],
-        f"[Unreadable call to Bash: {HALF.arguments}]",
-        False,
-    )
+    assert (heard.calls, heard.ending, crossing.report.valid) == ([], CUT[client], False)
+
+
+@from_chat
+@streams
+def test_a_call_with_unreadable_arguments_becomes_text(client, stream):
+    heard = hear(crossing := ask(client, CHAT, stream=stream), reply(CHAT, [Native("Bash", "?! }")], 4 * stream))
+    assert (heard.calls, heard.text, crossing.report.valid) == ([], "[Unreadable call to Bash: ?! }]", False)
 
 
 @from_chat

@@ -6,6 +6,7 @@ import pytest
 
 from tests.support.exchanges import exchange
 from tests.support.replies import chunk, sse
+from tests.support.tools import LS_TEXT
 from toolmend.mend.reply_ends import ReplyEnds
 from toolmend.report import Kind, Report
 from toolmend.wire.chat import CHAT
@@ -76,7 +77,7 @@ def test_a_sound_event_is_no_error(event):
     assert error_in(event) is None
 
 
-@pytest.mark.parametrize(
+every_form = pytest.mark.parametrize(
     "form",
     [
         b'data: {"error": %s}\n\n',
@@ -88,6 +89,9 @@ def test_a_sound_event_is_no_error(event):
         b'{"error": %s}\n',
     ],
 )
+
+
+@every_form
 def test_an_error_in_a_stream_is_not_taken_for_an_empty_reply(form):
     body = sse([chunk({"role": "assistant"})])[0] + form % json.dumps(ERROR).encode()
     begun = exchange("openai-chat")
@@ -99,3 +103,11 @@ def test_an_error_in_a_stream_is_not_taken_for_an_empty_reply(form):
     for report in (begun.report, unread):
         assert "reply: the provider sent an error (rate_limit_exceeded)" in report.errors
         assert not report.has_error(Kind.EMPTY)
+
+
+@every_form
+def test_no_call_is_lifted_from_a_reply_that_an_error_broke_off(form):
+    error = (form % json.dumps(ERROR).encode()).rstrip() + b"\n\n"
+    body = sse([chunk({"content": LS_TEXT.removesuffix("</tool_call>")})])[0] + error + b"data: [DONE]\n\n"
+    stream = exchange("openai-chat").reply_stream("text/event-stream")
+    assert stream.feed(body) + stream.close() == body

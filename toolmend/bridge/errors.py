@@ -6,7 +6,7 @@ import re
 from toolmend import jsonio
 from toolmend.rules.errors import Cause, KnownErrors
 from toolmend.wire.chat import CHAT
-from toolmend.wire.errors import ApiError, ProviderError, read_error
+from toolmend.wire.errors import ApiError, ProviderError
 from toolmend.wire.protocols import PROTOCOLS
 
 _DETAILS = ("param", "details", "metadata")
@@ -24,10 +24,6 @@ class Broken(Exception):
 def error_body(client: str, status: int, message: str) -> bytes:
     """An error of toolmend's own."""
     return jsonio.dumps(PROTOCOLS.get(client, CHAT).error_body(ApiError(status, message)))
-
-
-def read_error_body(status: int, body: bytes) -> ApiError:
-    return for_client(read_error(body), None, status)
 
 
 def for_client(error: ProviderError, known_errors: KnownErrors | None, status: int | None = None) -> ApiError:

@@ -2,12 +2,12 @@
 
 from mitmproxy import http
 
-from toolmend.bridge.errors import read_error_body
 from toolmend.mend.failures import note_error_status, note_lost_connection
 from toolmend.proxy import endpoints
 from toolmend.proxy.messages import body_of
 from toolmend.proxy.recordings.redaction import credentials_of
 from toolmend.report import Kind, Report
+from toolmend.wire.errors import read_error
 from toolmend.wire.unrepaired import falls_back_to_http
 
 _USE_HTTP = 426
@@ -29,7 +29,7 @@ def failure_report(flow: http.HTTPFlow, *, was_passed_on: bool) -> Report | None
     if was_passed_on:
         note_error_status(report, status, body_of(response))
         return report
-    message = read_error_body(status, body_of(response)).message
+    message = read_error(body_of(response)).message
     report.error(f"the gateway answered {status}: {message}", Kind.GATEWAY)
     if credentials := credentials_of(flow):
         report.rewrite(credentials.hide_text)

@@ -22,6 +22,7 @@ from toolmend.wire.editor import (
     WireCall,
     move_offsets,
 )
+from toolmend.wire.errors import error_in_frame
 from toolmend.wire.finish import Finish
 from toolmend.wire.framing import Frame, Framer
 
@@ -100,16 +101,13 @@ class ChatEditor(Editor):
         # A server may send more calls after a finish reason, so a choice with calls ends only with the next frame.
         if self._waiting and (parts or data.get("usage")):
             self._finish_waiting([part.choice for part in parts])
-        if data.get("error") and not parts:
-            self._finish_waiting([])
-            return self._before(frame, self._finish_rest(Ending.BROKEN))
         if not parts:
-            return QueuedFrame(frame)
+            return self._without_choices(frame)
         return QueuedFrame(frame, lambda: all(map(_ready, parts)), lambda: self._write(frame, parts))
 
     def read_other(self, frame: Frame) -> QueuedFrame:
         if not self.framer.is_end_mark(frame):
-            return QueuedFrame(frame)
+            return self._without_choices(frame)
         self._finish_waiting([])
         if any(not each.done and each.assembly.half_call() for each in self._choices.values()):
             return QueuedFrame(frame, write=list)  # The reply broke off in a call, so it ends with an error instead.
@@ -127,6 +125,13 @@ class ChatEditor(Editor):
 
     def error(self, message: str) -> Frame:
         return self.framer.new({"error": {"message": message, "type": "server_error", "param": None, "code": None}})
+
+    def _without_choices(self, frame: Frame) -> QueuedFrame:
+        """An error breaks the reply off, though the usual end mark may follow it."""
+        if not error_in_frame(frame):
+            return QueuedFrame(frame)
+        self._finish_waiting([])
+        return self._before(frame, self._finish_rest(Ending.BROKEN))
 
     @staticmethod
     def _before(frame: Frame, frames: list[Frame]) -> QueuedFrame:
@@ -159,8 +164,9 @@ class ChatEditor(Editor):
             if choice.finishing:
                 choice.assembly.quirks["calls after the finish reason"] = None
             part.held = choice.streamed is not None
-        if node.get("finish_reason") or self.whole:
-            choice.reason = node.get("finish_reason")
+        reason = "error" if node.get("error") else node.get("finish_reason")
+        if reason or self.whole:
+            choice.reason = reason
             choice.finishing = part
             part.held = True
             if not choice.assembly:
