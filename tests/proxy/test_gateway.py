@@ -303,3 +303,10 @@ def test_another_user_is_served_but_not_with_the_gateways_keys(gateway, upstream
     with connection.getresponse() as response:
         assert response.status == status
     connection.close()
+
+
+@pytest.mark.parametrize("path", ["chat/completions", "messages", "responses", "embeddings"])
+def test_a_request_that_is_nested_too_deeply_is_refused(gateway, path):
+    deep = "[" * 5000 + "]" * 5000
+    body = f'{{"model": "own/m", "input": {deep}, "messages": [{{"role": "user", "content": {deep}}}]}}'
+    assert httpx.post(f"{gateway.url}/v1/{path}", content=body).status_code == 400

@@ -4,6 +4,7 @@ from collections.abc import Iterator, Sequence
 from typing import Any
 
 from ruamel.yaml import YAML
+from ruamel.yaml.cyaml import CSafeLoader
 from ruamel.yaml.scalarbool import ScalarBoolean
 
 MOST_VALUES = 50_000
@@ -16,7 +17,7 @@ def load(text: str) -> Any:
 
 def load_trusted(text: str) -> Any:
     """The same for a text that is known to be right. The parser in C is far quicker, but refuses some YAML."""
-    return YAML(typ="safe").load(text)
+    return CSafeLoader(text).get_single_data()
 
 
 def line_of(text: str, steps: Sequence[str | int]) -> int:

@@ -193,6 +193,8 @@ def _refusing(flow: http.HTTPFlow) -> Iterator[None]:
         yield
     except Refused as refusal:
         flow.response = endpoints.client_error(client, refusal.status, str(refusal))
+    except RecursionError:
+        flow.response = endpoints.client_error(client, 400, "The request is nested too deeply.")
     except Exception as error:
         flow.response = endpoints.client_error(client, 500, f"The gateway failed: {cause_of(error)}")
 
