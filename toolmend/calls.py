@@ -34,6 +34,7 @@ class Fault:
 
     path: str
     message: str
+    lacks_value: bool = False  # A required member is absent, or null stands where it may not.
 
 
 @dataclass(frozen=True)

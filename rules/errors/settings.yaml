@@ -2,7 +2,7 @@
 # Refusals of a setting that the client chose for another model.
 version: 1
 errors:
-  - match: max_?(?:completion_?|output_?)?tokens
+  - match: max_?(?:completion_?|output_?)?tokens.{0,80}(?:too (?:large|high|big)|exceed|cannot be greater)
     setting: max_tokens
   - match:
       - reasoning[_.]?effort
@@ -23,8 +23,3 @@ errors:
     setting: presence_penalty
   - match: frequency_?penalty
     setting: frequency_penalty
-  # The next request may have another value, or a shorter prompt that leaves more room.
-  - match:
-      - too (?:large|small|high|low|big)|exceed|\brange\b|\bbetween\b|(?:greater|less|more) than|at (?:least|most)|(?:above|below) m[ai]|[<>]=?\s?\d
-      - Invalid (?:value|type)|Supported values are|(?:must|should) be (?:one of|')
-    value: refused

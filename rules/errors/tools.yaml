@@ -4,7 +4,7 @@ version: 1
 errors:
   - match:
       - (?:does not|doesn't|No endpoints found that) support (?:tools|tool[ -](?:use|calling)|function[ -]calling)\b(?! (?:with|in|when|while|and)\b)
-      - (?<![\w-])(?<!parallel )(?<!with )(?:tools|tool[ -](?:use|calling)|function[ -]calling)[`']? (?:is|are) not (?:enabled|supported)(?! (?:when|while)\b)
+      - (?:^|[^\w\s-] ?|\b(?:that|because|but|and) )(?:tools|tool[ -](?:use|calling)|function[ -]calling)[`']? (?:is|are) not (?:enabled|supported)(?! (?:when|while)\b)
       - requires --(?:enable-auto-tool-choice|tool-call-parser)  # vLLM
       - tools param requires --jinja  # llama.cpp
       - 'Unsupported param: tools\b'

@@ -7,6 +7,7 @@ from tests.support.tools import TOOLS
 from toolmend.bridge.exchange import GatewayExchange, RoutedRequest
 from toolmend.bridge.routes import Routes
 from toolmend.mend.mender import Mender
+from toolmend.mend.stages import End
 
 CHAT, ANTHROPIC, RESPONSES, GEMINI = "openai-chat", "anthropic", "openai-responses", "gemini"
 PATHS = {CHAT: "/v1/chat/completions", ANTHROPIC: "/v1/messages", RESPONSES: "/v1/responses"}
@@ -50,7 +51,7 @@ def chunks_of(answer):
 
 def relay(crossing, chunks, content_type="text/event-stream", broken=False):
     stream = crossing.reply_stream(content_type)
-    body = b"".join(map(stream.feed, chunks)) + (stream.break_off("it broke") if broken else stream.close())
+    body = b"".join(map(stream.feed, chunks)) + stream.end(End.BROKEN if broken else End.COMPLETE, "it broke")
     return body + crossing.withheld() if crossing.keeps_back else body
 
 

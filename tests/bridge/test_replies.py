@@ -24,6 +24,7 @@ from tests.support.replies import Native, chunk, reply, sse
 from tests.support.tools import LS, LS_TEXT
 from tests.support.upstream import Answer
 from toolmend.bridge.translation import Translation
+from toolmend.mend.stages import End
 from toolmend.report import Report
 
 pairs = pytest.mark.parametrize(("client", "upstream"), TRANSLATED)
@@ -137,7 +138,7 @@ def test_a_keep_alive_is_sent_only_in_an_open_stream(client, upstream):
     assert stream.keep_alive().startswith(
         {ANTHROPIC: b"event: ping", RESPONSES: b"event: response.in_"}.get(client, b":")
     )
-    stream.close()
+    stream.end(End.COMPLETE, "")
     assert stream.keep_alive() == ask(client, upstream).reply_stream("").keep_alive() == b""
 
 

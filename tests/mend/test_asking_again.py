@@ -29,15 +29,16 @@ def written(name, **arguments):
 
 
 NO_PATH = written("read_file")
+MISSHAPEN = written("read_file", path={"type": "string", "value": "a.txt"})
 UNKNOWN = written("open_it", path="a.txt")
-UNREADABLE = '<tool_call>{"name": "read_file", "arguments": {"path": a b}}</tool_call>'
+UNREADABLE = '<tool_call>{"name": "read_file", "arguments": {"path" "a.txt"}}</tool_call>'
 NATIVE_READ = Native("read_file", '{"path": "a.txt"}', "call_9")
 NATIVE_LS = Native("Bash", '{"command": "ls"}', "call_2")
 
 # The first reply, the second, and the client's text and calls.
 HELPED = {
     "invalid": ([f"Checking.\n{NO_PATH}"], [f"Sorry.\n{READ_TEXT}"], "Checking.", [READ]),
-    "invalid, then the constrained JSON": ([NO_PATH], [json.dumps(READ)], "", [READ]),
+    "misshapen, then the constrained JSON": ([MISSHAPEN], [json.dumps(READ)], "", [READ]),
     "invalid, then structured": ([NO_PATH], [NATIVE_READ], "", [READ]),
     "unknown": ([f"Opening it:\n{UNKNOWN}\n"], [READ_TEXT], "Opening it:", [READ]),
     "unreadable": ([Thought("Hm."), UNREADABLE], [READ_TEXT], "", [READ]),
@@ -45,7 +46,7 @@ HELPED = {
     "unreadable before a sound call": ([f"Both.\n{UNREADABLE}\n{LS_TEXT}"], [READ_TEXT], "Both.", [LS, READ]),
     "structured and invalid": (["Checking.", Native("read_file", "{}")], [NATIVE_READ], "Checking.", [READ]),
     "structured and unknown": ([Native("open_it", "{}")], [READ_TEXT], "", [READ]),
-    "structured and unreadable": ([Native("read_file", '{"path": a b}')], [READ_TEXT], "", [READ]),
+    "structured and unreadable": ([Native("read_file", '{"path" "a.txt"}')], [READ_TEXT], "", [READ]),
     "sound calls keep their places": ([Native("read_file", "{}"), NATIVE_LS], [NATIVE_LS, NATIVE_READ], "", [READ, LS]),
     "empty, then a call": ([], [f"Well.\n{READ_TEXT}"], "", [READ]),
     "only reasoning, then prose": ([Thought("Hm.")], ["It is sunny."], "It is sunny.", []),
@@ -188,10 +189,10 @@ def test_any_chunks_give_the_same_reply():
 @pytest.mark.parametrize(
     "attempt",
     [
-        '<tool_call>{"name": "read_file", "arguments": {"path": "a',
-        "<tool_call>\n<function=open_it>\n<parameter=path>\na\n</parameter>\n</function>\n</tool_call>",
-        '[TOOL_CALLS]read_file[ARGS]{"path": a b}',
-        '<tool_call>{"name": "read_file", "arguments": {"path": a\n\nb}}</tool_call><|im_end|>',
+        '<tool_call>{"name": "read_file", "arguments": {"path": "a.txt',
+        "<tool_call>\n<function=open_it>\n<parameter=path>\na.txt\n</parameter>\n</function>\n</tool_call>",
+        '[TOOL_CALLS]read_file[ARGS]{"path" "a.txt"}',
+        '<tool_call>{"name": "read_file", "arguments": {"path"\n\n"a.txt"}}</tool_call><|im_end|>',
     ],
 )
 @both_sizes
@@ -259,21 +260,21 @@ CONSTRAINTS = {
 
 
 @every_protocol
-def test_the_constraint_is_all_that_changes_and_a_refused_one_becomes_a_message(read_by_sdk, protocol):
-    outcome = asked(protocol, [[NO_PATH], refusal("No grammars here."), [READ_TEXT]])
+def test_a_note_goes_with_the_constraint_and_stays_if_that_is_refused(read_by_sdk, protocol):
+    outcome = asked(protocol, [[MISSHAPEN], refusal("No grammars here."), [READ_TEXT]])
     first, constrained, told = outcome.requests
-    assert first.items() < constrained.items()
+    assert told.items() < constrained.items()
     checker = Checker(CONSTRAINTS[protocol](constrained))
     assert [checker.accepts(each) for each in (READ, LS, call("read_file"))] == [True, False, False]
     assert told.keys() == first.keys()
-    assert "Your call to read_file is not valid" in json.dumps(told)
+    assert "Your call to read_file is malformed" in json.dumps(told)
     assert read_by_sdk(protocol, outcome, 0).calls == [READ]
 
 
 def test_references_hold_inside_the_constraint():
     tree = tool("plant", ["root"], root={"$ref": "#/$defs/node"})
     tree["parameters"]["$defs"] = {"node": {"type": "integer"}}
-    checker = Checker(CONSTRAINTS[CHAT](asked(CHAT, [[written("plant")], []], tools=[tree]).requests[1]))
+    checker = Checker(CONSTRAINTS[CHAT](asked(CHAT, [[written("plant", root=[1, 2])], []], tools=[tree]).requests[1]))
     assert checker.accepts(call("plant", root=1))
     assert not checker.accepts(call("plant", root="oak"))
 
@@ -291,7 +292,7 @@ def test_an_empty_reply_gets_the_same_request():
 
 
 def test_more_retries_go_on_with_a_message_and_sum_all_tokens():
-    outcome = asked(CHAT, [[NO_PATH], [NO_PATH], [READ_TEXT]], retries=5)
+    outcome = asked(CHAT, [[MISSHAPEN], [MISSHAPEN], [READ_TEXT]], retries=5)
     assert ["response_format" in each for each in outcome.requests] == [False, True, False]
     usage = json.loads(outcome.body)["usage"]
     before = json.loads(reply(CHAT, []).body)["usage"]
@@ -314,7 +315,7 @@ def test_sound_values_deep_inside_may_not_change():
 
 def test_the_constrained_json_counts_where_no_markerless_call_is_lifted(tmp_path):
     (tmp_path / "generic.yaml").write_text("version: 1\nextends: generic\nresponse: {markerless: false}\n")
-    answers = [reply(CHAT, [NO_PATH]), reply(CHAT, [json.dumps(READ)])]
+    answers = [reply(CHAT, [MISSHAPEN]), reply(CHAT, [json.dumps(READ)])]
     assert talk(PATHS[CHAT], json.dumps(request_for(CHAT)), answers, mender=Mender(tmp_path)).report.valid_calls_after
 
 
@@ -424,23 +425,11 @@ def repeated(protocol, results):
 
 
 @every_protocol
-@both_sizes
-@pytest.mark.parametrize("fifth", [READ_TEXT, NATIVE_READ], ids=["lifted", "structured"])
-def test_a_loop(read_by_sdk, protocol, size, fifth):
-    history = repeated(protocol, "xxxx")
-    for second, text, calls in (([LS_TEXT], "", [LS]), (["It is empty."], "It is empty.", [])):
-        outcome = asked(protocol, [[fifth], second], size, **history)
-        seen = read_by_sdk(protocol, outcome, size)
-        assert (seen.text, seen.calls) == (text, calls)
-        assert seen.for_calls in (None, bool(calls))
-        assert "4 times" in json.dumps(outcome.requests[1])
-    insisting = asked(protocol, [[fifth], [fifth]], size, **history)
-    assert insisting.body == asked(protocol, [[fifth]], size, retries=0, **history).body
-
-
-@pytest.mark.parametrize("results", ["xxx", "xxxy", "xxxxx"])
-def test_what_is_no_loop(results):
-    assert len(asked(CHAT, [[READ_TEXT]], **repeated(CHAT, results)).requests) == 1
+@pytest.mark.parametrize(("results", "is_loop"), [("xxxx", True), ("axyxyxyxy", True), ("xxx", False), ("xxxy", False)])
+def test_a_loop_is_reported_and_never_steered(protocol, results, is_loop):
+    outcome = asked(protocol, [[NATIVE_READ]], **repeated(protocol, results))
+    assert outcome.body == reply(protocol, [NATIVE_READ]).body
+    assert [each.kind for each in outcome.report.problems] == [Kind.LOOP] * is_loop
 
 
 # Where it is not done

@@ -2,17 +2,23 @@
 
 import json
 import logging
+import random
 
 import pytest
 
-from tests.support.exchanges import MENDER, attempts, body_of, request_for
+from tests.support import second_requests
+from tests.support.exchanges import MENDER, PATHS, attempts, body_of, request_for
 from tests.support.replies import TOKENS, Native, chunk, reply
 from tests.support.scanning import pieces
 from tests.support.tools import LS_TEXT
 from tests.support.upstream import Answer
 from toolmend import Mender
+from toolmend.bridge.exchange import GatewayExchange, RoutedRequest
+from toolmend.bridge.routes import Routes
 from toolmend.mend.commands import AskAgain, SendData
 from toolmend.mend.driver import Driver
+from toolmend.mend.refusals import REMOVED_HEADER
+from toolmend.report import Kind
 from toolmend.wire.transcript import transcribe
 
 FINE = reply("openai-chat", [LS_TEXT])
@@ -58,13 +64,8 @@ REFUSALS = [
     ({"tools": [tool() | {"strict": True}]}, "strict", "Unknown parameter: 'tools[0].function.strict'."),
     ({}, '"tools":', "registry.ollama.ai/library/m:latest does not support tools"),
     ({"temperature": 0.25}, "0.25", "Unsupported parameter: 'temperature' is not supported with this model."),
-    ({"max_tokens": 6000}, "6000", "max_tokens is too large: 6000. This model supports at most 4096 completion tokens"),
-    ({"max_tokens": 9000}, "9000", "Invalid max_tokens value, the valid range of max_tokens is [1, 8192]"),
     ({"max_tokens": 7}, '"max_tokens"', "'max_tokens' is not supported. Use 'max_completion_tokens' instead."),
     ({"messages": [{"role": "developer", "content": "Hi"}]}, "developer", "unknown variant `developer`, expected"),
-    ({"messages": PICTURE}, "image_url", "messages[0]: unknown variant `image_url`, expected `text`"),
-    ({"messages": PICTURE}, "image_url", "this model does not support image input (ref: 1)"),
-    ({"messages": PICTURE}, "image_url", "Unsupported content part type for text-only server: image_url"),
 ]
 
 
@@ -80,10 +81,161 @@ def test_what_helped_is_remembered_and_logged_once_as_a_rule_file(fields, word, 
     assert ask(Mender(tmp_path), upstream, model=model, **fields)[2] == requests[1:]
 
 
-def test_a_lesson_holds_for_one_model_at_one_address():
+def test_what_is_learned_holds_for_one_model_at_one_address():
     mender, upstream = MENDER.anew(), refusing('"tools":', "m does not support tools")
     asked = [{}, {}, {"model": "other"}, {"host": "llm.example:8000"}]
     assert [len(ask(mender, upstream, **each)[2]) for each in asked] == [2, 1, 2, 2]
+
+
+@pytest.mark.parametrize(
+    ("fields", "word", "message"),
+    [
+        (
+            {"max_tokens": 6000},
+            "6000",
+            "max_tokens is too large: 6000. This model supports at most 4096 completion tokens",
+        ),
+        ({"max_tokens": 9000}, "9000", "Invalid max_tokens value, the valid range of max_tokens is [1, 8192]"),
+        ({"messages": PICTURE}, "image_url", "messages[0]: unknown variant `image_url`, expected `text`"),
+        ({"messages": PICTURE}, "image_url", "this model does not support image input (ref: 1)"),
+        ({"messages": PICTURE}, "image_url", "Unsupported content part type for text-only server: image_url"),
+    ],
+)
+def test_media_and_output_limits_are_refitted_and_never_remembered(fields, word, message):
+    mender = MENDER.anew()
+    for _ in range(2):
+        status, _, requests = ask(mender, refusing(word, message), **fields)
+        assert (status, len(requests)) == (200, 2)
+
+
+# What a provider says when a request has all of some fields.
+CONFLICTS = [
+    ({"temperature", "top_p"}, "`temperature` and `top_p` cannot both be specified"),
+    ({"stream_options", "seed"}, "stream_options can only be defined when stream is true"),
+    ({"messages", "provider"}, "No endpoints found that support image input"),
+    ({"max_tokens", "top_k"}, "max_tokens must be at most 37 for this prompt"),
+    ({"tools", "reasoning_effort"}, "Shell tools are not supported by this model"),
+    ({"tools", "provider"}, "No endpoints found that support tool use"),
+    ({"reasoning_effort", "top_k"}, 'reasoning_effort "xhigh" is not supported by the chat template'),
+]
+FIELDS = {
+    "temperature": 0.5,
+    "top_p": 0.9,
+    "top_k": 4,
+    "seed": 1,
+    "max_tokens": 400,
+    "reasoning_effort": "xhigh",
+    "stream_options": {},
+    "provider": {"only": ["x"]},
+    "messages": PICTURE,
+    "tools": [tool(), tool("Other")],
+}
+
+
+def test_after_any_refusals_a_request_that_the_provider_accepts_loses_nothing():
+    chance = random.Random(21)
+    untouched = refitted = 0
+    for _ in range(25):
+        mender, conflicts = MENDER.anew(), chance.sample(CONFLICTS, 3)
+
+        def upstream(body, conflicts=conflicts):
+            request = json.loads(body)
+            request |= {"messages": b"image_url" in body, "tools": len(request.get("tools", ())) > 1}
+            has = {key for key, value in request.items() if value is not False}
+            return next((refusal(message) for fields, message in conflicts if fields <= has), FINE)
+
+        for _ in range(12):
+            fields = {key: FIELDS[key] for key in chance.sample(sorted(FIELDS), chance.randint(1, 5))}
+            fields.setdefault("tools", [tool()])
+            as_sent = attempts("openai-chat", mender=MENDER.anew(), **fields).request
+            requests = ask(mender, upstream, **fields)[2]
+            refitted += len(requests) > 1
+            if upstream(as_sent) is FINE:
+                untouched += 1
+                assert requests == [json.loads(as_sent)]
+    assert (untouched > 100, refitted > 20) == (True, True)
+
+
+NO_TEMPERATURE = refusal("Unsupported parameter: 'temperature'")
+
+
+@pytest.mark.parametrize("tools", [[tool()], []], ids=["tools", "no tools"])
+@pytest.mark.parametrize(
+    "hollow", [Answer(refusal("Busy.").body), Answer(b"<html>Sign in</html>", "text/html"), Answer(b"")]
+)
+def test_a_200_without_an_answer_has_not_helped(hollow, tools):
+    mender = MENDER.anew()
+    for _ in range(2):
+        exchange = attempts("openai-chat", mender=mender, tools=tools, temperature=1)
+        assert len(talk(exchange, lambda body: NO_TEMPERATURE if b"temperature" in body else hollow)[2]) == 2
+
+
+def test_a_whole_200_without_an_answer_gives_the_client_the_refusal():
+    answers = [NO_TEMPERATURE, Answer(refusal("Busy.").body)]
+    outcome = second_requests.talk(
+        PATHS["openai-chat"], json.dumps(request_for("openai-chat") | {"temperature": 1}), answers
+    )
+    assert (outcome.status, outcome.body) == (400, NO_TEMPERATURE.body)
+
+
+def test_the_reply_and_the_report_name_what_was_taken_away_also_when_it_is_remembered():
+    mender = MENDER.anew()
+    for _ in range(2):
+        exchange = attempts("openai-chat", mender=mender, temperature=1)
+        talk(exchange, lambda body: NO_TEMPERATURE if b"temperature" in body else FINE)
+        assert exchange.reply_headers == {REMOVED_HEADER: "temperature"}
+        assert [each.kind for each in exchange.report.problems] == [Kind.REMOVED]
+
+
+def test_a_refit_that_did_not_change_the_error_is_undone():
+    upstream = refusing("top_p", "temperature is set, so top_p is not allowed")
+    last = ask(MENDER.anew(), upstream, temperature=1, top_p=1)[2][-1]
+    assert ("temperature" in last, "top_p" in last) == (True, False)
+
+
+@pytest.mark.parametrize(
+    "body",
+    [
+        {"error": {"message": "Unknown parameter: top_k. Supported parameters: model, temperature, top_p"}},
+        {"detail": [{"type": "extra_forbidden", "loc": ["body", "top_k"], "msg": "No", "input": {"temperature": 0}}]},
+        {
+            "message": "[{'type': 'extra_forbidden', 'loc': ('body', 'top_k'), 'msg': 'No', 'input': {'temperature': 0}}]"
+        },
+        {"error": "top_k cannot go with 'Say why m does not support tools at temperature 0.'"},
+    ],
+)
+def test_only_the_errors_own_words_count(body):
+    messages = [{"role": "user", "content": "Say why m does not support tools at temperature 0."}]
+    refused = Answer(json.dumps(body).encode(), status=422)
+    first, second = ask(
+        MENDER.anew(), lambda sent: refused if b"top_k" in sent else FINE, messages=messages, top_k=4, temperature=0
+    )[2]
+    assert first == second | {"top_k": 4}
+
+
+def test_a_limit_that_is_too_low_is_not_lifted():
+    upstream = refusing("max_tokens", "The max_tokens limit was reached. Please try again with higher max_tokens.")
+    assert ask(MENDER.anew(), upstream, max_tokens=1)[0] == 400
+
+
+@pytest.mark.parametrize(("later", "status"), [([], 400), (["assistant", "user"], 200)])
+def test_without_tools_only_the_picture_of_an_earlier_turn_becomes_a_note(later, status):
+    messages = [*PICTURE, *({"role": role, "content": "So."} for role in later)]
+    upstream = refusing("image_url", "This model does not support image input")
+    assert ask(MENDER.anew(), upstream, tools=[], messages=messages)[0] == status
+
+
+def test_the_advised_rule_works_for_an_upstream_that_has_only_a_name(caplog, tmp_path):
+    def requests_through(mender):
+        routes = Routes(mender.book, ["lab=http://localhost:9/v1"])
+        body = json.dumps(request_for("openai-chat", model="lab/m") | {"temperature": 1}).encode()
+        exchange = GatewayExchange(mender, RoutedRequest(routes, "/v1/chat/completions", body))
+        return len(talk(exchange, lambda body: NO_TEMPERATURE if b"temperature" in body else FINE)[2])
+
+    assert requests_through(MENDER.anew()) == 2
+    name, _, rules = caplog.records[-1].getMessage().partition("put this in ")[2].partition(": ")
+    (tmp_path / name).write_text(rules)
+    assert requests_through(Mender(tmp_path)) == 1
 
 
 def test_the_stated_limit_is_used():

@@ -91,7 +91,7 @@ CASES = {
     "prose-without-tools": Case("", "", says("Hello."), tools=False),
     "mention": Case("", "", says(f"One writes {UNKNOWN} to call it.")),
     "empty-saved": Case("", "", says(), says(LS_TEXT)),
-    "unknown-saved": Case("", "", says(UNKNOWN), says(LS_TEXT)),
+    "unknown-saved": Case("", "", says(LS_TEXT.replace("Bash", "rm")), says(LS_TEXT)),
     "invalid-saved": Case("", "", says(INVALID), says(LS_TEXT)),
     "refusal-saved": Case("", "", answers(400, {"error": "m does not support tools"}), says(LS_TEXT)),
 }

@@ -9,6 +9,7 @@ from tests.support.scanning import BOOK
 from tests.support.schemas import TEXT, obj
 from toolmend import Mender, RuleError
 from toolmend.mend.refusals import HINT_HEADER, diagnose
+from toolmend.mend.retry.remedies import Refusal
 from toolmend.rules import yaml_tree
 from toolmend.rules.errors import Cause, Diagnosis, inline_yaml
 from toolmend.rules.loader import load_rules, stamp
@@ -45,9 +46,6 @@ def test_every_remedy_is_a_valid_rule_as_a_hint_writes_it(tmp_path):
         (400, "'required' is required to be supplied", Diagnosis(Cause.STRICT, "require_all")),
         (422, "Tool call id was x", Diagnosis(Cause.HISTORY, {"id_pattern": "[a-zA-Z0-9]{9}"})),
         (404, "No endpoints found that support tool use", Diagnosis(Cause.TOOLS, "prompt")),
-        (400, "Unsupported value: 'temperature'", Diagnosis(Cause.SETTING, "temperature")),
-        (400, "max_tokens is too large: maximum context length is 9", Diagnosis(Cause.SETTING, "max_tokens")),
-        (400, "maximum context length is 9; lower max_tokens", Diagnosis(Cause.CONTEXT, "overflow")),
         (400, "no such model", None),
         (401, "array schema missing items", None),
         (429, "max_tokens per minute", None),
@@ -55,7 +53,7 @@ def test_every_remedy_is_a_valid_rule_as_a_hint_writes_it(tmp_path):
 )
 def test_a_refusal_is_diagnosed_and_nothing_is_reported(status, message, expected):
     begun = exchange("openai-chat", tools=TOOLS)
-    assert diagnose(begun._plan, status, error(message)) == expected
+    assert diagnose(Refusal(begun.plan, status, error(message))) == expected
     assert not begun.report.has_notes
 
 

@@ -11,11 +11,12 @@ from toolmend.bridge.errors import Untranslatable, for_client, retry_after
 from toolmend.bridge.fitting import fit_for, pointer, protocol_for
 from toolmend.bridge.routes import Refused, Routes, Upstream
 from toolmend.jsonio import Json
-from toolmend.mend.interfaces import LiveStream, Retries
+from toolmend.mend.interfaces import Attempting
 from toolmend.mend.mender import Mender
-from toolmend.mend.observe import ObservedStream
+from toolmend.mend.observe import Observed
 from toolmend.mend.refitting import REFIT
 from toolmend.mend.refusals import ErrorReply
+from toolmend.mend.stages import Chain, End, Stage
 from toolmend.report import Report
 from toolmend.rules.loader import FALLBACK
 from toolmend.wire.errors import read_error
@@ -121,7 +122,11 @@ class GatewayExchange:
             body = self._translation.request
         self.url = self.upstream.url + path
         exchange = mender.attempts(
-            f"//{urlsplit(self.url).netloc}/v1{path}", body, provider=self.upstream.provider, report=self.report
+            f"//{urlsplit(self.url).netloc}/v1{path}",
+            body,
+            provider=self.upstream.provider,
+            route=self.upstream.name,
+            report=self.report,
         )
         assert exchange
         self._exchange = exchange
@@ -146,6 +151,14 @@ class GatewayExchange:
         """The status for a whole reply that came with status 200 and turned out to be an error."""
         error = self._reply and self._reply.error
         return error.status if error and self._translation and not self._translation.streams else None
+
+    @property
+    def reply_headers(self) -> Mapping[str, str]:
+        return {} if self._observing else self._exchange.reply_headers
+
+    @property
+    def has_answer(self) -> bool:
+        return self._exchange.has_answer
 
     @property
     def keeps_back(self) -> bool:
@@ -185,15 +198,19 @@ class GatewayExchange:
         rest = self._exchange.withheld()
         return self._reply.feed(rest) + self._reply.end() if self._reply else rest
 
-    def reply_stream(self, content_type: str = "") -> LiveStream | None:
-        mending: LiveStream | None = self._exchange.reply_stream(content_type)
+    def finish(self, *, fell_back: bool) -> None:
+        self._exchange.finish(fell_back=fell_back)
+
+    def reply_stream(self, content_type: str = "") -> Stage | None:
+        mending = self._exchange.reply_stream(content_type)
         if mending and self._observing:
-            mending = ObservedStream(mending)
+            mending = Observed(mending)
         if not self._translation:
             return mending
         if not self._reply or not self.keeps_back:
             self._reply = self._translation.reply(content_type)
-        return _Translating(mending, self._reply, self._exchange)
+        translating = _Translating(self._reply, self._exchange)
+        return Chain(_Opening(self._reply), mending, translating) if mending else translating
 
     def mend_error(self, status: int, headers: Mapping[str, str], body: bytes) -> ErrorReply:
         # A page becomes a message as plain text does, so it can take a remedy too.
@@ -225,17 +242,26 @@ def route(mender: Mender, target: str, body: bytes, *, sent_to: str = "") -> Gat
     return GatewayExchange(mender, routed)
 
 
-class _Translating:
-    """The repairs, if there are any to look for, and then the translation. That stays open for what is kept back."""
+class _Opening(Stage):
+    """Shows the translation the upstream's first event, which the repairs may hold for a long time."""
 
-    def __init__(self, mending: LiveStream | None, reply: "TranslatedReply", retries: Retries) -> None:
-        self._mending = mending
-        self._retries = retries
+    def __init__(self, reply: "TranslatedReply") -> None:
         self._reply = reply
 
-    @property
-    def holding(self) -> bool:
-        return bool(self._mending and self._mending.holding)
+    def feed(self, chunk: bytes) -> bytes:
+        self._reply.peek(chunk)
+        return chunk
+
+    def end(self, how: End, cause: str) -> bytes:
+        return b""
+
+
+class _Translating(Stage):
+    """One attempt's share of the translation, which stays open for what is kept back."""
+
+    def __init__(self, reply: "TranslatedReply", attempts: Attempting) -> None:
+        self._attempts = attempts
+        self._reply = reply
 
     @property
     def given_up(self) -> bool:
@@ -245,22 +271,12 @@ class _Translating:
         return self._reply.keep_alive()
 
     def feed(self, chunk: bytes) -> bytes:
-        opening = self._reply.peek(chunk)
-        mended = self._mending.feed(chunk) if self._mending else chunk
-        return opening + self._reply.feed(mended) if mended else opening
+        return self._reply.feed(chunk)
 
-    def close(self) -> bytes:
-        return self._end(self._mending.close() if self._mending else b"")
-
-    def abort(self, cause: str) -> bytes:
-        return self._end(self._mending.abort(cause) if self._mending else b"", cause)
-
-    def break_off(self, cause: str) -> bytes:
-        return self._end(self._mending.break_off(cause) if self._mending else b"", cause)
-
-    def _end(self, rest: bytes, cause: str = "") -> bytes:
-        out = self._reply.feed(rest)
-        return out if self._retries.keeps_back else out + self._reply.end(cause)
+    def end(self, how: End, cause: str) -> bytes:
+        if self._attempts.keeps_back:
+            return b""
+        return self._reply.end(cause if how.is_failure else "")
 
 
 def _document(body: bytes) -> Json:

@@ -47,9 +47,11 @@ class TranslatedReply:
         """A frame that the client accepts and ignores, or nothing if there is none."""
         return self._writer.keep_alive() if self._neutral.streams and not self._ended else b""
 
-    def peek(self, unmended: bytes) -> bytes:
-        """Open the client's stream at the upstream's first event, which the repairs may hold for a long time."""
-        return self._guarded(self._peek, unmended) if self._unmended else b""
+    def peek(self, unmended: bytes) -> None:
+        """Open the client's stream at the upstream's first event. The next `feed` returns that opening."""
+        if self._unmended:
+            opening = self._guarded(self._peek, unmended)
+            self._writer.out.append(opening)
 
     def feed(self, chunk: bytes) -> bytes:
         return self._guarded(self._feed, chunk)

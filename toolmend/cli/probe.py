@@ -134,11 +134,11 @@ def _outcome(tasks: "TaskSet", direct: "Score", mended: "Score") -> Json:
 
 def _learned(mender: Mender, url: str, model: str) -> Json | None:
     """The rule file that would spare the endpoint's refusals."""
-    lesson = mender.lesson(f"{url}/chat/completions", model)
-    if not lesson:
+    learned = mender.learned(f"{url}/chat/completions", model)
+    if not learned:
         return None
-    host = urlsplit(url).hostname or ""
-    return {"file": lesson.file_name(host), "lines": lesson.file_lines(host, model)}
+    file = mender.rule_file(urlsplit(url).hostname or "")
+    return {"file": file.name, "lines": learned.file_lines(file, model)}
 
 
 def _plain(score: "Score") -> Json:

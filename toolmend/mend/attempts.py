@@ -5,14 +5,16 @@ from dataclasses import dataclass, replace
 
 from toolmend.jsonio import Json
 from toolmend.mend import generations
-from toolmend.mend.again.asking import AskingAgain
 from toolmend.mend.exchange import Exchange
-from toolmend.mend.interfaces import BodyFilter, ExchangeLike, LiveStream
 from toolmend.mend.refitting import MOST_REFITS, REFIT, Refitting
-from toolmend.mend.refusals import ErrorReply, is_refusal
-from toolmend.report import Attempt, Report
+from toolmend.mend.refusals import REMOVED_HEADER, ErrorReply, header_value
+from toolmend.mend.retry.ask_again import ModelRetry
+from toolmend.mend.retry.remedies import Refusal
+from toolmend.mend.stages import Chain, Stage
+from toolmend.report import Attempt, Kind, Report
 
 MOST_RETRIES = 5
+_NO_ANSWER = (Kind.PROVIDER_ERROR, Kind.EMPTY, Kind.UNREADABLE_BODY, Kind.BROKEN_OFF)
 
 
 @dataclass(frozen=True)
@@ -37,7 +39,8 @@ NO_SECOND_REQUESTS = SecondRequests(retries=0, refits=0)
 class Attempts:
     """Refitting comes first. Once the model has been asked again, all that follows belongs to that."""
 
-    content_type = ""
+    content_type = ""  # A mended reply keeps the upstream's.
+    failed_with = None
 
     def __init__(self, refitting: Refitting, retries: int | None) -> None:
         self._refitting = refitting
@@ -47,43 +50,58 @@ class Attempts:
         self.report.attempts.append(Attempt())
         self.learned = refitting.learned
         self._refitted = False
+        self._was_accepted = False
+        self._problems_before = 0  # Those of the request, and of earlier attempts.
         self._begin(refitting.exchange)
 
     def _begin(self, exchange: Exchange) -> None:
-        retries = self._retries
-        if retries is None:
-            retries = exchange.plan.rules.retries if exchange.plan else 0
-        self._again = AskingAgain(exchange, retries) if retries else None
-        self._current: ExchangeLike = self._again or exchange
+        self._exchange = exchange
+        self._retry: ModelRetry | None = None
+        plan = exchange.plan
+        if not plan or not plan.offer.tools or plan.offer.allowed == frozenset():
+            return
+        retries = plan.rules.retries if self._retries is None else self._retries
+        if retries:
+            self._retry = ModelRetry(plan, retries, lines=exchange.lines)
 
     @property
     def mends_reply(self) -> bool:
-        return self._current.mends_reply
+        return self._exchange.mends_reply
+
+    reads_reply = mends_reply
 
     @property
-    def reads_reply(self) -> bool:
-        return self.mends_reply
+    def reply_headers(self) -> Mapping[str, str]:
+        removed = self._refitting.removed
+        return {REMOVED_HEADER: header_value(removed)} if removed else {}
+
+    @property
+    def has_answer(self) -> bool:
+        problems = (each for each in self.report.problems[self._problems_before :] if each.severity == "error")
+        return self._was_accepted and not any(each.kind in _NO_ANSWER for each in problems)
 
     @property
     def keeps_back(self) -> bool:
-        return self._again is not None and self._again.keeps_back
-
-    def reply_stream(self, content_type: str = "") -> LiveStream | None:
-        stream = self._current.reply_stream(content_type)
-        plan = self._refitting.exchange.plan
-        if not stream or not plan:
-            return stream
-        if plan.rules.generation_key and "event-stream" in content_type:
-            return _Filtered(generations.ErrorEvents(plan), stream)
-        return stream
+        return self._retry is not None and self._retry.keeps_back
 
     def answered(self, status: int) -> None:
         self.report.attempts[-1].status = status
-        if status == 200:
-            self._refitting.accepted()
+        if not self.keeps_back:
+            self._was_accepted = 200 <= status < 300
+            self._problems_before = len(self.report.problems)
+
+    def reply_stream(self, content_type: str = "") -> Stage | None:
+        plan = self._exchange.plan
+        if not plan or not self.mends_reply:
+            return None
+        watched = self._retry and self._retry.watch(content_type)
+        stream = watched or self._exchange.reply_stream(content_type)
+        if stream and plan.rules.generation_key and "event-stream" in content_type:
+            return Chain(generations.ErrorEvents(plan), stream)
+        return stream
 
     def reply_within(self, error: bytes) -> tuple[str, bytes] | None:
-        plan = self._refitting.exchange.plan
+        plan = self._exchange.plan
         if not plan or not plan.rules.generation_key or not self.mends_reply:
             return None
         try:
@@ -91,19 +109,21 @@ class Attempts:
         except Exception as fault:
             self.report.failed("the error reply was not searched for a call", fault)
             return None
-        if found:
-            self._refitting.accepted()
+        self._was_accepted |= found is not None
         return found
 
     def mend_error(self, status: int, headers: Mapping[str, str], body: bytes) -> ErrorReply:
-        reply = self._current.mend_error(status, headers, body)
-        if self._again and self._again.asked:
+        if self._retry and self._retry.takes(status, body):
+            reply = ErrorReply(body)
+        else:
+            reply = self._exchange.mend_error(status, headers, body)
+        plan = self._exchange.plan
+        if not plan or (self._retry and self._retry.asked):
             return reply
         try:
-            self._refitted = self._refitting.refit(status, body)
-            if self._refitted or self.report.attempts[-1].cause != REFIT:
-                return reply
-            if not is_refusal(self._refitting.exchange.plan, status, body):
+            refusal = Refusal(plan, status, body)
+            self._refitted = self._refitting.refit(refusal)
+            if not self._refitted and self.report.attempts[-1].cause == REFIT and not refusal.is_about_form:
                 self._refitting.superseded()
                 return replace(reply, supersedes=True)
         except Exception as error:
@@ -115,48 +135,17 @@ class Attempts:
             self._refitted = False
             self._begin(self._refitting.exchange)
             self.report.attempts.append(Attempt(REFIT))
-            return self._refitting.exchange.request
-        body = self._again.next_request() if self._again else None
-        if self._again and body is not None:
-            self.report.attempts.append(Attempt(str(self._again.reason)))
-        else:
-            self._refitting.failed()
+            return self._exchange.request
+        body = self._retry.next_request() if self._retry else None
+        if self._retry and body is not None:
+            self.report.attempts.append(Attempt(str(self._retry.reason)))
         return body
 
     def withheld(self) -> bytes:
-        return self._again.withheld() if self._again else b""
+        return self._retry.withheld() if self._retry else b""
 
-
-class _Filtered:
-    """A stream, with a filter before it."""
-
-    def __init__(self, first: BodyFilter, stream: LiveStream) -> None:
-        self._first = first
-        self._stream = stream
-
-    @property
-    def holding(self) -> bool:
-        return self._stream.holding
-
-    @property
-    def given_up(self) -> bool:
-        return self._stream.given_up
-
-    def keep_alive(self) -> bytes:
-        return self._stream.keep_alive()
-
-    def feed(self, chunk: bytes) -> bytes:
-        return self._stream.feed(self._first.feed(chunk))
-
-    def close(self) -> bytes:
-        return self._rest() + self._stream.close()
-
-    def abort(self, cause: str) -> bytes:
-        return self._rest() + self._stream.abort(cause)
-
-    def break_off(self, cause: str) -> bytes:
-        return self._rest() + self._stream.break_off(cause)
-
-    def _rest(self) -> bytes:
-        rest = self._first.close()
-        return self._stream.feed(rest) if rest else b""
+    def finish(self, *, fell_back: bool) -> None:
+        if fell_back:
+            self._refitting.failed()
+        else:
+            self._refitting.accepted(helped=self.has_answer)

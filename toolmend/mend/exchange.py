@@ -32,8 +32,6 @@ class Exchange:
     one is given, after what it already holds.
     """
 
-    content_type = ""  # A mended reply keeps the upstream's.
-
     def __init__(
         self,
         provider: Provider,
@@ -100,10 +98,6 @@ class Exchange:
         if not stream:
             return body
         return stream.feed(body) + stream.close()
-
-    def is_plain(self, reply: bytes) -> bool:
-        """True only if mending `reply` would change and report nothing. False tells nothing: mend it to find out."""
-        return not self.mends_reply
 
     def mend_error(self, status: int, headers: Mapping[str, str], body: bytes) -> ErrorReply:
         """What the client gets for a reply with an error status. Header names are in lower case. Never raises."""

@@ -7,6 +7,7 @@ from toolmend import jsonio
 from toolmend.jsonio import Json
 from toolmend.mend.plan import Plan
 from toolmend.mend.reply.stream import ReplyStream
+from toolmend.mend.stages import End, Stage
 from toolmend.report import Report
 from toolmend.wire.protocol import WireProtocol
 from toolmend.wire.transcript import transcribe
@@ -24,7 +25,7 @@ def reply_within(plan: Plan, error: bytes) -> tuple[str, bytes] | None:
     return _protocol(plan).text_reply(_request(plan), text)
 
 
-class ErrorEvents:
+class ErrorEvents(Stage):
     """Takes an event stream in any chunks, and puts the model's text in place of an error event that holds a call."""
 
     def __init__(self, plan: Plan) -> None:
@@ -53,10 +54,13 @@ class ErrorEvents:
                 self._held = b""
         out = bytes(self._passed[start:])
         if len(self._passed) + len(self._held) > self._plan.rules.limits.held_bytes:
-            return out + self.close()
+            return out + self._stop_watching()
         return out
 
-    def close(self) -> bytes:
+    def end(self, how: End, cause: str) -> bytes:
+        return self._stop_watching()
+
+    def _stop_watching(self) -> bytes:
         rest = self._held
         self._held = b""
         self._passed.clear()

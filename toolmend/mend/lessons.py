@@ -1,60 +1,93 @@
-"""The rules that a model's refusals have shown it to need, and the rule file that would keep them."""
+"""The rules that a model's refusals have shown it to need, what they take away, and the file that would keep them."""
 
 import glob
 import json
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
+from functools import cached_property
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 from toolmend.jsonio import Json
 from toolmend.rules.errors import inline_yaml
-from toolmend.rules.loader import FALLBACK
-from toolmend.rules.provider import Provider
+from toolmend.rules.provider import Provider, Step
 from toolmend.rules.source import RuleError, Source
 from toolmend.rules.validate import validate
 
+# After these passes the provider no longer enforces a constraint, though the model may still be told of it.
+_LOOSENING = ("describe", "describe_above", "drop", "keep", "simple_patterns", "string_formats", "enums_without")
+
+
+class Loss(NamedTuple):
+    """Something that a rule takes out of a request. It is `for_one_request` if the conversation decides its fate."""
+
+    name: str
+    for_one_request: bool = False
+
 
 @dataclass(frozen=True)
-class Lesson:
-    """`rules` are as under `request` in a rule file. `provider` is `base` with them."""
+class RuleFile:
+    """Where a user would keep a rule. `host` is set if the file is new, and would have to name it."""
+
+    name: str
+    host: str = ""
+
+
+@dataclass(frozen=True)
+class LearnedRules:
+    """`rules` are as under `request` in a rule file."""
 
     base: Provider
     rules: Json
-    provider: Provider
 
-    @classmethod
-    def of(cls, base: Provider, rules: Json) -> "Lesson":
-        if not rules:
-            return cls(base, rules, base)
-        return cls(base, rules, base.with_layer({"request": rules}))
+    @cached_property
+    def provider(self) -> Provider:
+        """`base` with the rules."""
+        return self.base.with_layer({"request": self.rules}) if self.rules else self.base
 
-    def plus(self, rules: Iterable[Json]) -> "Lesson":
+    def plus(self, rules: Iterable[Json]) -> "LearnedRules":
         together = self.rules
         for each in rules:
-            together = _merged(together, each)
-        return Lesson.of(self.base, together)
+            together = merged(together, each)
+        return self if together == self.rules else LearnedRules(self.base, together)
 
-    def advice(self, host: str, model: str) -> str:
+    def advice(self, file: RuleFile, model: str) -> str:
         """One line, which ends with a whole rule file."""
-        file = self.file_name(host)
-        keys = ", ".join(self.file_lines(host, model))
-        return f"a refused request was refitted; to keep what helped, put this in {file}: {{{keys}}}"
+        keys = ", ".join(self.file_lines(file, model))
+        return f"a refused request was refitted; to keep what helped, put this in {file.name}: {{{keys}}}"
 
-    def file_name(self, host: str) -> str:
-        """A file of the provider's name extends the shipped one."""
-        return "a new rule file" if self._is_for_unknown(host) else f"{self.base.name}.yaml"
-
-    def file_lines(self, host: str, model: str) -> list[str]:
+    def file_lines(self, file: RuleFile, model: str) -> list[str]:
         lines = ["version: 1", f"extends: {self.base.name}"]
-        if self._is_for_unknown(host):
-            lines.append(f"match: {{hosts: [{json.dumps(host)}]}}")
+        if file.host:
+            lines.append(f"match: {{hosts: [{json.dumps(file.host)}]}}")
         pattern = json.dumps(glob.escape(model) or "*")
         lines.append(f"models: {{{pattern}: {{request: {inline_yaml(self.rules)}}}}}")
         return lines
 
-    def _is_for_unknown(self, host: str) -> bool:
-        return bool(host) and self.base.name == FALLBACK
+
+def losses(rules: Json) -> Iterator[Loss]:
+    """All that these rules under `request` may take away."""
+    for fitting in filter(None, rules.get("settings", {}).values()):
+        for name in (*fitting.get("omit", ()), *fitting.get("set", ()), *fitting.get("cap", ())):
+            yield Loss(name, for_one_request=name == "max_tokens")
+    if rules.get("tools") == "prompt":
+        yield Loss("native tools")
+    if rules.get("strict") is False:
+        yield Loss("strict")
+    for section in ("schemas", "json_schemas", "strict"):
+        if any(step.name in _LOOSENING for step in _steps(rules.get(section))):
+            yield Loss("schema constraints")
+    for step in _steps(rules.get("history")):
+        if step.name == "drop_media":
+            yield from (Loss(kind, for_one_request=True) for kind in step.setting)
+        elif step.name == "drop_reasoning":
+            yield Loss("past reasoning")
+
+
+def _steps(listed: Any) -> list[Step]:
+    if isinstance(listed, dict):
+        listed = listed.get("with")
+    return [*map(Step.of, listed or ())]
 
 
 def is_valid_request(rules: Json) -> bool:
@@ -66,13 +99,13 @@ def is_valid_request(rules: Json) -> bool:
     return True
 
 
-def _merged(old: Any, new: Any) -> Any:
+def merged(old: Any, new: Any) -> Any:
     """A list of steps grows. Any other setting is replaced."""
     if not isinstance(old, dict) or not isinstance(new, dict):
         return new
     if "with" in old and "with" in new:
         return {**old, **new, "with": _merged_steps(old["with"], new["with"])}
-    return old | {key: _merged(old.get(key), value) for key, value in new.items()}
+    return old | {key: merged(old.get(key), value) for key, value in new.items()}
 
 
 def _merged_steps(old: list[Any], new: list[Any]) -> list[Any]:

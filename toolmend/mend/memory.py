@@ -1,15 +1,16 @@
 """The only state kept across requests: a bounded cache, each of whose misses has a safe fallback."""
 
 import hashlib
+from collections.abc import Hashable
 from contextlib import suppress
 from typing import Any
 
 from toolmend import jsonio
 from toolmend.cache import Cache
 from toolmend.calls import Call, Tool
-from toolmend.mend.lessons import Lesson
+from toolmend.mend.lessons import LearnedRules
 
-_LESSON_BYTES = 16 << 10  # With the rules that are built from it.
+_LEARNED_BYTES = 16 << 10  # With the rules that are built from them.
 
 
 class Memory:
@@ -30,11 +31,11 @@ class Memory:
         found = self._cache.get(call_id)
         return found if isinstance(found, Call) else None
 
-    def keep_lesson(self, address: str, model: str, lesson: Lesson) -> None:
-        self._cache.put((address, model), lesson, _LESSON_BYTES + len(jsonio.dumps(lesson.rules)))
+    def keep_learned(self, key: Hashable, learned: LearnedRules) -> None:
+        self._cache.put(key, learned, _LEARNED_BYTES + len(jsonio.dumps(learned.rules)))
 
-    def lesson(self, address: str, model: str) -> Lesson | None:
-        found: Lesson | None = self._cache.get((address, model))
+    def learned(self, key: Hashable) -> LearnedRules | None:
+        found: LearnedRules | None = self._cache.get(key)
         return found
 
     def keep_signature(self, host: str, call_id: str, name: str, arguments: Any, signature: str) -> None:

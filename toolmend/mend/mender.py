@@ -9,9 +9,9 @@ from toolmend.calls import Ending
 from toolmend.mend.attempts import NO_SECOND_REQUESTS, Attempts, SecondRequests
 from toolmend.mend.exchange import Exchange
 from toolmend.mend.explain import MendedText, mend_text, offer_from
-from toolmend.mend.lessons import Lesson
+from toolmend.mend.lessons import LearnedRules, RuleFile
 from toolmend.mend.memory import Memory
-from toolmend.mend.refitting import Refitting
+from toolmend.mend.refitting import ADVISED, Refitting, Target
 from toolmend.report import Report
 from toolmend.rules.loader import FALLBACK, RuleBook, load_rules
 from toolmend.rules.provider import Provider
@@ -79,9 +79,19 @@ class Mender:
         )
 
     def attempts(
-        self, url: str, body: bytes, *, signed: bool = False, provider: str = "", report: Report | None = None
+        self,
+        url: str,
+        body: bytes,
+        *,
+        signed: bool = False,
+        provider: str = "",
+        route: str = "",
+        report: Report | None = None,
     ) -> Attempts | None:
-        """`exchange`, for a driver whose caller can send more requests, as far as `second_requests` allows."""
+        """`exchange`, for a driver whose caller can send more requests, as far as `second_requests` allows.
+
+        `route` is the gateway's name for the upstream.
+        """
         parts = urlsplit(url)
         protocol = protocol_for(parts.path)
         if not protocol:
@@ -95,20 +105,20 @@ class Mender:
                 rules, protocol, parts.path, body, host=host, memory=self._memory, frozen=signed, report=report
             )
 
-        refitting = Refitting(
-            make,
-            self._chosen(provider, host),
-            report,
-            memory=self._memory,
-            address=_address(url),
-            most=allowed.refits,
-            learned=allowed.learned,
-        )
+        target = Target(self._chosen(provider, host), _address(url), self.rule_file(host, route or provider))
+        refitting = Refitting(make, target, report, memory=self._memory, most=allowed.refits, learned=allowed.learned)
         return Attempts(refitting, allowed.retries)
 
-    def lesson(self, url: str, model: str) -> Lesson | None:
+    def learned(self, url: str, model: str) -> LearnedRules | None:
         """What refusals at `url` have shown the model to need."""
-        return self._memory.lesson(_address(url), model)
+        return self._memory.learned((_address(url), model, ADVISED))
+
+    def rule_file(self, host: str, route: str = "") -> RuleFile:
+        """The file in which a rule for this traffic would take effect. One of a provider's name extends the shipped."""
+        name = self.forced or route or self.book.for_host(host).name
+        if host and name == FALLBACK and not (self.forced or route):
+            return RuleFile("a new rule file", host)
+        return RuleFile(f"{name}.yaml")
 
     def text(self, text: str | bytes | None, tools: Any, *, model: str = "", cut_off: bool = False) -> MendedText:
         """Lift the calls in a reply's text. `tools` is a list of tools or a whole request, in any protocol's form."""

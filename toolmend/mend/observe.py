@@ -3,8 +3,8 @@
 from collections.abc import Mapping
 
 from toolmend.mend.commands import Command, SendData, SendHead
-from toolmend.mend.driver import STOPPED, Driver, End
-from toolmend.mend.interfaces import LiveStream
+from toolmend.mend.driver import STOPPED, Driver
+from toolmend.mend.stages import End, Stage
 
 
 class ObservingDriver(Driver):
@@ -19,41 +19,30 @@ class ObservingDriver(Driver):
 
     def data(self, chunk: bytes) -> list[Command]:
         super().data(chunk)
-        return [SendData(chunk)] if chunk and self._held is None else []
+        return [SendData(chunk)] if chunk and not self.holds_whole else []
 
     def end(self, how: End = End.COMPLETE, cause: str = STOPPED) -> list[Command]:
         commands = super().end(how, cause)
-        if self._held is None:
+        reply = self._reply
+        if reply.held is None:
             return []
         if not commands or not isinstance(commands[0], SendHead):
             return commands
-        head = SendHead(self._status, self._headers, {})
-        self._exchange.report.status = self._status
-        return [head, *(SendData(chunk) for chunk in self._held if chunk)]
+        head = SendHead(reply.status, reply.headers, {})
+        self._exchange.report.status = reply.status
+        return [head, *(SendData(chunk) for chunk in reply.held if chunk)]
 
 
-class ObservedStream:
+class Observed(Stage):
     """For the gateway, which must still translate the reply that it observes."""
 
-    holding = False
-    given_up = False
-
-    def __init__(self, repairs: LiveStream) -> None:
+    def __init__(self, repairs: Stage) -> None:
         self._repairs = repairs
-
-    def keep_alive(self) -> bytes:
-        return b""
 
     def feed(self, chunk: bytes) -> bytes:
         self._repairs.feed(chunk)
         return chunk
 
-    def close(self) -> bytes:
-        self._repairs.close()
+    def end(self, how: End, cause: str) -> bytes:
+        self._repairs.end(how, cause)
         return b""
-
-    def abort(self, cause: str) -> bytes:
-        self._repairs.abort(cause)
-        return b""
-
-    break_off = abort

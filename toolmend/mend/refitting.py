@@ -1,13 +1,25 @@
-"""Make a refused request anew, with the rules that the refusal calls for."""
+"""Make a refused request anew with the rules that the refusal calls for, and remember what is safe to remember.
 
+What helped one request must cost no other anything. So it is kept for as many requests as is safe:
+
+- a repair that loses nothing holds for the model at that address;
+- one that takes something away holds only for requests with the same settings and tools;
+- one that depends on the conversation, such as dropped media or a lower output limit, is forgotten.
+"""
+
+import hashlib
 import logging
-from collections.abc import Callable
+import re
+from collections.abc import Callable, Hashable
+from dataclasses import dataclass
+from functools import cached_property
 
+from toolmend import jsonio
 from toolmend.jsonio import Json
 from toolmend.mend.exchange import Exchange
-from toolmend.mend.lessons import Lesson
+from toolmend.mend.lessons import LearnedRules, RuleFile, losses
 from toolmend.mend.memory import Memory
-from toolmend.mend.refusals import Remedy, remedies
+from toolmend.mend.retry.remedies import Refusal, Remedy, Scope, remedies
 from toolmend.report import Kind, Report
 from toolmend.rules.errors import inline_yaml
 from toolmend.rules.provider import Provider
@@ -16,80 +28,114 @@ logger = logging.getLogger(__name__)
 
 REFIT = "refit"
 MOST_REFITS = 5
+ADVISED = "advised"  # The key of all that has been remembered of a model, for the advice to the user.
+_LOSSLESS = "lossless"
 _LONGEST_MODEL = 200  # A report cuts a name there, so a longer one could pass for another.
+_REQUEST_ID = re.compile(r"\b(?=[\w-]{0,40}\d)[\w-]{16,}")
+
+
+@dataclass(frozen=True)
+class Target:
+    """Where a request goes. `address` includes the path, since one host's endpoints refuse different things."""
+
+    provider: Provider
+    address: str
+    rule_file: RuleFile
+
+
+@dataclass(frozen=True)
+class _Step:
+    """A remedy that has been applied, with the rules before it and the error that it answers."""
+
+    before: LearnedRules
+    error: str
+    remedy: Remedy
 
 
 class Refitting:
     """`exchange` is the request as it stands. `make` mends the client's request by a provider's rules, into `report`.
 
-    It starts from what is remembered of the model at `address`. That includes the path, since one host's endpoints
-    refuse different things. Given `learned`, as from a recording, it starts from those rules and leaves the
-    memory alone.
+    It starts from what is remembered of the model. Given `learned`, as from a recording, it starts from those rules
+    and leaves the memory alone.
     """
 
     def __init__(
         self,
         make: Callable[[Provider], Exchange],
-        provider: Provider,
+        target: Target,
         report: Report,
         *,
         memory: Memory,
-        address: str,
         most: int,
         learned: Json | None,
     ) -> None:
         self._make = make
+        self._target = target
         self._report = report
         self._memory = memory
-        self._address = address
-        self._most = most
+        self._left = most
         self._remembers = learned is None
         self._unmended = report.copy()
-        self._lesson = Lesson.of(provider, learned or {})
-        self.exchange = make(self._lesson.provider)
-        if most and self._remembers and (known := self._remembered()):
-            self._lesson = known
-            self.exchange = self._make_anew(known)
-        self.learned = self._lesson.rules
-        self._applied: list[Remedy] = []
+        self._steps: list[_Step] = []
+        self._tried: list[Remedy] = []
         self._refused: set[int] = set()
         self._at_first_refusal: Report | None = None
+        self._rules = LearnedRules(target.provider, learned or {})
+        self.exchange = make(self._rules.provider)
+        if most and self._remembers and self._remembered(ADVISED):
+            known = self._remembered(self._settings) or self._remembered(_LOSSLESS)
+            if known:
+                self._rules = known
+                self.exchange = self._make_anew(known)
+        self.learned = self._rules.rules
 
-    def refit(self, status: int, body: bytes) -> bool:
+    @property
+    def removed(self) -> str:
+        """What refits, of this request or of one like it, have taken out of the request as it stands."""
+        if not self._rules.rules:
+            return ""
+        return ", ".join(dict.fromkeys(loss.name for loss in losses(self._rules.rules)))
+
+    def refit(self, refusal: Refusal) -> bool:
         """Whether `exchange` is now a request that has not been refused yet."""
-        plan = self.exchange.plan
-        if not plan or len(self._applied) >= self._most:
+        if not self._left:
             return False
         before = self._report.copy()
         self._refused.add(hash(self.exchange.request))
-        for remedy in remedies(plan, status, body):
-            lesson = self._lesson.plus(remedy.rules)
-            if lesson.rules == self._lesson.rules:
+        error = _REQUEST_ID.sub("", refusal.text)
+        rules = self._rules
+        steps = self._steps
+        if steps and steps[-1].error == error:  # The last refit changed nothing for the provider, so it is undone.
+            rules = steps[-1].before
+            steps = steps[:-1]
+        for remedy in remedies(refusal):
+            refitted = rules.plus([remedy.rules])
+            if refitted is rules:
                 continue
-            exchange = self._make_anew(lesson)
-            if hash(exchange.request) not in self._refused and exchange.plan and exchange.plan.sent:
-                self.exchange = exchange
-                self._lesson = lesson
-                self._applied.append(remedy)
-                self._at_first_refusal = self._at_first_refusal or before
-                self._report.repaired(REFIT, "request", f"it was refused, and sent again with {self._added()}")
-                return True
+            exchange = self._make_anew(refitted)
+            if hash(exchange.request) in self._refused or not (exchange.plan and exchange.plan.sent):
+                continue
+            self.exchange = exchange
+            self._rules = refitted
+            self._steps = [*steps, _Step(rules, error, remedy)]
+            self._tried.append(remedy)
+            self._left -= 1
+            self._at_first_refusal = self._at_first_refusal or before
+            added = self._in_words([step.remedy for step in self._steps])
+            self._report.repaired(REFIT, "request", f"it was refused, and sent again with {added}")
+            return True
         self._report.go_back_to(before)
         return False
 
-    def accepted(self) -> None:
-        """The provider has taken the request as it stands."""
-        if not self._at_first_refusal:
-            return
+    def accepted(self, *, helped: bool) -> None:
+        """The client gets the reply to the request as it stands. It has `helped` if that holds an answer."""
+        if self.removed:
+            self._report.warn(
+                f"left out or changed, since the provider refused it: {self.removed}", Kind.REMOVED, "request"
+            )
+        if helped and self._at_first_refusal and self._remembers and len(self._report.model) < _LONGEST_MODEL:
+            self._remember([step.remedy for step in self._steps])
         self._at_first_refusal = None
-        model = self._report.model
-        if not self._remembers or len(model) >= _LONGEST_MODEL:
-            return
-        known = self._remembered() or Lesson.of(self._lesson.base, {})  # Another request may have added to it.
-        lesson = known.plus(rule for remedy in self._applied if remedy.lasts for rule in remedy.rules)
-        if lesson.rules != known.rules and self.exchange.plan:
-            self._memory.keep_lesson(self._address, model, lesson)
-            logger.warning("toolmend: %s", lesson.advice(self.exchange.plan.host, model))
 
     def superseded(self) -> None:
         """The client gets an error that says nothing of whether the refit helped."""
@@ -99,18 +145,50 @@ class Refitting:
         """The client gets the first refusal, so the report goes back to that request."""
         if self._at_first_refusal:
             self._report.go_back_to(self._at_first_refusal)
-            self._report.warn(f"sending it again with {self._added()} did not help", Kind.REFUSED, "request")
+            tried = self._in_words(self._tried)
+            self._report.warn(f"sending it again with {tried} did not help", Kind.REFUSED, "request")
             self._at_first_refusal = None
 
-    def _remembered(self) -> Lesson | None:
+    def _remember(self, applied: list[Remedy]) -> None:
+        lasting = [each.rules for each in applied if each.scope is not Scope.REQUEST]
+        lossless = [each.rules for each in applied if each.scope is Scope.MODEL]
+        if lossless:
+            self._add(_LOSSLESS, lossless)
+        if lasting != lossless or self._remembered(self._settings):
+            self._add(self._settings, [self.learned, *lasting])
+        if lasting and (advised := self._add(ADVISED, lasting)):
+            logger.warning("toolmend: %s", advised.advice(self._target.rule_file, self._report.model))
+
+    def _add(self, kind: Hashable, rules: list[Json]) -> LearnedRules | None:
+        """All that is now remembered under this key, if that is more than before."""
+        known = self._remembered(kind) or LearnedRules(self._target.provider, {})
+        grown = known.plus(rules)
+        if grown is known:
+            return None
+        self._memory.keep_learned((self._target.address, self._report.model, kind), grown)
+        return grown
+
+    def _remembered(self, kind: Hashable) -> LearnedRules | None:
         """What was learned before the rule files changed is forgotten."""
-        lesson = self._memory.lesson(self._address, self._report.model)
-        return lesson if lesson and lesson.base is self._lesson.base else None
+        known = self._memory.learned((self._target.address, self._report.model, kind))
+        return known if known and known.base is self._target.provider else None
 
-    def _make_anew(self, lesson: Lesson) -> Exchange:
+    @cached_property
+    def _settings(self) -> bytes:
+        """A digest of all that the client's request says besides its conversation."""
+        plan = self.exchange.plan
+        if not plan or not plan.protocol:
+            return b""
+        protocol = plan.protocol
+        body = protocol.body(jsonio.loads(plan.request))
+        conversation = (protocol.history.key, protocol.layout.system_field, "previous_response_id")
+        settings = {key: value for key, value in body.items() if key not in conversation}
+        tools = [entry.node for entry in protocol.tool_entries(body)]
+        return hashlib.sha256(jsonio.dumps([settings, tools])).digest()
+
+    def _make_anew(self, rules: LearnedRules) -> Exchange:
         self._report.go_back_to(self._unmended)
-        return self._make(lesson.provider)
+        return self._make(rules.provider)
 
-    def _added(self) -> str:
-        added = Lesson.of(self._lesson.base, {}).plus(rule for remedy in self._applied for rule in remedy.rules)
-        return inline_yaml(added.rules)
+    def _in_words(self, applied: list[Remedy]) -> str:
+        return inline_yaml(LearnedRules(self._target.provider, {}).plus(each.rules for each in applied).rules)

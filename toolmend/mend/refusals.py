@@ -1,20 +1,20 @@
-"""A provider's error reply: what would have prevented it, and how the client is told."""
+"""A provider's error reply: how the client is told what would have prevented it."""
 
-from collections.abc import Iterator, Mapping
-from contextlib import suppress
-from dataclasses import dataclass, field, replace
+from collections.abc import Mapping
+from dataclasses import dataclass, field
 from typing import Any
 
 from toolmend import jsonio
-from toolmend.jsonio import Json
-from toolmend.mend.hints import SentRequest, hint_for
+from toolmend.mend.hints import hint_for
 from toolmend.mend.plan import Plan
+from toolmend.mend.retry.remedies import ABOUT_TOOLS, Refusal
 from toolmend.oauth.remedy import SCOPE_STATUSES, with_remedy
 from toolmend.report import Kind, Report, printable
 from toolmend.rules.errors import Cause, Diagnosis
 from toolmend.rules.provider import Provider
 
 HINT_HEADER = "x-toolmend-hint"
+REMOVED_HEADER = "x-toolmend-removed"
 POINTER = (
     "[toolmend: to describe the tools in the prompt instead, set `tools: prompt` under `request` in the rule file for "
     "this provider or model, or choose the provider `prompt`. See docs/guides/prompt.md.]"
@@ -24,11 +24,6 @@ _LONGEST_BODY = 64 << 10
 # Some providers answer 422, and a local server 500 when its grammar fails.
 _REFUSAL_STATUSES = (400, 422, 500)
 _NO_TOOLS_STATUSES = (*_REFUSAL_STATUSES, 404, 501)
-_ABOUT_TOOLS = (Cause.SCHEMAS, Cause.STRICT, Cause.HISTORY, Cause.TOOL_NAMES)
-_REPAIRABLE = (Cause.REQUEST, *_ABOUT_TOOLS)
-_REFITTED_STATUSES = (*_NO_TOOLS_STATUSES, 415)
-_REMEDY_ORDER = ((Cause.TOOLS,), (Cause.REQUEST,), _ABOUT_TOOLS, (Cause.SETTING,))
-_MOST_LINES = 100
 
 
 @dataclass(frozen=True)
@@ -40,66 +35,15 @@ class ErrorReply:
     supersedes: bool = False
 
 
-@dataclass(frozen=True)
-class Remedy:
-    """Rules as under `request`, which one known error calls for. One that `lasts` suits the model's later requests."""
-
-    rules: list[Json]
-    lasts: bool = True
-
-
-def diagnose(plan: Plan, status: int, body: bytes) -> Diagnosis | None:
+def diagnose(refusal: Refusal) -> Diagnosis | None:
     """What the known errors say would help. Nothing is changed or reported, and the remedy may be on already."""
-    known = plan.rules.known_errors
-    if status in _NO_TOOLS_STATUSES and plan.offer.tools and not plan.rules.tools_by_prompt:
-        no_tools = known.diagnose(body[:_LONGEST_BODY].decode(errors="replace"), [Cause.TOOLS])
-        if no_tools:
-            return no_tools
-    if status not in _REFUSAL_STATUSES:
+    plan = refusal.plan
+    has_native_tools = plan.offer.tools and not plan.rules.tools_by_prompt
+    if refusal.status in _NO_TOOLS_STATUSES and has_native_tools and (no_tools := refusal.says(Cause.TOOLS)):
+        return no_tools
+    if refusal.status not in _REFUSAL_STATUSES:
         return None
-    message = _message_in(body)
-    diagnosis = known.diagnose(message, _REPAIRABLE)
-    if not diagnosis:
-        return known.diagnose(message, [Cause.CONTEXT]) or known.diagnose(message, [Cause.SETTING])
-    return _located(plan, message, diagnosis)
-
-
-def is_refusal(plan: Plan | None, status: int, body: bytes) -> bool:
-    """Whether an error may be about the request's form, and not about the key, the load or the context's size."""
-    if not plan or status not in _REFITTED_STATUSES:
-        return False
-    return not plan.rules.known_errors.diagnose(_message_in(body), [Cause.CONTEXT, Cause.MODEL_OUTPUT])
-
-
-def remedies(plan: Plan, status: int, body: bytes) -> Iterator[Remedy]:
-    """All that the known errors suggest, the likeliest first. They may be on already, or change nothing."""
-    if status not in _REFITTED_STATUSES:
-        return
-    known = plan.rules.known_errors
-    message = _message_in(body)
-    if known.diagnose(message, [Cause.MODEL_OUTPUT]):
-        return  # It quotes the model, whose words may be any.
-    lines = message.splitlines()[:_MOST_LINES]  # An error may have a line for each keyword that it refuses.
-    overflows = bool(known.diagnose(message, [Cause.CONTEXT]))
-    about_a_value = bool(known.diagnose(message, [Cause.VALUE]))
-    order = [(Cause.REQUEST,)] if overflows else _REMEDY_ORDER
-    for causes in order:
-        for entry in (each for each in known.entries if each.cause in causes):
-            first = entry.diagnose(message)
-            if not first or (first.cause is Cause.SETTING and status >= 500):  # A setting's name is a weak sign.
-                continue
-            in_json_schema = _located(plan, message, first).in_json_schema
-            found = [first, *filter(None, map(entry.diagnose, lines))]
-            rules = [replace(each, in_json_schema=in_json_schema).request_rule for each in found]
-            omits = first.cause is Cause.SETTING and not first.limit
-            yield Remedy(rules, lasts=not overflows and not (omits and about_a_value))
-
-
-def _located(plan: Plan, message: str, diagnosis: Diagnosis) -> Diagnosis:
-    if diagnosis.cause is not Cause.SCHEMAS:
-        return diagnosis
-    sent = SentRequest(plan)
-    return replace(diagnosis, in_json_schema=sent.has_json_schema(sent.tools_meant(message, diagnosis)))
+    return refusal.says(Cause.REQUEST, *ABOUT_TOOLS)
 
 
 def mend_error(
@@ -109,44 +53,26 @@ def mend_error(
         return ErrorReply(with_remedy(provider, headers, body, report))
     if not plan:
         return ErrorReply(body)
-    diagnosis = diagnose(plan, status, body)
+    refusal = Refusal(plan, status, body)
+    diagnosis = diagnose(refusal)
     if diagnosis and diagnosis.cause is Cause.TOOLS:
         pointed = _with_pointer(body)
         if pointed != body:
             report.error("the provider says that this model does not support tools", Kind.REFUSED)
             report.repaired("tools_by_prompt_pointer", "error", "a pointer to tools: prompt was added", None, POINTER)
             return ErrorReply(pointed)
-    if diagnosis and diagnosis.cause not in _REPAIRABLE:
         diagnosis = None
     if status not in _REFUSAL_STATUSES or (status == 500 and not diagnosis):
         return ErrorReply(body)
-    hint = hint_for(plan, _message_in(body), diagnosis)
+    hint = hint_for(plan, refusal.text, diagnosis)
     if not hint:
         return ErrorReply(body)
     report.error(hint, Kind.REFUSED)
-    return ErrorReply(body, {HINT_HEADER: printable(hint).encode("ascii", "backslashreplace").decode()})
+    return ErrorReply(body, {HINT_HEADER: header_value(hint)})
 
 
-def _message_in(body: bytes) -> str:
-    """All the text of an error, which a gateway may have wrapped in layers of JSON."""
-    start = body[:_LONGEST_BODY]
-    with suppress(ValueError, RecursionError):
-        return " ".join(_strings(jsonio.loads(start)))
-    return start.decode(errors="replace")
-
-
-def _strings(value: Any) -> list[str]:
-    if isinstance(value, str) and value.startswith(("{", "[")):
-        return [_message_in(value.encode(errors="replace"))]
-    if isinstance(value, str):
-        return [value]
-    if isinstance(value, dict):
-        return [text for each in value.values() for text in _strings(each)]
-    if not isinstance(value, list):
-        return []
-    if all(isinstance(each, str | int) for each in value):
-        return [".".join(map(str, value))]  # The path in a validation error.
-    return [text for each in value for text in _strings(each)]
+def header_value(text: str) -> str:
+    return printable(text).encode("ascii", "backslashreplace").decode()
 
 
 def _with_pointer(body: bytes) -> bytes:

@@ -3,8 +3,8 @@
 import re
 from functools import cache
 
-from toolmend.mend.again.kept_reply import KeptReply
 from toolmend.mend.reply.outcome import EMPTY, Outcome
+from toolmend.mend.retry.kept_reply import KeptReply
 from toolmend.report import Attempt, Kind, Report
 from toolmend.wire.protocol import WireProtocol
 from toolmend.wire.transcript import transcribe_as
@@ -38,6 +38,9 @@ class ReplyEnds:
 
     def note_failure(self, report: Report, protocol: WireProtocol, content_type: str) -> None:
         """For a complete reply that nothing else has read. Only a short one can be seen to be empty."""
+        if self._body[:_KEPT].lstrip().startswith(b"<"):
+            report.error("the reply is a web page, and passed as it came", Kind.UNREADABLE_BODY)
+            return
         is_short = not self._is_cut and len(self._body) <= 2 * _KEPT
         end = bytes(self._body[-_KEPT:])
         is_stream = "event-stream" in content_type or "ndjson" in content_type

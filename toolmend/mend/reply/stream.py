@@ -6,6 +6,7 @@ from toolmend.mend.plan import Plan
 from toolmend.mend.reply.choice import ChoiceMaker, ChoiceMender
 from toolmend.mend.reply.pipeline import Pipeline
 from toolmend.mend.reply.reasoning_field import ReasoningField
+from toolmend.mend.stages import End, Stage
 from toolmend.report import Kind, cause_of
 from toolmend.wire.protocol import WireProtocol
 
@@ -19,7 +20,7 @@ class _State(Enum):
 _MENDING = _State.MENDING  # An enum's member is slow to look up.
 
 
-class ReplyStream:
+class ReplyStream(Stage):
     """Feed it the decoded body in any chunks, then close it. `feed` never raises.
 
     Ending it raises only if the reply is incomplete and not even an error can be written, so that it cannot be taken
@@ -35,10 +36,9 @@ class ReplyStream:
         lines: bool = False,
         choices: ChoiceMaker = ChoiceMender,
     ) -> None:
-        self.given_up = False  # The reply has been ended with an error.
+        self._given_up = False
         self._choices = choices
         self._failed = False
-        self._broken = False
         self._unwritten_error: Exception | None = None
         self._plan = plan
         self._protocol = protocol
@@ -52,6 +52,10 @@ class ReplyStream:
         self._out: list[bytes] = []
 
     @property
+    def given_up(self) -> bool:
+        return self._given_up
+
+    @property
     def is_intact(self) -> bool:
         """Whether all of the reply so far has been mended."""
         return not (self._failed or self.given_up)
@@ -62,19 +66,11 @@ class ReplyStream:
         return sum(map(len, self._out))
 
     @property
-    def takes_comment(self) -> bool:
-        """Whether an SSE comment may go out now, to keep a waiting client alive."""
-        pipeline = self._running
-        return bool(pipeline and pipeline.framer.comment) and self._protocol.takes_comments
-
-    @property
     def holding(self) -> bool:
-        """Whether anything that has come is still to go out."""
         pipeline = self._running
         return bool(pipeline and pipeline.holding)
 
     def keep_alive(self) -> bytes:
-        """What the client would accept and ignore at this point, if there is such a thing."""
         pipeline = self._running
         if not pipeline:
             return b""
@@ -83,7 +79,8 @@ class ReplyStream:
         except Exception as error:
             self._fail_open(error)
             return b""
-        return pipeline.framer.comment if self.takes_comment else pipeline.framer.filler
+        framer = pipeline.framer
+        return framer.comment if framer.comment and self._protocol.takes_comments else framer.filler
 
     def feed(self, chunk: bytes | str) -> bytes:
         """What the client gets next. Text is taken as UTF-8."""
@@ -109,16 +106,20 @@ class ReplyStream:
 
     def close(self) -> bytes:
         """The body is over. If that is too early and leaves text held or a call half made, an error follows."""
-        return self._end("")
+        return self.end(End.COMPLETE, "")
 
     def abort(self, cause: str) -> bytes:
         """End the reply with its protocol's error, because the rest of it cannot be read."""
-        return self._end(cause, Kind.UNREADABLE_BODY)
+        return self.end(End.UNREADABLE, cause)
 
-    def break_off(self, cause: str) -> bytes:
-        """The upstream is gone: what is held, and then an error. With nothing held, the break speaks for itself."""
-        self._broken = True
-        return self._end(cause if self.holding else "")
+    def end(self, how: End, cause: str) -> bytes:
+        owes_an_error = how is End.UNREADABLE or (how is End.BROKEN and self.holding)  # A break speaks for itself.
+        out = b""
+        if self._state is not _State.ENDED:
+            out = self._last_bytes(how, cause if owes_an_error else "")
+        if self._unwritten_error:
+            raise self._unwritten_error
+        return out
 
     @property
     def _running(self) -> Pipeline | None:
@@ -147,24 +148,18 @@ class ReplyStream:
         framer = self._protocol.framer(start, self._content_type, lines=self._lines)
         return ReasoningField(self._plan, framer, mover) if framer else None
 
-    def _end(self, cause: str, kind: Kind = Kind.BROKEN_OFF) -> bytes:
-        out = b"" if self._state is _State.ENDED else self._last_bytes(cause, kind)
-        if self._unwritten_error:
-            raise self._unwritten_error
-        return out
-
-    def _last_bytes(self, cause: str, kind: Kind) -> bytes:
+    def _last_bytes(self, how: End, cause: str) -> bytes:
         if self._reasoning_field:
             rest = self._reasoning_field.close()
             self._reasoning_field = None
             self._out.append(self.feed(rest))
         try:
             if pipeline := self._running:
-                cause = pipeline.finish(cause, broken=self._broken)
+                cause = pipeline.finish(cause, broken=how is End.BROKEN)
         except Exception as error:
             self._fail_open(error)
         if cause and not self.given_up:
-            self._plan.report.error(cause, kind)
+            self._plan.report.error(cause, Kind.UNREADABLE_BODY if how is End.UNREADABLE else Kind.BROKEN_OFF)
             self._give_up(cause)
         self._state = _State.ENDED
         if self._pipeline:
@@ -202,7 +197,7 @@ class ReplyStream:
     def _give_up(self, cause: str, *, even_whole: bool = False) -> None:
         """A document that has gone out in part has no room for an error."""
         self._state = _State.ENDED
-        self.given_up = True
+        self._given_up = True
         if self._pipeline and (even_whole or not self._pipeline.framer.whole):
             try:
                 self._pipeline.send_error(f"toolmend: {cause}")

@@ -7,6 +7,7 @@ from operator import attrgetter
 from toolmend.calls import is_our_id
 from toolmend.mend.plan import Plan
 from toolmend.mend.request import past_calls
+from toolmend.mend.request.loops import note_loop
 from toolmend.mend.request.pairing import Pairing, Turn, plain_answers, split_turns
 from toolmend.mend.request.roles import OPENING
 from toolmend.report import Kind, tool_name
@@ -52,6 +53,7 @@ def _mend_values(
 ) -> None:
     plan.report.tool_call_count = len(calls)
     plan.report.responded_tool_call_count = len(answers)
+    note_loop(history, calls, answers, plan.report)
     past_calls.mend_arguments(history, calls, plan)
     if not plan.rules.tools_by_prompt:
         past_calls.sign(history, steps, plan)

@@ -11,8 +11,8 @@ from toolmend import jsonio
 from toolmend.cache import PARSED, Cache
 from toolmend.calls import Fault
 from toolmend.jsonio import Json
-from toolmend.schema.nodes import listed, merged, without
-from toolmend.schema.passes.keywords import prefix_items
+from toolmend.schema.nodes import allowed_values, listed, merged, without
+from toolmend.schema.passes.keywords import infer_types, prefix_items
 from toolmend.schema.passes.refs import finder
 from toolmend.schema.passes.tidying import from_openapi, tidy
 from toolmend.schema.validate.compiled import CompiledCheck, remembering
@@ -25,6 +25,12 @@ _SMALLEST = 8192  # The bytes that a checker takes for any schema.
 _MOST_BRANCHES = 256
 _MOST_REFERENCES = 200_000
 _BRANCHING = frozenset(("$ref", "allOf", *UNIONS))
+_VALUE_KEYWORDS = (
+    *("enum", "const", "pattern", "format", "minLength", "maxLength"),
+    *("minimum", "maximum", "exclusiveMinimum", "exclusiveMaximum", "multipleOf"),
+    *("minItems", "maxItems", "uniqueItems", "contains", "minContains", "maxContains"),
+    *("minProperties", "maxProperties", "propertyNames", "not", "if", "then", "else"),
+)
 
 
 class _Unchecked(Exception):
@@ -88,6 +94,11 @@ class Checker:
             name for name in declared if all(name in listed(each, "required") for each in branches)
         )
 
+    @cached_property
+    def form(self) -> "Checker":
+        """Checks shapes and types alone. Whether a value is in range is the application's business."""
+        return Checker(form_of(self.root))
+
     def undeclared(self, arguments: Json) -> list[str]:
         """The keys for which the schema gives no sign of being ready."""
         open_ended = ("additionalProperties", "patternProperties")
@@ -145,6 +156,16 @@ def checker_for(schema: Any, depth: int, cache: Cache) -> Checker:
     cached: Checker | None = cache.get(key)
     # Its tests take about as much room again as the schema.
     return cached or cache.put(key, Checker(jsonio.loads(encoded), depth), _SMALLEST + 2 * PARSED * len(encoded))
+
+
+def form_of(schema: Json) -> Json:
+    """The schema without the keywords that choose among well-formed values."""
+
+    def loosened(node: Json) -> Json:
+        typed = infer_types(node) if allowed_values(node) else node
+        return without(typed, *_VALUE_KEYWORDS)
+
+    return downward(schema, loosened)
 
 
 def _plain(node: Json) -> Json:

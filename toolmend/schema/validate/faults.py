@@ -109,4 +109,4 @@ def _fault(error: ValidationError) -> Fault:
     else:
         message = f"breaks {error.validator}: {jsonio.text(error.validator_value)[:100]}"
     steps = (f"[{step}]" if isinstance(step, int) else f".{step}" for step in error.absolute_path)
-    return Fault("$" + "".join(steps), message)
+    return Fault("$" + "".join(steps), message, lacks_value=error.validator == "required" or error.instance is None)

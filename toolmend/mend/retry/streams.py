@@ -4,9 +4,10 @@ from collections.abc import Callable
 from contextlib import suppress
 from typing import Protocol
 
-from toolmend.mend.again.kept_reply import KeptReply
-from toolmend.mend.again.review import Review
 from toolmend.mend.reply.stream import ReplyStream
+from toolmend.mend.retry.kept_reply import KeptReply
+from toolmend.mend.retry.review import Review
+from toolmend.mend.stages import End, Stage
 
 type Opener = Callable[[Review], ReplyStream]
 
@@ -19,8 +20,8 @@ class Asker(Protocol):
         """Asked once, when the reply is complete."""
 
 
-class FirstReply:
-    """Mends as always, but keeps its output back from the first setback on.
+class FirstReply(Stage):
+    """Mends as always, but keeps its output back from the first defect on.
 
     If the reply turns out to be worth asking about, `kept_back` is the rest of it. Otherwise all goes out at its end.
     """
@@ -34,7 +35,7 @@ class FirstReply:
         self._stream = open_stream(self.review)
         self._room = limit
         self._asker: Asker | None = asker  # Until the end.
-        self._free = 0  # How much of the next output came before the setback.
+        self._free = 0  # How much of the next output came before the defect.
         self._keep_alive = b""
 
     @property
@@ -60,22 +61,14 @@ class FirstReply:
         self.sent.append(out)
         return out
 
-    def close(self) -> bytes:
-        return self._end(self._stream.close(), is_complete=True)
-
-    def abort(self, cause: str) -> bytes:
-        return self._end(self._stream.abort(cause), is_complete=False)
-
-    def break_off(self, cause: str) -> bytes:
-        return self._end(self._stream.break_off(cause), is_complete=False)
-
-    def _end(self, out: bytes, *, is_complete: bool) -> bytes:
+    def end(self, how: End, cause: str) -> bytes:
+        out = self._stream.end(how, cause)
         asker = self._asker
         self._asker = None
         self.review.stop_telling()
         if not asker:
             return out
-        if is_complete and self._stream.is_intact and asker.is_worth_asking():
+        if not how.is_failure and self._stream.is_intact and asker.is_worth_asking():
             return self._keep_back(out)
         return self._release(out)
 
@@ -109,11 +102,8 @@ class FirstReply:
         return rest
 
 
-class LaterReply:
+class LaterReply(Stage):
     """Gives the client nothing but keep-alives, whatever becomes of it."""
-
-    holding = True
-    given_up = False
 
     def __init__(self, open_stream: Opener, kept: KeptReply, limit: int, keep_alive: Callable[[], bytes]) -> None:
         self.kept = kept
@@ -122,6 +112,10 @@ class LaterReply:
         self._stream = open_stream(self.review)
         self._room = limit
         self._keep_alive = keep_alive
+
+    @property
+    def holding(self) -> bool:
+        return True
 
     def keep_alive(self) -> bytes:
         return self._keep_alive()
@@ -133,16 +127,8 @@ class LaterReply:
             self._stream.feed(chunk)
         return b""
 
-    def close(self) -> bytes:
+    def end(self, how: End, cause: str) -> bytes:
         with suppress(Exception):
-            self._stream.close()
-            self.is_complete = self._room >= 0 and self._stream.is_intact
+            self._stream.end(how, cause)
+            self.is_complete = not how.is_failure and self._room >= 0 and self._stream.is_intact
         return b""
-
-    def abort(self, cause: str) -> bytes:
-        with suppress(Exception):
-            self._stream.abort(cause)
-        return b""
-
-    def break_off(self, cause: str) -> bytes:
-        return self.abort(cause)

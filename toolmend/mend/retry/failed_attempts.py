@@ -7,7 +7,7 @@ from toolmend.scan.cursor import Cursor
 from toolmend.scan.edits import Cut, FailedAttempt
 from toolmend.scan.scanner import Scanner
 
-_LONGEST = 100_000  # Characters that are withheld.
+LONGEST_CALL = 100_000  # In characters. A longer one is neither withheld nor asked about.
 _LONGEST_CLOSER = 256
 _BLANK_LINE = re.compile(r"\n[ \t\r]*\n")
 # White space, closers and a turn's token, of which the last may be incomplete.
@@ -25,7 +25,7 @@ class FailedAttempts:
     def withheld_from(self) -> int | None:
         """Where the attempts start that no prose has followed so far."""
         noted = self._noted
-        if noted and self._scanner.length - noted[0].start > _LONGEST:
+        if noted and self._scanner.length - noted[0].start > LONGEST_CALL:
             noted.clear()
         text = self._scanner.text
         if len(text) < self._scanner.length:

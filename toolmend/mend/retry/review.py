@@ -1,48 +1,51 @@
-"""Watch one reply while it is mended: note its sound calls and its setbacks, or put corrections in their places."""
+"""Watch one reply while it is mended: note its calls and its defects, or put corrections in their places."""
 
 import re
 from collections.abc import Callable
 from dataclasses import dataclass, field, replace
 
 from toolmend import jsonio
-from toolmend.calls import Call, Ending
-from toolmend.mend.again.failed_attempts import FailedAttempts
-from toolmend.mend.again.loops import is_looping
-from toolmend.mend.again.setbacks import Corrections, Reason, Setback
+from toolmend.calls import Call, Ending, Fault
+from toolmend.mend.plan import Plan
 from toolmend.mend.reply.choice import ChoiceMender, ReplyRepairs
 from toolmend.mend.reply.structured import CallMender
+from toolmend.mend.retry.defects import Corrections, Defect, RetryReason
+from toolmend.mend.retry.failed_attempts import FailedAttempts
 from toolmend.scan.edits import FailedAttempt
 from toolmend.wire.editor import Pending, WireCall
 
 _NAME = re.compile(r"[\w.-]+")
 _NAME_REACH = 200
+_MOST_FAULTS = 10
 
 
 @dataclass
 class Review:
-    """What one reply turned out to hold. `on_setback` is called before the frame that shows one can go out.
+    """What one reply turned out to hold. `on_defect` is called before the frame that shows one can go out.
+
+    A `well_formed` call may still have a value that its schema refuses. The client gets it as it is.
 
     `may_ask` says whether withholding text could be of use. `text` is what the client gets as text, and is empty if
     that is only reasoning. `ending` is None until the reply has finished. `beyond_help` says that a faulty call
     cannot or may not be taken back.
     """
 
-    on_setback: Callable[[], None] = lambda: None
+    on_defect: Callable[[], None] = lambda: None
     may_ask: Callable[[], bool] = lambda: True
     corrections: Corrections | None = None
-    setbacks: list[Setback] = field(default_factory=list)
-    sound: list[Call] = field(default_factory=list)
+    defects: list[Defect] = field(default_factory=list)
+    well_formed: list[Call] = field(default_factory=list)
     text: str = ""
     ending: Ending | None = None
     beyond_help: bool = False
 
-    def note(self, setback: Setback) -> None:
-        self.setbacks.append(setback)
-        self.on_setback()
+    def note(self, defect: Defect) -> None:
+        self.defects.append(defect)
+        self.on_defect()
 
     def stop_telling(self) -> None:
         """The listener and the review are in a cycle, and would keep the request until a full collection."""
-        self.on_setback = lambda: None
+        self.on_defect = lambda: None
         self.may_ask = lambda: False
 
     def choice(self, reply: ReplyRepairs, index: int) -> ChoiceMender:
@@ -57,7 +60,6 @@ class _ReviewedChoice(ChoiceMender):
         super().__init__(reply, 0)
         self._review = review
         self._corrections = review.corrections or Corrections()
-        self._answer = self._corrections.text  # Until it has found its place.
         self._attempts = FailedAttempts(self.scanner)
         self._failed = self.scanner.edits.failed
         self._places = 0
@@ -87,7 +89,7 @@ class _ReviewedChoice(ChoiceMender):
         review = self._review
         has_structured_calls = bool(self._places)
         pending = super().finish(ending, announced=announced)
-        calls = [each for call in pending.calls for each in self._lifted(call)]
+        calls = [self._lifted(call) for call in pending.calls]
         attempts = [] if has_structured_calls else self._attempts.ending_the_reply()
         for attempt, written in attempts:
             self._note_attempt(attempt, written)
@@ -96,49 +98,38 @@ class _ReviewedChoice(ChoiceMender):
         review.ending = Ending.NORMAL if self._malformed else ending
         review.text = self._visible_text(self._failed[0].start if attempts else self.scanner.length)
         self._note_what_is_missing()
-        if self._places > 1 or attempts:
-            review.setbacks = [each for each in review.setbacks if each.reason is not Reason.LOOP]
         self.calls -= len(pending.calls)
         numbered = []
         for call in [*calls, *self._corrections.added]:
             numbered.append(replace(call, id=self._new_id()) if review.corrections else call)
             self.calls += 1
-        return Pending(numbered, pending.text + self._answer)
+        return Pending(numbered, pending.text + self._corrections.text)
 
     def _mend(self, mender: CallMender) -> list[WireCall] | str:
         mended = mender.mend()
         place = self._next_place()
-        if mender.is_sound:
-            self._note_sound(mender.made, None if mender.frozen else place)
-        elif mender.frozen or len(mender.made) > 1 or not (mender.made or mender.unreadable):
+        defects = _defects_of(self._plan, mender, place)
+        if mender.made and not defects:
+            self._review.well_formed += mender.made
+        elif mender.frozen or len(mender.made) > 1 or not defects:
             self._review.beyond_help = True
         else:
-            self._review.note(_setback_of(mender, place))
-        if place not in self._corrections.replaced:
-            return mended
-        calls = self._corrections.replaced[place]
-        if not calls and mender.format.needs_object:  # Such a protocol's editor takes text in place of a call.
-            answer = self._answer
-            self._answer = ""
-            return answer
-        return [mender.carrying(each) for each in calls]
+            self._review.note(defects[0])
+        if correction := self._corrections.replaced.get(place):
+            return [mender.carrying(correction)]
+        return mended
 
-    def _lifted(self, call: Call) -> list[Call]:
+    def _lifted(self, call: Call) -> Call:
         place = self._next_place()
-        if call.faults:
-            self._review.note(Setback(Reason.INVALID_CALL, place, call.tool, call))
+        if defect := _defect_in_form(self._plan, call, place):
+            self._review.note(defect)
         else:
-            self._note_sound([call], place)
-        return self._corrections.replaced.get(place, [call])
+            self._review.well_formed.append(call)
+        return self._corrections.replaced.get(place, call)
 
     def _next_place(self) -> int:
         self._places += 1
         return self._places - 1
-
-    def _note_sound(self, calls: list[Call], place: int | None) -> None:
-        self._review.sound += calls
-        if place == 0 and len(calls) == 1 and is_looping(self._plan, calls[0]):
-            self._review.note(Setback(Reason.LOOP, place, calls[0].tool, calls[0]))
 
     def _note_attempt(self, attempt: FailedAttempt, written: str) -> None:
         plan = self._plan
@@ -146,31 +137,64 @@ class _ReviewedChoice(ChoiceMender):
         if written.strip() in plan.echoes:  # The model is quoting a tool's result.
             self._review.beyond_help = True
         elif attempt.unknown_tool:
-            self._review.note(Setback(Reason.UNKNOWN_TOOL, name=attempt.unknown_tool, written=written))
+            self._review.note(Defect(RetryReason.UNKNOWN_TOOL, name=attempt.unknown_tool, written=written))
         elif shown:
             self._review.note(
-                Setback(Reason.UNREADABLE_CALL, tool=plan.own(shown), written=written, error=attempt.reason)
+                Defect(
+                    RetryReason.UNREADABLE_CALL,
+                    tool=plan.own(shown),
+                    name=shown.name,
+                    written=written,
+                    error=attempt.reason,
+                )
             )
         else:
             self._review.beyond_help = True
 
     def _note_what_is_missing(self) -> None:
         review = self._review
-        if review.setbacks or self._places:
+        if review.defects or self._places:
             return
         if self._malformed or review.ending is Ending.BROKEN:
-            review.note(Setback(Reason.UNPARSED))
+            review.note(Defect(RetryReason.UNPARSED))
         elif self._plan.call_required:
-            review.note(Setback(Reason.NO_CALL))
+            review.note(Defect(RetryReason.NO_CALL))
         elif not review.text:
-            review.note(Setback(Reason.EMPTY))
+            review.note(Defect(RetryReason.EMPTY))
 
 
-def _setback_of(mender: CallMender, place: int) -> Setback:
-    call = mender.call
-    if mender.made and mender.made[0].faults:
-        return Setback(Reason.INVALID_CALL, place, mender.made[0].tool, mender.made[0])
-    written = jsonio.text({"name": call.name, "arguments": call.arguments})
-    if mender.tool:
-        return Setback(Reason.UNREADABLE_CALL, place, mender.tool, written=written, error=mender.unreadable)
-    return Setback(Reason.UNKNOWN_TOOL, place, name=str(call.name or ""), written=written)
+def faults_of_form(plan: Plan, call: Call) -> list[Fault]:
+    """Those of a call's faults that a retry may mend."""
+    if not call.faults:
+        return []
+    return plan.checker(call.tool).form.faults(call.arguments)
+
+
+def _defect_in_form(plan: Plan, call: Call, place: int) -> Defect | None:
+    faults = faults_of_form(plan, call)
+    if not faults:
+        return None
+    reason = RetryReason.WRONG_SHAPE
+    if any(each.lacks_value for each in faults):
+        reason = RetryReason.MISSING_ARGUMENT
+    name = plan.rewrites.shown([call.tool])[-1].shown.name
+    written = jsonio.text({"name": name, "arguments": call.arguments})
+    error = "; ".join(f"at {each.path}, {each.message}" for each in faults[:_MOST_FAULTS])
+    return Defect(reason, place, call.tool, call.arguments, name, written, error)
+
+
+def _defects_of(plan: Plan, mender: CallMender, place: int) -> list[Defect]:
+    """For a structured call, which may have been split into several."""
+    if mender.is_sound:
+        return []
+    if mender.made and all(any(each.tool is tool for tool in plan.offer.tools) for each in mender.made):
+        return list(filter(None, (_defect_in_form(plan, each, place) for each in mender.made)))
+    name = str(mender.call.name or "")
+    written = jsonio.text({"name": name, "arguments": mender.call.arguments})
+    if mender.tool and mender.unreadable:
+        return [Defect(RetryReason.UNREADABLE_CALL, place, mender.tool, None, name, written, mender.unreadable)]
+    if mender.made:
+        return [Defect(RetryReason.UNKNOWN_TOOL, place, None, mender.made[0].arguments, name, written)]
+    if mender.unreadable:
+        return [Defect(RetryReason.UNKNOWN_TOOL, place, name=name, written=written)]
+    return []
