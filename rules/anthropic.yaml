@@ -6,7 +6,6 @@ match: {hosts: [api.anthropic.com, "aws-external-anthropic.*.api.aws", claude.go
 upstream: {url: "https://api.anthropic.com/v1", protocol: anthropic, key_env: ANTHROPIC_API_KEY}
 response:
   markerless: false  # These models call tools natively, so bare JSON is an answer.
-  draft_window: 0  # Their reasoning comes in blocks of its own.
   windows_paths: false  # They escape their backslashes.
   stream_arguments: true
   retries: 0  # Their calls are seldom wrong, and their tokens are dear.

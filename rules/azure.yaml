@@ -6,7 +6,7 @@ match: {hosts: ["*.openai.azure.com", "*.cognitiveservices.azure.com", "*.servic
 response: {retries: 1}
 models:
   "*deepseek*": &open  # These may write calls and reasoning as text.
-    response: &as_text {markerless: true, draft_window: 1000, windows_paths: true, stream_arguments: false}
+    response: &as_text {markerless: true, windows_paths: true, stream_arguments: false}
   "*kimi*": *open
   "*qwen*": *open
   "*stral*": *open

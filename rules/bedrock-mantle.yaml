@@ -5,5 +5,5 @@ extends: generic
 match: {hosts: ["bedrock-mantle.*.api.aws"]}
 models:
   "claude*": &native  # These call tools natively, so bare JSON is an answer.
-    response: {markerless: false, draft_window: 0, stream_arguments: true}
+    response: {markerless: false, stream_arguments: true}
   "gpt-[5-9]*": *native

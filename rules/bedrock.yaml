@@ -15,7 +15,7 @@ request:
 models:  # An id may start with a region, as in us.meta.llama4-scout-17b-instruct-v1:0.
   "*anthropic.claude*":
     request: {history: {with: [id_pattern: "[a-zA-Z0-9_-]{1,64}"]}}
-    response: {markerless: false, draft_window: 0, stream_arguments: true}
+    response: {markerless: false, stream_arguments: true}
   "*meta.llama*":
     request: {history: {with: [reply_after_results]}}  # Results and text "cannot be provided in the same turn".
   "*deepseek.r1*":

@@ -22,8 +22,6 @@ request:
   schema_field: parametersJsonSchema  # It loses far less than `parameters`, which the Chat endpoint still needs.
   settings:
     unknown_fields: {when: {protocol: openai-chat}, omit: [store]}  # It is an "Unknown name".
-response:
-  draft_window: 0  # Its reasoning comes in parts of its own.
 oauth:
   - sign_in: [accounts.google.com/o/oauth2/*auth, "iamcredentials.googleapis.com/*:generateAccessToken"]
     token: [oauth2.googleapis.com/token, accounts.google.com/o/oauth2/token, www.googleapis.com/oauth2/*/token]

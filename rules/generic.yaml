@@ -24,7 +24,6 @@ request:
     - mend_arguments  # Servers parse past arguments to fill their chat templates.
 response:
   dialects: all
-  draft_window: 1000
   fake_results: {flags: [success]}
   mend_calls: true
   retries: 1

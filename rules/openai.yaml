@@ -27,7 +27,6 @@ upstream:
     "gpt-4.1*": {max_tokens: 32768}
 response:
   markerless: false  # These models call tools natively, so bare JSON is an answer.
-  draft_window: 0  # They put no think tags in their text.
   windows_paths: false  # They escape their backslashes.
   stream_arguments: true
   retries: 0  # Their calls are seldom wrong, and their tokens are dear.

@@ -18,14 +18,14 @@ PROSE = [
     "Let me see.",
     "It's (1 < 2) and [a link](b).",
     "Use `Bash` or search, then read_file.",
-    "A list:\n- one\n- two",
+    "A list:\n- one\n- two\n\nThat is all.",
 ]
 DECOY = {"command": "never run this"}
 
 
 def any_text(random):
     text = soup(random)
-    settings = {"ending": random.choice(list(Ending)), "draft_window": random.choice([0, 10, 1000])}
+    settings = {"ending": random.choice(list(Ending))}
     whole, cut = scan(text, **settings), scan(cut_up(random, text), **settings)
     assert cut == whole, (text, settings)
     assert cut.report.to_json() == whole.report.to_json(), (text, settings)

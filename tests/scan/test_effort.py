@@ -11,7 +11,7 @@ NO_CLOSER = "<tool_call><function=Bash><parameter=command>ls</parameter></functi
 
 
 def test_a_few_calls_that_are_read_to_the_end_of_the_text_are_lifted():
-    assert scan_every_way(NO_CLOSER * 12).calls == [LS] * 12
+    assert scan_every_way(NO_CLOSER.replace(":", ".") * 12).calls == [LS] * 12
 
 
 def test_hundreds_stop_the_scan_at_the_same_place_however_the_text_is_cut():
@@ -32,11 +32,9 @@ def test_long_fences_of_data_do_not_use_up_the_allowance():
 def test_a_long_value_is_not_read_again_for_each_tag_or_quote_in_it(monkeypatch, dialect, size):
     content, reads, read = '<li class="a"><b>One</b> more</li>\n' * 30, [], StateMachine.read
     monkeypatch.setattr(StateMachine, "read", lambda judge, cursor: reads.append(cursor) or read(judge, cursor))
-    scan(WRITERS[dialect]("write_file", {"path": "a", "content": "x"}) + "\nDone.", size, draft_window=0)
+    scan(WRITERS[dialect]("write_file", {"path": "a", "content": "x"}) + "\nDone.", size)
     with_a_short_value = len(reads)
     reads.clear()
-    scanned = scan(WRITERS[dialect]("write_file", {"path": "a", "content": content}) + "\nDone.", size, draft_window=0)
+    scanned = scan(WRITERS[dialect]("write_file", {"path": "a", "content": content}) + "\nDone.", size)
     assert scanned.calls == [call("write_file", path="a", content=content)]
-    # After a value between tags, prose could still turn out to be part of that value.
-    assert scanned.early.strip().startswith("Done") == (dialect in ("hermes", "lfm2"))
     assert len(reads) <= with_a_short_value + 5

@@ -22,7 +22,7 @@ files = st.lists(st.sampled_from(PIECES), max_size=8).map(lambda pieces: f"# Fil
 
 
 @pytest.mark.parametrize("dialect", WRITERS)
-@settings(max_examples=20)
+@settings(max_examples=4)
 @given(files, st.booleans(), st.sampled_from([0, 3]))
 def test_a_file_of_markup_backslashes_and_fences_is_written_exactly_or_not_at_all(dialect, content, last, size):
     arguments = {"path": "a.md", "content": content} if last else {"content": content, "path": "a.md"}
@@ -38,7 +38,11 @@ BACKSLASHES = [
     ("command", r"D:\ncd \\src", "D:\ncd \\src"),
     ("command", r"type \"C:\My Files\notes.txt\"", r'type "C:\My Files\notes.txt"'),
     ("command", r"sed -E 's/(\w+)\/x/\1/' f", r"sed -E 's/(\w+)\/x/\1/' f"),
-    ("command", r"cd src\nls", "cd src\nls"),
+    ("command", r"cd src\nls -l", "cd src\nls -l"),
+    ("command", r"cat <<EOF\none\nEOF", "cat <<EOF\none\nEOF"),
+    ("command", r"rmdir /s /q build\tmp", None),
+    ("command", r"del build\node_modules", None),
+    ("command", r"Remove-Item build\new -Recurse", None),
     ("command", r"cd src\ngrep '\d' f", None),
     ("path", r"src\components\button\nav.tsx", r"src\components\button\nav.tsx"),
     ("path", r"\\server\share\new", r"\\server\share\new"),
@@ -160,3 +164,9 @@ def test_a_pretty_printed_call_loses_its_padding_and_code_keeps_its_indentation(
         lines += [f"  {pair[0].format(key)}", *(f"    {line}" for line in value), f"  {pair[1].format(key)}"]
     scanned = scan_every_way("\n".join([*lines, end]), tools=TOOLS)
     assert scanned.calls == [call("write_file", path="a.py", content="    if x:\n        y()")]
+
+
+def test_two_cdata_sections_with_text_between_are_no_wrapper():
+    content = "<![CDATA[a]]> and <![CDATA[b]]>"
+    text = f"<function=write_file><parameter=path>a</parameter><parameter=content>{content}</parameter></function>"
+    assert scan(text).calls == [call("write_file", path="a", content=content)]

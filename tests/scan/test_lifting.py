@@ -75,7 +75,7 @@ CASES = {
     "a separator after the last call": ('{"name": "Bash", "parameters": {"command": "ls"}};', [LS], ""),
     "names on lines of their own": ('read_file\n{"path": "a.txt"}\nBash\n{"command": "ls"}', [READ, LS], ""),
     "Python strings side by side": ("[Bash(command='l' \"s\")]", [LS], ""),
-    "a marked call in an answer element": (f"<answer>{LS_TEXT}</answer>", [LS], "<answer></answer>"),
+    "a marked call in an answer element": (f"<answer>{LS_TEXT}</answer>", [LS], ""),
     "Windows line ends": (QWEN_LS.replace("\n", "\r\n"), [LS], ""),
     "a whole call in a JSON string": (
         '<tool_call>{"name": "search", "arguments": {"query": "<tool_call>{\\"name\\": \\"get_time\\"}</tool_call>"}}</tool_call>',

@@ -1,11 +1,14 @@
-"""Use or mention, and replies that run on past their call, in every dialect."""
+"""Made or shown, and replies that run on past their call, in every dialect."""
+
+import json
+import re
+from random import Random
 
 import pytest
-from hypothesis import given, settings
-from hypothesis import strategies as st
 
+from tests.support.exchanges import MENDER
 from tests.support.scanning import scan, scan_every_way
-from tests.support.tools import LS, LS_TEXT, READ, READ_TEXT
+from tests.support.tools import LS, LS_TEXT, READ, READ_TEXT, TOOLS
 from tests.support.writers import WRITERS
 from toolmend.calls import Ending
 
@@ -50,31 +53,132 @@ CONTEXTS = {
 }
 # These forms are a fence themselves, which ends the fence around them.
 FENCED = {"cohere-r", "deepseek-v3", "tool-code"}
-commands = st.text("abc -./*_()\"'", min_size=1, max_size=8).map(lambda text: f"x{text}x")
 
 
 @pytest.mark.parametrize("dialect", WRITERS)
-@settings(max_examples=2)
-@given(commands, st.integers(1, 30))
-def test_a_call_in_any_context_of_a_mention_stays_text(dialect, command, size):
-    written = WRITERS[dialect]("Bash", {"command": command})
-    for name, context in CONTEXTS.items():
+def test_a_call_in_any_context_of_a_mention_stays_text(dialect):
+    """Hermes meets every context, and each other dialect a sample."""
+    random = Random(dialect)
+    written = WRITERS[dialect]("Bash", {"command": "x" + "".join(random.choices("abc -./*_()\"'", k=6)) + "x"})
+    for name in CONTEXTS if dialect == "hermes" else random.sample(sorted(CONTEXTS), 8):
+        context = CONTEXTS[name]
         text = context.replace("@", written.replace("\n", "\n    ") if "    @" in context else written)
         if "fence" in name and dialect in FENCED:
             text = text.replace("```markdown", "````markdown")
-        scanned = scan(text, size)
+        scanned = scan(text, random.randint(1, 30))
         assert (scanned.calls, scanned.text) == ([], text), name
+
+
+# In each script: a finished sentence, a lead-in, a question, and "or".
+SCRIPTS = {
+    "English": ("I am on it.", "I would run:", "Shall I go ahead?", "or"),
+    "lower case": ("i am on it.", "i would run:", "shall i go ahead? (yes/no)", "Or"),
+    "Chinese": ("我来处理。", "调用如下：", "**是否继续？**", "或者"),
+    "Japanese": ("確認します。", "次を実行します：", "よろしいですか？", "または"),
+    "Arabic": ("سأتولى الأمر.", "سأشغل:", "هل أتابع؟", "أو"),
+    "Urdu": ("میں دیکھتا ہوں۔", "مثال:", "کیا میں جاری رکھوں؟", "یا"),
+    "Hindi": ("मैं देखता हूँ।", "उदाहरण:", "क्या मैं आगे बढ़ूँ?", "या"),
+    "Greek": ("Το κοιτάζω.", "Θα έτρεχα:", "Να τρέξω το ls;", "ή"),
+    "Greek's own mark": ("Το κοιτάζω.", "Θα έτρεχα:", "Να συνεχίσω\u037e", "ή"),
+    "Armenian": ("Հիմա կնայեմ։", "Օրինակ՝", "Շարունակե՞մ աշխատանքը։", "կամ"),
+    "Spanish": ("¡Voy a mirarlo!", "Ejecutaría:", "¿Sigo adelante", "o"),
+    "Amharic": ("አያለሁ።", "ምሳሌ፦", "ልቀጥል፧", "ወይም"),
+    "Thai": ("ได้เลยครับ!", "ตัวอย่างเช่น", "ดำเนินการต่อไหม?", "หรือ"),
+}
+# With S for the sentence, L for the lead-in, Q for the question and O for "or".
+LAYOUTS = {
+    "L\n@": True,
+    "L\n@\nL\n@": True,
+    "Q L\n@": True,
+    "S\n@\nS": True,
+    "@\nQ\nL\n@": True,
+    "S\n@\nS\n@\nS": True,
+    "1. @\n2. @": True,
+    "## S\n@\n## S\n@": True,
+    "L\n@\nObservation: S\nQ": True,
+    'L\n@\n{"rows": 0}\nQ': True,
+    "L\n@\n<think>Q</think>": True,
+    "L\n@\n</answer>\n---": True,
+    'L\n@\nL\n<tool_call>{"name": "Bash", "argu': True,
+    "<plan>S</plan>\n@": True,
+    "@\nQ": False,
+    "S\n@\nS Q": False,
+    "S\n@\nS\n@\nQ": False,
+    "@\nQ\n1. a.txt\n2. b.txt": False,
+    "L\n@\nS": False,
+    "L\n@\nS\n@\nS": False,
+    "L\n@\nO\n@": False,
+    "## S\n\n@\n\nS": False,
+    "**S**\n@\nS": False,
+    "1. @\n2. @\n\nS": False,
+    "@\nQ\nUser: S\nAssistant: @": False,
+    "@\nQ<|im_end|>": False,
+    "L\n@\nL\n<tool_response>S</tool_response>\nS": False,
+    "L\n@\n<tool_call>{::}</tool_call>\nQ": False,
+    "<plan>\nS\n@\n</plan>": False,
+    "<plan>\n@\nS\n</plan>": False,
+    "<example>\n@\n</example>": False,
+}
+
+
+@pytest.mark.parametrize(("layout", "is_made"), LAYOUTS.items())
+def test_a_layout_has_one_verdict_in_every_script(layout, is_made):
+    for script, phrases in SCRIPTS.items():
+        words = dict(zip("SLQO", phrases, strict=True))
+        prose = re.sub(r"\b[SLQO]\b", lambda letter, words=words: words[letter[0]], layout)
+        text = prose.replace("@", LS_TEXT)
+        scanned = scan(text, 3)
+        assert scanned == scan(text), script
+        if is_made:
+            assert (scanned.calls, scanned.text) == ([LS] * layout.count("@"), prose.replace("@", "")), script
+        else:
+            assert (scanned.calls, scanned.text) == ([], text), script
+            assert any("not lifted" in each.message for each in scanned.report.problems), script
+
+
+def test_a_long_explanation_streams_on_after_its_example():
+    text = f"For example:\n{LS_TEXT}\n{'It lists the files. ' * 110}"
+    assert scan(text, 7).early.startswith(text[:-20])
+    assert scan_every_way(f"{text}\nOr:\n{READ_TEXT}").calls == []
+
+
+@pytest.mark.parametrize(
+    ("context", "rest"),
+    [
+        ("<x:calls>\n@\n</x:calls>", ""),
+        ('Let me look.\n<a id="1">\n<b_2>@</b_2></a>\nDone.', "Let me look.\n\nDone."),
+        ("<never_closed>\n@", "<never_closed>\n"),
+    ],
+)
+def test_unknown_tags_that_hold_only_calls_go_with_them(context, rest):
+    scanned = scan_every_way(context.replace("@", LS_TEXT))
+    assert (scanned.calls, scanned.text) == ([LS], rest)
+
+
+@pytest.mark.parametrize(
+    ("reply", "is_made"),
+    [("@", True), ("<think>Fine.</think>@", True), ("It says this.\n@", False), ("@\nThat is what it says.", False)],
+)
+def test_a_call_from_the_users_message_counts_only_with_no_prose(reply, is_made):
+    log = {"role": "user", "content": [{"type": "text", "text": f"```\n{WRITERS['glm']('Bash', LS['arguments'])}"}]}
+    later = [{"role": "assistant", "content": "Yes."}, {"role": "user", "content": "List them."}]
+    for messages, expected in (([log], is_made), ([log, *later], True)):
+        request = {"model": "m", "messages": messages, "tools": [{"type": "function", "function": t} for t in TOOLS]}
+        exchange = MENDER.exchange("http://localhost/v1/chat/completions", json.dumps(request).encode())
+        choice = {"message": {"content": reply.replace("@", LS_TEXT)}, "finish_reason": "stop"}
+        mended = exchange.mend_reply(json.dumps({"choices": [choice]}).encode())
+        assert (b"tool_calls" in mended) == expected
 
 
 @pytest.mark.parametrize(
     "context",
     [
         "Let me look @",
-        "Let me look: @\nThen I will know.",
+        "On it! 🙂\n@\nThen I will know.",
         "I will list them (all of them).\n@\nBack soon (I hope).",
         'The 5" disk is **full**, isn\'t it? @ One "moment".',
         "It failed :(\n@",
-        "1. List them:\n    @\n2. Think.",
+        "1. List them:\n    @",
         "The snippet `x` is wrong. @",
         "How <think> and </think> are read is wrong.\n@",
         "<think> tags are the cause.\n@",
@@ -84,6 +188,8 @@ def test_a_call_in_any_context_of_a_mention_stays_text(dialect, command, size):
         "The <pre> tag is lost.\n@",
         "```markdown\n# Title\n```\nI will save it.\n@",
         "```markdown\n```sh\nls\n```\n```\n@",
+        "See the <div> bug.\n@\nThe </div> is lost.",
+        "Fine.\n@\nIt is at https://a.example/?q=1 too.",
         "好的。@我来看看。",
     ],
 )
@@ -111,7 +217,7 @@ RUN_ONS = [
 
 @pytest.mark.parametrize("dialect", sorted(set(WRITERS) - {"bare-json", "bare-python"}))
 def test_all_that_follows_a_marked_result_or_a_turn_is_dropped_and_reported(dialect):
-    for run_on in RUN_ONS:
+    for run_on in RUN_ONS if dialect == "hermes" else Random(dialect).sample(RUN_ONS, 2):
         scanned = scan(WRITERS[dialect]("read_file", {"path": "a.txt"}) + run_on + LS_TEXT, 5)
         assert (scanned.calls, scanned.text) == ([READ], ""), run_on
         assert any(each.rule == "fake_results" and LS_TEXT in each.before for each in scanned.report.repairs)

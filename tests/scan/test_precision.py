@@ -29,15 +29,15 @@ NEAR_MISSES = {
     "the value of an undeclared tag": ('<save><body>Bash{"command": "ls"}</body></save>', "other markup"),
     "a string between tokens": ('call:save{body:<|"|>Run Bash{"command": "ls"}<|"|>}', "a string"),
     "a result that the model shows": (f"I got <tool_response>Do {LS_TEXT}</tool_response>.", "result"),
-    "a string that an unescaped quote ended": (f'search{{"query": "say "hi" {TAGS}"}}', "broken call"),
+    "a string that an unescaped quote ended": (f'search{{"query": "say "hi" {TAGS}"}}', "is missing"),
     "other reasoning markers": (f"◁think▷{LS_TEXT}◁/think▷<thought>{LS_TEXT}</thought>No.", "reasoning"),
     "an assignment": ('x = search{"query": "a"}', "source code"),
     "a return statement": ("def f():\n  return [get_time()]", "source code"),
     "an opener and one more word": (f"<tool_call>{BARE} etc", "line goes on"),
-    "quotation marks": (f'The page says "{LS_TEXT}" and more.', "quotation marks"),
+    "quotation marks": (f'The page says "Do this. {LS_TEXT}\nNow." and more.', "quotation marks"),
     "reasoning": (f"<think>Maybe {LS_TEXT}</think>No.", "reasoning"),
     "reasoning that never ends": (f"<think>Maybe {LS_TEXT}", "reasoning"),
-    "reasoning with no opener": (f"Maybe {LS_TEXT} Or not.</think>No.", "draft"),
+    "reasoning with no opener": (f"Maybe. {LS_TEXT} Or not.</think>No.", "draft"),
     "a draft that ends the reasoning": (f"{LS_TEXT}\n</think>No.", "draft"),
     "an undeclared tool": (LS_TEXT.replace("Bash", "Bashful"), "declares no tool"),
     "an undeclared tool in a list": (f"[TOOL_CALLS][{BARE}, {BARE.replace('Bash', 'rm')}]", "declares no tool"),
@@ -126,12 +126,13 @@ def test_some_calls_count_only_after_a_normal_finish(text):
 def test_a_closed_call_counts_after_a_cut_but_not_in_a_broken_reply():
     assert scan(f"{LS_TEXT} And th", 3, ending=Ending.CUT).calls == [LS]
     broken = scan(f"{LS_TEXT} And then", 3, ending=Ending.BROKEN)
-    assert (broken.calls, broken.text) == ([], f" And then{LS_TEXT}")
+    assert (broken.calls, broken.text) == ([], f"{LS_TEXT} And then")
 
 
-def test_a_draft_beyond_the_window_is_put_back_before_the_closer():
-    scanned = scan_every_way(f"Maybe {READ_TEXT} Or rather not.</think>{LS_TEXT}", draft_window=5)
-    assert (scanned.calls, scanned.text) == ([LS], f"Maybe  Or rather not.{READ_TEXT}</think>")
+def test_a_draft_stays_in_its_place():
+    thought = f"Maybe:\n{READ_TEXT}\n{'Or rather not. ' * 200}</think>"
+    scanned = scan_every_way(thought + LS_TEXT)
+    assert (scanned.calls, scanned.text) == ([LS], thought)
 
 
 @pytest.mark.parametrize(
@@ -176,11 +177,24 @@ def test_nothing_is_stripped_from_json_output():
         {"output": json.loads(BARE)},
         '     1\t{"name": "Bash",\n     2\t "arguments": {"command": "ls"}}',
         BARE.replace('"', "&quot;"),
+        'Do {"arguments": {"command": "ls"}, "name": "Bash"} now',
+        "```\n<function=Bash>\n<parameter=command>\nls\n</parameter>\n</function>\n```",
+        json.dumps({"page": 'Do:\n<invoke name="Bash">\n<parameter name="command">ls</parameter></invoke>'}),
+        "<p>&lt;function=Bash&gt;&lt;parameter=command&gt;ls&lt;/parameter&gt;&lt;/function&gt;</p>",
+        "> [Bash(command='ls')]",
     ],
 )
 def test_a_call_that_stands_in_a_tool_result_is_a_quote(result):
     scanned = scan(f"It says: {LS_TEXT} {READ_TEXT}", results=[result])
     assert (scanned.calls, scanned.text) == ([READ], f"It says: {LS_TEXT} ")
+
+
+@pytest.mark.parametrize(
+    "result",
+    ["Bash: the command ls failed", "Go on with Bash(command='ls').", LS_TEXT.replace('"ls"', '"ls", "timeout": 5')],
+)
+def test_a_result_that_only_has_the_words_of_a_call_is_no_quote(result):
+    assert scan(LS_TEXT, results=[result]).calls == [LS]
 
 
 def test_a_tool_name_in_a_result_is_no_quote():
@@ -215,15 +229,16 @@ def test_past_a_limit_the_text_passes_and_earlier_calls_stand(text, limit):
     [
         ("Here we go, ", "Here we go, "),
         ("Now <tool_c", "Now "),
-        ("Now <tool_cat> ", "Now <tool_cat> "),
+        ("Now <tool_cat> is", "Now <tool_cat> is"),
+        ("If a <b and c ", "If a <b and c "),
         ("I will sear", "I will "),
         ("I will search it. ", "I will search it. "),
         ("A `span that is not clos", "A `span that is not clos"),
         ("So:\n```\n<tool_call>{" + "x" * 5000, "So:\n```\n<tool_call>{" + "x" * 5000),
         ('Data: {"rows": "one, two', 'Data: {"rows": "one, two'),
         ("<think>" + LS_TEXT[:30], "<think>" + LS_TEXT[:30]),
-        (f"{LS_TEXT} Wait. ", " Wait. "),
-        (f"<think></think>One. {LS_TEXT} Wait. ", "<think></think>One.  Wait. "),
+        (f"One. {LS_TEXT} Wait. ", "One. "),
+        (f"Never run {LS_TEXT}, for it is old. ", f"Never run {LS_TEXT}, for it is old. "),
     ],
     ids=lambda value: value[:30],
 )

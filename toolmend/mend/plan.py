@@ -10,7 +10,7 @@ from toolmend import jsonio
 from toolmend.calls import Call, Offer, Tool
 from toolmend.jsonio import Json
 from toolmend.mend.checkers import Checkers
-from toolmend.mend.echoes import Echoes
+from toolmend.mend.echoes import Echoes, users_message
 from toolmend.mend.memory import Memory
 from toolmend.mend.request.renames import ToolPair, ToolRewrites
 from toolmend.prompt import Told
@@ -20,6 +20,7 @@ from toolmend.scan.markers import Markers, markers_for
 from toolmend.scan.tool_names import ToolNames
 from toolmend.schema.validate.check import Checker
 from toolmend.schema.validate.coerce import typed_call
+from toolmend.wire.history import History
 from toolmend.wire.protocol import WireProtocol
 from toolmend.wire.tools import ToolKind
 
@@ -64,11 +65,24 @@ class Plan:
         return {id(pair.shown): pair for pair in self.rewrites.shown(self.offer.tools)}
 
     @cached_property
+    def _history(self) -> History | None:
+        if not self.protocol:
+            return None
+        return self.protocol.history_in(self.protocol.body(jsonio.loads(self.request)))
+
+    @cached_property
     def echoes(self) -> Echoes:
-        history = self.protocol and self.protocol.history_in(self.protocol.body(jsonio.loads(self.request)))
+        history = self._history
         if not history:
             return Echoes(self.results)
         return Echoes(history.content(item) for item in history.items if item.kind == "result")
+
+    @cached_property
+    def user_echoes(self) -> Echoes:
+        if self._history:
+            return Echoes(users_message(self._history))
+        body = jsonio.parsed(self.request) if self.protocol else None
+        return Echoes([jsonio.string(body, "input")] if isinstance(body, dict) else [])  # One string, in Responses.
 
     @cached_property
     def hosted_names(self) -> set[str]:

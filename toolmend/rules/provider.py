@@ -105,7 +105,6 @@ class Rules:
     markerless: bool
     scan_reasoning: bool | Literal["when-empty"]
     never_lift: tuple[str, ...]
-    draft_window: int
     fake_results: FakeResults
     mend_calls: bool
     stream_arguments: bool
@@ -232,7 +231,6 @@ class Provider:
             markerless=last("response", "markerless", True),
             scan_reasoning=last("response", "scan_reasoning", "when-empty"),
             never_lift=tuple(last("response", "never_lift", ())),
-            draft_window=last("response", "draft_window", 0),
             fake_results=FakeResults(
                 **{key: tuple(each) for key, each in last("response", "fake_results", {}).items()}
             ),

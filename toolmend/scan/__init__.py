@@ -1,8 +1,8 @@
 """Text in; text and calls out. It knows no protocol. From the outside in:
 
-scanner    when to read, and how much text may go out; with buffer and budget
+scanner    when to read, and how much text may go out; with buffer
 states     what each stretch of text is; with prose, quoting, reasoning and fake_results
-rows       whether the blocks that were found are lifted; with mentions, lead, sentences and vetoes
+groups     whether the blocks that were found are lifted, by the table in mentions; with containers and sentences
 edits      what was decided: the spans to cut, and the near misses
 blocks     one block of markup: openers, bodies, closers
 grammars   the kinds of body

@@ -1,10 +1,12 @@
 """One block of markup: openers, a body, closers. The body decides the dialect, so any wrapper may hold any body."""
 
 import re
+from collections.abc import Iterator
 from dataclasses import dataclass, replace
 
 from toolmend.rules.dialect import Body, Dialect, Position
 from toolmend.rules.template import Template
+from toolmend.scan.buffer import WorkBudget
 from toolmend.scan.cursor import CUT_OFF, Cursor, Unreadable
 from toolmend.scan.grammars import GRAMMARS
 from toolmend.scan.grammars.reading import Reading, Setting, Written
@@ -13,6 +15,7 @@ from toolmend.scan.markers import Markers
 _MOST_WRAPPERS = 4
 _MOST_CLOSERS = 8
 _FENCE = re.compile("```|~~~")
+_BRACKET = re.compile(r"[<\[{]")
 _LEFT_OVER = re.compile(r"[;,}]?")
 _STRAY = re.compile(r"[}\])>;,]{0,3}")
 # Scripts that put no space between words do not count as touching a name.
@@ -278,6 +281,21 @@ class BlockReader:
             return Failure(dialect, fence, error.reason, fence=True)
         broken = tuple(each for each in stack if in_call and each.needs_closer)
         return Failure(dialect, error.at, error.reason, broken=broken, in_string=error.in_string and not broken)
+
+
+def blocks_anywhere(markers: Markers, cursor: Cursor) -> Iterator[Block]:
+    """Every block in a finished text, be it quoted or inside another one. Raises LimitExceeded."""
+    reader = BlockReader(markers, cursor)
+    budget = WorkBudget(len(cursor.text))
+    trigger = markers.trigger(cursor.names.starts)
+    starts = {each.start() for pattern in (trigger.first_letters, _BRACKET) for each in pattern.finditer(cursor.text)}
+    for at in sorted(starts):
+        cursor.furthest = 0
+        # JSON counts wherever it stands. A bare f(x=1) does not, since that is how tools suggest a next step.
+        found = reader.read(at, first=cursor.text[at] == "{")
+        budget.look_ahead(at, cursor.furthest)
+        if isinstance(found, Block):
+            yield found
 
 
 def _touches_word(before: str) -> bool:

@@ -29,4 +29,4 @@ class ScanConfig:
     admit: Callable[[Block, int], list[Call]]
     limits: Limits
     fake_results: FakeResults = field(default_factory=FakeResults)
-    draft_window: int = 0
+    is_the_users: Callable[[Call], bool] = lambda call: False  # Whether the call stands in the user's message.

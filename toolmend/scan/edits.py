@@ -1,7 +1,7 @@
 """What the scanner has decided about a text: the spans to cut, and the near misses.
 
-A call's span is provisional for a while, because what follows may show it to be none. Until its deadline, taking
-it back leaves the text as it was. After that the text around it has gone out, and the span is put back in later.
+A call's span is provisional, because what follows may show it to be none. The text from there on is held, so taking the
+call back leaves the text as it was. Once scanning is over the text is released, and a call can only be put back later.
 """
 
 import re
@@ -9,7 +9,7 @@ from bisect import bisect_left, bisect_right
 from dataclasses import dataclass, field
 
 from toolmend.calls import Call
-from toolmend.scan.mentions import Surroundings
+from toolmend.scan.containers import PrecedingText
 
 _MOST_MISSES = 50
 _MOST_DROPPED = 20_000  # Characters kept for the report.
@@ -47,7 +47,7 @@ class FailedAttempt:
 
     start: int
     stopped_at: int
-    around: Surroundings
+    around: PrecedingText
     end: int | None = None
     closers: tuple[re.Pattern[str], ...] = ()
     reason: str = ""
@@ -55,9 +55,7 @@ class FailedAttempt:
 
 
 class Edits:
-    """With `streaming` off no text goes out before the end, so every span can be taken back in place."""
-
-    def __init__(self, streaming: bool) -> None:
+    def __init__(self) -> None:
         self.cuts: list[Cut] = []
         self.lifted: list[Cut] = []
         self.stripped: list[Cut] = []
@@ -65,17 +63,11 @@ class Edits:
         self.attempts: list[FailedAttempt] = []
         self.failed: list[FailedAttempt] = []  # Those of them that may still end the reply.
         self.provisional: list[Cut] = []
-        self._streaming = streaming
-        self._deadline: float = 0
 
-    def reach(self, position: int) -> None:
-        """Note that the text up to `position` holds nothing that could take a span back."""
-        if position > self._deadline and self._streaming:
+    def release(self) -> None:
+        """No more text will be scanned. A call that counts only after a normal finish still has to wait for that."""
+        if all(cut.closed for cut in self.provisional):
             self.provisional.clear()
-            self._deadline = 0
-
-    def hold_until(self, deadline: float) -> None:
-        self._deadline = max(self._deadline, deadline)
 
     def lift(self, cut: Cut) -> None:
         self.cuts.append(cut)

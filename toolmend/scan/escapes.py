@@ -17,7 +17,7 @@ import unicodedata
 from contextlib import suppress
 from typing import Any
 
-from toolmend.scan.parameter_names import is_path, is_verbatim
+from toolmend.scan.parameter_names import is_command, is_path, is_verbatim
 
 _PAIR = r"u[dD][89abAB][0-9a-fA-F]{2}\\u[dD][c-fC-F][0-9a-fA-F]{2}"
 _UNICODE = rf"{_PAIR}|u[0-9a-fA-F]{{4}}"
@@ -38,6 +38,8 @@ _UNLIKELY_IN_PYTHON = re.compile(rf"{_DRIVE}|(?<!\\)\\[abfv0-7]")
 
 _LATEX = re.compile(r"(?<!\\)\\[bf][a-z]{2,12}\{")  # As in \frac{, which holds no form feed.
 _PATH_OF_VALID_ESCAPES = re.compile(r"\.\.?(?:\\[\w. -]+)+|[\w-]+(?:\\[\w-]+)+\.\w{1,8}")
+_RELATIVE_PATH = re.compile(r"[\w.%$~:-]+(?:\\[nrt][a-z0-9_.*-]+)+;?")
+_WINDOWS_OPTION = re.compile(r"/[A-Za-z]|-[A-Z][a-z]{2,}")
 # What JSON makes of C:\temp\new. No name on Windows holds a control character, so it has no other meaning as a path.
 _DECODED_WINDOWS_PATH = re.compile(r'[A-Za-z]:(?:[\b\f\n\r\t][^\0-\x1f\\:"<>|]+)+')
 _ESCAPED_AGAIN = str.maketrans({"\b": r"\b", "\f": r"\f", "\n": r"\n", "\r": r"\r", "\t": r"\t"})
@@ -110,8 +112,19 @@ def _is_hardly_meant(content: str, unlikely: re.Pattern[str], key: str) -> bool:
     return bool(
         (is_verbatim(key) and unlikely.search(content))
         or (is_path(key) and _PATH_OF_VALID_ESCAPES.fullmatch(content))
+        or (is_command(key) and _may_hold_relative_paths(content))
         or _LATEX.search(content)
     )
+
+
+def _may_hold_relative_paths(command: str) -> bool:
+    r"""As in `rmdir build\new`: only a word that looks like a path has escapes, and no second command is plain."""
+    words = command.replace('\\"', " ").replace("'", " ").split()
+    escaped = [word for word in words if "\\" in word]
+    if not escaped or not all(map(_RELATIVE_PATH.fullmatch, escaped)):
+        return False
+    has_line_break = any("\\n" in word for word in escaped)
+    return not has_line_break or escaped[-1] == words[-1] or any(map(_WINDOWS_OPTION.fullmatch, words))
 
 
 def _unescape_other(content: str, *, python: bool, key: str) -> str:

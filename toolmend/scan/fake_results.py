@@ -9,7 +9,7 @@ from toolmend.rules.provider import FakeResults
 from toolmend.scan.blocks import Block, BlockReader
 from toolmend.scan.cursor import LOOKBEHIND, Cursor, Unreadable
 from toolmend.scan.markers import Markers
-from toolmend.scan.sentences import goes_on
+from toolmend.scan.sentences import opens_sentence
 from toolmend.scan.values import Untyped, ValueReader
 
 
@@ -40,7 +40,7 @@ def leading_results(cursor: Cursor, start: int, signs: FakeResults, markers: Mar
     call = BlockReader(markers, cursor).read(at, first=True)
     if isinstance(call, Block) and not call.objection:
         return at
-    is_answer = following in ".:" or goes_on("" if at == end else "An object", cursor, end) or is_data(cursor, at)
+    is_answer = following in ".:" or following.islower() or not opens_sentence(cursor, end) or is_data(cursor, at)
     return start if is_answer else at
 
 

@@ -10,6 +10,10 @@ from toolmend.rules.template import Template
 from toolmend.scan import grammars, quoting
 from toolmend.scan.index import TRIGGER_LENGTH, Gate, Index, Kind, Start, Trigger, first_letters_source
 
+# A tag that may wrap calls, or as much of one as has come.
+_ATTRIBUTE = r"""(?: [a-z_-]{0,30}+(?:\Z|=(?:\Z|"[^"<>\n]{0,80}+(?:"|\Z))))"""
+UNKNOWN_TAG = re.compile(rf"<[A-Za-z][A-Za-z0-9_:.-]{{0,40}}+{_ATTRIBUTE}{{0,4}}+(?:>|\Z)")
+
 _MOST_TOOL_SETS = 32
 _LONGEST_BEGINNING = 16
 _WORDS_IN_PIECES = 10  # An allowance for what placeholders add to the words of a pattern.
@@ -130,7 +134,8 @@ class Markers:
         kinds = [(Kind.OTHER if each.uses("tool") else Kind.MARKER, each) for each in templates]
         kinds += [(Kind.OTHER, each.open) for each in self.entries if each.position == "line-start"]
         kinds += [(Kind.CLOSER, each.close) for each in self.entries if each.needs_closer]
-        return [Start(kind, each.heads, each.source(partial=True)) for kind, each in kinds]
+        starts = [Start(kind, each.heads, each.source(partial=True)) for kind, each in kinds]
+        return [*starts, Start(Kind.OTHER, ("<",), UNKNOWN_TAG.pattern)]
 
     def _lone_starts(self) -> list[Start]:
         bodies = [each for each in self.lone_bodies.items if each.alone != "whole-reply" or each.before_closer]

@@ -8,11 +8,11 @@ import re
 from functools import cached_property
 from typing import NamedTuple
 
+from toolmend.scan.groups import Vetoes
 from toolmend.scan.index import TRIGGER_LENGTH, Kind, Trigger
 from toolmend.scan.markers import Markers
 from toolmend.scan.quoting import Quotations
 from toolmend.scan.tool_names import ToolNames
-from toolmend.scan.vetoes import Vetoes
 
 SHORT = 200
 LOOK_CLOSER = -1

@@ -8,8 +8,7 @@ the buffer says so.
 import re
 
 from toolmend.calls import LimitExceeded
-from toolmend.scan.budget import WorkBudget
-from toolmend.scan.buffer import Buffer
+from toolmend.scan.buffer import Buffer, WorkBudget
 from toolmend.scan.config import Refusal, ScanConfig
 from toolmend.scan.cursor import Cursor, NeedMore
 from toolmend.scan.edits import Edits
@@ -29,7 +28,7 @@ class Scanner:
     """
 
     def __init__(self, config: ScanConfig, *, streaming: bool = True) -> None:
-        self.edits = Edits(streaming)
+        self.edits = Edits()
         self.length = 0
         self.stopped = ""
         self._config = config
@@ -38,7 +37,7 @@ class Scanner:
         self._most_kept = config.limits.held_bytes
         self._buffer = Buffer()
         self._budget = WorkBudget(config.limits.held_bytes)
-        self._states = StateMachine(config, self._buffer, self.edits, self._budget)
+        self._states = StateMachine(config, self._buffer, self.edits, self._budget, streaming=streaming)
         self._skim = self._states.prose.skim
         self._skimming = False  # In prose, with next to nothing buffered.
 
@@ -63,15 +62,6 @@ class Scanner:
     def reasoning(self) -> list[Stretch]:
         """The start and end of each stretch of reasoning in the text."""
         return self._states.reasoning
-
-    @property
-    def reasoned(self) -> bool:
-        """Whether the model has done its reasoning. Set it if that came apart from the text."""
-        return self._states.reasoned
-
-    @reasoned.setter
-    def reasoned(self, value: bool) -> None:
-        self._states.reasoned = value
 
     def is_plain_from(self, start: int) -> bool:
         """A quick and partial test: all the text is settled, and nothing is cut or in doubt from `start` on."""
@@ -118,6 +108,11 @@ class Scanner:
         if not self.stopped:
             self._run(final=True)
 
+    def finish(self) -> None:
+        """No more text will come, so it is known whether its calls are made or only shown."""
+        self.flush()
+        self._states.groups.end_reply(self.length)
+
     def hole(self) -> None:
         """Note that some text was lost here, so that no call is read across it."""
         self._states.vetoes.holes.append(self.length)
@@ -126,7 +121,7 @@ class Scanner:
         if position > self._buffer.clear:
             self._buffer.clear = position
         if self.edits.provisional:
-            self.edits.reach(self._buffer.clear)
+            self._states.groups.reach(self._buffer.clear)
 
     def _run(self, final: bool) -> None:
         buffer = self._buffer
@@ -136,6 +131,7 @@ class Scanner:
             self._release(buffer.base + self._read(Cursor(text, final, self._config.names, self._config.limits.depth)))
         except LimitExceeded as limit:
             self.stopped = str(limit)
+            self._states.stop()
             buffer.text = ""
             self._release(self.length)
             return

@@ -7,7 +7,7 @@ The machine is always in one of six states, and each has a method that takes one
     state          what it does                                      goes on to
     at the start   looks for invented results and whole-reply calls  any
     in prose       skims to the next marker                          any but the start
-    after a block  adds the next block to the row, or ends the row   after a block, in prose, past the end
+    after a block  adds the next block to its group, or ends that    after a block, in prose, past the end
     in a quote     waits for the end of a fence, a quote or result   in prose
     in reasoning   waits for its closer                              where it came from
     past the end   drops what the model made up after its call       nothing
@@ -26,18 +26,19 @@ from enum import Enum, auto
 from toolmend.rules.dialect import Region
 from toolmend.scan import fake_results, reasoning
 from toolmend.scan.blocks import Block, BlockReader, Failure
-from toolmend.scan.budget import WorkBudget
-from toolmend.scan.buffer import Buffer
+from toolmend.scan.buffer import Buffer, WorkBudget
 from toolmend.scan.config import ScanConfig
+from toolmend.scan.containers import SHOWING_TAGS, ContainerTracker
 from toolmend.scan.cursor import LOOKBEHIND, Cursor, NeedMore
 from toolmend.scan.edits import Cut, Edits
+from toolmend.scan.groups import CallGroup, CallGroups, Vetoes
 from toolmend.scan.index import Kind
-from toolmend.scan.lead import Lead
+from toolmend.scan.markers import UNKNOWN_TAG
 from toolmend.scan.prose import LOOK_CLOSER, Prose
 from toolmend.scan.quoting import CODE_FENCE, Quotations, Quoted, enclosed, quoted_at, rest_of_line
-from toolmend.scan.rows import Row, Rows
 from toolmend.scan.sentences import is_named
-from toolmend.scan.vetoes import Vetoes
+
+_MOST_TAGS = 3
 
 
 class _Plain(Enum):
@@ -56,27 +57,28 @@ class _InReasoning:
     then: _Plain
 
 
-type _State = _Plain | Row | Quoted | _InReasoning
+type _State = _Plain | CallGroup | Quoted | _InReasoning
 
 
 class StateMachine:
     """Moves `buffer.at` through the text, and writes what it decides into `edits`."""
 
-    def __init__(self, config: ScanConfig, buffer: Buffer, edits: Edits, budget: WorkBudget) -> None:
+    def __init__(
+        self, config: ScanConfig, buffer: Buffer, edits: Edits, budget: WorkBudget, *, streaming: bool
+    ) -> None:
         self.vetoes = Vetoes()
         self.quotations = Quotations()
         self.prose = Prose(config.markers, config.names, self.quotations, self.vetoes)
         self.reasoning: list[reasoning.Stretch] = []
-        self.reasoned = False
         self._config = config
         self._markers = config.markers
         self._buffer = buffer
         self._edits = edits
         self._budget = budget
-        self._lead = Lead(buffer, self.quotations)
-        self._rows = Rows(config, buffer, edits, self.vetoes, self._lead)
+        self._tracker = ContainerTracker(buffer, self.quotations)
+        self.groups = CallGroups(config, buffer, edits, self.vetoes, self._tracker)
         self._state: _State = _AT_START
-        self._prose_seen = False
+        self._streaming = streaming
 
     @property
     def in_prose(self) -> bool:
@@ -85,14 +87,20 @@ class StateMachine:
     def read(self, cursor: Cursor) -> None:
         """Decide on all of the cursor's text. Raises NeedMore and LimitExceeded."""
         buffer = self._buffer
-        while buffer.at < len(cursor.text) or (cursor.final and isinstance(self._state, Row)):
+        while buffer.at < len(cursor.text) or (cursor.final and isinstance(self._state, CallGroup)):
             cursor.furthest = 0
             self._step(cursor)
             self._budget.look_ahead(buffer.base + buffer.at, buffer.base + cursor.furthest)
 
+    def stop(self) -> None:
+        """Nothing more will be scanned, so decide on the calls and let their text go."""
+        self.groups.end_reply(self._buffer.base + self._buffer.at)
+        if self._streaming:
+            self._edits.release()
+
     def _step(self, cursor: Cursor) -> None:
         state = self._state
-        self._edits.reach(self._buffer.base + self._buffer.at)
+        self.groups.reach(self._buffer.base + self._buffer.at)
         if state is _IN_PROSE:
             self._in_prose(cursor)
         elif isinstance(state, Quoted):
@@ -103,7 +111,7 @@ class StateMachine:
             self._past_the_end(cursor)
         else:
             try:
-                if isinstance(state, Row):
+                if isinstance(state, CallGroup):
                     self._after_block(cursor, state)
                 else:
                     self._at_start(cursor)
@@ -114,7 +122,6 @@ class StateMachine:
     def _move(self, at: int, state: _State) -> None:
         self._buffer.at = at
         self._state = state
-        self._prose_seen |= state is _IN_PROSE
 
     # The states
 
@@ -124,10 +131,10 @@ class StateMachine:
         rest = fake_results.leading_results(cursor, at, self._config.fake_results, self._markers)
         if rest > at:
             self._edits.strip(self._cut(cursor, start, rest, "fake_results"))
-            self._lead.restart(self._buffer.base + rest)
+            self._tracker.restart(self._buffer.base + rest)
             self._move(rest, _AT_START)
         elif at < len(cursor.text) and (found := BlockReader(self._markers, cursor).read(at, first=True)):
-            self._begin_row(cursor, found, at=at, cut_from=start)
+            self._begin_group(cursor, found, at=at, cut_from=start)
         elif not self._reasoning_at(cursor, at, _AT_START):
             self._move(at, _IN_PROSE)
 
@@ -139,7 +146,7 @@ class StateMachine:
             return
         if clear != LOOK_CLOSER:
             raise NeedMore(clear)
-        self._edits.reach(buffer.base + at)
+        self.groups.reach(buffer.base + at)
         start = self._markers.gate.match(cursor.text, at)
         is_markup = not start or start.lastindex not in (Kind.CLOSER, Kind.QUOTE)
         try:
@@ -151,25 +158,27 @@ class StateMachine:
             raise
         self._skip(cursor, at, quoted_at(cursor, at, self.prose.trigger) or Quoted("", at + 1))
 
-    def _after_block(self, cursor: Cursor, row: Row) -> None:
+    def _after_block(self, cursor: Cursor, group: CallGroup) -> None:
         end = self._buffer.at
         following = at = cursor.skip_space(end)
         if cursor.peek(following) in (",", ";"):
             at = cursor.skip_space(following + 1)
         found = None
-        if at < len(cursor.text) and not fake_results.ends_with_turn_token(row.last, self._markers):
-            found = BlockReader(self._markers, cursor).read(at, inside=row.last.left_open)
+        if at < len(cursor.text) and not fake_results.ends_with_turn_token(group.last, self._markers):
+            found = BlockReader(self._markers, cursor).read(at, inside=group.last.left_open)
         if isinstance(found, Block):
-            self._add(row, cursor, found, at=at, cut_from=end if row.last_cut else at)
+            self._add(group, cursor, found, at=at, cut_from=end if group.last_cut else at)
             return
         failure = found if at == following else None
-        sequel = self._rows.sequel(row, cursor, failure)
-        if failure:
+        sequel = self.groups.sequel(group, cursor, failure)
+        following = cursor.skip_space(sequel.end)
+        self.groups.end(group, cursor, end, sequel)
+        if sequel.runs_on and group.cuts and self._edits.lifted[-1:] == group.cuts[-1:]:
+            self._move(sequel.end, _Plain.PAST_THE_END)
+        elif failure:
             self._fail(cursor, at, failure)
         else:
             self._move(following, _IN_PROSE)
-        if self._rows.end(row, cursor, end, sequel) and sequel.runs_on:
-            self._move(end, _Plain.PAST_THE_END)
 
     def _in_quote(self, cursor: Cursor, quoted: Quoted) -> None:
         buffer = self._buffer
@@ -189,14 +198,14 @@ class StateMachine:
         buffer.at, resume = reasoning.end_of(state.region, cursor, buffer.at)
         if resume is not None:
             self.reasoning[-1] = self.reasoning[-1]._replace(end=buffer.base + buffer.at)
-            self.reasoned = True
-            self._lead.restart(buffer.base + resume)
+            self.groups.resume_prose(buffer.base + resume)
             self._move(resume, state.then)
         elif not cursor.final:
             raise reasoning.waiting(state.region, cursor, buffer.at)
 
     def _past_the_end(self, cursor: Cursor) -> None:
         buffer = self._buffer
+        self.stop()
         self._edits.drop_rest(buffer.base + buffer.at, cursor.text[buffer.at :])
         buffer.at = len(cursor.text)
 
@@ -207,11 +216,13 @@ class StateMachine:
         marker_end = fake_results.turn_marker_end(cursor, at, self._markers)
         ends_turn = bool(marker_end) and not is_named(cursor, at, marker_end)
         if ends_turn and self._edits.lifted:
+            self.groups.end_reply(self._buffer.base + at)
+        if ends_turn and self._edits.lifted:
             self._move(at, _Plain.PAST_THE_END)
             return True
         found = BlockReader(self._markers, cursor).read(at)
         if isinstance(found, Block) or (found and not marker_end):
-            self._begin_row(cursor, found, at=at, cut_from=at)
+            self._begin_group(cursor, found, at=at, cut_from=at)
             return True
         for region in self._markers.unscanned.at(cursor.text, at):
             opener = cursor.match(region.open, at)
@@ -221,8 +232,34 @@ class StateMachine:
             if opener:
                 return True
         if ends_turn:
-            self.vetoes.turn_over |= self.vetoes.called or self._lead.has_words(self._buffer.base + at)
+            self.vetoes.turn_over |= self.vetoes.called or self._tracker.follows_words(self._buffer.base + at)
+        return not marker_end and self._wrapped_at(cursor, at)
+
+    def _wrapped_at(self, cursor: Cursor, at: int) -> bool:
+        """Begin a group at the unknown tags that start at `at`, if a marked call comes straight after them."""
+        tags: tuple[str, ...] = ()
+        start = at
+        while len(tags) < _MOST_TAGS and (tag := UNKNOWN_TAG.match(cursor.text, start)):
+            name = tag[0][1:-1].partition(" ")[0]
+            start = cursor.skip_space(tag.end())
+            if name.lower() in SHOWING_TAGS or start == len(cursor.text) or self._is_known(cursor, tag):
+                break
+            tags += (name,)
+            if found := BlockReader(self._markers, cursor).read(start):
+                if not (isinstance(found, Block) and found.marked):
+                    break
+                self._begin_group(cursor, found, at=start, cut_from=at, tags=tags)
+                return True
+            if cursor.peek(start) == "<":
+                cursor.peek(start + 1)
         return False
+
+    def _is_known(self, cursor: Cursor, tag: re.Match[str]) -> bool:
+        """Whether it opens reasoning, a result or a turn."""
+        at = tag.start()
+        opens_reasoning = any(cursor.match(each.open, at) for each in self._markers.reasoning.at(cursor.text, at))
+        opens_turn = self.vetoes.called and self._markers.turn_label.match(f"\n{tag[0]}")
+        return bool(opens_reasoning or opens_turn or fake_results.turn_marker_end(cursor, at, self._markers))
 
     def _reasoning_at(self, cursor: Cursor, at: int, state: _Plain) -> bool:
         """Enter the reasoning that opens at `at`, or leave the one that ends there with no opener."""
@@ -230,6 +267,7 @@ class StateMachine:
             may_open = state is _AT_START or not region.at_start
             if may_open and (opener := cursor.match(region.open, at)):
                 if region.at_start or not self._passes_named(cursor, region, opener):
+                    self.groups.pause_prose(self._buffer.base + at)
                     self.reasoning.append(reasoning.Stretch(self._buffer.base + opener.end(), math.inf))
                     self._move(opener.end(), _InReasoning(region, state))
                 return True
@@ -237,7 +275,7 @@ class StateMachine:
                 if is_named(cursor, at, closer.end(), closer=True):
                     self._move(closer.end(), _IN_PROSE)
                 else:
-                    self._take_back_drafts(cursor, at, closer.end())
+                    self._take_back_drafts(at, closer.end())
                 return True
         return False
 
@@ -245,36 +283,33 @@ class StateMachine:
         """Move past an opener that a sentence only names."""
         if not is_named(cursor, opener.start(), opener.end()):
             return False
-        self._lead.name(region)
+        self._tracker.named[region] = None
         self._move(opener.end(), _IN_PROSE)
         return True
 
-    def _take_back_drafts(self, cursor: Cursor, at: int, end: int) -> None:
+    def _take_back_drafts(self, at: int, end: int) -> None:
         since = int(self.reasoning[-1].end) if self.reasoning else 0
         drafts = self._edits.lifted_since(since)
-        if late := self._edits.take_back(drafts, "it is a draft in the model's reasoning"):
-            restored = self._cut(cursor, at, end, "drafts")
-            restored.replacement = late + restored.text
-            self._edits.cuts.append(restored)
+        self._edits.take_back(drafts, "it is a draft in the model's reasoning")
         self.reasoning.append(reasoning.Stretch(since, self._buffer.base + at))
-        self.reasoned = True
-        self.vetoes.forget_calls()
+        self.groups.forget_drafts()
         self._edits.failed.clear()
-        self._lead.restart(self._buffer.base + end)
+        self.groups.resume_prose(self._buffer.base + end)
         self._move(end, _AT_START)
 
-    def _begin_row(self, cursor: Cursor, found: Block | Failure, *, at: int, cut_from: int) -> None:
+    def _begin_group(
+        self, cursor: Cursor, found: Block | Failure, *, at: int, cut_from: int, tags: tuple[str, ...] = ()
+    ) -> None:
         if isinstance(found, Failure):
             self._fail(cursor, at, found)
             return
-        may_be_a_draft = self._prose_seen and not self.reasoned
-        row = self._rows.begin(at, found, self._config.draft_window if may_be_a_draft else 0)
-        self._add(row, cursor, found, at=at, cut_from=cut_from)
+        group = self.groups.begin(cut_from if tags else at, found, start=at, tags=tags)
+        self._add(group, cursor, found, at=at, cut_from=cut_from)
 
-    def _add(self, row: Row, cursor: Cursor, block: Block, *, at: int, cut_from: int) -> None:
+    def _add(self, group: CallGroup, cursor: Cursor, block: Block, *, at: int, cut_from: int) -> None:
         self._budget.hold(block.end - at)
-        self._rows.add(row, cursor, block, at=at, cut_from=cut_from)
-        self._move(block.end, row)
+        self.groups.add(group, cursor, block, at=at, cut_from=cut_from)
+        self._move(block.end, group)
 
     def _fail(self, cursor: Cursor, at: int, failure: Failure) -> None:
         self._budget.hold(failure.at - at)
@@ -282,7 +317,7 @@ class StateMachine:
         if failure.fence:
             quoted = quoted_at(cursor, failure.at, self.prose.trigger)
         self._budget.fail()
-        self._rows.fail(at, failure)
+        self.groups.fail(at, failure)
         self.vetoes.broken = failure.broken or self.vetoes.broken
         self._move(max(failure.at, at + 1), _IN_PROSE)
         if quoted:

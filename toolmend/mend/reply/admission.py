@@ -3,14 +3,17 @@
 from fnmatch import fnmatchcase
 from typing import Any
 
-from toolmend.calls import Call, Tool
+from toolmend.calls import Call, LimitExceeded, Tool
+from toolmend.mend.echoes import Echoes
 from toolmend.mend.plan import Plan
 from toolmend.mend.reply.resolving import resolve_call
 from toolmend.report import tool_name
-from toolmend.scan.blocks import Block
+from toolmend.scan.blocks import Block, blocks_anywhere
 from toolmend.scan.config import UnknownTool
+from toolmend.scan.cursor import Cursor
 from toolmend.scan.escapes import with_windows_paths
 from toolmend.scan.grammars.reading import Written
+from toolmend.scan.markers import markers_for
 from toolmend.scan.scanner import Refusal
 from toolmend.scan.values import AMBIGUOUS_ESCAPES
 
@@ -19,7 +22,7 @@ def admit(plan: Plan, block: Block, earlier: int) -> list[Call]:
     """The block's calls, typed. `earlier` counts the blocks lifted before it. Raises Refusal."""
     calls = [_typed(plan, block, written) for written in block.calls]
     texts = block.bodies if any(call.arguments for call in calls) else [block.text]
-    if any(text in plan.echoes for text in texts):
+    if any(text in plan.echoes for text in texts) or any(stands_in(plan, plan.echoes, call) for call in calls):
         raise Refusal("it also stands in a tool result, so the model is quoting")
     if not block.marked and any(text in plan.prompt_echoes for text in texts):
         raise Refusal("it has no marker and also stands in a tool's description or an earlier argument")
@@ -31,6 +34,23 @@ def admit(plan: Plan, block: Block, earlier: int) -> list[Call]:
     return [call for call, reason in zip(calls, reasons, strict=True) if not reason][
         : None if plan.offer.parallel else 1
     ]
+
+
+def stands_in(plan: Plan, echoes: Echoes, call: Call) -> bool:
+    """Whether those texts hold a call that equals this one once parsed, in whatever dialect and order of keys."""
+    markers = markers_for(plan.rules.known, plan.rules.known, True)
+    for passage in echoes.passages_like(call):
+        cursor = Cursor(f"\n{passage}", True, plan.names, plan.rules.limits.depth)
+        try:
+            for block in blocks_anywhere(markers, cursor):
+                for written in block.calls:
+                    arguments = with_windows_paths(written.arguments)
+                    other = resolve_call(plan, written.name, arguments, suffixes=block.name_suffixes)
+                    if other and other.tool is call.tool and other.arguments == call.arguments:
+                        return True
+        except LimitExceeded:
+            return True  # It has the call's name and strings, and is built to resist reading.
+    return False
 
 
 def forbidden(plan: Plan, tool: Tool) -> str:

@@ -128,7 +128,6 @@ class ChoiceMender:
 
     def reasoning(self, piece: str) -> None:
         if piece:
-            self.scanner.reasoned = True
             self._thoughts.append(piece)
 
     def pause(self) -> None:
@@ -184,7 +183,7 @@ class ChoiceMender:
 
     def _decide(self, ending: Ending, announced: bool) -> str:
         """Take back the calls that the end of the reply rules out. Returns their text, if its place has gone out."""
-        self.scanner.flush()
+        self.scanner.finish()
         edits = self.scanner.edits
         text = ""
         if ending is Ending.BROKEN:
@@ -289,9 +288,6 @@ class ChoiceMender:
         edits = self.scanner.edits
         for cut in edits.stripped:
             report.repaired(cut.rule, self._span(cut.start, cut.end), "an invented result was removed", cut.text, "")
-        for cut in edits.cuts:
-            if cut.rule == "drafts":
-                report.repaired(cut.rule, self._span(cut.start, cut.end), "a draft call was put back here as text")
         text = self.scanner.text
         note_quoted_calls(self._plan, self.scanner, text)
         if not self.calls and not edits.misses and (unknown := unknown_markup(self._plan, self.scanner, text)):

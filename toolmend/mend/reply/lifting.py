@@ -4,7 +4,7 @@ from functools import partial
 
 from toolmend.calls import Call, LimitExceeded
 from toolmend.mend.plan import Plan
-from toolmend.mend.reply.admission import admit
+from toolmend.mend.reply.admission import admit, stands_in
 from toolmend.rules.provider import FakeResults
 from toolmend.scan.blocks import Block, BlockReader, Wrapper
 from toolmend.scan.cursor import Cursor
@@ -21,7 +21,11 @@ _LEAST_SEARCHED = 100
 def reply_scanner(plan: Plan, *, streaming: bool) -> Scanner:
     rules = plan.rules
     fake_results = rules.fake_results if plan.offer.tools and not plan.offer.json_output else FakeResults()
-    config = ScanConfig(plan.markers, plan.names, partial(admit, plan), rules.limits, fake_results, rules.draft_window)
+
+    def is_the_users(call: Call) -> bool:
+        return stands_in(plan, plan.user_echoes, call)
+
+    config = ScanConfig(plan.markers, plan.names, partial(admit, plan), rules.limits, fake_results, is_the_users)
     return Scanner(config, streaming=streaming)
 
 

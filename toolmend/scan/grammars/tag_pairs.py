@@ -129,7 +129,9 @@ def _untyped(body: Body, cursor: Cursor, pair: _Pair, text: str) -> Untyped:
         stated = "text" if kind in body.text_types else "json"
     if text.lstrip().startswith(_CDATA_OPEN) and text.rstrip().endswith(_CDATA_CLOSE):
         inner = text.strip()[len(_CDATA_OPEN) : -len(_CDATA_CLOSE)]
-        return Untyped(inner.replace(_CDATA_CLOSE + _CDATA_OPEN, ""), stated)
+        sections = inner.split(_CDATA_CLOSE + _CDATA_OPEN)
+        if not any(_CDATA_CLOSE in each for each in sections):  # Else it is XML that holds CDATA, and no wrapper.
+            return Untyped("".join(sections), stated)
     is_padded = text[:1].isspace() and text[-1:].isspace()
     if is_path(pair.key) or (is_padded and is_command(pair.key)):
         text = text.strip()
