@@ -23,6 +23,11 @@ PROSE = [
 DECOY = {"command": "never run this"}
 
 
+def letters(text):
+    """A name may be written in another style."""
+    return "".join(filter(str.isalpha, text.lower()))
+
+
 def any_text(random):
     text = soup(random)
     settings = {"ending": random.choice(list(Ending))}
@@ -34,7 +39,7 @@ def any_text(random):
     mended, left, at = MENDER.text(text, TOOLS), "", 0
     for span in (each for each in mended.spans if not each.verdict.startswith("stays")):
         assert at <= span.start < span.end <= len(text), text
-        assert all(each.tool.name.lower() in text[span.start : span.end].lower() for each in span.calls), text
+        assert all(letters(each.tool.name) in letters(text[span.start : span.end]) for each in span.calls), text
         left, at = left + text[at : span.start], span.end
     assert left + text[at:] == mended.text, text
 

@@ -111,8 +111,8 @@ def test_a_stream_that_stops_early_gives_its_text_back_and_no_call(protocol):
     answer = reply(protocol, [f"{LS_TEXT} Then {READ_TEXT} more"], 3)
     stream = exchange(protocol).reply_stream(answer.content_type)
     out = b"".join(map(stream.feed, answer.body[:35])) + stream.close()
-    assert json.dumps(LS_TEXT)[1:-1].encode() in out
-    assert out.count(b"Bash") == out.count(b'\\"Bash\\"')
+    assert out.startswith(b"".join(answer.body[:35]))
+    assert b"Bash" not in out.removeprefix(b"".join(answer.body[:35]))
 
 
 @pytest.mark.parametrize("protocol", PATHS)
@@ -127,7 +127,7 @@ def test_a_fault_of_ours_lets_the_original_pass(protocol, monkeypatch):
 @pytest.mark.parametrize("protocol", PATHS)
 def test_a_fault_after_a_call_was_withheld_ends_with_the_protocols_error(protocol, monkeypatch):
     monkeypatch.setattr(Scanner, "flush", lambda self: 1 / 0)
-    out = mended(exchange(protocol), reply(protocol, [f"{LS_TEXT} And some more prose."], 5))
+    out = mended(exchange(protocol), reply(protocol, [f"{LS_TEXT}<|im_end|>And some more prose."], 5))
     last = json.loads(out.strip().splitlines()[-1].removeprefix(b"data: "))
     assert "a fault in toolmend" in json.dumps(last.get("error") or last["message"])
 

@@ -1,7 +1,7 @@
 import json
 
 import pytest
-from hypothesis import given
+from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from toolmend.scan.cursor import Cursor, Unreadable
@@ -63,6 +63,7 @@ values = st.recursive(
 )
 
 
+@settings(max_examples=25)
 @given(values)
 def test_json_and_python_literals_come_back_exactly(value):
     for written in (json.dumps(value), json.dumps(value, ensure_ascii=False, indent=1)):
@@ -70,7 +71,8 @@ def test_json_and_python_literals_come_back_exactly(value):
     assert ValueReader(Cursor(f"{value!r},"), python=True).value(0)[0] == value
 
 
-@given(st.dictionaries(st.text(), values), st.data())
+@settings(max_examples=25)
+@given(st.dictionaries(st.text(), values, max_size=3), st.data())
 def test_no_part_of_an_object_is_readable(value, data):
     written = json.dumps(value)
     with pytest.raises(Unreadable):

@@ -13,7 +13,7 @@ from toolmend.rules.dialect import Region
 from toolmend.scan.buffer import Buffer
 from toolmend.scan.cursor import Cursor, NeedMore, any_of
 from toolmend.scan.quoting import Quotations
-from toolmend.scan.sentences import has_words, last_line, runs_in
+from toolmend.scan.sentences import has_words, is_unfinished, last_line
 
 MENTION = "\ufffc"  # Stands for an earlier mention in the prose before a call.
 
@@ -160,9 +160,10 @@ class ContainerTracker:
     def _pass_tag(self, token: re.Match[str]) -> None:
         name = token["tag"].lower()
         line = last_line(token.string[max(0, token.start() - 16) : token.start()])
+        stands_apart = not is_unfinished(line) or line.endswith(": ")  # Unlike the one in "a List<String>".
         if token["end"]:
             self._open.pop(name, None)
-        elif (name in SHOWING_TAGS or not runs_in(line)) and len(self._open) < _MOST_OPEN:
+        elif (name in SHOWING_TAGS or stands_apart) and len(self._open) < _MOST_OPEN:
             self._open[name] = _closed_by("other markup", f"(?i)</{re.escape(name)}>")
 
     def _pass_mark(self, token: re.Match[str]) -> None:
