@@ -1,6 +1,7 @@
 """Counts over many reports, by provider, model and rule. `toolmend report` and /metrics both show these."""
 
 import re
+from bisect import bisect_left
 from collections import Counter
 from collections.abc import Iterator
 from dataclasses import dataclass, field, fields
@@ -9,6 +10,7 @@ from toolmend.jsonio import Json
 from toolmend.report import printable
 
 OTHER = "other"
+DELAY_BOUNDS = (0.0005, 0.001, 0.0025, 0.005, 0.01, 0.025, 0.05, 0.1, 0.25, 1.0)
 
 _SIZE = re.compile(r" \(\d+ (characters|bytes)\)$")
 
@@ -49,11 +51,20 @@ class Counts:
 
 @dataclass(slots=True)
 class Group:
-    """One provider's model. A rule's counts are over the exchanges in which it made a repair."""
+    """One provider's model. A rule's counts are over the exchanges in which it made a repair.
+
+    The fields from `statuses` on count only what went to an upstream. `attempts` is keyed by cause and status, and
+    `delays` by the index of the first of DELAY_BOUNDS that an exchange's delay is within.
+    """
 
     counts: Counts = field(default_factory=Counts)
     rules: dict[str, Counts] = field(default_factory=dict)
     failures: Counter[str] = field(default_factory=Counter)
+    statuses: Counter[str] = field(default_factory=Counter)
+    attempts: Counter[tuple[str, str]] = field(default_factory=Counter)
+    tokens: Counter[str] = field(default_factory=Counter)
+    delays: Counter[int] = field(default_factory=Counter)
+    delay_seconds: float = 0.0
 
 
 @dataclass(slots=True)
@@ -66,18 +77,19 @@ class Cost:
 class Tally:
     """`groups` is keyed by provider and model, made printable. Models beyond `most_models` count as OTHER.
 
-    `second_requests` is keyed by their cause and their status.
+    `second_requests` is keyed by their cause and their status. `other_statuses` counts the gateway's answers that
+    were part of no exchange, such as its refusals.
     """
 
     def __init__(self, most_models: int | None = None) -> None:
         self.groups: dict[tuple[str, str], Group] = {}
         self.second_requests: dict[tuple[str, int], Cost] = {}
+        self.other_statuses: Counter[str] = Counter()
         self._most_models = most_models
 
     def add(self, report: Json) -> None:
         """Count what `Report.to_json` gives, or a line of a report file."""
-        key = printable(report["provider"]), printable(report.get("model", ""))
-        group = self.groups.get(key) or self._new_group(*key)
+        group = self._group_of(report)
         group.counts.add(report, len(report["repairs"]))
         if report["repairs"]:
             for rule, repairs in Counter(each["rule"] for each in report["repairs"]).items():
@@ -90,14 +102,33 @@ class Tally:
             cost.input_tokens += attempt["input_tokens"] or 0
             cost.output_tokens += attempt["output_tokens"] or 0
 
+    def add_traffic(self, report: Json, delay_seconds: float) -> None:
+        """For an exchange that went to an upstream. `delay_seconds` is the time that our code spent on it."""
+        group = self._group_of(report)
+        group.statuses[status_label(report["status"])] += 1
+        for attempt in report["attempts"]:
+            group.attempts[attempt["cause"] or "first", status_label(attempt["status"])] += 1
+            for direction in ("input", "output"):
+                group.tokens[direction] += max(attempt[f"{direction}_tokens"] or 0, 0)
+        group.delays[bisect_left(DELAY_BOUNDS, delay_seconds)] += 1
+        group.delay_seconds += delay_seconds
+
     def total(self) -> Counts:
         groups = self.groups.values()
         return Counts(*(sum(getattr(group.counts, each.name) for group in groups) for each in fields(Counts)))
 
-    def _new_group(self, provider: str, model: str) -> Group:
+    def _group_of(self, report: Json) -> Group:
+        provider = printable(report["provider"])
+        model = printable(report.get("model", ""))
+        if group := self.groups.get((provider, model)):
+            return group
         if self._most_models is not None and len(self.groups) >= self._most_models:
             model = OTHER
         return self.groups.setdefault((provider, model), Group())
+
+
+def status_label(status: int) -> str:
+    return str(status) if 100 <= status < 600 else "none"
 
 
 def failures_in(report: Json) -> Iterator[tuple[str, str]]:

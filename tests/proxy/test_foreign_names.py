@@ -2,7 +2,6 @@
 
 import pytest
 
-from toolmend.proxy.reporting.meter import Meter
 from toolmend.proxy.reporting.metrics import metrics_page
 from toolmend.report import Report, tool_name
 from toolmend.tally import Tally
@@ -29,6 +28,6 @@ def test_no_control_character_reaches_the_metrics():
     tally = Tally()
     for model in ("m\x1b[2J\r\0\x9b\u2028", "m\\x1b[2J\\r\\x00\\x9b\\u2028"):
         tally.add(Report("generic", model=model).to_json())
-    lines = metrics_page(tally, Meter(tally)).text.split("\n")
+    lines = metrics_page(tally).text.split("\n")
     assert all(line.isprintable() for line in lines)
     assert [line[-3:] for line in lines if line.startswith("toolmend_exchanges_total")] == ["2.0"]

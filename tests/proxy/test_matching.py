@@ -7,6 +7,7 @@ from tests.support.exchanges import MENDER, PATHS, request_for
 from tests.support.recordings import CHAT, asking, flow_of, plain, saved
 from tests.support.replies import reply
 from tests.support.tools import TOOLS
+from toolmend.mend.driver import End
 from toolmend.proxy.recordings.in_process import offline_transport
 from toolmend.proxy.recordings.match_rules import MatchRules
 from toolmend.proxy.recordings.offline import OfflineModel
@@ -72,7 +73,7 @@ def test_a_miss_shows_the_text_that_differs_in_its_own_turn_but_does_not_log_it(
 
 def test_a_reply_that_broke_off_breaks_off_in_process(client_of):
     flow = plain("Cut.", "Just prose.")
-    Recording(flow.request.content, [flow.response.content[:300]], ending="broken").save(flow)
+    Recording.begin(flow.request.content).with_first(reply=[flow.response.content[:300]], ending=End.BROKEN).save(flow)
     with pytest.raises(httpx2.RemoteProtocolError):
         said(client_of(flow), asking("Cut."))
 

@@ -15,6 +15,7 @@ from tests.conftest import started
 from tests.support.commands import serving, toolmend
 from tests.support.recordings import CHAT, SECRET, asking, flow_of, plain, recorded, saved
 from tests.support.upstream import Answer
+from toolmend.mend.driver import End
 from toolmend.proxy.launch.process import reserved_port
 from toolmend.proxy.recordings.files import read_flows
 from toolmend.proxy.recordings.recording import Recording
@@ -32,7 +33,9 @@ def failed():
 
 def cut_off():
     flow = plain("Cut.", "Just prose.")
-    Recording(flow.request.content, flow.response.content.splitlines(keepends=True)[:4], ending="broken").save(flow)
+    Recording.begin(flow.request.content).with_first(
+        reply=flow.response.content.splitlines(keepends=True)[:4], ending=End.BROKEN
+    ).save(flow)
     return flow
 
 

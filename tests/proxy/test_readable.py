@@ -20,11 +20,12 @@ from tests.support.replies import reply
 from tests.support.tools import LS_TEXT
 from tests.support.upstream import Answer
 from toolmend.cli.main import main
+from toolmend.mend.driver import End
 from toolmend.proxy.recordings.compare import replay
 from toolmend.proxy.recordings.files import FlowFile, read_flows
 from toolmend.proxy.recordings.paths import Format, UnreadableFlows, flow_files
 from toolmend.proxy.recordings.readable import bodies, layout, writing, yaml_text
-from toolmend.proxy.recordings.recording import LaterAttempt, Recording
+from toolmend.proxy.recordings.recording import RecordedAttempt, Recording
 from toolmend.wire.transcript import transcribe
 
 FLOWS = [recorded(plain(f"Tromsø {number}")) for number in range(3)]
@@ -79,12 +80,12 @@ def test_each_protocol_replays_the_same_whole_streamed_or_broken(protocol, size,
     flow = exchange_in(protocol, size)
     body = flow.response.content[: -cut or None]
     if cut:
-        Recording(flow.request.content, [body[:9], body[9:]], ending="broken").save(flow)
+        Recording.begin(flow.request.content).with_first(reply=[body[:9], body[9:]], ending=End.BROKEN).save(flow)
     text = writing.document([recorded(flow)])
     (file := tmp_path / "a.yaml").write_bytes(text.encode())
     (again,) = read_flows(file)
-    assert (b"".join(Recording.of(again).reply), again.response.content) == (body, flow.response.content)
-    assert Recording.of(again).ending == ("broken" if cut else "whole")
+    assert (b"".join(Recording.of(again).first.reply), again.response.content) == (body, flow.response.content)
+    assert Recording.of(again).first.ending == (End.BROKEN if cut else End.COMPLETE)
     assert [each.differs for each in replay(file, MENDER)] == [()]
     assert run("show", file).stdout == text
 
@@ -99,10 +100,10 @@ def test_deltas_are_joined_and_their_text_can_be_edited():
 def test_later_attempts_and_what_was_learned_are_kept(name, tmp_path):
     flow = recorded(plain())
     later = (
-        LaterAttempt("refit", b'{"a": 1}', [b"data: \xff"], 200, "text/event-stream", "broken", "cut"),
-        LaterAttempt("again", b"{}", [b""]),
+        RecordedAttempt(b'{"a": 1}', [b"data: \xff"], 200, "text/event-stream", End.BROKEN, "cut", "refit"),
+        RecordedAttempt(b"{}", [b""], 0, "", cause="again"),
     )
-    replace(Recording.of(flow), later=later, learned={"tools": "prompt"}).save(flow)
+    replace(Recording.of(flow), attempts=(Recording.of(flow).first, *later), learned={"tools": "prompt"}).save(flow)
     with addon_with(saver := Save(), save_stream_file=str(tmp_path / name)):
         saver.response(flow)
     assert Recording.of(read_flows(tmp_path / name)[0]) == Recording.of(flow)
@@ -113,7 +114,7 @@ def test_ports_times_and_chunks_leave_no_trace():
         flow = plain(host=f"127.0.0.1:{port}", headers={"x-request-id": str(port)})
         flow.response.headers["date"] = str(port)
         body = flow.response.content
-        Recording(flow.request.content, [body[: port // 100], body[port // 100 :]]).save(flow)
+        Recording.begin(flow.request.content).with_first(reply=[body[: port // 100], body[port // 100 :]]).save(flow)
         failed = flow_of(flow.request.url, asking("Go."))
         failed.error = Error(f"Connect call failed ('127.0.0.1', {port})")
         recorded(failed).metadata["toolmend"]["errors"].append(f"no reply from http://127.0.0.1:{port}/v1")

@@ -50,13 +50,13 @@ def backed_up():
 
 def split_across_chunks():
     flow = plain(headers=BEARER)
-    Recording(b"{}", [SECRET[:4].encode(), SECRET[4:].encode()]).save(flow)
+    Recording.begin(b"{}").with_first(reply=[SECRET[:4].encode(), SECRET[4:].encode()]).save(flow)
     return flow
 
 
 def through_the_gateway():
     flow = plain()
-    Recording(b"{}", gateway_path=f"{CHAT}?key={QUOTED}").save(flow)
+    Recording.begin(b"{}", gateway_path=f"{CHAT}?key={QUOTED}").save(flow)
     return flow
 
 
@@ -102,7 +102,7 @@ LEAKS = {
 
 def everything_in(flow):
     recording = Recording.of(flow)
-    return dumped(flow) + body_of(flow.response) + b"".join((recording and recording.reply) or ())
+    return dumped(flow) + body_of(flow.response) + b"".join((recording and recording.first.reply) or ())
 
 
 @pytest.mark.parametrize("flow", LEAKS.values(), ids=LEAKS)

@@ -17,6 +17,7 @@ from tests.support.recordings import CHAT, SECRET, asking, dumped, flow_of, plai
 from tests.support.upstream import Answer
 from toolmend import Mender
 from toolmend.cli.main import main
+from toolmend.mend.driver import End
 from toolmend.proxy.recordings.compare import Replayed, describe, replay
 from toolmend.proxy.recordings.files import FlowFile, UnreadableFlows, read_flows
 from toolmend.proxy.recordings.recording import RECORDING_KEY, VERSION, Recording
@@ -41,7 +42,7 @@ def test_the_first_format_opens_whole_and_is_migrated_by_an_update(tmp_path):
     (flow,) = read_flows(RELEASED)
     stored = flow.metadata[RECORDING_KEY]
     assert stored["version"] == 1
-    assert Recording.of(flow) == Recording(stored["request"], stored["reply"])
+    assert Recording.of(flow) == Recording.begin(stored["request"]).with_first(reply=stored["reply"])
     assert replay(RELEASED, MENDER) == [Replayed("llm.example/v1/messages", (), 2)]
 
     file = saved(tmp_path / "old.mitm", flow)
@@ -63,14 +64,14 @@ def test_mitmdump_reads_them_and_saves_them_in_todays_format(tmp_path):
     new = read_flows(reread(tmp_path, "-r", saved(tmp_path / "old.mitm", *old)))
     for before, after in zip(old, new, strict=True):
         assert transcribe(after.response.content) == transcribe(before.response.content)
-        was, now = Recording.of(before), Recording.of(after)
+        was, now = Recording.of(before).first, Recording.of(after).first
         assert (after.metadata[RECORDING_KEY]["version"], now.request, now.reply) == (VERSION, was.request, was.reply)
 
 
 def test_a_stream_that_broke_in_the_first_format_is_not_given_an_end():
     flow = plain()
     flow.error, flow.metadata[RECORDING_KEY] = Error("reset"), {"version": 1, "request": b"", "reply": [b""]}
-    assert Recording.of(flow).ending == "abandoned"
+    assert Recording.of(flow).first.ending is End.ABANDONED
 
 
 def test_a_change_is_shown_and_can_be_accepted(tmp_path):
@@ -142,7 +143,7 @@ def test_a_browsers_har_keeps_its_accents_and_stays_a_har(tmp_path):
     assert [run(tmp_path)[0], run(tmp_path, "--update")[0], run(tmp_path)[0]] == [1, 0, 0]
     mended, unanswered = read_flows(file)
     assert r"{\"command\":\"cat é\"}" in mended.response.content.decode()
-    assert "é".encode() in b"".join(Recording.of(mended).reply)
+    assert "é".encode() in b"".join(Recording.of(mended).first.reply)
     assert (unanswered.response, bool(unanswered.error)) == (None, True)
     assert (json.loads(file.read_text())["log"]["comment"], SECRET in file.read_text()) == ("kept", False)
 

@@ -25,7 +25,7 @@ def test_it_stays_valid_holds_no_key_and_replays_the_same(tmp_path, text, kept):
     file = saved_flow(tmp_path / "a.mitm", text)
     assert KEY.encode() not in file.read_bytes()
     (flow,) = read_flows(file)
-    assert read(b"".join(Recording.of(flow).reply)) == ([{"text": f"{kept}\n{LS_TEXT}"}], "end_turn")
+    assert read(b"".join(Recording.of(flow).first.reply)) == ([{"text": f"{kept}\n{LS_TEXT}"}], "end_turn")
     assert read(flow.response.content)[1] == "tool_use"
     assert [(each.text, len(each.calls)) for each in transcribe(flow.response.content)] == [(f"{kept}\n", 1)]
     assert [each.differs for each in replay(file, Mender())] == [()]

@@ -23,6 +23,7 @@ from tests.support.recordings import CHAT, plain, recorded, reread, saved
 from tests.support.replies import reply
 from tests.support.tools import LS_TEXT
 from tests.support.upstream import Answer, Upstream
+from toolmend.mend.driver import End
 from toolmend.proxy.addon import Toolmend
 from toolmend.proxy.launch import process
 from toolmend.proxy.recordings.compare import replay
@@ -123,7 +124,7 @@ def session(tmp_path_factory):
 
 def by_name(file):
     recordings = ((flow, Recording.of(flow)) for flow in read_flows(file))
-    return {json.loads(kept.request)["messages"][0]["content"]: flow for flow, kept in recordings if kept}
+    return {json.loads(kept.first.request)["messages"][0]["content"]: flow for flow, kept in recordings if kept}
 
 
 def test_live_traffic_keeps_its_secrets(session):
@@ -139,7 +140,7 @@ def test_a_recording_is_private_and_holds_both_sides_and_no_secret(session, name
     assert (stat.S_IMODE(file.stat().st_mode), SECRET.encode() in file.read_bytes()) == (0o600, False)
     flows = by_name(file)
     for name, answer in ANSWERS.items():
-        flow, kept = flows[name], Recording.of(flows[name])
+        flow, kept = flows[name], Recording.of(flows[name]).first
         readable = b"" if name == "unreadable" else body_of(answer)
         original, got = (each.replace(SECRET.encode(), b"REDACTED") for each in (readable, session.got[name]))
         assert (kept.request, b"".join(kept.reply)) == (asking(name), original)
@@ -154,13 +155,13 @@ def test_what_mitmdump_prints_holds_no_secret(session):
 
 def test_a_flow_that_got_no_reply_is_saved_with_its_original_request(session):
     flow = by_name(session.folder / "own.mitm")["failed"]
-    assert (flow.response, bool(flow.error), Recording.of(flow).request) == (None, True, asking("failed"))
+    assert (flow.response, bool(flow.error), Recording.of(flow).first.request) == (None, True, asking("failed"))
 
 
 def test_a_flow_that_is_open_at_shutdown_is_saved_as_far_as_it_got(session):
     flow = by_name(session.folder / "own.mitm")["open"]
     assert flow.response.content.startswith(session.got["open"])
-    assert (Recording.of(flow).ending, flow.request.headers["authorization"]) == ("abandoned", "REDACTED")
+    assert (Recording.of(flow).first.ending, flow.request.headers["authorization"]) == (End.ABANDONED, "REDACTED")
 
 
 @pytest.mark.parametrize(

@@ -85,7 +85,7 @@ def test_they_answer_with_no_key_and_no_upstream(recording, start_proxy):
 def test_reading_them_mends_them_by_todays_rules_whatever_the_upstreams_path(tmp_path):
     body = request_for("anthropic", model="anthropic/m") | WRITE["anthropic"]([("user", '{"grant_type": "a"}')])
     flow = flow_of("https://llm.example/oauth/messages", body, answer=reply("anthropic", [LS_TEXT]))
-    Recording(flow.request.content, gateway_path="/v1/messages").save(flow)
+    Recording.begin(flow.request.content, gateway_path="/v1/messages").save(flow)
     (again,) = read_flows(reread(tmp_path, "-r", saved(tmp_path / "a.mitm", flow)))
     assert (again.request.json()["model"], again.response.json()["content"][-1]["name"]) == ("m", "Bash")
 

@@ -71,7 +71,7 @@ def run(command: tuple[str, ...], log: IO[str] | None, **options: Any) -> None:
 class _LogFile(logging.StreamHandler[IO[str]]):
     def handleError(self, record: logging.LogRecord) -> None:
         """The usual traceback for each line would land in the command's terminal."""
-        from toolmend.proxy.recordings.appending import log_failure
+        from toolmend.proxy.disk import log_failure
 
         error = sys.exception()
         if not isinstance(error, OSError):

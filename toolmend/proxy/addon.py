@@ -21,12 +21,12 @@ from toolmend.proxy.gateway.refusals import failure_report
 from toolmend.proxy.launch.loop_guard import LoopGuard
 from toolmend.proxy.oauth import SignIns
 from toolmend.proxy.recordings.playback import Playback
-from toolmend.proxy.recordings.recording import REPORT_KEY, UnknownRecording, came_by
+from toolmend.proxy.recordings.recording import UnknownRecording, came_by
 from toolmend.proxy.recordings.redaction import remember_credentials
 from toolmend.proxy.recordings.saving import Saving
 from toolmend.proxy.relay import Watchdog
 from toolmend.proxy.reporting import unrepaired
-from toolmend.proxy.reporting.publisher import Publisher, meter
+from toolmend.proxy.reporting.publisher import Publisher
 from toolmend.proxy.settings import LIST_OPTIONS, OPTIONS, Settings, SettingsError, declare
 from toolmend.report import Report, printable
 from toolmend.wire.protocols import protocol_for
@@ -47,7 +47,7 @@ def _guarded[R](
 
     @wraps(hook)
     def guarded(self: "Toolmend", flow: http.HTTPFlow) -> R | None:
-        meter.start(flow)
+        self._publisher.hook_started()
         try:
             return hook(self, flow, self.settings) if self.settings else None
         except Exception as error:
@@ -59,7 +59,7 @@ def _guarded[R](
                 logger.warning("toolmend: %s", report.errors[0])
             return None
         finally:
-            meter.stop(flow)
+            self._publisher.hook_ended(flow)
 
     return guarded
 
@@ -253,9 +253,9 @@ class Toolmend:
             self._saving.end(flow)
         if traffic:
             streaming_seconds = traffic.relay.seconds if traffic.relay else 0.0
-            meter.count_exchange(flow, flow.metadata[REPORT_KEY], streaming_seconds)
+            self._publisher.count_exchange(flow, streaming_seconds)
         elif is_answer:
-            meter.count_answer(flow)
+            self._publisher.count_answer(flow)
 
     def _report_failure(self, flow: http.HTTPFlow, *, was_passed_on: bool) -> None:
         """For a request to the gateway that led to no exchange."""

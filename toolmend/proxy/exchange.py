@@ -17,7 +17,7 @@ from toolmend.proxy.endpoints import is_for_the_proxy
 from toolmend.proxy.gateway.quoted_keys import QuotedKey
 from toolmend.proxy.messages import change_headers, copy_of, decoded, hide_in_head, send_in_chunks
 from toolmend.proxy.recordings import stored
-from toolmend.proxy.recordings.recording import REPORT_KEY, Outcome, Recording
+from toolmend.proxy.recordings.recording import REPORT_KEY, Recording
 from toolmend.proxy.recordings.redaction import credentials_of, redact_originals
 from toolmend.proxy.relay import Relay
 from toolmend.proxy.reporting.publisher import mark
@@ -59,7 +59,7 @@ class Traffic:
         path = request.path
         url = f"//[{host}]:{request.port}{path}" if ":" in host else f"//{host}:{request.port}{path}"
         if flow.response or not flow.live:
-            mender = stored.as_recorded(mender, saved or Recording(b""))
+            mender = stored.as_recorded(mender, saved or Recording.begin(b""))
         body = request.raw_content or b""
         try:
             if "content-encoding" in request.headers:
@@ -69,7 +69,7 @@ class Traffic:
             if not unread:
                 return None
             unread.report.error(f"the request passed unrepaired: {error}", unreadable_kind(error))
-            return cls(unread, Recording(b""), observing=observing, keep=False)
+            return cls(unread, Recording.begin(b""), observing=observing, keep=False)
         signed = is_signed(path, request.headers.get("authorization", ""))
         if saved:
             exchange = stored.as_before(saved, mender, url, signed)
@@ -82,9 +82,9 @@ class Traffic:
                 request.content = exchange.request
             if exchange.mends_reply:
                 request.headers["accept-encoding"] = "identity"
-        recording = saved or Recording(body, provider=mender.forced)
+        recording = saved or Recording.begin(body, provider=mender.forced)
         if saved and not flow.response:
-            recording = Recording(saved.request, gateway_path=saved.gateway_path, provider=saved.provider)
+            recording = Recording.begin(saved.first.request, gateway_path=saved.gateway_path, provider=saved.provider)
         recording = replace(recording, learned=exchange.learned)
         traffic = cls(exchange, recording, observing=observing, keep=keep or saved is not None)
         traffic.record(flow)
@@ -95,13 +95,13 @@ class Traffic:
         """For a flow that the gateway has addressed to its upstream. `path` and `original` are the client's."""
         rules = exchange.report.provider
         forced = rules if rules != exchange.upstream.name else ""
-        recording = Recording(original, gateway_path=path, provider=forced, learned=exchange.learned)
+        recording = Recording.begin(original, gateway_path=path, provider=forced, learned=exchange.learned)
         return cls(exchange, recording, observing=False, keep=keep)
 
     @property
     def unfinished(self) -> bool:
         """Whether the connection ended before the reply did."""
-        return self._recording.ending != "whole" or self._broke_later
+        return self._recording.first.ending is not End.COMPLETE or self._broke_later
 
     def record(self, flow: http.HTTPFlow) -> None:
         """Put the originals so far in the flow, which may be saved at any moment."""
@@ -130,8 +130,8 @@ class Traffic:
         self.relay = response.stream = Relay(driver, keep=self._keep)
         if self._keep:
             content_type = response.headers.get("content-type", "")
-            self._recording = replace(
-                self._recording, reply=driver.received[0].chunks, content_type=content_type, ending="abandoned"
+            self._recording = self._recording.with_first(
+                reply=driver.received[0].chunks, content_type=content_type, ending=End.ABANDONED
             )
             self.record(flow)
         change_headers(response, _head_in(commands).changes)
@@ -166,14 +166,14 @@ class Traffic:
         assert self._sent
         assert self._driver
         if self.relay:
-            self._recording = replace(self._recording, ending="whole")
+            self._recording = self._recording.with_first(ending=End.COMPLETE)
         sending = Sending(
             flow, self._sent, self._driver, self.exchange.report, self._key(flow), stall_seconds, self._keep
         )
         later = LaterAttempts(sending, self.relay.sent if self.relay else None)
         self._mended = True
         await later.run(body)
-        self._recording = replace(self._recording, later=tuple(later.attempts))
+        self._recording = replace(self._recording, attempts=(self._recording.first, *later.attempts))
 
     def end(self, flow: http.HTTPFlow) -> None:
         if not self._mended:
@@ -203,7 +203,7 @@ class Traffic:
     def _key(self, flow: http.HTTPFlow) -> QuotedKey | None:
         """The gateway's key, which the client must not learn. Any other is the client's own."""
         if not self._quoted_key and flow.live and isinstance(self.exchange, GatewayExchange):
-            self._quoted_key = QuotedKey(self.exchange, flow.request, self._recording.request)
+            self._quoted_key = QuotedKey(self.exchange, flow.request, self._recording.first.request)
         return self._quoted_key
 
     def _hide_key(self, flow: http.HTTPFlow) -> None:
@@ -224,44 +224,43 @@ class Traffic:
         if not self._keep or not flow.response or not relay.driver:
             return
         flow.response.raw_content = b"".join(relay.sent)
-        ending: Outcome = "whole"
+        ending = End.COMPLETE
         if self._upstream_stopped:
-            ending = "broken"
+            ending = End.BROKEN
         elif flow.error:
-            ending = "abandoned"
-        self._recording = replace(self._recording, ending=ending, failure=relay.driver.received[0].failure)
+            ending = End.ABANDONED
+        self._recording = self._recording.with_first(ending=ending, failure=relay.driver.received[0].failure)
 
     def _mend_stored(self, flow: http.HTTPFlow, response: http.Response) -> bytes | None:
         """For a reply that mitmproxy has held, or that comes from a file. Returns a request that is to follow it."""
         self._mended = True
         recording = self._recording
-        status = recording.status or response.status_code
+        status = recording.first.status or response.status_code
         if recording.gateway_path and 300 <= status < 400:
-            self._recording = replace(recording, status=status)
+            self._recording = recording.with_first(status=status)
             self.exchange.answered(status)
             self.exchange.report.status = 502
             self.exchange.report.error(f"the provider answered with a redirect ({status})", Kind.PROVIDER_ERROR)
             return None  # The gateway puts its own error in place of a redirect.
         driver = self._driver = self._holding_driver(flow)
         commands = stored.play_first(driver, recording, response)
-        status_can_change = recording.status is not None
-        if recording.reply is None:
+        status_can_change = recording.first.status is not None
+        if recording.first.reply is None:
             status_can_change = is_held_whole(self.exchange, response.status_code, response.headers)
         first = driver.received[0]
-        if recording.reply is None and first.chunks is not None:
-            self._recording = replace(
-                recording,
+        if recording.first.reply is None and first.chunks is not None:
+            self._recording = recording.with_first(
                 reply=first.chunks,
                 status=status if status_can_change else None,
                 content_type=stored.first_content_type(recording, response),
-                failure=first.failure or recording.failure,
+                failure=first.failure or recording.first.failure,
             )
         if self._sent and commands and isinstance(commands[-1], AskAgain):
             driver.hold = False
             return commands[-1].body
         commands = stored.play_later(driver, recording, commands)
         if recording.later:
-            was_left = recording.later[-1].ending == "abandoned"
+            was_left = recording.later[-1].ending is End.ABANDONED
             self._broke_later = was_left or any(isinstance(each, Abort) for each in commands)
         if not self._observing:
             stored.rewrite(response, recording, commands, status_too=status_can_change)
@@ -274,7 +273,7 @@ class Traffic:
             key = self._key(flow)
             hiding = key.in_stream() if key else None
             return Driver(self.exchange, hold=True, hiding=hiding, keep=self._keep)
-        is_whole = recording.ending == "whole" and all(each.ending == "whole" for each in recording.later)
+        is_whole = all(each.ending is End.COMPLETE for each in recording.attempts)
         # With the clock stopped, no keep-alive gets into the body.
         return Driver(self.exchange, hold=is_whole, keep=self._keep, clock=lambda: 0.0)
 

@@ -39,7 +39,7 @@ class SignIns:
                 return None
             return self._mend(flow, mender, observing, keep)
         flow.request.path = saved.sign_in_path
-        _write(flow.request, saved.request)
+        _write(flow.request, saved.first.request)
         report = self._mend(flow, mender, observing, keep)
         if not report and not flow.live:
             return Report(protocol=PROTOCOL)
@@ -63,7 +63,7 @@ class SignIns:
         if not mended or not (flow.live or isinstance(mended.step, SignIn)):
             return None
         if keep and isinstance(mended.step, SignIn):
-            Recording(body, sign_in_path=request.path).save(flow)
+            Recording.begin(body, sign_in_path=request.path).save(flow)
         if not observing:
             request.path = mended.target
             _write(request, mended.body)

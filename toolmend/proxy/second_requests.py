@@ -7,14 +7,13 @@ from dataclasses import dataclass
 from mitmproxy import ctx, http
 
 from toolmend.mend.commands import Abort, AskAgain, Command, KeepAlive, SendData, SendHead
-from toolmend.mend.driver import Driver
+from toolmend.mend.driver import Driver, End
 from toolmend.mend.failures import CONNECTION_BROKE
 from toolmend.proxy.compat import inject
 from toolmend.proxy.compat.resend import Arrival, Ended, Resend
 from toolmend.proxy.gateway.quoted_keys import QuotedKey
 from toolmend.proxy.messages import change_headers, hide_in_head, send_in_chunks, set_status
-from toolmend.proxy.recordings.recording import LaterAttempt, Outcome
-from toolmend.proxy.recordings.stored import ENDS
+from toolmend.proxy.recordings.recording import RecordedAttempt
 from toolmend.report import Kind, Report
 
 _SECONDS_BETWEEN_LOOKS = 0.2
@@ -50,7 +49,7 @@ class LaterAttempts:
         self._next: bytes | None = None
         self._aborted = False
         self._content_type = ""  # The upstream's, in the attempt that is under way.
-        self.attempts: list[LaterAttempt] = []
+        self.attempts: list[RecordedAttempt] = []
 
     async def run(self, body: bytes) -> None:
         self._next = body
@@ -68,7 +67,7 @@ class LaterAttempts:
         received = self._driver.received[-1]
         self._content_type = ""
         arrivals: asyncio.Queue[Arrival] = asyncio.Queue()
-        ending: Outcome = "broken"
+        ending = End.BROKEN
         try:
             request = Resend(self._flow, sending.sent, body, arrivals.put_nowait)
             try:
@@ -78,29 +77,29 @@ class LaterAttempts:
                 request.close()
         except Exception as error:
             sending.report.failed("the second request failed", error)
-        if ending == "broken":
+        if ending is End.BROKEN:
             sending.report.warn(f"in a second request, {CONNECTION_BROKE}", Kind.BROKEN_OFF)
-        await self._carry_out(self._driver.end(ENDS[ending]))
-        if ending == "abandoned":
+        await self._carry_out(self._driver.end(ending))
+        if ending is End.ABANDONED:
             sending.report.error(CONNECTION_BROKE, Kind.BROKEN_OFF)
         reply = received.chunks or []
         self.attempts.append(
-            LaterAttempt(attempt.cause, body, reply, attempt.status, self._content_type, ending, received.failure)
+            RecordedAttempt(body, reply, attempt.status, self._content_type, ending, received.failure, attempt.cause)
         )
 
-    async def _follow(self, arrivals: asyncio.Queue[Arrival]) -> Outcome:
+    async def _follow(self, arrivals: asyncio.Queue[Arrival]) -> End:
         """Tell the driver what arrives, up to the reply's end."""
         held: list[bytes] | None = None
         last_heard = time.monotonic()
         while not self._client_has_left():
             if self._aborted:
-                return "broken"
+                return End.BROKEN
             try:
                 async with asyncio.timeout(_SECONDS_BETWEEN_LOOKS):
                     arrival = await arrivals.get()
             except TimeoutError:
                 if time.monotonic() - last_heard > self._patience():
-                    return "broken"
+                    return End.BROKEN
                 await self._carry_out(self._driver.wait())
                 continue
             last_heard = time.monotonic()
@@ -109,13 +108,13 @@ class LaterAttempts:
             elif isinstance(arrival, Ended):
                 if held is not None and arrival.is_complete:
                     self._held_body(b"".join(held))
-                return "whole" if arrival.is_complete else "broken"
+                return End.COMPLETE if arrival.is_complete else End.BROKEN
             elif held is None:
                 await self._carry_out(self._driver.data(arrival))
             else:
                 held.append(arrival)
                 await self._carry_out(self._driver.wait())
-        return "abandoned"
+        return End.ABANDONED
 
     async def _head(self, response: http.Response) -> list[bytes] | None:
         """A list for the body, if it has to be searched whole for the gateway's key."""

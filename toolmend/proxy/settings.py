@@ -15,7 +15,7 @@ from toolmend.mend.attempts import MOST_RETRIES, NO_SECOND_REQUESTS, SecondReque
 from toolmend.mend.mender import Mender
 from toolmend.proxy.compat import probe
 from toolmend.proxy.compat.misc import undeclared_options
-from toolmend.proxy.recordings.appending import end_last_line
+from toolmend.proxy.disk import end_last_line
 from toolmend.proxy.recordings.match_rules import MatchRules
 from toolmend.report import printable
 from toolmend.rules.loader import Stamp, is_being_replaced, stamp

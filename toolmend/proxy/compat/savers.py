@@ -18,8 +18,9 @@ from mitmproxy.master import Master
 
 from toolmend.jsonio import Json
 from toolmend.proxy.compat import probe
+from toolmend.proxy.disk import log_failure, make_private
 from toolmend.proxy.recordings import har
-from toolmend.proxy.recordings.appending import RecordingStream, log_failure, make_private
+from toolmend.proxy.recordings.appending import RecordingStream
 from toolmend.proxy.recordings.redaction import redact_query
 from toolmend.proxy.recordings.signin_pages import is_llm_request
 

@@ -15,13 +15,13 @@ from mitmproxy.exceptions import OptionsError
 from mitmproxy.proxy.server_hooks import ServerConnectionHookData
 
 from toolmend.mend.failures import explained
+from toolmend.proxy import disk
 from toolmend.proxy.addon import Toolmend
 from toolmend.proxy.compat import misc
 from toolmend.proxy.launch import child_env
 from toolmend.proxy.launch.process import ignore_cancelled_connections
 from toolmend.proxy.launch.tls_hosts import TlsHosts
 from toolmend.proxy.launch.upstream_proxy import UpstreamProxies
-from toolmend.proxy.recordings import appending
 from toolmend.proxy.reporting.run_summary import Summary
 from toolmend.report import cause_of
 
@@ -82,7 +82,7 @@ class _Monitor(logging.Handler):
 
     def emit(self, record: logging.LogRecord) -> None:
         message = record.getMessage().removeprefix("toolmend").lstrip(": ")
-        if record.levelno >= logging.ERROR and record.name != appending.logger.name:  # A full disk stops nothing.
+        if record.levelno >= logging.ERROR and record.name != disk.logger.name:  # A full disk stops nothing.
             self.fail(message)
         self._summary.problems.add(message)
 

@@ -2,70 +2,17 @@
 
 import logging
 import os
-import stat
 from contextlib import suppress
-from functools import lru_cache
 from pathlib import Path
 from typing import IO
 
+from toolmend.proxy.disk import append, log_failure, log_once, write_whole
 from toolmend.proxy.recordings import salvage
 from toolmend.proxy.recordings.paths import SNIFFED_BYTES, Format, format_by_name, format_of
 from toolmend.report import cause_of, printable
 
 logger = logging.getLogger(__name__)
 _refusals = logging.getLogger(f"{__name__}.refusals")  # Unlike a full disk, these stop `toolmend run` from starting.
-
-PRIVATE = 0o600
-
-
-def log_failure(file: object, error: OSError) -> None:
-    """Once for each file and cause."""
-    _log_once(f"cannot write to {file}: {error.strerror}; traffic goes on, and what cannot be written is left out")
-
-
-def forget_failures() -> None:
-    """The next failure is logged, even if it has been before."""
-    _log_once.cache_clear()
-
-
-@lru_cache(maxsize=256)
-def _log_once(message: str) -> None:
-    logger.error("toolmend: %s", printable(message))
-
-
-def append(file: Path, data: bytes) -> None:
-    """All of it or nothing. A new file is private. Raises OSError."""
-    with open(file, "ab", opener=lambda name, flags: os.open(name, flags, PRIVATE)) as stream:
-        _write_whole(stream.fileno(), data)
-
-
-def make_private(stream: IO[bytes]) -> None:
-    """Only a file that was just created or emptied: not a device, nor one that is appended to."""
-    with suppress(OSError):
-        status = os.fstat(stream.fileno())
-        if stat.S_ISREG(status.st_mode) and not status.st_size:
-            os.chmod(stream.name, PRIVATE)
-
-
-def _write_whole(descriptor: int, data: bytes) -> None:
-    written = 0
-    try:
-        while written < len(data):
-            written += os.write(descriptor, memoryview(data)[written:])
-    except OSError:
-        if written:
-            with suppress(OSError):  # A pipe cannot take anything back.
-                os.ftruncate(descriptor, os.lseek(descriptor, -written, os.SEEK_CUR))
-        raise
-
-
-def end_last_line(file: Path) -> None:
-    """Else a line that was cut off would spoil the next one."""
-    if file.is_file():
-        with suppress(OSError), file.open("rb") as stream:  # An empty file has no last byte to seek.
-            stream.seek(-1, os.SEEK_END)
-            if stream.read(1) != b"\n":
-                append(file, b"\n")
 
 
 class CannotAppend(Exception):
@@ -147,7 +94,7 @@ class RecordingStream:
         try:
             data = self._encoder.encode(flow)
         except Exception as error:  # mitmproxy would log a traceback, whose message may quote the traffic.
-            _log_once(f"a flow is left out of {self.name}, as it cannot be written in that format: {cause_of(error)}")
+            log_once(f"a flow is left out of {self.name}, as it cannot be written in that format: {cause_of(error)}")
             return
         if data and self._add(data):
             self._encoder.written()
@@ -160,7 +107,7 @@ class RecordingStream:
             if self._is_ended:
                 self._take_back(len(end))
                 self._is_ended = False
-            _write_whole(self.fileno(), self._encoder.start() * self._is_new + data + end)
+            write_whole(self.fileno(), self._encoder.start() * self._is_new + data + end)
         except OSError as error:
             log_failure(self.name, error)
             if data:
@@ -183,7 +130,7 @@ class RecordingStream:
     def close(self) -> None:
         try:
             if not self._is_file:  # A pipe cannot take its end back, so it gets it only now.
-                _write_whole(self.fileno(), self._encoder.end)
+                write_whole(self.fileno(), self._encoder.end)
             self._stream.close()
         except OSError as error:  # A network file system may tell only now.
             log_failure(self.name, error)

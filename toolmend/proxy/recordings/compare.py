@@ -128,7 +128,7 @@ def _sides(flow: http.HTTPFlow) -> dict[str, _Side]:
     request = body_of(flow.request)
     reply = body_of(flow.response)
     recording = Recording.of(flow)
-    if recording and REDACTED.encode() in recording.request:
+    if recording and REDACTED.encode() in recording.first.request:
         # Our ids come from a hash of the request, which had a credential in it at the time.
         request = without_our_ids(request)
         reply = without_our_ids(reply)

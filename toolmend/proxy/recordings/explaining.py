@@ -6,6 +6,7 @@ from typing import NamedTuple
 
 from toolmend import jsonio
 from toolmend.calls import Ending
+from toolmend.mend.driver import End
 from toolmend.mend.explain import MendedText, mend_text, offer_from
 from toolmend.mend.mender import Mender
 from toolmend.proxy.exchange import mend_again
@@ -45,12 +46,12 @@ def explain_flows(saved: FlowFile, mender: Mender) -> Iterator[Explained]:
         recording = Recording.of(flow)
         if not report or not recording:
             continue
-        offer = offer_from(jsonio.parsed(recording.request))
+        offer = offer_from(jsonio.parsed(recording.first.request))
         rules = mender.book.provider(report.provider).rules(report.model)
-        body = body_of(flow.response) if recording.reply is None else b"".join(recording.reply)
+        body = body_of(flow.response) if recording.first.reply is None else recording.first.body
         texts = []
         for said in transcribe(body):
             if said.text:
-                ending = said.finish if recording.ending == "whole" else Ending.BROKEN
+                ending = said.finish if recording.first.ending is End.COMPLETE else Ending.BROKEN
                 texts.append(ExplainedText(said.text, mend_text(said.text, offer, rules, ending)))
         yield Explained(number, flow.request.pretty_host + flow.request.path.partition("?")[0], texts, report)

@@ -1,8 +1,6 @@
 """Read and rewrite files of flows, in the readable form, in mitmproxy's format or as HAR."""
 
 import json
-import os
-import tempfile
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from io import BytesIO
@@ -16,6 +14,7 @@ from mitmproxy.io import FlowReader
 from toolmend.jsonio import Json
 from toolmend.proxy.compat.misc import serialized
 from toolmend.proxy.compat.savers import har_entry
+from toolmend.proxy.disk import replace_file
 from toolmend.proxy.recordings import har, salvage
 from toolmend.proxy.recordings.paths import Format, UnreadableFlows, flow_files, format_by_name, format_of
 from toolmend.proxy.recordings.readable import reading, writing
@@ -162,17 +161,3 @@ def _fault(error: Exception, number: int) -> str:
     if "please update mitmproxy" in str(error):
         return f"flow {number} was saved by a later release of mitmproxy"
     return f"flow {number} is damaged or cut off"
-
-
-def replace_file(file: Path, data: bytes) -> None:
-    """In one step, with a private one."""
-    descriptor, name = tempfile.mkstemp(dir=file.parent, prefix=".toolmend-", suffix=".new")
-    draft = Path(name)
-    try:
-        with open(descriptor, "wb") as stream:
-            stream.write(data)
-            stream.flush()
-            os.fsync(descriptor)
-        draft.replace(file)
-    finally:
-        draft.unlink(missing_ok=True)

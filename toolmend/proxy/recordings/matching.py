@@ -42,7 +42,7 @@ def normalized(flow: http.HTTPFlow) -> http.HTTPFlow:
     asked.request = flow.request.copy()
     asked.response = None
     asked.metadata = {}
-    set_body(asked.request, recording.request if recording else body_of(flow.request))
+    set_body(asked.request, recording.first.request if recording else body_of(flow.request))
     if recording and recording.gateway_path:
         asked.request.path = recording.gateway_path
         to_the_proxy = True

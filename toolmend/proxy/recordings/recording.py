@@ -1,11 +1,12 @@
 """What a saved flow keeps beside the repaired traffic: the traffic as it was, so that it can be mended again."""
 
-from dataclasses import dataclass, field, fields
-from typing import Any, Literal, get_args
+from dataclasses import dataclass, field, replace
+from typing import Any, Literal, Self
 
 from mitmproxy import http
 
 from toolmend.jsonio import Json
+from toolmend.mend.driver import End
 from toolmend.mend.lessons import is_valid_request
 
 REPORT_KEY = "toolmend"
@@ -13,7 +14,11 @@ RECORDING_KEY = "toolmend_recording"
 VERSION = 3
 
 # A reply is broken if the upstream gave up on it, and abandoned if the client or the proxy did.
-Outcome = Literal["whole", "broken", "abandoned"]
+ENDINGS = {"whole": End.COMPLETE, "broken": End.BROKEN, "abandoned": End.ABANDONED}
+ENDING_NAMES = {end: name for name, end in ENDINGS.items()}
+
+_TEXT_FIELDS = ("gateway_path", "provider", "sign_in_path")
+_DAMAGED = f"the flow's {RECORDING_KEY} is damaged"
 
 
 class UnknownRecording(ValueError):
@@ -21,51 +26,72 @@ class UnknownRecording(ValueError):
 
 
 @dataclass(frozen=True)
-class LaterAttempt:
-    """An upstream request after the first, as it was sent, and its reply. `status` is 0 if none came."""
+class RecordedAttempt:
+    """One upstream request and its reply, both decoded.
 
-    cause: str = ""
+    `reply` holds the upstream's chunks. `status` is 0 if no reply came, and `failure` says why the reply could not be
+    read beyond its chunks. `cause` says why an attempt after the first was made.
+
+    The first attempt has the client's `request`, before any repair. What it leaves as None stands in the flow's own
+    response: `reply` and `content_type` if they were not changed, and the `status` of a stream, which cannot be.
+    """
+
     request: bytes = b""
-    reply: list[bytes] = field(default_factory=list)
-    status: int = 0
-    content_type: str = ""
-    ending: Outcome = "whole"
+    reply: list[bytes] | None = None
+    status: int | None = None
+    content_type: str | None = None
+    ending: End = End.COMPLETE
     failure: str = ""
+    cause: str = ""
+
+    @property
+    def body(self) -> bytes:
+        return b"".join(self.reply or ())
 
 
 @dataclass(frozen=True)
 class Recording:
-    """Both bodies are decoded. `reply` holds the upstream's chunks, and is None if the saved body is the upstream's.
+    """`gateway_path` or `sign_in_path` is the path that the client asked for.
 
-    `status` and `content_type` are the upstream's. A reply that was streamed has no `status`, since it could not be
-    changed. `failure` says why the reply could not be read beyond its chunks. `gateway_path` or `sign_in_path` is
-    the path that the client asked for. `provider` names the rules, if an option chose them and not the host.
-
-    All of that is about the first attempt; `later` has the others. `learned` holds the rules that earlier refusals had
-    added to the provider's, as under `request` in a rule file.
+    `provider` names the rules, if an option chose them and not the host. `learned` holds the rules that earlier
+    refusals had added to the provider's, as under `request` in a rule file.
     """
 
-    request: bytes
-    reply: list[bytes] | None = None
-    status: int | None = None
-    content_type: str | None = None
-    ending: Outcome = "whole"
+    attempts: tuple[RecordedAttempt, ...]
     gateway_path: str = ""
     provider: str = ""
-    failure: str = ""
     sign_in_path: str = ""
-    later: tuple[LaterAttempt, ...] = ()
     learned: Json = field(default_factory=dict)
 
+    @classmethod
+    def begin(cls, request: bytes, **fields: Any) -> Self:
+        """For the client's request, which has had no reply yet."""
+        return cls((RecordedAttempt(request),), **fields)
+
+    @property
+    def first(self) -> RecordedAttempt:
+        return self.attempts[0]
+
+    @property
+    def later(self) -> tuple[RecordedAttempt, ...]:
+        return self.attempts[1:]
+
+    def with_first(self, **changes: Any) -> Self:
+        return replace(self, attempts=(replace(self.first, **changes), *self.later))
+
     def save(self, flow: http.HTTPFlow) -> None:
-        saved = {"version": VERSION, **vars(self), "later": [vars(each).copy() for each in self.later]}
-        for key in ("later", "learned"):
-            if not saved[key]:
-                del saved[key]
+        """The stored form has the first attempt's fields at its top, as version 1 knew of no other."""
+        saved = {"version": VERSION, **_stored(self.first)}
+        del saved["cause"]
+        saved |= {name: getattr(self, name) for name in _TEXT_FIELDS}
+        if self.later:
+            saved["later"] = [*map(_stored, self.later)]
+        if self.learned:
+            saved["learned"] = self.learned
         flow.metadata[RECORDING_KEY] = saved
 
     @classmethod
-    def of(cls, flow: http.HTTPFlow) -> "Recording | None":
+    def of(cls, flow: http.HTTPFlow) -> Self | None:
         """Raises UnknownRecording for a format that this release does not know."""
         saved = flow.metadata.get(RECORDING_KEY)
         if saved is None:
@@ -75,14 +101,22 @@ class Recording:
             raise UnknownRecording(
                 f"the flow was saved by a later release of toolmend (format {version}; this one reads up to {VERSION})"
             )
-        is_known = version in range(1, VERSION + 1)
-        if is_known:
-            defaults = cls(b"", ending="abandoned" if flow.error else "whole")
-            saved = vars(defaults) | {"request": None} | saved
-        if not is_known or not _is_sound(saved):
-            raise UnknownRecording(f"the flow's {RECORDING_KEY} is damaged")
-        saved["later"] = tuple(map(_later_attempt, saved["later"]))
-        return cls(**{each.name: saved[each.name] for each in fields(cls)})
+        if version not in range(1, VERSION + 1):
+            raise UnknownRecording(_DAMAGED)
+        texts = {name: saved.get(name, "") for name in _TEXT_FIELDS}
+        later = saved.get("later", [])
+        learned = saved.get("learned", {})
+        is_sound = (
+            all(isinstance(text, str) for text in texts.values())
+            and isinstance(later, list | tuple)
+            and all(isinstance(each, dict) for each in later)
+            and isinstance(learned, dict)
+            and (not learned or is_valid_request(learned))
+        )
+        if not is_sound:
+            raise UnknownRecording(_DAMAGED)
+        first = _attempt({"request": None, "ending": "abandoned" if flow.error else "whole"} | saved)
+        return cls((first, *map(_attempt, later)), learned=learned, **texts)
 
 
 def came_by(flow: http.HTTPFlow, way: Literal["gateway", "sign_in"]) -> bool:
@@ -91,40 +125,20 @@ def came_by(flow: http.HTTPFlow, way: Literal["gateway", "sign_in"]) -> bool:
     return isinstance(saved, dict) and bool(saved.get(f"{way}_path"))
 
 
-def _is_sound(saved: dict[str, Any]) -> bool:
-    match saved:
+def _stored(attempt: RecordedAttempt) -> Json:
+    return vars(attempt) | {"ending": ENDING_NAMES[attempt.ending]}
+
+
+def _attempt(saved: Json) -> RecordedAttempt:
+    match _stored(RecordedAttempt()) | saved:
         case {
-            "request": bytes(),
+            "request": bytes(request),
             "reply": list() | None as reply,
-            "status": int() | None,
-            "content_type": str() | None,
+            "status": int() | None as status,
+            "content_type": str() | None as content_type,
             "ending": str(ending),
-            "gateway_path": str(),
-            "provider": str(),
-            "failure": str(),
-            "sign_in_path": str(),
-            "later": list() | tuple(),
-            "learned": dict(learned),
-        }:
-            return _is_reply(reply or [], ending) and (not learned or is_valid_request(learned))
-    return False
-
-
-def _later_attempt(saved: Any) -> LaterAttempt:
-    given = vars(LaterAttempt()) | saved if isinstance(saved, dict) else {}
-    match given:
-        case {
-            "cause": str(),
-            "request": bytes(),
-            "reply": list(reply),
-            "status": int(),
-            "content_type": str(),
-            "ending": str(ending),
-            "failure": str(),
-        } if _is_reply(reply, ending):
-            return LaterAttempt(**{each.name: given[each.name] for each in fields(LaterAttempt)})
-    raise UnknownRecording(f"the flow's {RECORDING_KEY} is damaged")
-
-
-def _is_reply(chunks: list[Any], ending: str) -> bool:
-    return ending in get_args(Outcome) and all(isinstance(chunk, bytes) for chunk in chunks)
+            "failure": str(failure),
+            "cause": str(cause),
+        } if ending in ENDINGS and all(isinstance(chunk, bytes) for chunk in reply or ()):
+            return RecordedAttempt(request, reply, status, content_type, ENDINGS[ending], failure, cause)
+    raise UnknownRecording(_DAMAGED)

@@ -130,11 +130,12 @@ class _Redaction(Credentials):
         with suppress(UnknownRecording):
             recording = Recording.of(flow)
             if recording:
-                body = recording.request
+                body = recording.first.request
                 self._note_fields(body)
+                if recording.sign_in_path:
+                    recording = recording.with_first(request=self._sign_in_body(body))
                 replace(
                     recording,
-                    request=self._sign_in_body(body) if recording.sign_in_path else body,
                     gateway_path=self.url(recording.gateway_path),
                     sign_in_path=self.url(recording.sign_in_path),
                 ).save(flow)

@@ -10,7 +10,7 @@ from mitmproxy.exceptions import OptionsError
 from mitmproxy.master import Master
 
 from toolmend.proxy.compat import misc, probe, savers
-from toolmend.proxy.recordings.appending import make_private
+from toolmend.proxy.disk import make_private
 from toolmend.proxy.recordings.redaction import redacted_copy
 from toolmend.proxy.recordings.signin_pages import SignInPages
 from toolmend.proxy.relay import Relay

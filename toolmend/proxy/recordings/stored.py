@@ -13,10 +13,9 @@ from toolmend.mend.mender import Mender
 from toolmend.mend.refitting import REFIT
 from toolmend.mend.refusals import HINT_HEADER
 from toolmend.proxy.messages import body_of, change_headers, set_body, set_status
-from toolmend.proxy.recordings.recording import LaterAttempt, Outcome, Recording, UnknownRecording
+from toolmend.proxy.recordings.recording import RecordedAttempt, Recording, UnknownRecording
 from toolmend.report import Kind
 
-ENDS: dict[Outcome, End] = {"whole": End.COMPLETE, "broken": End.BROKEN, "abandoned": End.ABANDONED}
 _FRAMING = ("content-length", "content-encoding", "transfer-encoding")
 
 
@@ -34,10 +33,10 @@ def as_before(saved: Recording, mender: Mender, url: str, signed: bool) -> Attem
         mender.forced = saved.provider
     exchange: Attempting | None
     if not saved.gateway_path:
-        exchange = mender.attempts(url, saved.request, signed=signed)
+        exchange = mender.attempts(url, saved.first.request, signed=signed)
     else:
         try:
-            exchange = route(mender, saved.gateway_path, saved.request, sent_to=url)
+            exchange = route(mender, saved.gateway_path, saved.first.request, sent_to=url)
         except (Refused, ValueError) as error:
             raise UnknownRecording(f"the gateway no longer takes its request: {error}") from None
     if exchange and saved.provider and not is_loaded:
@@ -46,8 +45,8 @@ def as_before(saved: Recording, mender: Mender, url: str, signed: bool) -> Attem
 
 
 def first_content_type(recording: Recording, response: http.Response) -> str | None:
-    if recording.content_type is not None:
-        return recording.content_type
+    if recording.first.content_type is not None:
+        return recording.first.content_type
     content_type: str | None = response.headers.get("content-type")
     return content_type
 
@@ -56,36 +55,36 @@ def play_first(driver: Driver, recording: Recording, response: http.Response) ->
     """Tell the driver what the upstream did: as recorded, or else as the stored reply shows it."""
     chunks = [response.raw_content or b""]
     upstream = response
-    if recording.reply is not None or recording.content_type is not None:
+    if recording.first.reply is not None or recording.first.content_type is not None:
         upstream = response.copy()
         change_headers(upstream, _restored_headers(recording))
-    if recording.reply is not None:
-        chunks = recording.reply
+    if recording.first.reply is not None:
+        chunks = recording.first.reply
         upstream.headers.pop("content-encoding", None)
-    if recording.ending != "whole" and "content-length" in upstream.headers:
+    if recording.first.ending is not End.COMPLETE and "content-length" in upstream.headers:
         upstream = upstream.copy()
         del upstream.headers["content-length"]  # Only a streamed reply is saved in part.
-    commands = driver.head(recording.status or response.status_code, upstream.headers)
-    return commands + _play_body(driver, chunks, recording.ending, recording.failure)
+    commands = driver.head(recording.first.status or response.status_code, upstream.headers)
+    return commands + _play_body(driver, chunks, recording.first)
 
 
 def play_later(driver: Driver, recording: Recording, commands: list[Command]) -> list[Command]:
     """`commands` with those that the later attempts lead to. A request that was never sent gets no reply."""
     later = iter(recording.later)
     while commands and isinstance(commands[-1], AskAgain):
-        attempt = next(later, LaterAttempt("", b"", ending="broken"))
+        attempt = next(later, RecordedAttempt(ending=End.BROKEN))
         commands = commands[:-1]
         if attempt.status:
-            commands += driver.head(attempt.status, {"content-type": attempt.content_type})
-        commands += _play_body(driver, attempt.reply, attempt.ending, attempt.failure)
+            commands += driver.head(attempt.status, {"content-type": attempt.content_type or ""})
+        commands += _play_body(driver, attempt.reply or [], attempt)
     return commands
 
 
-def _play_body(driver: Driver, chunks: list[bytes], ending: Outcome, failure: str) -> list[Command]:
+def _play_body(driver: Driver, chunks: list[bytes], attempt: RecordedAttempt) -> list[Command]:
     commands = [command for chunk in chunks for command in driver.data(chunk)]
-    if failure:
-        return commands + driver.end(End.UNREADABLE, failure)
-    return commands + driver.end(ENDS[ending])
+    if attempt.failure:
+        return commands + driver.end(End.UNREADABLE, attempt.failure)
+    return commands + driver.end(attempt.ending)
 
 
 def rewrite(response: http.Response, recording: Recording, commands: list[Command], *, status_too: bool) -> None:
@@ -108,8 +107,8 @@ def rewrite(response: http.Response, recording: Recording, commands: list[Comman
 def _restored_headers(recording: Recording) -> dict[str, str | None]:
     """The changes that make a saved reply's headers the upstream's again."""
     changes: dict[str, str | None] = {}
-    if recording.content_type is not None:
-        changes["content-type"] = recording.content_type
-    if recording.reply is not None:
+    if recording.first.content_type is not None:
+        changes["content-type"] = recording.first.content_type
+    if recording.first.reply is not None:
         changes[HINT_HEADER] = None
     return changes

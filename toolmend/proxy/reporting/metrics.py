@@ -1,4 +1,4 @@
-"""A tally and a meter in Prometheus's text format."""
+"""A tally in Prometheus's text format."""
 
 from collections.abc import Iterator
 from itertools import accumulate
@@ -8,8 +8,7 @@ from prometheus_client import CollectorRegistry, generate_latest
 from prometheus_client.core import CounterMetricFamily, HistogramMetricFamily, Metric
 from prometheus_client.registry import Collector
 
-from toolmend.proxy.reporting.meter import DELAY_BOUNDS, Meter
-from toolmend.tally import Tally
+from toolmend.tally import DELAY_BOUNDS, Tally
 
 _CONTENT_TYPE = "text/plain; version=0.0.4; charset=utf-8"
 _LABELS = ["provider", "model"]
@@ -29,7 +28,11 @@ class _TallyCollector(Collector):
     def __init__(self, tally: Tally) -> None:
         self._tally = tally
 
-    def collect(self) -> Iterator[CounterMetricFamily]:
+    def collect(self) -> Iterator[Metric]:
+        yield from self._reports()
+        yield from self._traffic()
+
+    def _reports(self) -> Iterator[Metric]:
         groups = self._tally.groups.items()
         for name, (count, about) in _COUNTERS.items():
             family = CounterMetricFamily(f"toolmend_{name}", about, labels=_LABELS)
@@ -45,12 +48,7 @@ class _TallyCollector(Collector):
                 failures.add_metric([*labels, kind], number)
         yield from (repairs, failures)
 
-
-class _MeterCollector(Collector):
-    def __init__(self, meter: Meter) -> None:
-        self._meter = meter
-
-    def collect(self) -> Iterator[Metric]:
+    def _traffic(self) -> Iterator[Metric]:
         responses = CounterMetricFamily(
             "toolmend_responses", "Responses to clients, by status.", labels=[*_LABELS, "status"]
         )
@@ -64,21 +62,22 @@ class _MeterCollector(Collector):
             "toolmend_added_delay_seconds", "Time that toolmend's code spent on an exchange.", labels=_LABELS
         )
         bounds = [*map(str, DELAY_BOUNDS), "+Inf"]
-        for labels, readings in self._meter.readings.items():
-            for status, number in readings.statuses.items():
+        for status, number in self._tally.other_statuses.items():
+            responses.add_metric(["", "", status], number)
+        for labels, group in self._tally.groups.items():
+            for status, number in group.statuses.items():
                 responses.add_metric([*labels, status], number)
-            for outcome, number in readings.attempts.items():
-                attempts.add_metric([*labels, *outcome], number)
-            for direction, number in readings.tokens.items():
+            for cause_and_status, number in group.attempts.items():
+                attempts.add_metric([*labels, *cause_and_status], number)
+            for direction, number in group.tokens.items():
                 tokens.add_metric([*labels, direction], number)
-            if readings.delays:
-                within = accumulate(readings.delays[index] for index in range(len(bounds)))
-                delays.add_metric(labels, list(zip(bounds, within, strict=True)), readings.delay_seconds)
+            if group.delays:
+                within = accumulate(group.delays[index] for index in range(len(bounds)))
+                delays.add_metric(labels, list(zip(bounds, within, strict=True)), group.delay_seconds)
         yield from (responses, attempts, tokens, delays)
 
 
-def metrics_page(tally: Tally, meter: Meter) -> http.Response:
+def metrics_page(tally: Tally) -> http.Response:
     registry = CollectorRegistry()
     registry.register(_TallyCollector(tally))
-    registry.register(_MeterCollector(meter))
     return http.Response.make(200, generate_latest(registry), {"content-type": _CONTENT_TYPE})

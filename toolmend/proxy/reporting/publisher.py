@@ -1,7 +1,9 @@
 """Put each report where people look: the flow, the log, the report file and the counts."""
 
+import json
 import logging
 from pathlib import Path
+from time import perf_counter
 from typing import Any, NamedTuple
 from weakref import WeakKeyDictionary
 
@@ -9,13 +11,12 @@ from mitmproxy import ctx, http
 
 from toolmend import jsonio
 from toolmend.jsonio import Json
+from toolmend.proxy import disk
 from toolmend.proxy.compat import misc
-from toolmend.proxy.recordings import appending
 from toolmend.proxy.recordings.recording import REPORT_KEY
-from toolmend.proxy.reporting.meter import Meter
 from toolmend.proxy.settings import Settings
 from toolmend.report import Report, printable
-from toolmend.tally import Tally
+from toolmend.tally import Tally, status_label
 
 logger = logging.getLogger(__name__)
 
@@ -23,7 +24,6 @@ MOST_MODELS = 100
 
 # Reloading the script makes a new addon but keeps this module, so the counters go on.
 _tally = Tally(MOST_MODELS)
-meter = Meter(_tally)
 
 
 def published() -> Tally:
@@ -33,6 +33,8 @@ def published() -> Tally:
 
 class Publisher:
     def __init__(self) -> None:
+        self._seconds_in_hooks: WeakKeyDictionary[http.HTTPFlow, float] = WeakKeyDictionary()
+        self._hook_started = 0.0
         # A sign-in may be reported for its request and again for its reply, and a fault at any hook.
         self._unfinished: WeakKeyDictionary[http.HTTPFlow, Json] = WeakKeyDictionary()
 
@@ -43,10 +45,29 @@ class Publisher:
 
             view.register()
 
+    def hook_started(self) -> None:
+        """Hooks run one at a time, and their flow waits for them until `hook_ended`."""
+        self._hook_started = perf_counter()
+
+    def hook_ended(self, flow: http.HTTPFlow) -> None:
+        self._seconds_in_hooks[flow] = self._seconds_so_far(flow)
+
+    def count_exchange(self, flow: http.HTTPFlow, streaming_seconds: float) -> None:
+        """From its last hook, once it is published. `streaming_seconds` is the time spent on the reply's chunks."""
+        _tally.add_traffic(flow.metadata[REPORT_KEY], self._seconds_so_far(flow) + streaming_seconds)
+
+    def count_answer(self, flow: http.HTTPFlow) -> None:
+        """For a request to the gateway that led to no exchange."""
+        status = flow.response.status_code if flow.response else 0
+        _tally.other_statuses[status_label(status)] += 1
+
+    def _seconds_so_far(self, flow: http.HTTPFlow) -> float:
+        return self._seconds_in_hooks.get(flow, 0.0) + perf_counter() - self._hook_started
+
     def metrics(self) -> http.Response:
         from toolmend.proxy.reporting.metrics import metrics_page
 
-        return metrics_page(_tally, meter)
+        return metrics_page(_tally)
 
     def publish(self, flow: http.HTTPFlow, report: Report, settings: Settings | None, *, keeping: bool) -> None:
         """`keeping` says whether the flow is saved or shown afterwards."""
@@ -63,7 +84,7 @@ class Publisher:
             mark(flow, whole, flow.metadata.get(REPORT_KEY))
         flow.metadata[REPORT_KEY] = whole
         _tally.add(part)
-        if report.repairs or report.errors or report.warnings:
+        if report.repairs or report.problems:
             _log(report, "toolmend (observing)" if observing else "toolmend")
         if settings and settings.report_file:
             _append(settings.report_file, flow.request, part)
@@ -117,7 +138,7 @@ def _joined(first: Json, second: Json) -> Json:
 
 def _log(report: Report, lead: str) -> None:
     lowest = _lowest_level_read()
-    highest = logging.WARNING if report.errors or report.warnings else logging.INFO
+    highest = logging.WARNING if report.problems else logging.INFO
     if lowest > highest:
         return
     for kind, line in report.lines():
@@ -141,6 +162,14 @@ def _append(file: Path, request: http.Request, report: Json) -> None:
     where = {"time": request.timestamp_start, "host": request.pretty_host, "path": request.path.partition("?")[0]}
     try:
         # It is opened each time, so that it can be rotated.
-        appending.append(file, jsonio.dumps(where | report) + b"\n")
+        disk.append(file, _line(where | report))
     except OSError as error:
-        appending.log_failure(file, error)
+        disk.log_failure(file, error)
+
+
+def _line(report: Json) -> bytes:
+    """JSON may hold direction marks and some control characters as they are, and a terminal would obey them."""
+    text = jsonio.dumps(report).decode()
+    if not text.isprintable():
+        text = "".join(char if char.isprintable() else json.dumps(char)[1:-1] for char in text)
+    return f"{text}\n".encode()

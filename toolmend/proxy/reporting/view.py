@@ -46,9 +46,9 @@ class BeforeAndAfter(contentviews.Contentview):
         repairs = _repairs(report, is_reply)
         original = data
         if recording and is_reply:
-            original = b"".join(recording.reply or [data])
+            original = b"".join(recording.first.reply or [data])
         elif recording:
-            original = recording.request
+            original = recording.first.request
         lines = [_heading(report, "reply" if is_reply else "request", bool(repairs))]
         in_full = original == data or "observed" in report
         lines += _section("repairs", (line for each in repairs for line in _repair(each, in_full=in_full)))
@@ -84,7 +84,7 @@ def _attempts(report: Json, recording: Recording | None) -> Iterator[str]:
         yield escaped(f"- cause: {attempt['cause'] or 'first'}")
         yield from (f"  {key}: {attempt[key]}" for key in ("status", "input_tokens", "output_tokens") if attempt[key])
         if number in later and later[number].reply:
-            yield from _indented(_reply(b"".join(later[number].reply)))
+            yield from _indented(_reply(later[number].body))
 
 
 def _heading(report: Json, side: str, repaired: bool) -> str:

@@ -14,7 +14,7 @@ from toolmend.jsonio import Json
 from toolmend.mend.lessons import is_valid_request
 from toolmend.proxy.recordings.readable import bodies
 from toolmend.proxy.recordings.readable.layout import JSON, blank_report
-from toolmend.proxy.recordings.recording import REPORT_KEY, LaterAttempt, Recording
+from toolmend.proxy.recordings.recording import ENDINGS, REPORT_KEY, RecordedAttempt, Recording
 from toolmend.proxy.recordings.signin_pages import is_llm_request
 from toolmend.wire.protocols import protocol_for
 
@@ -32,12 +32,13 @@ def flow_from(entry: Json) -> http.HTTPFlow:
     if "reply" not in entry and "error" not in entry and "recorded" not in entry:
         raise Mistake("url", "the key 'reply' is missing")
     flow = _unanswered(entry)
+    asked = flow.request.raw_content or b""
+    later = [_later(each, flow.request) for each in entry.get("later_attempts", ())]
     recording = Recording(
-        flow.request.raw_content or b"",
+        (RecordedAttempt(asked), *later),
         gateway_path=entry.get("gateway_path", ""),
         provider=entry.get("provider", ""),
         sign_in_path=flow.request.path if entry.get("sign_in") else "",
-        later=tuple(_later(each, flow.request) for each in entry.get("later_attempts", ())),
         learned=entry.get("learned", {}),
     )
     if recording.learned and not is_valid_request(recording.learned):
@@ -49,7 +50,7 @@ def flow_from(entry: Json) -> http.HTTPFlow:
             raise Mistake("reply", "'status' must be at least 100")
         flow.response = _response(reply, mended.get("reply", {}))
         if flow.response.raw_content is not None and "content-encoding" not in flow.response.headers:
-            recording = _with_reply(recording, reply)
+            recording = replace(recording, attempts=(_first(asked, reply), *later))
     if "error" in entry:
         flow.error = Error(entry["error"])
     flow.request.path = mended.get("path", flow.request.path)
@@ -58,7 +59,7 @@ def flow_from(entry: Json) -> http.HTTPFlow:
     if "report" in entry:
         flow.metadata[REPORT_KEY] = blank_report() | entry["report"]
     if recording.sign_in_path:
-        Recording(recording.request, sign_in_path=recording.sign_in_path).save(flow)
+        Recording.begin(asked, sign_in_path=recording.sign_in_path).save(flow)
     elif recording.gateway_path or (is_llm_request(flow.request) and not entry.get("answered_by_toolmend")):
         recording.save(flow)
     return flow
@@ -120,26 +121,18 @@ def _response(upstream: Json, mended: Json) -> http.Response:
     return response
 
 
-def _later(attempt: Json, request: http.Request) -> LaterAttempt:
+def _later(attempt: Json, request: http.Request) -> RecordedAttempt:
     reply = _spelled_out(attempt["reply"], request)
-    return LaterAttempt(
-        cause=attempt.get("cause", ""),
-        request=bodies.from_fields(attempt, "request"),
-        reply=[bodies.reply_from_fields(reply)],
-        status=reply["status"],
-        content_type=reply["content_type"],
-        ending=reply["ending"],
-        failure=reply["failure"],
-    )
+    return replace(_answered(bodies.from_fields(attempt, "request"), reply), cause=attempt.get("cause", ""))
 
 
-def _with_reply(recording: Recording, reply: Json) -> Recording:
+def _first(request: bytes, reply: Json) -> RecordedAttempt:
     is_streamed = reply.get("streamed") and reply["status"] < 300
-    return replace(
-        recording,
-        reply=[bodies.reply_from_fields(reply)],
-        status=None if is_streamed else reply["status"],
-        content_type=reply["content_type"] or None,
-        ending=reply["ending"],
-        failure=reply["failure"],
-    )
+    status = None if is_streamed else reply["status"]
+    return replace(_answered(request, reply), status=status, content_type=reply["content_type"] or None)
+
+
+def _answered(request: bytes, reply: Json) -> RecordedAttempt:
+    chunks = [bodies.reply_from_fields(reply)]
+    ending = ENDINGS[reply["ending"]]
+    return RecordedAttempt(request, chunks, reply["status"], reply["content_type"], ending, reply["failure"])

@@ -9,6 +9,7 @@ from mitmproxy import http
 
 from toolmend import jsonio
 from toolmend.jsonio import Json
+from toolmend.mend.driver import End
 from toolmend.mend.mender import is_signed
 from toolmend.mend.refusals import HINT_HEADER
 from toolmend.proxy.endpoints import is_for_the_proxy
@@ -16,7 +17,7 @@ from toolmend.proxy.messages import body_of, plain_headers
 from toolmend.proxy.recordings.describing import transcript_lines
 from toolmend.proxy.recordings.readable import bodies, yaml_text
 from toolmend.proxy.recordings.readable.layout import HEAD, JSON, blank_report
-from toolmend.proxy.recordings.recording import REPORT_KEY, LaterAttempt, Recording
+from toolmend.proxy.recordings.recording import ENDING_NAMES, REPORT_KEY, RecordedAttempt, Recording
 from toolmend.report import escaped
 
 # Those that a client acts on, and that are the same each time.
@@ -32,16 +33,18 @@ def exchange(flow: http.HTTPFlow) -> str:
     """An item of the list of exchanges, for a flow that has been redacted. Nothing for a WebSocket."""
     if flow.websocket:
         return ""
-    recording = Recording.of(flow) or Recording(body_of(flow.request))
+    recording = Recording.of(flow) or Recording.begin(body_of(flow.request))
     request = _address(flow, recording)
-    if recording.request:
-        request |= bodies.to_fields(recording.request, "request")
+    if recording.first.request:
+        request |= bodies.to_fields(recording.first.request, "request")
     text = yaml_text.dump({"recorded": True} | request)
     if flow.response:
         text += _comments("The model", _upstream_body(flow.response, recording))
-        text += yaml_text.dump({"reply": _reply(flow.response, recording) | _ending(recording, flow.request.port)})
+        text += yaml_text.dump(
+            {"reply": _reply(flow.response, recording) | _ending(recording.first, flow.request.port)}
+        )
     for number, attempt in enumerate(recording.later, 2):
-        text += _comments(f"The model, at attempt {number}", b"".join(attempt.reply))
+        text += _comments(f"The model, at attempt {number}", attempt.body)
     if recording.later:
         text += yaml_text.dump({"later_attempts": [_later(each, flow.request.port) for each in recording.later]})
     if flow.error:
@@ -87,22 +90,22 @@ def _address(flow: http.HTTPFlow, recording: Recording) -> Json:
 
 
 def _upstream_body(response: http.Response, recording: Recording) -> bytes:
-    return body_of(response) if recording.reply is None else b"".join(recording.reply)
+    return body_of(response) if recording.first.reply is None else recording.first.body
 
 
 def _upstream_type(response: http.Response, recording: Recording) -> str:
-    if recording.content_type is None:
+    if recording.first.content_type is None:
         return str(response.headers.get("content-type", ""))
-    return recording.content_type
+    return recording.first.content_type
 
 
 def _reply(response: http.Response, recording: Recording) -> Json:
-    fields: Json = {"status": recording.status or response.status_code}
+    fields: Json = {"status": recording.first.status or response.status_code}
     fields["content_type"] = _upstream_type(response, recording)
     headers = plain_headers(response)
     kept = {name: headers[name] for name in _REPLY_HEADERS if name in headers}
-    streamed = recording.status is None
-    if recording.reply is None:
+    streamed = recording.first.status is None
+    if recording.first.reply is None:
         streamed = "content-length" not in headers
         if "content-encoding" in headers and body_of(response) == response.raw_content:  # It cannot be decompressed.
             kept["content-encoding"] = headers["content-encoding"]
@@ -110,23 +113,23 @@ def _reply(response: http.Response, recording: Recording) -> Json:
         fields["headers"] = kept
     if streamed:
         fields["streamed"] = True
-    if recording.reply is None and response.raw_content is None:
+    if recording.first.reply is None and response.raw_content is None:
         fields["body"] = None
     else:
         fields |= bodies.reply_to_fields(_upstream_body(response, recording))
     return fields
 
 
-def _later(attempt: LaterAttempt, port: int) -> Json:
-    reply: Json = {"status": attempt.status, "content_type": attempt.content_type}
-    reply |= bodies.reply_to_fields(b"".join(attempt.reply)) | _ending(attempt, port)
+def _later(attempt: RecordedAttempt, port: int) -> Json:
+    reply: Json = {"status": attempt.status or 0, "content_type": attempt.content_type or ""}
+    reply |= bodies.reply_to_fields(attempt.body) | _ending(attempt, port)
     return {"cause": attempt.cause, **bodies.to_fields(attempt.request, "request"), "reply": reply}
 
 
-def _ending(attempt: Recording | LaterAttempt, port: int) -> Json:
+def _ending(attempt: RecordedAttempt, port: int) -> Json:
     fields: Json = {}
-    if attempt.ending != "whole":
-        fields["ending"] = attempt.ending
+    if attempt.ending is not End.COMPLETE:
+        fields["ending"] = ENDING_NAMES[attempt.ending]
     if attempt.failure:
         fields["failure"] = _without_port(attempt.failure, port)
     return fields
@@ -137,13 +140,13 @@ def _mended(flow: http.HTTPFlow, recording: Recording) -> Json:
     fields: Json = {}
     if recording.sign_in_path not in ("", flow.request.path):
         fields["path"] = flow.request.path
-    if body_of(flow.request) != recording.request:
+    if body_of(flow.request) != recording.first.request:
         fields |= bodies.to_fields(body_of(flow.request), "request")
     response = flow.response
     if not response:
         return fields
     reply: Json = {}
-    if recording.status not in (None, response.status_code):
+    if recording.first.status not in (None, response.status_code):
         reply["status"] = response.status_code
     if response.headers.get("content-type", "") != _upstream_type(response, recording):
         reply["content_type"] = response.headers.get("content-type", "")

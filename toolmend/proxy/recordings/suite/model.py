@@ -6,7 +6,8 @@ from pathlib import Path
 from typing import Any
 
 from toolmend.mend.mender import Mender
-from toolmend.proxy.recordings.files import FlowFile, replace_file
+from toolmend.proxy.disk import replace_file
+from toolmend.proxy.recordings.files import FlowFile
 from toolmend.proxy.recordings.in_process import offline_transport
 from toolmend.proxy.recordings.match_rules import MatchRules
 from toolmend.proxy.recordings.offline import OfflineModel

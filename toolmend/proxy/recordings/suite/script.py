@@ -12,8 +12,8 @@ from mitmproxy.proxy.server_hooks import ServerConnectionHookData
 
 from toolmend.jsonio import Json
 from toolmend.proxy.addon import Toolmend
+from toolmend.proxy.disk import forget_failures
 from toolmend.proxy.endpoints import is_for_the_proxy
-from toolmend.proxy.recordings.appending import forget_failures
 from toolmend.proxy.recordings.suite.shared_proxy import OPTIONS_FILE, SWITCH_PATH
 
 _BETWEEN_TESTS: Json = {"save_stream_file": None, "toolmend_replay": [], "toolmend_match": "", "toolmend_ignore": []}
