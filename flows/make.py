@@ -15,7 +15,7 @@ from tests.support.commands import wait_for
 from tests.support.recordings import saved
 from tests.support.upstream import Upstream
 from toolmend.proxy.launch import process
-from toolmend.proxy.recordings.files import read_flows
+from toolmend.proxy.recordings.files import FlowFile
 from toolmend.proxy.recordings.readable import writing
 from toolmend.proxy.recordings.recording import RECORDING_KEY, REPORT_KEY
 
@@ -57,7 +57,7 @@ def record(steps):
                 upstream.answer, size = step.answer, file.stat().st_size
                 ask(step, url, upstream.url)
                 wait_for(lambda size=size: file.stat().st_size > size)
-        return read_flows(file)
+        return FlowFile.read(file).http_flows
 
 
 def ask(step, proxy, upstream):

@@ -9,8 +9,8 @@ from click.testing import CliRunner
 
 from flows.make import FOLDER, KEY, file_of, shortcomings
 from flows.scenes import SCENES
+from tests.support.flow_files import read_flows
 from toolmend.cli.main import main
-from toolmend.proxy.recordings.files import read_flows
 from toolmend.proxy.recordings.paths import flow_files
 from toolmend.proxy.recordings.recording import REPORT_KEY
 from toolmend.wire.protocols import PROTOCOLS

@@ -183,10 +183,13 @@ def test_a_failing_callback_is_logged_and_the_reply_arrives(upstream, caplog):
     assert "on_report failed" in caplog.text
 
 
-def test_the_key_stays_out_of_the_report(upstream, caplog):
+@pytest.mark.parametrize(
+    "header", ["authorization", "x-portkey-api-key", "cf-aig-authorization", "x-amz-security-token"]
+)
+def test_the_key_stays_out_of_the_report(header, upstream, caplog):
     key, reports = "sk-0123456789", []
     upstream.answer = Answer(f"bad key {key}".encode())
-    post(upstream.url + CHAT, False, headers={"authorization": f"Bearer {key}"}, on_report=reports.append)
+    post(upstream.url + CHAT, False, headers={header: f"Bearer {key}"}, on_report=reports.append)
     assert reports[0].context["json_parsing"][0]["preview"] == "bad key REDACTED"
     assert key not in caplog.text
 

@@ -143,3 +143,10 @@ def test_names_from_the_traffic_stay_text(tmp_path):
     report = report_of(Native("a\x1b[2J", "{"), model="m\x1b[31m\nx").to_json()
     output = invoke(lines(tmp_path / "r", [report])).output
     assert "\x1b" not in output and r"m\x1b[31m\nx" in output
+
+
+@pytest.mark.parametrize("key", LIFTED)
+def test_no_value_of_any_field_leads_to_a_traceback(key, tmp_path):
+    values = [None, "x", -1, 10**400, 1.5, {}, [None], [{}], [{"rule": [], "kind": [], "message": 1}], [{}, {}]]
+    result = invoke(lines(tmp_path / "a.jsonl", [LIFTED, *(LIFTED | {key: value} for value in values)]))
+    assert result.exit_code == 0 or "a.jsonl: line " in result.stderr

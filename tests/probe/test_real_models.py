@@ -6,11 +6,11 @@ from pathlib import Path
 import httpx2
 import pytest
 
+from tests.support.flow_files import read_flows
 from tests.support.manual import page
 from toolmend import Mender
 from toolmend.probe.tasks import TaskSet
 from toolmend.probe.trial import Endpoint, Repairing, Trial
-from toolmend.proxy.recordings.files import read_flows
 
 MODELS = {"granite": "Granite", "granite-text": "Granite, calls as text", "smollm2": "SmolLM2"}
 SETTINGS = {"temperature": 0, "max_tokens": 160}

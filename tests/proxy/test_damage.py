@@ -23,14 +23,13 @@ from tests.support.recordings import CHAT, asking, dumped, plain, recorded
 from toolmend.cli.main import main
 from toolmend.proxy.addon import Toolmend
 from toolmend.proxy.compat.misc import is_legacy_log_handler
-from toolmend.proxy.compat.savers import har_entry
-from toolmend.proxy.recordings import salvage
+from toolmend.proxy.recordings import har, mitm
 from toolmend.proxy.recordings.files import FlowFile
 from toolmend.report import Report
 
 FLOWS = [recorded(plain(str(number))) for number in range(3)]
 PIECES = [dumped(flow) for flow in FLOWS]
-HAR = json.dumps({"log": {"entries": [har_entry(flow, set()) for flow in FLOWS]}}, indent=4).encode()
+HAR = json.dumps({"log": {"entries": [har.entry_for(flow, set()) for flow in FLOWS]}}, indent=4).encode()
 CUT = {"a.mitm": b"".join(PIECES)[:-100], "a.har": HAR[:-100]}
 
 
@@ -41,6 +40,7 @@ def addon_with(saver, **options):
         context.options.update(**options)
         try:
             yield addon
+            context.options.update(**dict.fromkeys(options.keys() & {"save_stream_file"}))  # It closes the file.
         finally:  # mitmproxy would leave its handler behind, on a closed event loop.
             logging.root.handlers = [each for each in logging.root.handlers if not is_legacy_log_handler(each)]
 
@@ -130,15 +130,15 @@ def test_the_flows_around_a_cut_one_are_found_wherever_it_was_cut():
     first, middle, last = PIECES
     for length in range(1, len(middle)):
         cut = middle[:length]
-        assert list(salvage.saved_flows(first + cut)) == [first, cut]
-        assert list(salvage.saved_flows(first + cut + last)) == [first, cut, last]
-        assert salvage.cut_last_flow(BytesIO(first + cut)) == cut
-        assert salvage.cut_last_flow(BytesIO(first + cut + last)) == b""
+        assert list(mitm.saved_flows(first + cut)) == [first, cut]
+        assert list(mitm.saved_flows(first + cut + last)) == [first, cut, last]
+        assert mitm.cut_last_flow(BytesIO(first + cut)) == cut
+        assert mitm.cut_last_flow(BytesIO(first + cut + last)) == b""
 
 
 @given(st.integers(1, len(HAR) - 1))
 def test_a_cut_har_file_gives_only_whole_entries(length):
-    entries = list(salvage.har_entries(HAR[:length]))
+    entries = list(har.whole_entries(HAR[:length]))
     assert entries == json.loads(HAR)["log"]["entries"][: len(entries)]
 
 

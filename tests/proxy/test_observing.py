@@ -11,10 +11,10 @@ from mitmproxy import contentviews
 
 from tests.conftest import reverse, started
 from tests.support.exchanges import PATHS, body_of, request_for
+from tests.support.flow_files import read_flows
 from tests.support.replies import reply
 from tests.support.tools import READ_TEXT, TOOLS, tool
 from tests.support.upstream import Answer
-from toolmend.proxy.recordings.files import read_flows
 from toolmend.proxy.reporting.view import BeforeAndAfter
 
 GEMINI = "generativelanguage.googleapis.com"

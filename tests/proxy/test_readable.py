@@ -15,6 +15,7 @@ from mitmproxy.flow import Error
 from tests.proxy.test_damage import addon_with, failures, files_limited_to
 from tests.support import bedrock
 from tests.support.exchanges import MENDER, PATHS, request_for
+from tests.support.flow_files import read_flows
 from tests.support.recordings import CHAT, SECRET, asking, flow_of, plain, recorded, saved
 from tests.support.replies import reply
 from tests.support.tools import LS_TEXT
@@ -22,9 +23,10 @@ from tests.support.upstream import Answer
 from toolmend.cli.main import main
 from toolmend.mend.driver import End
 from toolmend.proxy.recordings.compare import replay
-from toolmend.proxy.recordings.files import FlowFile, read_flows
+from toolmend.proxy.recordings.files import FlowFile
 from toolmend.proxy.recordings.paths import Format, UnreadableFlows, flow_files
 from toolmend.proxy.recordings.readable import bodies, layout, writing, yaml_text
+from toolmend.proxy.recordings.recorder import Recorder
 from toolmend.proxy.recordings.recording import RecordedAttempt, Recording
 from toolmend.wire.transcript import transcribe
 
@@ -128,10 +130,10 @@ def test_a_flow_is_written_the_same_after_it_has_been_a_mitm_file(tmp_path):
 
 
 def test_a_models_text_cannot_leave_its_comment():
-    said = "a\n- url: /x\r- url: /y\u2028- url: /z\x1b[2J"
+    said = "a\n- url: /x\r- url: /y\u2028- url: /z\x1b[2J\u202e\x9b\U000e0041"
     text = writing.document([plain(said=said)])
     (flow,) = parsed(text).flows
-    assert (transcribe(flow.response.content)[0].text, "\x1b" in text) == (said, False)
+    assert (transcribe(flow.response.content)[0].text, text.replace("\n", "").isprintable()) == (said, True)
 
 
 def test_show_redacts_and_names_damage(tmp_path):
@@ -206,7 +208,7 @@ def test_a_full_disk_and_a_crash_cost_only_their_own_flows(name, written, tmp_pa
     assert b" 0" in (tmp_path / "renamed.mitm.cut").read_bytes()
 
 
-def test_a_file_written_by_hand_is_appended_to_or_refused(tmp_path, caplog):
+def test_a_file_written_by_hand_is_appended_to_or_refused(tmp_path):
     exchanges = BY_HAND.removeprefix(layout.HEAD)
     texts = {
         "indented.yaml": layout.HEAD + writing.indented(exchanges, "  ").rstrip(),
@@ -214,10 +216,11 @@ def test_a_file_written_by_hand_is_appended_to_or_refused(tmp_path, caplog):
     }
     for name, text in texts.items():
         (tmp_path / name).write_text(text)
-        with addon_with(saver := Save(), save_stream_file=f"+{tmp_path / name}"):
-            saver.response(FLOWS[0])
+    with addon_with(saver := Save(), save_stream_file=f"+{tmp_path / 'indented.yaml'}"):
+        saver.response(FLOWS[0])
+    with pytest.raises(OSError, match="cannot append to"):
+        Recorder(tmp_path / "upside-down.yaml", append=True)
     assert [len(read_flows(tmp_path / name)) for name in texts] == [3, 2]
-    assert "cannot append to" in caplog.text
 
 
 def test_only_yaml_that_is_a_recording_is_found_in_a_folder(tmp_path):

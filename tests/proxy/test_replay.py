@@ -13,13 +13,15 @@ from mitmproxy.test import tflow
 
 from tests.support.commands import toolmend
 from tests.support.exchanges import MENDER
+from tests.support.flow_files import read_flows
 from tests.support.recordings import CHAT, SECRET, asking, dumped, flow_of, plain, recorded, reread, saved
 from tests.support.upstream import Answer
 from toolmend import Mender
 from toolmend.cli.main import main
 from toolmend.mend.driver import End
 from toolmend.proxy.recordings.compare import Replayed, describe, replay
-from toolmend.proxy.recordings.files import FlowFile, UnreadableFlows, read_flows
+from toolmend.proxy.recordings.files import FlowFile
+from toolmend.proxy.recordings.paths import UnreadableFlows
 from toolmend.proxy.recordings.recording import RECORDING_KEY, VERSION, Recording
 from toolmend.wire.transcript import transcribe
 

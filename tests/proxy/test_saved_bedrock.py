@@ -3,11 +3,11 @@
 import pytest
 
 from tests.support.bedrock import HOST, KEY, read, reply, request, said
+from tests.support.flow_files import read_flows
 from tests.support.recordings import flow_of, recorded, saved
 from tests.support.tools import LS_TEXT
 from toolmend import Mender
 from toolmend.proxy.recordings.compare import replay
-from toolmend.proxy.recordings.files import read_flows
 from toolmend.proxy.recordings.recording import Recording
 from toolmend.proxy.recordings.redaction import redacted_copy
 from toolmend.wire.transcript import transcribe

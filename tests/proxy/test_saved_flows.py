@@ -19,6 +19,7 @@ from tests.conftest import reverse, started
 from tests.support.commands import wait_for
 from tests.support.conversations import WRITE
 from tests.support.exchanges import MENDER, body_of, request_for
+from tests.support.flow_files import read_flows
 from tests.support.recordings import CHAT, plain, recorded, reread, saved
 from tests.support.replies import reply
 from tests.support.tools import LS_TEXT
@@ -27,7 +28,6 @@ from toolmend.mend.driver import End
 from toolmend.proxy.addon import Toolmend
 from toolmend.proxy.launch import process
 from toolmend.proxy.recordings.compare import replay
-from toolmend.proxy.recordings.files import read_flows
 from toolmend.proxy.recordings.recording import RECORDING_KEY, Recording
 
 SECRET = "hush-hush"

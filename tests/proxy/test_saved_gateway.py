@@ -9,13 +9,14 @@ import pytest
 from tests.conftest import started
 from tests.support.conversations import WRITE
 from tests.support.exchanges import MENDER, request_for
+from tests.support.flow_files import read_flows
 from tests.support.recordings import SECRET, flow_of, reread, saved
 from tests.support.replies import Thought, reply
 from tests.support.routes import keyless_at
 from tests.support.tools import LS_TEXT
 from tests.support.upstream import Answer, Upstream
 from toolmend.proxy.recordings.compare import replay
-from toolmend.proxy.recordings.files import UnreadableFlows, read_flows
+from toolmend.proxy.recordings.paths import UnreadableFlows
 from toolmend.proxy.recordings.recording import RECORDING_KEY, Recording
 
 ANSWERS = {

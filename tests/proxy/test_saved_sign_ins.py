@@ -8,11 +8,11 @@ import pytest
 
 from tests.conftest import reverse, started
 from tests.support.exchanges import MENDER
+from tests.support.flow_files import read_flows
 from tests.support.recordings import SECRET, flow_of, reread, saved
 from tests.support.upstream import Answer, Upstream
 from toolmend import Mender
 from toolmend.proxy.recordings.compare import replay
-from toolmend.proxy.recordings.files import read_flows
 
 ASKED = "https://www.googleapis.com/auth/cloud-platform"
 ADDED = "https://www.googleapis.com/auth/generative-language.retriever"

@@ -118,6 +118,8 @@ def addon_settings(options: dict[str, Any]) -> list[str]:
         file = Path(record.removeprefix("+")).expanduser().resolve()
         if any(file.is_relative_to(Path(each).expanduser().resolve()) for each in options.get("replay", ())):
             raise click.UsageError("--record would write over what --replay reads: record to another place")
+        if options.get("report") and Path(options["report"]).expanduser().resolve() == file:
+            raise click.UsageError("--record and --report need a file each")
     if (options.get("match") or options.get("ignore")) and not options.get("replay"):
         raise click.UsageError("--match and --ignore need --replay")
     settings = []

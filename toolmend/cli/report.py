@@ -3,6 +3,7 @@
 import codecs
 import json
 import re
+import sys
 from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
 from functools import cache
@@ -20,7 +21,21 @@ from toolmend.report import printable
 from toolmend.tally import Counts, Tally, failures_in
 
 _REPORT_SUFFIXES = (".jsonl", ".ndjson")
-_FIELDS = {"provider": str, "protocol": str, "errors": list, "warnings": list, "repairs": list}
+_REPORT = {
+    "provider": str,
+    "protocol": str,
+    "errors": [str],
+    "warnings": [str],
+    "repairs": [{"rule": str}],
+    "reply_tool_call_count": int,
+}
+# The first release wrote none of these. Each key comes with what a report that has it must hold.
+_LATER_FIELDS = {
+    "model": {"model": str},
+    "valid_calls_after": {"valid_calls_before": int, "valid_calls_after": int},
+    "problems": {"problems": [{"kind": str, "message": str}]},
+    "attempts": {"attempts": [{"cause": str, "status": int, "input_tokens": int | None, "output_tokens": int | None}]},
+}
 _NUMBERS = ["EXCHANGES", "REPAIRS", "CALLS", "VALID BEFORE", "VALID AFTER"]
 
 
@@ -89,7 +104,7 @@ class _Reader:
     def _in_flows(self, file: Path) -> Iterator[Json]:
         from toolmend.proxy.exchange import mend_again
         from toolmend.proxy.recordings.files import FlowFile
-        from toolmend.proxy.recordings.recording import REPORT_KEY
+        from toolmend.proxy.recordings.recording import REPORT_KEY, UnknownRecording
 
         try:
             read = FlowFile.read(file)
@@ -105,7 +120,11 @@ class _Reader:
             elif saved is not None:
                 self.problems.append(f"{file}: the report of flow {number} is damaged")
             else:
-                made = mend_again(flow, self._mender())
+                try:
+                    made = mend_again(flow, self._mender())
+                except UnknownRecording as error:
+                    self.problems.append(f"{file}: flow {number}: {error}")
+                    continue
                 if made:
                     yield made.to_json() | {"observed": True}
 
@@ -120,14 +139,21 @@ def _holds_flows(file: Path, start: bytes) -> bool:
 
 
 def _is_report(value: Any) -> bool:
-    """Whether it has all that a tally reads. The first release wrote no model and no counts of valid calls."""
-    if not isinstance(value, dict) or not all(isinstance(value.get(key), kind) for key, kind in _FIELDS.items()):
+    """Whether all that a tally reads is sound."""
+    if not _fits(value, _REPORT):
         return False
-    rated = ["valid_calls_before", "valid_calls_after"] if "valid_calls_after" in value else []
-    counts = [value.get(key) for key in ("reply_tool_call_count", *rated)]
-    rules = [each.get("rule") if isinstance(each, dict) else None for each in value["repairs"]]
-    texts = [value.get("model", ""), *value["errors"], *value["warnings"], *rules]
-    return all(type(each) is int and each >= 0 for each in counts) and all(isinstance(each, str) for each in texts)
+    return all(_fits(value, shape) for key, shape in _LATER_FIELDS.items() if key in value)
+
+
+def _fits(value: Any, shape: Any) -> bool:
+    """A shape is an object with the keys that a value needs, a list with its items' shape, or a type."""
+    if isinstance(shape, dict):
+        return isinstance(value, dict) and all(key in value and _fits(value[key], shape[key]) for key in shape)
+    if isinstance(shape, list):
+        return isinstance(value, list) and all(_fits(item, shape[0]) for item in value)
+    if shape is int:
+        return type(value) is int and 0 <= value <= sys.maxsize
+    return isinstance(value, shape)
 
 
 class Summary:

@@ -45,7 +45,7 @@ def run(command: tuple[str, ...], log: IO[str] | None, **options: Any) -> None:
     if os.name != "posix":
         raise BadInput("toolmend run needs Linux, macOS or WSL; use toolmend serve")
     if not os.path.exists(command[0]) and not shutil.which(command[0], os.F_OK):
-        raise NotFound(command[0])  # Before an old recording is overwritten.
+        raise NotFound(command[0])
 
     from toolmend.cli.child import exit_as, run_child, signals_held
 

@@ -1,8 +1,10 @@
 """Write files so that nothing is lost, on a disk that may fill up, after a crash, or beside another process."""
 
+import errno
 import logging
 import os
 import stat
+import sys
 import tempfile
 from contextlib import suppress
 from functools import lru_cache
@@ -18,7 +20,9 @@ PRIVATE = 0o600
 
 def log_failure(file: object, error: OSError) -> None:
     """Once for each file and cause."""
-    log_once(f"cannot write to {file}: {error.strerror}; traffic goes on, and what cannot be written is left out")
+    log_once(
+        f"cannot write to {file}: {error.strerror or error}; traffic goes on, and what cannot be written is left out"
+    )
 
 
 def forget_failures() -> None:
@@ -31,10 +35,28 @@ def log_once(message: str) -> None:
     logger.error("toolmend: %s", printable(message))
 
 
+def open_to_append(file: Path) -> IO[bytes]:
+    """A new file is private. Raises OSError."""
+    return open(file, "ab", opener=lambda name, flags: os.open(name, flags, PRIVATE))
+
+
 def append(file: Path, data: bytes) -> None:
-    """All of it or nothing. A new file is private. Raises OSError."""
-    with open(file, "ab", opener=lambda name, flags: os.open(name, flags, PRIVATE)) as stream:
+    """All of it or nothing. Raises OSError."""
+    with open_to_append(file) as stream:
         write_whole(stream.fileno(), data)
+
+
+def lock(stream: IO[bytes]) -> None:
+    """Until it is closed. Raises OSError if another process has the lock. Without locks, nothing is refused."""
+    if sys.platform == "win32":
+        return
+    import fcntl
+
+    try:
+        fcntl.flock(stream, fcntl.LOCK_EX | fcntl.LOCK_NB)
+    except OSError as error:
+        if isinstance(error, BlockingIOError):
+            raise OSError(errno.EBUSY, "another process is recording to it") from None
 
 
 def make_private(stream: IO[bytes]) -> None:
@@ -67,7 +89,9 @@ def end_last_line(file: Path) -> None:
 
 
 def replace_file(file: Path, data: bytes) -> None:
-    """In one step, with a private one."""
+    """In one step, with a private one. Raises OSError, also if a recorder would go on writing to the old one."""
+    with suppress(FileNotFoundError), file.open("rb") as old:
+        lock(old)
     descriptor, name = tempfile.mkstemp(dir=file.parent, prefix=".toolmend-", suffix=".new")
     draft = Path(name)
     try:

@@ -1,7 +1,9 @@
 """Small uses of mitmproxy's internals. Each is imported where it is used, so a missing one breaks only its feature."""
 
 import logging
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
+from functools import cache
+from pkgutil import resolve_name
 from typing import Any, NamedTuple
 
 from mitmproxy import ctx, http
@@ -13,6 +15,8 @@ from mitmproxy.proxy.mode_specs import ProxyMode
 
 from toolmend.jsonio import Json
 from toolmend.proxy.compat import probe
+
+HAR_ENTRY = "addons.savehar.SaveHar.flow_entry"
 
 
 class Listener(NamedTuple):
@@ -96,6 +100,25 @@ def next_server_replay(flow: http.HTTPFlow) -> http.HTTPFlow | None:
     """The loaded flow that matches `flow`, by mitmproxy's `server_replay_*` options."""
     found: http.HTTPFlow | None = ctx.master.addons.get("serverplayback").next_flow(flow)
     return found
+
+
+@cache
+def original(name: str) -> Any:
+    """A function of mitmproxy's as it was before any `patch`, so that wrappers never pile up."""
+    return resolve_name(f"mitmproxy.{name}")
+
+
+def patch(name: str, replacement: Callable[..., Any]) -> None:
+    original(name)
+    owner, _, attribute = name.rpartition(".")
+    setattr(resolve_name(f"mitmproxy.{owner}"), attribute, replacement)
+
+
+def har_entry(flow: http.HTTPFlow, servers_seen: Any) -> Json:
+    from mitmproxy.addons.savehar import SaveHar
+
+    entry: Json = original(HAR_ENTRY)(SaveHar(), flow, servers_seen)
+    return entry
 
 
 def flow_from_har(entry: Json) -> http.HTTPFlow:

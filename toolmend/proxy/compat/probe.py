@@ -34,11 +34,13 @@ FULL_DISK = Feature(
     (
         "addons.save.Save.active_flows",
         "addons.save.Save.current_path",
+        "addons.save.Save.filt",
         "addons.save.Save.maybe_rotate_to_new_file",
         "addons.save.Save.save_flow",
         "addons.save.Save.stream",
         "addons.savehar.SaveHar.done",
         "addons.termlog.TermLogHandler.emit",
+        "flowfilter.match",
         "io.FilteredFlowWriter.fo",
     ),
 )

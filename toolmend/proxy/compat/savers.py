@@ -7,29 +7,28 @@ mitmproxy exits when it cannot write a flow or its log. Here that costs only wha
 """
 
 import logging
+import os
 from collections.abc import Callable
 from copy import copy
-from pkgutil import resolve_name
+from datetime import datetime
+from pathlib import Path
 from typing import Any
 
-from mitmproxy import ctx, http
+from mitmproxy import ctx, flowfilter, http
 from mitmproxy.flow import Flow
 from mitmproxy.master import Master
 
-from toolmend.jsonio import Json
 from toolmend.proxy.compat import probe
+from toolmend.proxy.compat.misc import HAR_ENTRY, original, patch
 from toolmend.proxy.disk import log_failure, make_private
 from toolmend.proxy.recordings import har
-from toolmend.proxy.recordings.appending import RecordingStream
 from toolmend.proxy.recordings.redaction import redact_query
 from toolmend.proxy.recordings.signin_pages import is_llm_request
+from toolmend.report import printable
+
+logger = logging.getLogger(__name__)
 
 type SafeCopy = Callable[[http.HTTPFlow], http.HTTPFlow]
-
-_HAR_ENTRY = "addons.savehar.SaveHar.flow_entry"
-
-# mitmproxy's own functions, by their dotted names. Wrapping again starts from these, so wrappers never pile up.
-_originals: dict[str, Any] = {}
 
 
 def guard(master: Master, safe_copy: SafeCopy) -> None:
@@ -38,31 +37,13 @@ def guard(master: Master, safe_copy: SafeCopy) -> None:
         _redact_flow_files("io.FlowWriter.add", safe_copy)
         _redact_flow_files("io.FilteredFlowWriter.add", safe_copy)
     if probe.HAR_REDACTION.works:
-        _replace(_HAR_ENTRY, lambda saver, flow, servers_seen: har_entry(safe_copy(flow), servers_seen))
+        patch(HAR_ENTRY, lambda saver, flow, servers_seen: har.entry_for(safe_copy(flow), servers_seen))
     if probe.PRINT_REDACTION.works:
         _redact_printed_flows(safe_copy)
     if probe.HAR_READING.works:
-        _replace("io.io.request_to_flow", har.flow_from)
+        patch("io.io.request_to_flow", har.flow_from)
     if probe.FULL_DISK.works:
-        _survive_a_full_disk(master)
-
-
-def har_entry(flow: http.HTTPFlow, servers_seen: Any) -> Json:
-    from mitmproxy.addons.savehar import SaveHar
-
-    return har.extended(_original(_HAR_ENTRY)(SaveHar(), flow, servers_seen), flow)
-
-
-def _original(name: str) -> Any:
-    if name not in _originals:
-        _originals[name] = resolve_name(f"mitmproxy.{name}")
-    return _originals[name]
-
-
-def _replace(name: str, replacement: Callable[..., Any]) -> None:
-    _original(name)
-    owner, _, attribute = name.rpartition(".")
-    setattr(resolve_name(f"mitmproxy.{owner}"), attribute, replacement)
+        _take_over_writing(master, safe_copy)
 
 
 def _redact_flow_files(name: str, safe_copy: SafeCopy) -> None:
@@ -70,9 +51,9 @@ def _redact_flow_files(name: str, safe_copy: SafeCopy) -> None:
         make_private(writer.fo)
         if isinstance(flow, http.HTTPFlow):
             flow = safe_copy(flow)
-        _original(name)(writer, flow)
+        original(name)(writer, flow)
 
-    _replace(name, add)
+    patch(name, add)
 
 
 def _redact_printed_flows(safe_copy: SafeCopy) -> None:
@@ -84,9 +65,9 @@ def _redact_printed_flows(safe_copy: SafeCopy) -> None:
         elif "?" in flow.request.path:  # Only the URL is printed.
             flow = copy(flow)
             flow.request = _with_safe_query(flow, safe_copy)
-        _original(name)(dumper, flow)
+        original(name)(dumper, flow)
 
-    _replace(name, echo_flow)
+    patch(name, echo_flow)
 
 
 def _with_safe_query(flow: http.HTTPFlow, safe_copy: SafeCopy) -> http.Request:
@@ -101,26 +82,57 @@ def _with_safe_query(flow: http.HTTPFlow, safe_copy: SafeCopy) -> http.Request:
     return safe_copy(unanswered).request
 
 
-def _survive_a_full_disk(master: Master) -> None:
-    _replace("addons.save.Save.maybe_rotate_to_new_file", _rotate)
-    _replace("addons.save.Save.save_flow", _save_flow)
-    _replace("addons.savehar.SaveHar.done", _save_har)
-    _replace("addons.termlog.TermLogHandler.emit", _emit)
+class _Stream:
+    """Stands for the writer that mitmproxy streams flows to, whose filter is `flt` and whose file is `fo`."""
+
+    def __init__(self, path: str, flt: Any, safe_copy: SafeCopy) -> None:
+        from toolmend.proxy.recordings.recorder import Recorder  # Most proxies never record, and start sooner.
+
+        Path(path).parent.mkdir(parents=True, exist_ok=True)
+        self.fo = Recorder(Path(path), append=ctx.options.save_stream_file.startswith("+"))
+        self.flt = flt
+        self.safe_copy = safe_copy
+
+    def add(self, flow: Flow) -> None:
+        if self.flt and not flowfilter.match(self.flt, flow):
+            return
+        if isinstance(flow, http.HTTPFlow):
+            flow = self.safe_copy(flow)
+        self.fo.add(flow)
+
+
+def _take_over_writing(master: Master, safe_copy: SafeCopy) -> None:
+    patch("addons.save.Save.maybe_rotate_to_new_file", lambda saver: _rotate(saver, safe_copy))
+    patch("addons.save.Save.save_flow", _save_flow)
+    patch("addons.savehar.SaveHar.done", _save_har)
+    patch("addons.termlog.TermLogHandler.emit", _emit)
     saver = master.addons.get("save")
-    if saver:
-        _take_over_file(saver)
+    if saver and isinstance(saver.stream, _Stream):
+        saver.stream.safe_copy = safe_copy  # The script may have been loaded again.
+    elif saver and saver.stream:
+        _take_over_file(saver, safe_copy)
 
 
-def _take_over_file(saver: Any) -> None:
-    """The one that mitmproxy streams flows to, if there is one."""
-    if saver.stream and not isinstance(saver.stream.fo, RecordingStream):
-        make_private(saver.stream.fo)
-        saver.stream.fo = RecordingStream(saver.stream.fo)
+def _take_over_file(saver: Any, safe_copy: SafeCopy) -> None:
+    """mitmproxy opens the file of -w before it loads a script. It is closed last, so that a pipe stays open."""
+    with saver.stream.fo:
+        try:
+            saver.stream = _Stream(saver.current_path, saver.filt, safe_copy)
+        except OSError as error:
+            saver.stream = saver.current_path = None
+            logger.error("toolmend: %s", printable(str(error)))
 
 
-def _rotate(saver: Any) -> None:
-    _original("addons.save.Save.maybe_rotate_to_new_file")(saver)
-    _take_over_file(saver)
+def _rotate(saver: Any, safe_copy: SafeCopy) -> None:
+    """The file's name may hold the time, as for strftime. Raises OSError."""
+    path = datetime.today().strftime(os.path.expanduser(ctx.options.save_stream_file.removeprefix("+")))
+    if path == saver.current_path:
+        return
+    if saver.stream:
+        saver.stream.fo.close()
+        saver.stream = None
+    saver.stream = _Stream(path, saver.filt, safe_copy)
+    saver.current_path = path
 
 
 def _save_flow(saver: Any, flow: Flow) -> None:
@@ -129,7 +141,7 @@ def _save_flow(saver: Any, flow: Flow) -> None:
     if not saver.current_path or not ctx.options.save_stream_file:
         return
     try:
-        _rotate(saver)
+        saver.maybe_rotate_to_new_file()
     except OSError as error:
         log_failure(ctx.options.save_stream_file, error)
     if saver.stream:
@@ -138,7 +150,7 @@ def _save_flow(saver: Any, flow: Flow) -> None:
 
 def _save_har(saver: Any) -> None:
     try:
-        _original("addons.savehar.SaveHar.done")(saver)
+        original("addons.savehar.SaveHar.done")(saver)
     except OSError as error:
         log_failure(ctx.options.hardump, error)
 
@@ -146,7 +158,7 @@ def _save_har(saver: Any) -> None:
 def _emit(handler: logging.Handler, record: logging.LogRecord) -> None:
     """The log may be on the full disk too. A closed pipe still ends the proxy, as it does any program."""
     try:
-        _original("addons.termlog.TermLogHandler.emit")(handler, record)
+        original("addons.termlog.TermLogHandler.emit")(handler, record)
     except SystemExit as stop:
         if isinstance(stop.__context__, BrokenPipeError):
             raise

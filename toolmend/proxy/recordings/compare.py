@@ -13,7 +13,7 @@ from toolmend.oauth.steps import PROTOCOL
 from toolmend.proxy.exchange import mend_again, reported
 from toolmend.proxy.messages import body_of
 from toolmend.proxy.oauth import SignIns
-from toolmend.proxy.recordings.describing import describe
+from toolmend.proxy.recordings.describing import describe, transcript_lines
 from toolmend.proxy.recordings.files import FlowFile
 from toolmend.proxy.recordings.matching import without_our_ids
 from toolmend.proxy.recordings.paths import UnreadableFlows
@@ -132,6 +132,9 @@ def _sides(flow: http.HTTPFlow) -> dict[str, _Side]:
         # Our ids come from a hash of the request, which had a credential in it at the time.
         request = without_our_ids(request)
         reply = without_our_ids(reply)
+    if recording and any(REDACTED.encode() in each.body for each in recording.attempts):
+        # Events that held only part of a credential are empty now, and may be dropped.
+        reply = "\n".join(transcript_lines(reply)).encode(errors="replace") or reply
     return {
         "request": _Side(query.encode(errors="replace"), request),
         "reply": _Side(head.encode(errors="replace"), reply),

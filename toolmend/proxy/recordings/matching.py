@@ -27,6 +27,7 @@ from toolmend.wire.protocols import edit_body, protocol_for
 THE_PROXY = "toolmend"
 
 _OUR_ID = re.compile(rb'([iI]d": ?"(?:[a-z]+[-_])?tm)[0-9A-Za-z]{7}(?=\d*")')
+_WORD = re.compile(rb'[^\s"\\]+')
 _MOST_PLACES = 3
 
 
@@ -122,7 +123,11 @@ class RecordingIndex:
             self._by_route[self._route(request)].setdefault(self._body(request), []).append(each)
 
     def find(self, request: http.Request, *, any_host: bool) -> http.HTTPFlow | None:
-        fitting = self._by_route.get(self._route(request), {}).get(self._body(request), [])
+        by_body = self._by_route.get(self._route(request), {})
+        body = self._body(request)
+        fitting = by_body.get(body) or [
+            each for recorded, candidates in by_body.items() if _fills(body, recorded) for each in candidates
+        ]
         fitting = [each for each in fitting if any_host or each.flow.request.pretty_host == request.pretty_host]
         if self._rules.in_order:
             fitting = [each for each in fitting if not each.uses]
@@ -176,6 +181,20 @@ class RecordingIndex:
         text = value if isinstance(value, str) else jsonio.text(value)
         masked = self._rules.masked(text)
         return value if masked == text else masked
+
+
+def _fills(body: bytes, recorded: bytes) -> bool:
+    """Whether `body` has one word for each REDACTED. Where a recording is replayed, its secrets may be unknown."""
+    first, *others = recorded.split(REDACTED.encode())
+    if not others or not body.startswith(first):
+        return False
+    start = len(first)
+    for text in others:
+        found = body.find(text, start + 1)
+        if found < 0 or not _WORD.fullmatch(body, start, found):
+            return False
+        start = found + len(text)
+    return start == len(body)
 
 
 def _document(body: bytes) -> Any:

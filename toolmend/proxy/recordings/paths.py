@@ -1,7 +1,7 @@
 """Find files of flows. This needs no mitmproxy, which would add a second to the start of every pytest run."""
 
 import re
-from enum import Enum
+from enum import Enum, auto
 from pathlib import Path
 
 YAML_SUFFIXES = (".yaml", ".yml")
@@ -13,6 +13,8 @@ _HAR = re.compile(rb'(?:\xef\xbb\xbf)?\s*\{\s*"log"\s*:')
 _READABLE = re.compile(
     rb"""(?m)^(?:\xef\xbb\xbf|\xff\xfe|\xfe\xff)?[{ \t"']*toolmend_recording["' ]*:|^exchanges:\s+- """
 )
+_HAR_ENTRIES = re.compile(rb'"entries"\s*:\s*\[')
+_READABLE_HEAD = re.compile(rb"""[\xef\xbb\xbf\xff\xfe]*(?:\s|---|[#%][^\n]*+)*+[{ "']*toolmend_recording["' ]*:""")
 
 
 class UnreadableFlows(Exception):
@@ -20,9 +22,9 @@ class UnreadableFlows(Exception):
 
 
 class Format(Enum):
-    MITMPROXY = "saved flows"
-    HAR = "HAR"
-    READABLE = "a recording"
+    MITMPROXY = auto()
+    HAR = auto()
+    READABLE = auto()
 
 
 def format_of(start: bytes) -> Format | None:
@@ -35,6 +37,16 @@ def format_of(start: bytes) -> Format | None:
     if _READABLE.search(start.replace(b"\0", b"")):  # UTF-16 has a zero beside each Latin letter.
         return Format.READABLE
     return None
+
+
+def certain_format_of(start: bytes) -> Format | None:
+    """For a file that is to be written to. Settings may have a "log" or "exchanges" too, and a manual may quote one."""
+    found = format_of(start)
+    if found is Format.HAR and not _HAR_ENTRIES.search(start):
+        return None
+    if found is Format.READABLE and not _READABLE_HEAD.match(start.replace(b"\0", b"")):
+        return None
+    return found
 
 
 def format_by_name(file: Path) -> Format:

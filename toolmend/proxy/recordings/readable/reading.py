@@ -1,13 +1,11 @@
 """Find the exchanges in a file of the readable form, and name each mistake by its line."""
 
 import json
-from dataclasses import dataclass, field
 from functools import cache
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from mitmproxy import http
-
+from toolmend.proxy.recordings.file_format import Contents
 from toolmend.proxy.recordings.readable import yaml_text
 from toolmend.proxy.recordings.readable.exchanges import Mistake, flow_from
 from toolmend.proxy.recordings.readable.layout import VERSION, starts_of_exchanges
@@ -20,22 +18,14 @@ if TYPE_CHECKING:
 _KEYS = ("toolmend_recording", "exchanges")
 
 
-@dataclass
-class Found:
-    """The flows of the sound exchanges, and what is wrong with each of the others."""
-
-    flows: list[http.HTTPFlow] = field(default_factory=list)
-    faults: list[RuleError] = field(default_factory=list)
-
-
-def read(file: Path, data: bytes) -> Found:
+def read(file: Path, data: bytes) -> Contents:
     """Raises RuleError for a mistake outside the exchanges."""
     text = text_of(file, data)
     try:
         source = _source(file, text)
     except RuleError as error:
         return _salvaged(file, text, error)
-    found = Found()
+    found = Contents([], [])
     for at, entry in enumerate(_exchanges(source)):
         _add(found, source, ["exchanges", at], entry)
     return found
@@ -59,21 +49,21 @@ def _source(file: Path, text: str) -> Source:
     return Source(file, parse(file, text, yaml_text.load), text)
 
 
-def _salvaged(file: Path, text: str, error: RuleError) -> Found:
+def _salvaged(file: Path, text: str, error: RuleError) -> Contents:
     """Each exchange is read by itself, so one that is no YAML costs no other."""
     starts = starts_of_exchanges(text)
     if not starts:
         raise error
     _exchanges(_source(file, text[: starts[0]]))
-    found = Found()
+    found = Contents([], [])
     for start, end in zip(starts, [*starts[1:], len(text)], strict=True):
         try:
             source = _source(file, "\n" * text.count("\n", 0, start) + text[start:end])
         except RuleError as fault:
-            found.faults.append(fault)
+            found.faults.append(str(fault))
         else:
             _add(found, source, [0], source.data[0])
-    found.faults = [error, *found.faults[1:]]  # Alone, an exchange may also lack what an alias refers to.
+    found.faults[:1] = [str(error)]  # Alone, an exchange may also lack what an alias refers to.
     return found
 
 
@@ -98,20 +88,20 @@ def _exchanges(source: Source) -> list[Any]:
     return exchanges
 
 
-def _add(found: Found, source: Source, steps: Steps, entry: Any) -> None:
+def _add(found: Contents, source: Source, steps: Steps, entry: Any) -> None:
     if is_cut(entry):
-        found.faults.append(source.error(steps, "this exchange is cut off: it has 'recorded' but no 'end: true'"))
+        found.faults.append(str(source.error(steps, "this exchange is cut off: it has 'recorded' but no 'end: true'")))
         return
     try:
         fault = first_mistake(source, _validator().iter_errors(entry), steps)
         if fault:
-            found.faults.append(fault)
+            found.faults.append(str(fault))
         else:
             found.flows.append(flow_from(entry))
     except Mistake as mistake:
-        found.faults.append(source.error([*steps, mistake.key], str(mistake)))
+        found.faults.append(str(source.error([*steps, mistake.key], str(mistake))))
     except (ValueError, TypeError, AttributeError) as error:
-        found.faults.append(source.error(steps, f"this exchange cannot be used: {error}"))
+        found.faults.append(str(source.error(steps, f"this exchange cannot be used: {error}")))
 
 
 @cache

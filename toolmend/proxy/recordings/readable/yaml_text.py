@@ -10,6 +10,8 @@ from ruamel.yaml.constructor import SafeConstructor
 from ruamel.yaml.nodes import MappingNode, Node, ScalarNode, SequenceNode
 from ruamel.yaml.representer import SafeRepresenter
 
+from toolmend.report import escaped
+
 _TAG = "tag:yaml.org,2002:"
 _LONGEST_INLINE = 100
 _NEVER_FOLDED = 1 << 30
@@ -92,7 +94,8 @@ def dump(fields: dict[str, Any]) -> str:
     yaml.width = _NEVER_FOLDED
     text = StringIO()
     yaml.dump(_Block(fields), text)
-    return text.getvalue()
+    # The library leaves direction marks and the like as they are. They stand in double quotes, which take escapes.
+    return "\n".join(map(escaped, text.getvalue().split("\n")))
 
 
 def load(text: str) -> Any:

@@ -46,13 +46,14 @@ class Replaying:
             self._proxy.switch()
 
 
-class Recorder:
+class Live:
     """Records to a draft, so that a test which fails costs no older recording, and no other test reads half a file."""
 
     def __init__(self, file: Path, proxy: SharedProxy) -> None:
         self._file = file
         self._proxy = proxy
         self._draft = proxy.folder / f"draft{file.suffix}"
+        self._draft.unlink(missing_ok=True)  # A test that sends nothing must not get the last one's flows.
         proxy.switch(**proxy.recording_options(self._draft))
 
     def proxy(self) -> SharedProxy:

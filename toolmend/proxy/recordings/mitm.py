@@ -1,13 +1,16 @@
-"""Find the whole flows in a file that may be damaged."""
+"""mitmproxy's own format, and how to find the whole flows in a file that may be damaged."""
 
-import json
 import os
 import re
 from collections.abc import Iterator
-from contextlib import suppress
+from io import BytesIO
 from typing import IO
 
-from toolmend.jsonio import Json
+from mitmproxy.flow import Flow
+from mitmproxy.io import FlowReader
+
+from toolmend.proxy.compat.misc import serialized
+from toolmend.proxy.recordings.file_format import Contents, FileFormat
 
 # mitmproxy saves a flow as LENGTH:FIELDS}, and the first field of an HTTP flow is `websocket`.
 _LENGTH = re.compile(rb"(\d{1,12}):")
@@ -15,8 +18,25 @@ _HTTP_FLOW = re.compile(rb"[1-9]\d{0,11}:9:websocket;")
 _CUT_START = re.compile(rb"\d{1,12}(:|\Z)")
 _LONGEST_LENGTH = 13
 
-_ENTRIES = re.compile(r'"entries"\s*:\s*\[\s*')
-_COMMA = re.compile(r"\s*,\s*")
+
+class MitmFormat(FileFormat):
+    def read(self, data: bytes) -> Contents:
+        return self._contents("saved flows", saved_flows(data), _flow_from)
+
+    def rewritten(self, data: bytes, flows: list[Flow]) -> bytes:
+        return b"".join(map(serialized, flows))
+
+    def resume(self) -> bytes:
+        with self.path.open("rb") as saved:
+            return cut_last_flow(saved)
+
+    def encode(self, flow: Flow) -> bytes:
+        return serialized(flow)
+
+
+def _flow_from(data: bytes) -> Flow:
+    (flow,) = FlowReader(BytesIO(data)).stream()
+    return flow
 
 
 def saved_flows(data: bytes) -> Iterator[bytes]:
@@ -65,15 +85,3 @@ def cut_last_flow(stream: IO[bytes]) -> bytes:
     if _CUT_START.match(rest) and _next_flow(rest, 1) == len(rest):
         return rest
     return b""
-
-
-def har_entries(data: bytes) -> Iterator[Json]:
-    """Those before the place where a HAR file stops being JSON."""
-    text = data.decode(errors="replace")
-    decoder = json.JSONDecoder()
-    before = _ENTRIES.search(text)
-    with suppress(ValueError, RecursionError):
-        while before:
-            entry, end = decoder.raw_decode(text, before.end())
-            yield entry
-            before = _COMMA.match(text, end)
