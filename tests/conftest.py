@@ -6,8 +6,10 @@ from pathlib import Path
 import pytest
 from hypothesis import HealthCheck, settings
 
+from tests.support.commands import environment, is_listening, wait_for
+from tests.support.forked import forked
 from tests.support.upstream import Upstream
-from toolmend.proxy.launch import process
+from toolmend.proxy.launch.process import reserved_port
 
 settings.register_profile(
     "seeded", derandomize=True, deadline=None, database=None, suppress_health_check=list(HealthCheck)
@@ -33,8 +35,13 @@ class Proxy:
 
 
 def started(stack, folder, arguments, script=ADDON):
-    arguments = ["--set", f"confdir={folder}", *map(str, arguments)]
-    return Proxy(stack.enter_context(process.background(arguments, folder / "log", script)), folder)
+    port, log = stack.enter_context(reserved_port()), folder / "log"
+    command = ["mitmdump", "--listen-host", "127.0.0.1", "--listen-port", port, "--set", f"confdir={folder}"]
+    command += ["-s", script] if script else []
+    process = stack.enter_context(forked([*command, *arguments], environment(), log, log))
+    wait_for(lambda: is_listening(port) or not process.is_alive())
+    assert process.is_alive(), log.read_text()
+    return Proxy(f"http://127.0.0.1:{port}", folder)
 
 
 @pytest.fixture(scope="session")

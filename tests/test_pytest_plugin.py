@@ -85,6 +85,7 @@ def test_a_project_records_a_tool_loop_and_replays_it_with_its_upstream_stopped(
     assert "4 passed" in output.splitlines()[-1], output
 
 
+@pytest.mark.slow
 def test_a_flow_that_differs_fails_with_the_difference_until_it_is_updated(tmp_path):
     (flows := tmp_path / "flows").mkdir()
     (rules := tmp_path / "rules").mkdir()
@@ -103,6 +104,7 @@ def test_a_flow_that_differs_fails_with_the_difference_until_it_is_updated(tmp_p
     assert b"tool_calls" not in file.read_bytes()
 
 
+@pytest.mark.slow
 def test_a_cut_recording_fails_as_a_test_and_is_still_served(tmp_path):
     (tmp_path / "a.mitm").write_bytes(dumped(recorded(plain()), plain())[:-9])
     (tmp_path / "pytest.ini").write_text("[pytest]\ntoolmend_flows = a.mitm\n")

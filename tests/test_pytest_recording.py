@@ -9,6 +9,8 @@ from tests.support.tools import LS_TEXT
 from tests.support.upstream import Upstream
 from tests.test_pytest_plugin import run
 
+pytestmark = pytest.mark.slow  # Each runs pytest in a project of its own.
+
 TESTS = """
 import asyncio, json, os, pathlib
 import openai, pytest

@@ -19,6 +19,7 @@ def whole(**message):
     return json.dumps({"choices": [{"message": message}]}).encode()
 
 
+@pytest.mark.slow
 def test_each_section_runs_through_real_proxies_and_fills_its_place(tmp_path, capsys, monkeypatch):
     monkeypatch.setattr("bench.upstream.time", SimpleNamespace(sleep=lambda seconds: None))  # The model does not pace.
     file = shutil.copy(page.PAGE, tmp_path / "figures.md")

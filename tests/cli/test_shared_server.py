@@ -2,7 +2,6 @@
 
 import json
 import re
-import signal
 import socket
 import ssl
 import subprocess
@@ -10,6 +9,7 @@ import threading
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
 from dataclasses import dataclass
+from multiprocessing import Process
 from pathlib import Path
 
 import httpx
@@ -18,6 +18,7 @@ from click.testing import CliRunner
 from prometheus_client.parser import text_string_to_metric_families
 
 from tests.support.commands import PATIENCE, TOOLMEND, environment, toolmend, wait_for
+from tests.support.forked import forked
 from tests.support.replies import reply
 from tests.support.sdks import CHAT_TOOLS, QUESTION
 from tests.support.sites import Authority
@@ -38,7 +39,7 @@ HELLO = reply("openai-chat", ["Hello."])
 
 @dataclass
 class Server:
-    process: subprocess.Popen
+    process: Process
     port: int
     folder: Path
     url: str
@@ -53,17 +54,14 @@ class Server:
 
 @contextmanager
 def served(folder, upstream, *arguments, address="127.0.0.1", **variables):
-    variables = {"HOME": folder, "TOOLMEND_ACCESS_TOKEN": "", "PYTHONUNBUFFERED": 1} | variables
-    with reserved_port() as port, (folder / "said").open("w") as said:
-        command = [TOOLMEND, "serve", f"--port={port}", f"--upstream=mine={upstream.url}/v1", *arguments]
-        with subprocess.Popen(command, env=environment(**variables), stdout=said, stderr=said) as process:
+    env = environment(**{"HOME": folder, "TOOLMEND_ACCESS_TOKEN": ""} | variables)
+    with reserved_port() as port:
+        command = ["toolmend", "serve", f"--port={port}", f"--upstream=mine={upstream.url}/v1", *arguments]
+        with forked(command, env, folder / "said", folder / "said") as process:
             server = Server(process, port, folder, f"http://{address}:{port}")
-            try:
-                wait_for(lambda: "export" in server.said or process.poll() is not None)
-                assert process.poll() is None, server.said
-                yield server
-            finally:
-                process.send_signal(signal.SIGINT)
+            wait_for(lambda: "export" in server.said or not process.is_alive())
+            assert process.is_alive(), server.said
+            yield server
     assert "Traceback" not in server.said
 
 
@@ -223,7 +221,8 @@ def test_sigterm_lets_requests_finish_and_takes_no_more(tmp_path, upstream):
         finally:
             go_on.set()
         assert [each.result().content for each in asked] == [b"".join(streamed.body), large.body]
-        assert server.process.wait(PATIENCE) == 0
+        server.process.join(PATIENCE)
+        assert server.process.exitcode == 0
     assert "2 exchanges" in server.said
 
 
@@ -234,7 +233,8 @@ def test_the_wait_is_bounded_and_a_home_is_not_needed(tmp_path, upstream):
         asked = pool.submit(ask, server.url + CHAT, "POST", json=BODY)
         wait_for(lambda: upstream.requests)
         server.process.terminate()
-        assert server.process.wait(PATIENCE) == 0
+        server.process.join(PATIENCE)
+        assert server.process.exitcode == 0
         assert isinstance(asked.exception(), httpx.TransportError)
     assert "requests cut off, as the time is up: 1" in server.said
     assert server.said.count("cannot keep the certificate authority in ~/.mitmproxy: not a directory") == 1

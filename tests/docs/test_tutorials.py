@@ -4,7 +4,6 @@ import json
 import re
 import shlex
 import shutil
-import socket
 import subprocess
 import sys
 from pathlib import Path
@@ -12,7 +11,7 @@ from pathlib import Path
 import pytest
 from click.testing import CliRunner
 
-from tests.support.commands import toolmend, wait_for
+from tests.support.commands import is_listening, toolmend, wait_for
 from tests.support.manual import blocks, page
 from tests.support.ports import free_port
 from tests.support.scanning import scan_every_way
@@ -50,11 +49,6 @@ def run_commands(text):
     return [command.split()[0] for command, _ in steps]
 
 
-def is_listening(port):
-    with socket.socket() as client:
-        return client.connect_ex(("127.0.0.1", port)) == 0
-
-
 def test_the_quickstart_shows_how_the_demo_begins():
     (console,) = blocks("quickstart.md", "console")
     assert f"$ toolmend demo\n{output_of(['demo'])}".startswith(console)
@@ -79,6 +73,7 @@ def test_a_wrong_example_fails_the_dialect_tutorial():
 
 
 @pytest.mark.skipif(not shutil.which("curl"), reason="curl is not installed")
+@pytest.mark.slow
 def test_adding_a_provider():
     port = free_port()
     text = page("add-a-provider.md").replace("8000", str(port))

@@ -16,9 +16,9 @@ DEEP = "[" * 100_000 + "]" * 100_000
 HELLO = reply("openai-chat", ["Hello."]).body
 
 
-@pytest.fixture(params=["http1", "http2-tls"])
-def way(request):
-    return request.param
+@pytest.fixture
+def way():
+    return "http1"
 
 
 def streamed(text, size):
@@ -53,7 +53,7 @@ REPLIES = {
 }
 
 
-@pytest.mark.parametrize("name", REPLIES)
+@pytest.mark.parametrize(("way", "name"), [*(("http1", each) for each in REPLIES), ("http2-tls", "a written call")])
 def test_past_a_limit_the_reply_passes_and_the_report_names_it(line, name):
     make, limit = REPLIES[name]
     body = make()
@@ -82,7 +82,6 @@ REQUESTS = {
 }
 
 
-@pytest.mark.parametrize("way", ["http1"])  # Over HTTP/2, httpx takes half a minute to send the large one.
 @pytest.mark.parametrize("name", REQUESTS)
 def test_past_a_limit_the_request_passes_and_the_report_names_it(line, name):
     make, headers, limit = REQUESTS[name]

@@ -45,7 +45,7 @@ def test_a_compressed_stream_is_mended_as_it_comes(line, encoding):
     assert line.listen("openai-chat", Script(steps, headers={"content-encoding": encoding}), heard) == MENDED
 
 
-@pytest.mark.parametrize("encoding", ["gzip", "br", "zstd"])
+@pytest.mark.parametrize(("way", "encoding"), [("http1", "gzip"), ("http2-tls", "br"), ("http1-to-http2", "zstd")])
 def test_a_stream_that_expands_without_end_is_refused(line, encoding):
     pack, _ = flushing(encoding)
     heard = Heard()

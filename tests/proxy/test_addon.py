@@ -3,11 +3,8 @@
 import gzip
 import json
 import ssl
-import subprocess
-import sys
 import threading
 import time
-from pathlib import Path
 
 import brotli
 import httpx
@@ -15,7 +12,9 @@ import openai
 import pytest
 from mitmproxy import certs
 
+from tests.conftest import ADDON
 from tests.support import sdks
+from tests.support.commands import mitmdump
 from tests.support.conversations import WRITE
 from tests.support.exchanges import body_of, request_for
 from tests.support.ports import free_port
@@ -27,7 +26,6 @@ from toolmend.mend.compression import zstd
 CHAT = "/v1/chat/completions"
 REQUEST = request_for("openai-chat")
 BROKEN = json.dumps(REQUEST | WRITE["openai-chat"]([("user", "Go."), ("calls", [("a", "Bash", {})])])).encode()
-ROOT = Path(__file__).parents[2]
 
 
 def eventually(read):
@@ -245,17 +243,8 @@ def test_an_edit_takes_effect_and_a_broken_edit_keeps_the_last_good_rules(start_
 )
 def test_a_mistake_stops_start_up(tmp_path, setting, message):
     (tmp_path / "bad.yaml").write_text("version: 1\nextend: generic\n")
-    port = free_port()
-    command = [
-        Path(sys.executable).with_name("mitmdump"),
-        "-q",
-        "-s",
-        "addon.py",
-        "--mode",
-        f"regular@127.0.0.1:{port}",
-    ]
-    command += ["--set", f"confdir={tmp_path}", "--set", setting.format(folder=tmp_path)]
-    ended = subprocess.run(command, cwd=ROOT, capture_output=True, text=True, timeout=60)
+    options = ["--set", f"confdir={tmp_path}", "--set", setting.format(folder=tmp_path)]
+    ended = mitmdump("-q", "-s", ADDON, "--mode", f"regular@127.0.0.1:{free_port()}", *options)
     assert ended.returncode == 1
     assert message in ended.stdout + ended.stderr
     assert "Traceback" not in ended.stdout + ended.stderr

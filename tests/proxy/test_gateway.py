@@ -3,19 +3,17 @@
 import gzip
 import json
 import os
-import subprocess
 import sys
 import threading
 from contextlib import ExitStack
 from http.client import HTTPConnection
-from pathlib import Path
 
 import httpx
 import openai
 import pytest
 
 from tests.conftest import ADDON, started
-from tests.support.commands import wait_for
+from tests.support.commands import mitmdump, wait_for
 from tests.support.ports import free_port
 from tests.support.replies import reply
 from tests.support.routes import keyless_at
@@ -278,8 +276,7 @@ def test_an_edited_rule_file_cannot_redirect_a_key(post, upstream, folder):
 
 def test_a_wrong_upstream_stops_start_up(tmp_path):
     wrong = ["--set", "toolmend_upstream=qwn=http://127.0.0.1:1", "--set", f"confdir={tmp_path}"]
-    command = [Path(sys.executable).with_name("mitmdump"), "-s", ADDON, "--no-server", *wrong]
-    ended = subprocess.run(command, capture_output=True, text=True, timeout=60)
+    ended = mitmdump("-s", ADDON, "--no-server", *wrong)
     assert ended.returncode == 1
     assert "unknown provider 'qwn'; did you mean 'qwen'" in ended.stdout + ended.stderr
 

@@ -1,14 +1,17 @@
-"""The `toolmend` command in a process of its own."""
+"""The commands `toolmend` and `mitmdump`, each in a process of its own."""
 
 import os
+import socket
 import subprocess
 import sys
 import time
 from contextlib import contextmanager
 from pathlib import Path
+from tempfile import TemporaryDirectory
+
+from tests.support.forked import PATIENCE, forked
 
 TOOLMEND = str(Path(sys.executable).with_name("toolmend"))
-PATIENCE = 120
 
 
 def environment(**more):
@@ -19,10 +22,33 @@ def environment(**more):
 
 
 def toolmend(*arguments, inside=(), input="", **variables):
+    """`inside` is a command that runs it, such as nsenter."""
+    if not inside:
+        return _completed(["toolmend", *arguments], input, variables)
     command = [*inside, TOOLMEND, *map(str, arguments)]
     return subprocess.run(
         command, env=environment(**variables), input=input, capture_output=True, text=True, timeout=PATIENCE
     )
+
+
+def mitmdump(*arguments):
+    """For arguments with which it ends by itself."""
+    return _completed(["mitmdump", *arguments], "", {})
+
+
+def _completed(command, input, variables):
+    with TemporaryDirectory() as folder:
+        stdin, stdout, stderr = (Path(folder, name) for name in ("stdin", "stdout", "stderr"))
+        stdin.write_text(input)
+        with forked(command, environment(**variables), stdout, stderr, stdin) as process:
+            process.join(PATIENCE)
+            assert not process.is_alive(), stderr.read_text()
+        return subprocess.CompletedProcess(command, process.exitcode, stdout.read_text(), stderr.read_text())
+
+
+def is_listening(port):
+    with socket.socket() as client:
+        return client.connect_ex(("127.0.0.1", port)) == 0
 
 
 def wait_for(is_so):
@@ -36,16 +62,28 @@ def wait_for(is_so):
 def serving(folder, *arguments, mitmdump=(), inside=(), **variables):
     """Gives the file of its standard error, which has the summary once the block has been left."""
     said, log = folder / "said", folder / "log"
-    command = [*inside, TOOLMEND, "serve", *map(str, arguments), "--", "--set", f"confdir={folder}", *mitmdump]
+    arguments = ["serve", *map(str, arguments), "--", "--set", f"confdir={folder}", *mitmdump]
+    env = environment(**variables)
+    if inside:
+        running = _spawned([*inside, TOOLMEND, *arguments], env, log, said)
+    else:
+        running = forked(["toolmend", *arguments], env, log, said)
+    with running as process:
+        has_ended = (lambda: process.poll() is not None) if inside else (lambda: not process.is_alive())
+        wait_for(lambda: "toolmend: " in said.read_text() or has_ended())
+        assert not has_ended(), said.read_text() + log.read_text()
+        yield said
+    assert "Traceback" not in said.read_text() + log.read_text()
+
+
+@contextmanager
+def _spawned(command, env, stdout, stderr):
     with (
-        said.open("w") as errors,
-        log.open("w") as output,
-        subprocess.Popen(command, env=environment(**variables), stdout=output, stderr=errors) as process,
+        stdout.open("w") as output,
+        stderr.open("w") as errors,
+        subprocess.Popen(command, env=env, stdout=output, stderr=errors) as process,
     ):
         try:
-            wait_for(lambda: "toolmend: " in said.read_text() or process.poll() is not None)
-            assert process.poll() is None, said.read_text() + log.read_text()
-            yield said
+            yield process
         finally:
             process.terminate()
-    assert "Traceback" not in said.read_text() + log.read_text()

@@ -1,14 +1,12 @@
 """Saved flows, made with no proxy and read by a real mitmdump."""
 
 import json
-import subprocess
-import sys
-from pathlib import Path
 
 from mitmproxy import http
 from mitmproxy.io import tnetstring
 from mitmproxy.test import tflow
 
+from tests.support.commands import mitmdump
 from tests.support.exchanges import MENDER, body_of, request_for
 from tests.support.replies import reply
 from tests.support.tools import LS_TEXT
@@ -54,7 +52,7 @@ def saved(file, *flows):
 
 def reread(folder, *arguments):
     """The file that mitmdump writes. What it prints is in `folder / "said"`."""
-    command = [Path(sys.executable).with_name("mitmdump"), "-n", "-s", SCRIPT, "--set", f"confdir={folder}"]
-    with (folder / "said").open("w") as said:
-        subprocess.run([*command, *arguments, "-w", folder / "again.mitm"], check=True, stdout=said, timeout=120)
+    ended = mitmdump("-n", "-s", SCRIPT, "--set", f"confdir={folder}", *arguments, "-w", folder / "again.mitm")
+    assert ended.returncode == 0, ended.stdout + ended.stderr
+    (folder / "said").write_text(ended.stdout)
     return folder / "again.mitm"
