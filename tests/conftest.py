@@ -8,6 +8,7 @@ from hypothesis import HealthCheck, settings
 
 from tests.support.commands import environment, is_listening, wait_for
 from tests.support.forked import forked
+from tests.support.sites import Authority
 from tests.support.upstream import Upstream
 from toolmend.proxy.launch.process import reserved_port
 
@@ -22,6 +23,14 @@ ADDON = str(Path(__file__).parents[1] / "addon.py")
 def pytest_collection_finish():
     """The SDKs and the tests' parameters are many objects, which each full collection would walk through."""
     gc.freeze()
+
+
+@pytest.fixture(scope="session", autouse=True)
+def no_public_roots(tmp_path_factory):
+    """No test leaves loopback, and each new HTTP client would take 25 ms or more to load the system's certificates."""
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setenv("SSL_CERT_FILE", str(Authority(tmp_path_factory.mktemp("roots")).root))
+        yield
 
 
 @dataclass

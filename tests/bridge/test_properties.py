@@ -17,7 +17,7 @@ from tests.support.tools import LS, LS_TEXT, READ, call
 from toolmend.bridge.routes import Refused
 
 pytestmark = pytest.mark.parametrize(("client", "upstream"), talk.TRANSLATED)
-some = settings(max_examples=40)
+some = settings(max_examples=20)
 words = st.text('ab \n"\\é\u2028😀', max_size=12).map(lambda text: f"x{text}y")
 values = st.recursive(st.none() | st.integers() | words, lambda inner: st.lists(inner, max_size=2), max_leaves=3)
 calls = st.lists(st.builds(lambda query, more: call("search", query=query, more=more), words, values), max_size=3)

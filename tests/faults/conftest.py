@@ -29,6 +29,15 @@ WAYS = {
 }
 
 
+def across_the_ways(names, cases):
+    """Parametrize a test so that each case and each way comes up, where the two have nothing to do with each other."""
+    ways, cases = [*WAYS], [each if isinstance(each, tuple) else (each,) for each in cases]
+    count = max(len(ways), len(cases))
+    return pytest.mark.parametrize(
+        f"way, {names}", [(ways[at % len(ways)], *cases[at % len(cases)]) for at in range(count)]
+    )
+
+
 @dataclass
 class Line:
     """`options` are for an httpx client that asks `url`."""

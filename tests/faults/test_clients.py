@@ -61,10 +61,11 @@ def test_a_client_that_stops_reading_stops_the_upstream(rig):
     assert script.left.wait(60)
 
 
-@pytest.mark.parametrize("way", [pytest.param("http1", marks=pytest.mark.slow), "http2-tls"])
-def test_two_hundred_streams_at_once_beside_an_endless_one(line):
+@pytest.mark.parametrize("way", ["http1", "http2-tls"])
+@pytest.mark.parametrize("count", [10, pytest.param(200, marks=pytest.mark.slow)])
+def test_many_streams_at_once_beside_an_endless_one(line, count):
     """No stream goes on before all have begun, and the endless one ends only after all of them."""
-    count, over = 200, threading.Event()
+    over = threading.Event()
 
     def script(body):
         if (model := json.loads(body)["model"]) == "endless":

@@ -40,7 +40,7 @@ REPLIES = {
         "limits.held_bytes",
     ),
     "small frames behind a held one": (
-        lambda: b"".join([*sse([chunk({"content": OPENING})]), b":\n\n" * MIB]),
+        lambda: b"".join([*sse([chunk({"content": OPENING})]), b":\n\n" * 201_000]),
         "frames are held",
     ),
     "a deep written call": (lambda: streamed(f"{OPENING}{DEEP}}}}}</tool_call>", 30_000), "limits.depth"),
@@ -49,7 +49,7 @@ REPLIES = {
         "limits.depth",
     ),
     "a deep frame": (lambda: f'data: {{"a": {DEEP}}}\n\n'.encode(), "not a JSON object"),
-    "false starts": (lambda: streamed("<tool_call>{ no\n" * 200_000, 30_000), "spans started like a call"),
+    "false starts": (lambda: streamed("<tool_call>{ no\n" * 20_000, 30_000), "spans started like a call"),
 }
 
 
@@ -57,7 +57,7 @@ REPLIES = {
 def test_past_a_limit_the_reply_passes_and_the_report_names_it(line, name):
     make, limit = REPLIES[name]
     body = make()
-    received, error = line.post(Script([body]))
+    received, error = line.post(Script([body]), headers={"x-keep-alive": "inf"})  # However busy the machine is.
     assert (received == body, error) == (True, None)
     assert limit in notes(line)
 

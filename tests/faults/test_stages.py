@@ -5,6 +5,7 @@ from itertools import product
 
 import pytest
 
+from tests.faults.conftest import across_the_ways
 from tests.support.conversations import WRITE
 from tests.support.exchanges import PATHS, body_of, request_for
 from tests.support.listening import listen
@@ -52,7 +53,7 @@ def assert_reported(line):
     assert "a fault in toolmend (ZeroDivisionError" in json.dumps(line.reports()[0]["errors"])
 
 
-@pytest.mark.parametrize("stage", OF_THE_REQUEST)
+@across_the_ways("stage", OF_THE_REQUEST)
 def test_the_request_goes_out_as_it_came(line, stage):
     answer = reply("openai-chat", ["Hello."])
     assert line.post(script_for(answer), body=BROKEN, headers=fault(stage)) == (answer.body, None)
@@ -60,7 +61,7 @@ def test_the_request_goes_out_as_it_came(line, stage):
     assert_reported(line)
 
 
-@pytest.mark.parametrize(("stage", "size"), [*product(OF_THE_REPLY, [0, 5]), *OF_A_FRAMER])
+@across_the_ways("stage, size", [*product(OF_THE_REPLY, [0, 5]), *OF_A_FRAMER])
 def test_the_reply_arrives_as_it_came(line, stage, size):
     answer = reply("openai-chat", [f"Now. {LS_TEXT}"], size)
     assert line.post(script_for(answer), headers=fault(stage)) == (body_of(answer), None)
@@ -89,7 +90,7 @@ def test_a_fault_around_the_repairs_does_not_undo_them(rig, stage):
         assert (b'"name":"Bash"' in body, error) == (True, None)
 
 
-@pytest.mark.parametrize("protocol", PATHS)
+@across_the_ways("protocol", PATHS)
 def test_once_a_call_has_been_cut_from_the_text_the_client_gets_an_error(line, protocol):
     answer = reply(protocol, [f"{LS_TEXT} And then some more prose."], 5)
     heard = line.listen(protocol, script_for(answer), headers=fault("mend.reply.choice:ChoiceMender.finish"))

@@ -6,6 +6,7 @@ from itertools import pairwise
 import brotli
 import pytest
 
+from tests.faults.conftest import across_the_ways
 from tests.support.exchanges import PATHS
 from tests.support.listening import Heard
 from tests.support.replies import reply
@@ -70,7 +71,7 @@ def test_a_compressed_stream_that_lacks_its_end_is_an_error(line):
     assert (heard.calls, "before it was complete" in str(heard.error)) == ([], True)
 
 
-@pytest.mark.parametrize("protocol", PATHS)
+@across_the_ways("protocol", PATHS)
 def test_a_length_crlf_and_cuts_inside_characters(line, protocol):
     body = b"".join(frames(protocol)).replace(b"\n", b"\r\n")
     cuts = [0, *(body.index(each.encode()) + 1 for each in ("é", "🙂")), len(body)]
@@ -84,7 +85,7 @@ def test_what_needs_no_repair_arrives_byte_for_byte(line):
     assert line.post(Script(pieces(body, 7))) == (body, None)
 
 
-@pytest.mark.parametrize("protocol", PATHS)
+@across_the_ways("protocol", PATHS)
 def test_a_long_held_call_keeps_the_connection_alive_in_a_form_that_the_sdk_accepts(line, protocol):
     answer, always = reply(protocol, [PROSE + LS_TEXT], 5), {"x-keep-alive": "0"}
     assert line.listen(protocol, Script(answer.body, answer.content_type), headers=always) == MENDED

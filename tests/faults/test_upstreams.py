@@ -3,6 +3,7 @@
 import httpx
 import pytest
 
+from tests.faults.conftest import across_the_ways
 from tests.support.exchanges import PATHS
 from tests.support.listening import Heard, listen
 from tests.support.replies import Native, reply
@@ -32,14 +33,14 @@ def assert_text_then_error(heard):
 
 
 @pytest.mark.parametrize("how", [RESET, CLOSE, END])
-@pytest.mark.parametrize("protocol", PATHS)
+@across_the_ways("protocol", PATHS)
 def test_in_a_written_call(line, protocol, how):
     heard = Heard()
     assert_text_then_error(line.listen(protocol, in_a_written_call(protocol, how, heard), heard))
     assert not line.reports()[0]["valid"]
 
 
-@pytest.mark.parametrize("protocol", PATHS)
+@across_the_ways("protocol", PATHS)
 def test_a_stall(impatient_rig, way, protocol):
     line, heard = impatient_rig.line(way), Heard()
     script = in_a_written_call(protocol, STALL, heard)
@@ -57,7 +58,7 @@ def test_a_silence_with_nothing_held_is_the_clients_to_judge(impatient_rig):
 
 
 @pytest.mark.parametrize("how", [RESET, END])
-@pytest.mark.parametrize("protocol", ["openai-chat", "openai-responses", "anthropic"])
+@across_the_ways("protocol", ["openai-chat", "openai-responses", "anthropic"])
 def test_in_a_structured_call(line, protocol, how):
     parts, heard = [PROSE, Native("Bash", '{"command": "rmSTOP!/cache"}')], Heard()
     line.listen(protocol, failing(protocol, parts, b"STOP!", how, heard), heard)

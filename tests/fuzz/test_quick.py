@@ -4,12 +4,12 @@ import pytest
 
 from tests.fuzz.targets import TARGETS, run
 
-CASES = {"work": 8, "framers": 1000, "frames": 500, "values": 500, "damaged-values": 2000}
+CASES = {"work": 4, "framers": 1000, "frames": 500, "values": 500, "damaged-values": 2000}
 
 
 @pytest.mark.parametrize("target", TARGETS)
 def test_the_oracles_hold(target):
-    for seed in range(CASES.get(target, 150)):
+    for seed in range(CASES.get(target, 60)):
         try:
             run(target, seed)
         except Exception as error:

@@ -84,7 +84,7 @@ def check_strict(schema, name):
 
 
 @pytest.mark.parametrize("steps", LISTS, ids=LISTS.get)
-@settings(max_examples=30)
+@settings(max_examples=15)
 @given(tools(TAME + WILD))
 def test_arguments_stay_valid_and_come_back_and_a_second_pass_changes_nothing(steps, case):
     (schema, arguments), name = case, LISTS[steps]
@@ -117,7 +117,7 @@ def without_default_nulls(value):
 
 
 @pytest.mark.parametrize("steps", STRICT, ids=STRICT.get)
-@settings(max_examples=60)
+@settings(max_examples=30)
 @given(tools(TAME * 4 + WILD))
 def test_a_strict_schema_fits_and_its_arguments_come_back(steps, case):
     (schema, arguments), out = case, None

@@ -15,6 +15,7 @@ from toolmend.bridge.exchange import GatewayExchange, RoutedRequest, client_prot
 from toolmend.bridge.routes import Refused, Routes, Upstream
 from toolmend.calls import LimitExceeded
 from toolmend.credentials import REDACTED
+from toolmend.mend.compression import LARGEST_DECODED
 from toolmend.mend.failures import explained
 from toolmend.proxy import endpoints
 from toolmend.proxy.gateway import passing
@@ -23,7 +24,7 @@ from toolmend.proxy.gateway.keys import Key, Keys, presented
 from toolmend.proxy.gateway.listing import model_list
 from toolmend.proxy.gateway.passing import PassedRequest
 from toolmend.proxy.gateway.quoted_keys import QuotedKey, secrets_of
-from toolmend.proxy.messages import LARGEST_DECODED, decoded
+from toolmend.proxy.messages import decoded
 from toolmend.proxy.settings import Settings, SettingsError
 from toolmend.report import cause_of, printable
 from toolmend.wire.protocols import PROTOCOLS, gateway_endpoint
