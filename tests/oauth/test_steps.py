@@ -10,8 +10,8 @@ from mitmproxy import http
 
 from tests.support.authority import CLOUD, EMAIL, GEMINI_CLI, RETRIEVER
 from toolmend.mend.mender import Mender
-from toolmend.oauth.endpoints import is_sign_in
 from toolmend.oauth.grants import CAPACITY, Grants
+from toolmend.oauth.policy import is_sign_in
 from toolmend.proxy.oauth import SignIns
 from toolmend.rules.source import RuleError
 

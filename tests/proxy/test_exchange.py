@@ -8,9 +8,9 @@ from tests.support.replies import Native, reply
 from tests.support.tools import LS_TEXT, tool
 from tests.support.upstream import Answer
 from toolmend import Mender
+from toolmend.mend.compression import LARGEST_DECODED
 from toolmend.mend.refusals import HINT_HEADER
 from toolmend.proxy.exchange import mend_again
-from toolmend.proxy.messages import LARGEST_DECODED
 
 BOMB = gzip.compress(bytes(1 << 20)) * ((LARGEST_DECODED >> 20) + 1)
 

@@ -15,7 +15,7 @@ _LONGEST_SCOPES = 8192
 
 
 @dataclass(frozen=True)
-class Change:
+class ScopeChange:
     """The scopes that a client asked for, and those that the server was asked for."""
 
     asked: list[str]
@@ -23,7 +23,7 @@ class Change:
 
 
 # Stands for sign-ins that share a link and differ, or whose scopes could not be kept.
-_UNKNOWN = Change([], [])
+_UNKNOWN = ScopeChange([], [])
 
 
 class Grants:
@@ -34,7 +34,7 @@ class Grants:
         self._granted = Cache(CAPACITY)
         self._opening = threading.Lock()
 
-    def open_sign_in(self, link: list[str], change: Change | None) -> None:
+    def open_sign_in(self, link: list[str], change: ScopeChange | None) -> None:
         """If sign-ins that differ share a link, none is known: a token could be for any of them."""
         key = _hash(link)
         if not change or _size(change.asked + change.sent) > _LONGEST_SCOPES:
@@ -44,8 +44,8 @@ class Grants:
                 change = _UNKNOWN
             self._sign_ins.put(key, change, _size(change.asked + change.sent))
 
-    def sign_in(self, link: list[str]) -> Change | None:
-        change: Change | None = self._sign_ins.get(_hash(link))
+    def sign_in(self, link: list[str]) -> ScopeChange | None:
+        change: ScopeChange | None = self._sign_ins.get(_hash(link))
         return None if change is _UNKNOWN else change
 
     def close_sign_in(self, link: list[str]) -> None:

@@ -1,15 +1,35 @@
-"""What the rules want of one client's scopes at one endpoint."""
+"""Which endpoints the rules name, and what they want of a client's scopes there."""
 
 from collections.abc import Iterable, Sequence
+from fnmatch import fnmatchcase
+from urllib.parse import unquote
 
-from toolmend.oauth.endpoints import is_among
 from toolmend.rules.provider import Provider
 from toolmend.rules.scopes import ScopeRule
 
-type Found = list[tuple[str, ScopeRule]]
+type NamedRules = list[tuple[str, ScopeRule]]
 
 
-def rules_at(host: str, target: str, providers: Iterable[Provider]) -> Found:
+def is_among(host: str, target: str, globs: Iterable[str]) -> bool:
+    """Whether a HOST/PATH glob matches. `target` may have a query."""
+    address = host.lower().rstrip(".") + unquote(target.partition("?")[0])
+    return any(fnmatchcase(address, glob) for glob in globs)
+
+
+def is_sign_in(host: str, target: str, providers: Iterable[Provider]) -> bool:
+    """Whether the bodies at this address can hold credentials, for a request that is no LLM exchange.
+
+    That is so at a token endpoint, and anywhere on the host of a sign-in endpoint: the pages that ask for a password
+    and for consent have paths that no rule knows.
+    """
+    return any(
+        is_among(host, "", (glob.partition("/")[0] for glob in rule.sign_in)) or is_among(host, target, rule.token)
+        for provider in providers
+        for rule in provider.scopes
+    )
+
+
+def rules_at(host: str, target: str, providers: Iterable[Provider]) -> NamedRules:
     """The rules that name this endpoint, each with its provider's name."""
     return [
         (provider.name, rule)
@@ -20,7 +40,7 @@ def rules_at(host: str, target: str, providers: Iterable[Provider]) -> Found:
 
 
 class Policy:
-    def __init__(self, found: Found, client: str) -> None:
+    def __init__(self, found: NamedRules, client: str) -> None:
         self._found = [(provider, rule) for provider, rule in found if rule.is_for(client)]
         self.rules = [rule for _, rule in self._found if not rule.spares(client)]
 

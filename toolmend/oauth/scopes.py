@@ -3,10 +3,9 @@
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, replace
 
-from toolmend.oauth.endpoints import is_among
 from toolmend.oauth.fields import Form, client_of, read_body
 from toolmend.oauth.grants import Grants
-from toolmend.oauth.policy import Found, Policy, rules_at
+from toolmend.oauth.policy import NamedRules, Policy, is_among, rules_at
 from toolmend.oauth.steps import SignIn, TokenStep, if_news, kind_of
 from toolmend.report import Report
 from toolmend.rules.provider import Provider
@@ -15,7 +14,7 @@ _SIGNATURE_HEADERS = ("signature", "content-digest")
 
 
 @dataclass(frozen=True)
-class Mended:
+class OAuthRequest:
     """The request to send, and the step that takes its reply."""
 
     target: str
@@ -23,7 +22,7 @@ class Mended:
     step: TokenStep
     in_query: bool
 
-    def with_message(self, message: bytes) -> "Mended":
+    def with_message(self, message: bytes) -> "OAuthRequest":
         """The same request with other fields, in its query or its body."""
         if not self.in_query:
             return replace(self, body=message)
@@ -32,8 +31,8 @@ class Mended:
 
 
 def mend_request(
-    host: str, target: str, headers: Mapping[str, str], body: bytes, found: Found, grants: Grants
-) -> Mended | None:
+    host: str, target: str, headers: Mapping[str, str], body: bytes, found: NamedRules, grants: Grants
+) -> OAuthRequest | None:
     """None means that it is no OAuth request. `found` comes from `rules_at`; header names are in lower case."""
     query = target.partition("?")[2]
     in_query = Form(query.encode(errors="surrogateescape"))
@@ -51,7 +50,7 @@ def mend_request(
     ]
     client = client_of(fields, headers.get("authorization", "")) or in_query.get("client_id")
     step = kind(fields, client, Policy(found, client), grants)
-    original = Mended(target, body, step, in_query=fields is in_query)
+    original = OAuthRequest(target, body, step, in_query=fields is in_query)
     message = step.request()
     return original if message is None else original.with_message(message)
 

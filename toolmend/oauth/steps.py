@@ -5,7 +5,7 @@ import hashlib
 from collections.abc import Sequence
 
 from toolmend.oauth.fields import Fields, claims
-from toolmend.oauth.grants import Change, Grants
+from toolmend.oauth.grants import Grants, ScopeChange
 from toolmend.oauth.policy import Policy, without
 from toolmend.report import Kind, Report
 
@@ -27,7 +27,7 @@ class TokenStep:
         self._client = client
         self._policy = policy
         self._grants = grants
-        self._change: Change | None = None
+        self._change: ScopeChange | None = None
 
     def request(self) -> bytes | None:
         asked = self._fields.scopes
@@ -52,7 +52,7 @@ class TokenStep:
 
     def _send(self, sent: list[str]) -> bytes | None:
         asked = self._fields.scopes
-        self._change = Change(asked, sent) if asked else None
+        self._change = ScopeChange(asked, sent) if asked else None
         if sent == asked:
             return None
         self.report.repaired(PROTOCOL, "scope", _difference(asked, sent), asked, sent)
@@ -196,7 +196,7 @@ class Refresh(TokenStep):
         may_omit = all(rule.refresh_whole_grant for rule in self._policy.rules if rule.when_scope in asked)
         if granted or not added or not may_omit:
             return self._send(self._within(granted or []))
-        self._change = Change(asked, wanted)
+        self._change = ScopeChange(asked, wanted)
         self._for_whole_grant = True
         summary = f"taken out of a refresh, so that the token keeps {_words(added)} if that was granted"
         self.report.repaired(PROTOCOL, "scope", summary, asked, [])

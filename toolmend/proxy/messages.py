@@ -8,8 +8,7 @@ from mitmproxy import http
 
 from toolmend.calls import LimitExceeded
 from toolmend.credentials import Secrets
-from toolmend.mend.compression import LARGEST_DECODED as LARGEST_DECODED
-from toolmend.mend.compression import decompress
+from toolmend.mend.compression import LARGEST_DECODED, decompress
 
 
 def decoded(message: http.Message, limit: int) -> bytes:

@@ -7,15 +7,16 @@ from weakref import WeakKeyDictionary
 from mitmproxy import http
 
 from toolmend.calls import LimitExceeded
+from toolmend.mend.compression import LARGEST_DECODED
 from toolmend.mend.mender import Mender
 from toolmend.oauth.fields import Fields, read_body
 from toolmend.oauth.grants import Grants
 from toolmend.oauth.policy import rules_at
 from toolmend.oauth.remedy import SCOPE_STATUSES, with_remedy
-from toolmend.oauth.scopes import Mended, mend_request
+from toolmend.oauth.scopes import OAuthRequest, mend_request
 from toolmend.oauth.steps import PROTOCOL, Refresh, SignIn, if_news
 from toolmend.proxy.compat.resend import fetch
-from toolmend.proxy.messages import LARGEST_DECODED, body_of, copy_of, decoded, plain_headers
+from toolmend.proxy.messages import body_of, copy_of, decoded, plain_headers
 from toolmend.proxy.recordings.recording import REPORT_KEY, Recording
 from toolmend.report import Kind, Report
 from toolmend.rules.provider import Provider
@@ -29,7 +30,7 @@ class SignIns:
     def __init__(self) -> None:
         # What observe mode would have sent must never count as granted.
         self._grants = {observing: Grants() for observing in (False, True)}
-        self._open: WeakKeyDictionary[http.HTTPFlow, Mended] = WeakKeyDictionary()
+        self._open: WeakKeyDictionary[http.HTTPFlow, OAuthRequest] = WeakKeyDictionary()
 
     def request(self, flow: http.HTTPFlow, mender: Mender, *, observing: bool, keep: bool = False) -> Report | None:
         """With `keep`, the flow of a sign-in holds its original request, from which it starts the next time."""
@@ -109,7 +110,7 @@ class SignIns:
         return report and if_news(report)
 
 
-async def _refresh_again(flow: http.HTTPFlow, step: Refresh, requests: list[Mended]) -> None:
+async def _refresh_again(flow: http.HTTPFlow, step: Refresh, requests: list[OAuthRequest]) -> None:
     """The first reply stays if none of these succeeds, and the step then withholds its token."""
     for each in requests:
         request = copy_of(flow.request)

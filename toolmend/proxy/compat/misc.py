@@ -1,6 +1,7 @@
 """Small uses of mitmproxy's internals. Each is imported where it is used, so a missing one breaks only its feature."""
 
 import logging
+from asyncio import WriteTransport
 from collections.abc import Callable, Iterable, Sequence
 from functools import cache
 from pkgutil import resolve_name
@@ -52,6 +53,16 @@ async def stop_listening(master: Master) -> None:
     for server in master.addons.get("proxyserver").servers:
         if server.is_running:
             await server.stop()
+
+
+def client_transports() -> set[WriteTransport]:
+    """Empty if mitmproxy's internals are not as expected."""
+    try:
+        handlers = ctx.master.addons.get("proxyserver").connections.values()
+        ends = [each.transports[each.client] for each in handlers if each.client in each.transports]
+        return {each.writer.transport for each in ends}
+    except AttributeError:
+        return set()
 
 
 def format_address(address: Address | None) -> str:

@@ -20,7 +20,7 @@ from toolmend.mend.failures import explained
 from toolmend.proxy import endpoints
 from toolmend.proxy.gateway import passing
 from toolmend.proxy.gateway.access import Access
-from toolmend.proxy.gateway.keys import Key, Keys, presented
+from toolmend.proxy.gateway.keys import ApiKey, Keys, presented
 from toolmend.proxy.gateway.listing import model_list
 from toolmend.proxy.gateway.passing import PassedRequest
 from toolmend.proxy.gateway.quoted_keys import QuotedKey, secrets_of
@@ -40,7 +40,7 @@ type Begin = Callable[[GatewayExchange, str, bytes], None]
 
 class _Addressed(NamedTuple):
     exchange: GatewayExchange | PassedRequest
-    key: Key | None
+    key: ApiKey | None
 
 
 class Gateway:
@@ -132,7 +132,7 @@ class Gateway:
         self._log_route(passed.asked_model, passed.upstream, passed.model)
         return self._send(flow, passed, key, lambda: None)
 
-    def _key_at_hand(self, flow: http.HTTPFlow, upstream: Upstream) -> Key | None:
+    def _key_at_hand(self, flow: http.HTTPFlow, upstream: Upstream) -> ApiKey | None:
         if not upstream.url:
             raise Refused(404, f"{upstream.name} has no address: {_how_to_address(upstream.name)}")
         clients_own = presented(flow.request, endpoints.protocol_of(flow.request))
@@ -151,7 +151,11 @@ class Gateway:
         logger.info("toolmend gateway: %s", printable(route))
 
     def _send(
-        self, flow: http.HTTPFlow, exchange: GatewayExchange | PassedRequest, key: Key | None, begin: Callable[[], None]
+        self,
+        flow: http.HTTPFlow,
+        exchange: GatewayExchange | PassedRequest,
+        key: ApiKey | None,
+        begin: Callable[[], None],
     ) -> Awaitable[None] | None:
         async def send_with_token() -> None:
             with _refusing(flow):
@@ -165,7 +169,7 @@ class Gateway:
         self._address(flow, exchange, key)
         return None
 
-    def _address(self, flow: http.HTTPFlow, exchange: GatewayExchange | PassedRequest, key: Key | None) -> None:
+    def _address(self, flow: http.HTTPFlow, exchange: GatewayExchange | PassedRequest, key: ApiKey | None) -> None:
         request = flow.request
         upstream = exchange.upstream
         protocol = PROTOCOLS[exchange.protocol]

@@ -19,7 +19,7 @@ _KEY_HEADERS = {name: protocol.key_header for name, protocol in PROTOCOLS.items(
 
 
 @dataclass(frozen=True)
-class Key:
+class ApiKey:
     """A `token` is sent as a Bearer token whatever the protocol."""
 
     secret: str = field(repr=False)
@@ -31,39 +31,39 @@ class Key:
         return PROTOCOLS[protocol].auth_header(self.secret)
 
 
-def presented(request: http.Request, protocol: str) -> list[Key]:
+def presented(request: http.Request, protocol: str) -> list[ApiKey]:
     """The credentials that a client of this protocol has sent."""
     scheme, _, bearer = request.headers.get("authorization", "").partition(" ")
     own = [request.headers.get(name, "") for name in _KEY_HEADERS.values()] + [request.query.get("key", "")]
-    keys = [Key(each) for each in own if each]
+    keys = [ApiKey(each) for each in own if each]
     bearer = bearer.strip()
     if scheme.lower() == "bearer" and bearer:
         # OpenAI's clients send every key this way. Google's access tokens start with ya29.
-        keys.append(Key(bearer, token=protocol in _KEY_HEADERS or bearer.startswith("ya29.")))
+        keys.append(ApiKey(bearer, token=protocol in _KEY_HEADERS or bearer.startswith("ya29.")))
     return keys
 
 
 @dataclass(frozen=True)
 class _Token:
-    key: Key
+    key: ApiKey
     good_until: float
 
 
 class Keys:
     def __init__(self) -> None:
         self._tokens: dict[str, _Token] = {}
-        self._running: dict[str, asyncio.Future[Key]] = {}
+        self._running: dict[str, asyncio.Future[ApiKey]] = {}
 
-    def at_hand(self, upstream: Upstream, clients: Sequence[Key]) -> Key | None:
+    def at_hand(self, upstream: Upstream, clients: Sequence[ApiKey]) -> ApiKey | None:
         """None means that the upstream needs no key, or that its command must run. Raises Refused."""
         name = upstream.provider
         if upstream.pass_key:
             for key in clients:
                 if name == "anthropic" or not key.secret.startswith("sk-ant-"):
-                    return Key(_checked(key.secret, 401, "The request's key"), key.token)
+                    return ApiKey(_checked(key.secret, 401, "The request's key"), key.token)
         secret = os.environ.get(upstream.key_env, "").strip()
         if secret:
-            return Key(_checked(secret, 401, upstream.key_env))
+            return ApiKey(_checked(secret, 401, upstream.key_env))
         if upstream.key_command:
             return self._fresh_token(name)
         if upstream.key_env:
@@ -72,7 +72,7 @@ class Keys:
             raise Refused(401, f"There is no key for {name}: send one of that provider's with the request.")
         return None
 
-    async def from_command(self, upstream: Upstream) -> Key:
+    async def from_command(self, upstream: Upstream) -> ApiKey:
         """Requests that come while the command runs share its answer. Raises Refused."""
         name = upstream.provider
         if name not in self._running or self._running[name].done():
@@ -82,16 +82,16 @@ class Keys:
     def forget(self, upstream: Upstream) -> None:
         self._tokens.pop(upstream.provider, None)
 
-    def _fresh_token(self, name: str) -> Key | None:
+    def _fresh_token(self, name: str) -> ApiKey | None:
         token = self._tokens.get(name)
         if token and time.monotonic() < token.good_until:
             return token.key
         return None
 
-    async def _renew(self, upstream: Upstream) -> Key:
+    async def _renew(self, upstream: Upstream) -> ApiKey:
         what = f"The key command of {upstream.provider} ({upstream.key_command[0]})"
         printed = await _output(upstream.key_command, what)
-        key = Key(_checked(printed, 502, f"{what} printed something that"), token=True)
+        key = ApiKey(_checked(printed, 502, f"{what} printed something that"), token=True)
         self._tokens[upstream.provider] = _Token(key, time.monotonic() + upstream.key_seconds)
         return key
 

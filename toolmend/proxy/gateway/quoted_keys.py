@@ -5,10 +5,11 @@ from mitmproxy import http
 from toolmend.bridge.exchange import GatewayExchange
 from toolmend.calls import LimitExceeded
 from toolmend.credentials import Hiding, Secrets
+from toolmend.mend.compression import LARGEST_DECODED
 from toolmend.proxy import endpoints
 from toolmend.proxy.gateway.keys import presented
 from toolmend.proxy.gateway.passing import PassedRequest
-from toolmend.proxy.messages import LARGEST_DECODED, decoded, hide_in_head, set_body
+from toolmend.proxy.messages import decoded, hide_in_head, set_body
 from toolmend.report import Kind
 
 _SHORTEST_KEY = 8

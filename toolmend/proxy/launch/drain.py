@@ -10,7 +10,7 @@ from mitmproxy import ctx, http
 from mitmproxy.addonmanager import Loader
 
 from toolmend.proxy import endpoints
-from toolmend.proxy.compat import misc, sockets
+from toolmend.proxy.compat import misc
 from toolmend.proxy.launch.process import DRAIN_SECONDS
 
 _LOOK_SECONDS = 0.05
@@ -63,7 +63,7 @@ class Drain:
 
     async def _all_sent(self) -> None:
         """A reply is written after its last hook, and a large one may then wait for a slow client."""
-        transports = sockets.client_transports()
+        transports = misc.client_transports()
         while self._in_flight or any(each.get_write_buffer_size() for each in transports):
             await asyncio.sleep(_LOOK_SECONDS)
         await asyncio.sleep(_LOOK_SECONDS)

@@ -6,7 +6,7 @@ from collections.abc import Iterable
 from mitmproxy import http
 
 from toolmend.cache import Cache
-from toolmend.oauth.endpoints import is_sign_in
+from toolmend.oauth.policy import is_sign_in
 from toolmend.proxy.messages import body_of
 from toolmend.proxy.recordings.recording import came_by
 from toolmend.rules.provider import Provider
