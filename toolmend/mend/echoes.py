@@ -6,7 +6,7 @@ from collections.abc import Iterable, Iterator
 from typing import Any
 
 from toolmend import jsonio
-from toolmend.calls import Call
+from toolmend.calls import Call, LimitExceeded
 from toolmend.wire.history import History
 from toolmend.wire.layout import is_system
 
@@ -18,6 +18,7 @@ _SPACING = b" \t\n\r\f\v\x1c\x1d\x1e\x1f\"'"
 _JSON_ESCAPE = re.compile(r"""\\(?:["\\/nrt]|u00[0-9a-fA-F]{2})""")
 _MARKUP_ALLOWANCE = 400
 _MOST_LAYERS = 2
+_MOST_PARSED = 250_000  # Characters, for all the calls of a reply.
 
 
 class Echoes:
@@ -25,6 +26,7 @@ class Echoes:
         texts = {text for result in results for text in _texts(result)}
         unnumbered = [_LINE_NUMBER.subn("\n", f"\n{text}") for text in texts]
         texts |= {text for text, numbers in unnumbered if numbers}
+        self._parsed = 0
         self._texts = sorted(texts)
         self._haystack = "\0".join(map(_essence, self._texts))
 
@@ -34,7 +36,7 @@ class Echoes:
     def passages_like(self, call: Call) -> Iterator[str]:
         """The passages that may hold `call` in another form: its tool's name stands near all of its strings.
 
-        Parsing is too slow for whole results, and nearly always there is no such passage.
+        Parsing is too slow for whole results, and nearly always there is no such passage. Raises LimitExceeded.
         """
         values = [_essence(each) for each in _strings(call.arguments)]
         if not self._haystack or not all(each in self._haystack for each in values):
@@ -44,6 +46,9 @@ class Echoes:
             for start, end in _around(call.tool.name, text, reach):
                 essence = _essence(text[start:end])
                 if all(each in essence for each in values):
+                    self._parsed += len(text[start:end])
+                    if self._parsed > _MOST_PARSED:
+                        raise LimitExceeded("too much text resembles the call")
                     yield from _unwrapped(text[start:end])
 
 

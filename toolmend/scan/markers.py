@@ -13,6 +13,7 @@ from toolmend.scan.index import TRIGGER_LENGTH, Gate, Index, Kind, Start, Trigge
 # A tag that may wrap calls, or as much of one as has come.
 _ATTRIBUTE = r"""(?: [a-z_-]{0,30}+(?:\Z|=(?:\Z|"[^"<>\n]{0,80}+(?:"|\Z))))"""
 UNKNOWN_TAG = re.compile(rf"<[A-Za-z][A-Za-z0-9_:.-]{{0,40}}+{_ATTRIBUTE}{{0,4}}+(?:>|\Z)")
+MOST_TAGS = 3
 
 _MOST_TOOL_SETS = 32
 _LONGEST_BEGINNING = 16
@@ -53,6 +54,8 @@ class Markers:
         heads = [each.open.heads for each in self.wrappers.items]
         heads += [grammars.heads_besides_names(each) for each in self.lone_bodies.items]
         self.marked_starts = Index(heads, lambda each: each)  # Where a block may start though no tool's name does.
+        marks = first_letters_source(head for each in heads for head in each if not _is_word(head))
+        self.tags_before_marker = re.compile(rf"(?:{UNKNOWN_TAG.pattern}\s*+){{1,{MOST_TAGS}}}(?:{marks}|\Z)")
         self.envelope_names = frozenset(name for body in bodies for name in body.envelope_names)
         self.argument_keys = frozenset(key for body in bodies for key in body.argument_keys)
 
@@ -135,7 +138,7 @@ class Markers:
         kinds += [(Kind.OTHER, each.open) for each in self.entries if each.position == "line-start"]
         kinds += [(Kind.CLOSER, each.close) for each in self.entries if each.needs_closer]
         starts = [Start(kind, each.heads, each.source(partial=True)) for kind, each in kinds]
-        return [*starts, Start(Kind.OTHER, ("<",), UNKNOWN_TAG.pattern)]
+        return [*starts, Start(Kind.MARKER, ("<",), self.tags_before_marker.pattern)]
 
     def _lone_starts(self) -> list[Start]:
         bodies = [each for each in self.lone_bodies.items if each.alone != "whole-reply" or each.before_closer]

@@ -10,7 +10,7 @@ _FULL_STOPS = "。｡．！।॥։۔።။។៕།᠃᙮"  # No space need fol
 _COLONS = (":", "：", "﹕", "՝", "፦", "៖")
 
 # A mark inside a word, as in a.txt or a URL, ends no sentence, and nor does that of a numbered item.
-SENTENCE_END = re.compile(rf"(?:[{_QUESTION_MARKS}!…]|(?<!\n\d)\.)(?![A-Za-z0-9])|[{_FULL_STOPS}]")
+SENTENCE_END = re.compile(rf"(?:[?!…]|(?<!\n\d)\.)(?![A-Za-z0-9])|(?!\?)[{_QUESTION_MARKS}{_FULL_STOPS}]")
 _ENDED = re.compile(rf"""(?:{SENTENCE_END.pattern})[*_"'”“’»«」』)）]{{0,3}}\Z|>\Z""")
 _ABBREVIATION = re.compile(r"(?<!\w)\w\.\w\.\Z")
 _EMOJI = re.compile(r"[\s\u200d\ufe0f\u2600-\u2752\U0001f300-\U0001faff]")

@@ -33,12 +33,10 @@ from toolmend.scan.cursor import LOOKBEHIND, Cursor, NeedMore
 from toolmend.scan.edits import Cut, Edits
 from toolmend.scan.groups import CallGroup, CallGroups, Vetoes
 from toolmend.scan.index import Kind
-from toolmend.scan.markers import UNKNOWN_TAG
+from toolmend.scan.markers import MOST_TAGS, UNKNOWN_TAG
 from toolmend.scan.prose import LOOK_CLOSER, Prose
 from toolmend.scan.quoting import CODE_FENCE, Quotations, Quoted, enclosed, quoted_at, rest_of_line
 from toolmend.scan.sentences import is_named
-
-_MOST_TAGS = 3
 
 
 class _Plain(Enum):
@@ -237,9 +235,11 @@ class StateMachine:
 
     def _wrapped_at(self, cursor: Cursor, at: int) -> bool:
         """Begin a group at the unknown tags that start at `at`, if a marked call comes straight after them."""
+        if not self._markers.tags_before_marker.match(cursor.text, at):
+            return False
         tags: tuple[str, ...] = ()
         start = at
-        while len(tags) < _MOST_TAGS and (tag := UNKNOWN_TAG.match(cursor.text, start)):
+        while len(tags) < MOST_TAGS and (tag := UNKNOWN_TAG.match(cursor.text, start)):
             name = tag[0][1:-1].partition(" ")[0]
             start = cursor.skip_space(tag.end())
             if name.lower() in SHOWING_TAGS or start == len(cursor.text) or self._is_known(cursor, tag):

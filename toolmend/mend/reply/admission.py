@@ -1,5 +1,6 @@
 """Whether a well-formed block of text may become calls. When in doubt it may not: the client runs what it gets."""
 
+from collections.abc import Iterator
 from fnmatch import fnmatchcase
 from typing import Any
 
@@ -38,19 +39,23 @@ def admit(plan: Plan, block: Block, earlier: int) -> list[Call]:
 
 def stands_in(plan: Plan, echoes: Echoes, call: Call) -> bool:
     """Whether those texts hold a call that equals this one once parsed, in whatever dialect and order of keys."""
+    try:
+        return any(
+            other.tool is call.tool and other.arguments == call.arguments
+            for passage in echoes.passages_like(call)
+            for other in _calls_anywhere(plan, passage)
+        )
+    except LimitExceeded:
+        return True  # They have the call's name and strings, and seem built to resist reading.
+
+
+def _calls_anywhere(plan: Plan, text: str) -> Iterator[Call]:
     markers = markers_for(plan.rules.known, plan.rules.known, True)
-    for passage in echoes.passages_like(call):
-        cursor = Cursor(f"\n{passage}", True, plan.names, plan.rules.limits.depth)
-        try:
-            for block in blocks_anywhere(markers, cursor):
-                for written in block.calls:
-                    arguments = with_windows_paths(written.arguments)
-                    other = resolve_call(plan, written.name, arguments, suffixes=block.name_suffixes)
-                    if other and other.tool is call.tool and other.arguments == call.arguments:
-                        return True
-        except LimitExceeded:
-            return True  # It has the call's name and strings, and is built to resist reading.
-    return False
+    for block in blocks_anywhere(markers, Cursor(f"\n{text}", True, plan.names, plan.rules.limits.depth)):
+        for written in block.calls:
+            arguments = with_windows_paths(written.arguments)
+            if call := resolve_call(plan, written.name, arguments, suffixes=block.name_suffixes):
+                yield call
 
 
 def forbidden(plan: Plan, tool: Tool) -> str:
