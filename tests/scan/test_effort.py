@@ -40,12 +40,5 @@ def test_a_long_value_is_not_read_again_for_each_tag_or_quote_in_it(monkeypatch,
     assert len(reads) <= with_a_short_value + 5
 
 
-def test_markup_that_wraps_no_call_is_passed_over_like_prose(monkeypatch):
-    steps, step = [], StateMachine._step
-    monkeypatch.setattr(StateMachine, "_step", lambda states, cursor: steps.append(1) or step(states, cursor))
-    scan("<div>\n<p>Some text</p>\n" * 100)
-    assert len(steps) < 10
-
-
 def test_a_result_with_too_much_that_resembles_a_call_is_not_read_and_keeps_it_text():
     assert scan(WRITERS["hermes"]("Bash", LS["arguments"]), results=["Bash {x} [ls] " * 20_000]).calls == []

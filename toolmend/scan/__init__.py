@@ -6,7 +6,7 @@ groups     whether the blocks that were found are lifted, by the table in mentio
 edits      what was decided: the spans to cut, and the near misses
 blocks     one block of markup: openers, bodies, closers
 grammars   the kinds of body
-values     JSON and Python literals; with strings, escapes and parameter_names
+values     JSON and Python literals; with strings
 cursor     the text so far, and NeedMore, by which all of the above wait for the rest
 markers    the dialects' markers, arranged for look-up; with index, and tool_names and spelling for the declared tools
 """

@@ -9,7 +9,7 @@ from toolmend.rules.template import Template
 from toolmend.scan.buffer import WorkBudget
 from toolmend.scan.cursor import CUT_OFF, Cursor, Unreadable
 from toolmend.scan.grammars import GRAMMARS
-from toolmend.scan.grammars.reading import Reading, Setting, Written
+from toolmend.scan.grammars.reading import Enclosure, Reading, Written
 from toolmend.scan.markers import Markers
 
 _MOST_WRAPPERS = 4
@@ -47,7 +47,7 @@ class Wrapper:
 
 
 @dataclass
-class Block:
+class CallBlock:
     """Markup that reads as calls.
 
     `closed` is false if it counts only after a normal finish; `sealed`, if no marker at all ends it.
@@ -94,20 +94,20 @@ class BlockReader:
         self._markers = markers
         self._cursor = cursor
 
-    def read(self, at: int, *, first: bool = False, inside: tuple[Wrapper, ...] = ()) -> Block | Failure | None:
+    def read(self, at: int, *, first: bool = False, inside: tuple[Wrapper, ...] = ()) -> CallBlock | Failure | None:
         """The block at `at`. `first` says that nothing but reasoning came before it."""
         if not inside and not self.may_start(at):
             return None
         stack = list(inside)
         start = self._open(at, stack, first)
         found = self._block(start, stack, first)
-        if start > at and not isinstance(found, Block):
+        if start > at and not isinstance(found, CallBlock):
             # The opener may be a tool's name after all.
             unwrapped = self._block(at, list(inside), first)
-            found = unwrapped if isinstance(unwrapped, Block) else found
+            found = unwrapped if isinstance(unwrapped, CallBlock) else found
             if not found and any(each.marks for each in stack):
                 return self._failure(stack, stack[-1].dialects[0].name, Unreadable(start, "no call follows"), False)
-        if isinstance(found, Block):
+        if isinstance(found, CallBlock):
             found.text = self._cursor.text[at : found.end]
         return found
 
@@ -145,14 +145,14 @@ class BlockReader:
             at = cursor.skip_space(longest.end())
         return at
 
-    def _block(self, at: int, stack: list[Wrapper], first: bool) -> Block | Failure | None:
+    def _block(self, at: int, stack: list[Wrapper], first: bool) -> CallBlock | Failure | None:
         """The first body at `at`, and those that belong to it: the rest of a fence, or of a whole reply."""
         found = self._body(at, stack, first)
         if not isinstance(found, tuple):
             return found
         body, reading = found
         marked = any(each.marks for each in stack) or not body.markerless
-        block = Block(self._attribute(body, stack), [], [], body.name_suffixes, marked, opened=bool(stack))
+        block = CallBlock(self._attribute(body, stack), [], [], body.name_suffixes, marked, opened=bool(stack))
         block.only_whole = not stack[0].marks if stack else body.alone == "whole-reply"
         self._close(block, at, body, reading, stack)
         while self._goes_on(block) and _fence_in(stack) is not None:
@@ -173,10 +173,10 @@ class BlockReader:
         block.left_open = tuple(each for each in stack if each.needs_closer)
         return block
 
-    def _goes_on(self, block: Block) -> bool:
+    def _goes_on(self, block: CallBlock) -> bool:
         return block.following < len(self._cursor.text)
 
-    def _objection(self, block: Block, first: bool) -> str:
+    def _objection(self, block: CallBlock, first: bool) -> str:
         if block.dialect.name not in self._markers.on or not (block.marked or self._markers.markerless):
             return "the dialect is switched off for this exchange"
         if block.only_whole and not block.objection and (not first or self._goes_on(block)):
@@ -196,8 +196,8 @@ class BlockReader:
             # Pairs with no end marker of their own rely on their dialect's closer, even if its opener was lost.
             lost = (markers.by_name[body.dialect].close,) if body.pair and not body.end else ()
             try:
-                setting = Setting(marked, body in own, openers, closers or lost)
-                reading = GRAMMARS[body.grammar](body, self._cursor, at, setting)
+                enclosure = Enclosure(marked, body in own, openers, closers or lost)
+                reading = GRAMMARS[body.grammar](body, self._cursor, at, enclosure)
             except Unreadable as error:
                 error.__traceback__ = error.__context__ = None  # Kept, they would hold every frame's text in a cycle.
                 failure = (body, error) if not failure or error.at > failure[1].at else failure
@@ -226,7 +226,7 @@ class BlockReader:
             return [body for body in lone if not body.markerless]
         return [body for body in lone if body.before_closer or self._allows(body.alone, at, first)]
 
-    def _close(self, block: Block, start: int, body: Body, reading: Reading, stack: list[Wrapper]) -> None:
+    def _close(self, block: CallBlock, start: int, body: Body, reading: Reading, stack: list[Wrapper]) -> None:
         """Add a body and the closers after it to `block`."""
         cursor = self._cursor
         lost_its_opener = not stack and body.before_closer
@@ -283,7 +283,7 @@ class BlockReader:
         return Failure(dialect, error.at, error.reason, broken=broken, in_string=error.in_string and not broken)
 
 
-def blocks_anywhere(markers: Markers, cursor: Cursor) -> Iterator[Block]:
+def blocks_anywhere(markers: Markers, cursor: Cursor) -> Iterator[CallBlock]:
     """Every block in a finished text, be it quoted or inside another one. Raises LimitExceeded."""
     reader = BlockReader(markers, cursor)
     budget = WorkBudget(len(cursor.text))
@@ -294,7 +294,7 @@ def blocks_anywhere(markers: Markers, cursor: Cursor) -> Iterator[Block]:
         # JSON counts wherever it stands. A bare f(x=1) does not, since that is how tools suggest a next step.
         found = reader.read(at, first=cursor.text[at] == "{")
         budget.look_ahead(at, cursor.furthest)
-        if isinstance(found, Block):
+        if isinstance(found, CallBlock):
             yield found
 
 

@@ -5,16 +5,16 @@ from dataclasses import dataclass, field
 
 from toolmend.calls import Call
 from toolmend.rules.provider import FakeResults, Limits
-from toolmend.scan.blocks import Block
+from toolmend.scan.blocks import CallBlock
 from toolmend.scan.markers import Markers
 from toolmend.scan.tool_names import ToolNames
 
 
-class Refusal(Exception):
+class NotLifted(Exception):
     """Why a well-formed block must stay text."""
 
 
-class UnknownTool(Refusal):
+class UnknownTool(NotLifted):
     def __init__(self, reason: str, name: str) -> None:
         super().__init__(reason)
         self.name = name
@@ -22,11 +22,11 @@ class UnknownTool(Refusal):
 
 @dataclass(frozen=True)
 class ScanConfig:
-    """What to look for. `admit` turns a block into calls, given how many came before, or raises Refusal."""
+    """What to look for. `admit` turns a block into calls, given how many came before, or raises NotLifted."""
 
     markers: Markers
     names: ToolNames
-    admit: Callable[[Block, int], list[Call]]
+    admit: Callable[[CallBlock, int], list[Call]]
     limits: Limits
     fake_results: FakeResults = field(default_factory=FakeResults)
     is_the_users: Callable[[Call], bool] = lambda call: False  # Whether the call stands in the user's message.

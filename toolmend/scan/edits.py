@@ -47,7 +47,7 @@ class FailedAttempt:
 
     start: int
     stopped_at: int
-    around: PrecedingText
+    before: PrecedingText
     end: int | None = None
     closers: tuple[re.Pattern[str], ...] = ()
     reason: str = ""

@@ -6,7 +6,7 @@ from typing import Any
 
 from toolmend.rules.dialect import Region
 from toolmend.rules.provider import FakeResults
-from toolmend.scan.blocks import Block, BlockReader
+from toolmend.scan.blocks import BlockReader, CallBlock
 from toolmend.scan.cursor import LOOKBEHIND, Cursor, Unreadable
 from toolmend.scan.markers import Markers
 from toolmend.scan.sentences import opens_sentence
@@ -25,7 +25,7 @@ def leading_results(cursor: Cursor, start: int, signs: FakeResults, markers: Mar
         if not found:
             return start
         block = None if _has_sign(found[0], signs) else BlockReader(markers, cursor).read(at, first=True)
-        if isinstance(block, Block) and block.calls:
+        if isinstance(block, CallBlock) and block.calls:
             break
         members, end = found
         has_sign = _has_sign(members, signs)
@@ -38,7 +38,7 @@ def leading_results(cursor: Cursor, start: int, signs: FakeResults, markers: Mar
     if not has_sign:
         return start
     call = BlockReader(markers, cursor).read(at, first=True)
-    if isinstance(call, Block) and not call.objection:
+    if isinstance(call, CallBlock) and not call.objection:
         return at
     is_answer = following in ".:" or following.islower() or not opens_sentence(cursor, end) or is_data(cursor, at)
     return start if is_answer else at
@@ -95,7 +95,7 @@ def turn_marker_end(cursor: Cursor, at: int, markers: Markers) -> int:
     return 0
 
 
-def ends_with_turn_token(block: Block, markers: Markers) -> bool:
+def ends_with_turn_token(block: CallBlock, markers: Markers) -> bool:
     """Some tokens that end a turn also close a call."""
     tail = block.text[-LOOKBEHIND:]
     start = max(0, tail.rfind("<"))

@@ -13,9 +13,9 @@ from bisect import bisect_right
 from dataclasses import dataclass, field
 
 from toolmend.scan import fake_results, mentions, sentences
-from toolmend.scan.blocks import Block, Failure, Wrapper
+from toolmend.scan.blocks import CallBlock, Failure, Wrapper
 from toolmend.scan.buffer import Buffer
-from toolmend.scan.config import Refusal, ScanConfig, UnknownTool
+from toolmend.scan.config import NotLifted, ScanConfig, UnknownTool
 from toolmend.scan.containers import ContainerTracker, PrecedingText, inside_tags
 from toolmend.scan.cursor import CUT_OFF, Cursor
 from toolmend.scan.edits import Cut, Edits, FailedAttempt
@@ -50,7 +50,7 @@ class Vetoes:
         if self.broken and any(cursor.match(closer, at) for wrapper in self.broken for closer in wrapper.closers):
             self.broken = ()
 
-    def against(self, block: Block, cursor: Cursor, at: int, *, base: int, sent: int) -> str:
+    def against(self, block: CallBlock, cursor: Cursor, at: int, *, base: int, sent: int) -> str:
         """Why the block at `at` must stay text, if so. The cursor's text starts at `base`; `sent` has gone out."""
         if self.broken:
             # Up to a broken call's closer, what looks like another call may be part of its arguments.
@@ -76,7 +76,7 @@ class CallGroup:
     """
 
     before: PrecedingText
-    last: Block
+    last: CallBlock
     start: int
     tags: tuple[str, ...]
     last_cut: Cut | None = None
@@ -121,7 +121,7 @@ class CallGroups:
 
     # One group
 
-    def begin(self, at: int, block: Block, *, start: int, tags: tuple[str, ...]) -> CallGroup:
+    def begin(self, at: int, block: CallBlock, *, start: int, tags: tuple[str, ...]) -> CallGroup:
         """For the block at `start`. Its `tags` open at `at`."""
         position = self._buffer.base + at
         self._read_prose(position)
@@ -132,7 +132,7 @@ class CallGroups:
             self._vetoes.turn_over |= any(each.close.finder().search(before.prose) for each in results)
         return CallGroup(before, block, self._buffer.base + start, tags)
 
-    def add(self, group: CallGroup, cursor: Cursor, block: Block, *, at: int, cut_from: int) -> None:
+    def add(self, group: CallGroup, cursor: Cursor, block: CallBlock, *, at: int, cut_from: int) -> None:
         """Lift the block at `at`, with the text from `cut_from` on, or note why it stays text."""
         previous = group.last_cut
         if previous and group.last.opened and not block.opened and block.bodies == group.last.bodies:
@@ -235,17 +235,17 @@ class CallGroups:
 
     def _note(self, attempt: FailedAttempt, dialect: str) -> None:
         is_whole = attempt.start >= self._buffer.clear and not self._vetoes.holes
-        is_meant = _stands_apart(attempt.around) and not (self._vetoes.maybe_code or self._vetoes.shown)
+        is_meant = _stands_apart(attempt.before) and not (self._vetoes.maybe_code or self._vetoes.shown)
         if is_meant and is_whole and dialect in self._config.markers.on:
             self._edits.fail(attempt)
 
-    def _lifted(self, group: CallGroup, cursor: Cursor, block: Block, at: int, cut_from: int) -> Cut | None:
+    def _lifted(self, group: CallGroup, cursor: Cursor, block: CallBlock, at: int, cut_from: int) -> Cut | None:
         base = self._buffer.base
         try:
             if reason := self._vetoes.against(block, cursor, at, base=base, sent=self._buffer.clear):
-                raise Refusal(reason)
+                raise NotLifted(reason)
             calls = self._config.admit(block, len(self._edits.lifted))
-        except Refusal as refusal:
+        except NotLifted as refusal:
             self._edits.miss(base + at, base + block.end, block.dialect.name, str(refusal))
             if isinstance(refusal, UnknownTool) and block.marked and not block.doubtful:
                 end = base + block.end

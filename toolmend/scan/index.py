@@ -43,7 +43,7 @@ class Index[T]:
         return found
 
 
-class Kind:
+class StartKind:
     """What a start is, in the order in which they are tried. Not an Enum, whose members are slow to look up."""
 
     MARKER = 1  # Fixed text that counts anywhere.
@@ -70,7 +70,7 @@ class Gate:
 
     def __init__(self, starts: Iterable[Start | tuple[tuple[str, ...], str]]) -> None:
         """Heads and a source with no kind are of the kind OTHER."""
-        self._starts = [each if isinstance(each, Start) else Start(Kind.OTHER, *each) for each in starts]
+        self._starts = [each if isinstance(each, Start) else Start(StartKind.OTHER, *each) for each in starts]
         self._by_char: dict[str, re.Pattern[str]] = {}
 
     def match(self, text: str, at: int) -> re.Match[str] | None:
@@ -81,7 +81,7 @@ class Gate:
         return self.match(text, at) is not None
 
     def _compile(self, char: str) -> re.Pattern[str]:
-        groups: list[dict[str, None]] = [{} for _ in range(Kind.QUOTE)]
+        groups: list[dict[str, None]] = [{} for _ in range(StartKind.QUOTE)]
         for start in self._starts:
             if _fits(start.heads, char):
                 groups[start.kind - 1][start.source] = None

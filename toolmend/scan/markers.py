@@ -8,7 +8,7 @@ from functools import cached_property, lru_cache
 from toolmend.rules.dialect import Body, Dialect, Region
 from toolmend.rules.template import Template
 from toolmend.scan import grammars, quoting
-from toolmend.scan.index import TRIGGER_LENGTH, Gate, Index, Kind, Start, Trigger, first_letters_source
+from toolmend.scan.index import TRIGGER_LENGTH, Gate, Index, Start, StartKind, Trigger, first_letters_source
 
 # A tag that may wrap calls, or as much of one as has come.
 _ATTRIBUTE = r"""(?: [a-z_-]{0,30}+(?:\Z|=(?:\Z|"[^"<>\n]{0,80}+(?:"|\Z))))"""
@@ -54,7 +54,7 @@ class Markers:
         heads = [each.open.heads for each in self.wrappers.items]
         heads += [grammars.heads_besides_names(each) for each in self.lone_bodies.items]
         self.marked_starts = Index(heads, lambda each: each)  # Where a block may start though no tool's name does.
-        marks = first_letters_source(head for each in heads for head in each if not _is_word(head))
+        marks = first_letters_source(head for each in heads for head in each if head[1:] and not _is_word(head))
         self.tags_before_marker = re.compile(rf"(?:{UNKNOWN_TAG.pattern}\s*+){{1,{MOST_TAGS}}}(?:{marks}|\Z)")
         self.envelope_names = frozenset(name for body in bodies for name in body.envelope_names)
         self.argument_keys = frozenset(key for body in bodies for key in body.argument_keys)
@@ -96,8 +96,10 @@ class Markers:
     @cached_property
     def plain(self) -> re.Pattern[str]:
         """Matches up to the next start that opens with punctuation. It passes inline code that can hold no call."""
-        marks = {head for each in self._starts if each.kind != Kind.QUOTE for head in each.heads if not _is_word(head)}
-        quotes = [each for each in self._starts if each.kind == Kind.QUOTE]
+        marks = {
+            head for each in self._starts if each.kind != StartKind.QUOTE for head in each.heads if not _is_word(head)
+        }
+        quotes = [each for each in self._starts if each.kind == StartKind.QUOTE]
         firsts = {head[0] for head in marks} | {head[0] for each in quotes for head in each.heads}
         if not firsts:
             return re.compile(r"(?s:.*)")
@@ -117,8 +119,8 @@ class Markers:
         return self._triggers(tuple(names))
 
     def _trigger(self, names: tuple[str, ...]) -> Trigger:
-        anywhere = [head for each in self._starts if each.kind == Kind.MARKER for head in each.heads]
-        if any(each.kind == Kind.NAME for each in self._starts):
+        anywhere = [head for each in self._starts if each.kind == StartKind.MARKER for head in each.heads]
+        if any(each.kind == StartKind.NAME for each in self._starts):
             anywhere += [form[:_LONGEST_BEGINNING] for name in names for form in (name, name.capitalize())]
         beginnings = frozenset(each[:end] for each in anywhere for end in range(1, len(each) + 1))
         # Only up to an underscore, which some models write with a backslash.
@@ -134,11 +136,11 @@ class Markers:
         templates += [each.open for each in self.unscanned.items]
         templates += self.turn_tokens.items
         templates += [each.close for each in self.reasoning.items if each.opener_optional]
-        kinds = [(Kind.OTHER if each.uses("tool") else Kind.MARKER, each) for each in templates]
-        kinds += [(Kind.OTHER, each.open) for each in self.entries if each.position == "line-start"]
-        kinds += [(Kind.CLOSER, each.close) for each in self.entries if each.needs_closer]
+        kinds = [(StartKind.OTHER if each.uses("tool") else StartKind.MARKER, each) for each in templates]
+        kinds += [(StartKind.OTHER, each.open) for each in self.entries if each.position == "line-start"]
+        kinds += [(StartKind.CLOSER, each.close) for each in self.entries if each.needs_closer]
         starts = [Start(kind, each.heads, each.source(partial=True)) for kind, each in kinds]
-        return [*starts, Start(Kind.MARKER, ("<",), self.tags_before_marker.pattern)]
+        return [*starts, Start(StartKind.MARKER, ("<",), self.tags_before_marker.pattern)]
 
     def _lone_starts(self) -> list[Start]:
         bodies = [each for each in self.lone_bodies.items if each.alone != "whole-reply" or each.before_closer]
@@ -157,10 +159,10 @@ def _is_word(head: str) -> bool:
 
 def _kind(body: Body) -> int:
     if body.alone != "anywhere" or not body.header:
-        return Kind.OTHER
+        return StartKind.OTHER
     if grammars.starts_with_name(body):
-        return Kind.NAME
-    return Kind.OTHER if body.markerless else Kind.MARKER
+        return StartKind.NAME
+    return StartKind.OTHER if body.markerless else StartKind.MARKER
 
 
 def _region_heads(region: Region) -> tuple[str, ...]:

@@ -9,7 +9,7 @@ from functools import cached_property
 from typing import NamedTuple
 
 from toolmend.scan.groups import Vetoes
-from toolmend.scan.index import TRIGGER_LENGTH, Kind, Trigger
+from toolmend.scan.index import TRIGGER_LENGTH, StartKind, Trigger
 from toolmend.scan.markers import Markers
 from toolmend.scan.quoting import Quotations
 from toolmend.scan.tool_names import ToolNames
@@ -68,16 +68,16 @@ class Prose:
                 return end, end
             start = self._gate.match(text, at)
             kind = start and start.lastindex
-            if not start or (kind == Kind.NAME and not self._names.may_stand_at(text, at)):
+            if not start or (kind == StartKind.NAME and not self._names.may_stand_at(text, at)):
                 at += 1
-            elif kind == Kind.QUOTE or (kind == Kind.CLOSER and not self._vetoes.broken):
+            elif kind == StartKind.QUOTE or (kind == StartKind.CLOSER and not self._vetoes.broken):
                 if passed := self._quotations.pass_usual(text, at, base):
                     at = passed
                 elif not final and _OPEN_CODE.match(text, at):
                     return at, self.trigger.find(text, at + 1)
                 else:
                     return at, LOOK_CLOSER
-            elif kind == Kind.MARKER and not final and _is_unfinished(start):
+            elif kind == StartKind.MARKER and not final and _is_unfinished(start):
                 return at, at
             else:
                 return at, LOOK_CLOSER

@@ -8,7 +8,7 @@ from typing import NamedTuple
 from toolmend.rules.dialect import Region
 from toolmend.rules.template import Template
 from toolmend.scan.cursor import Cursor, NeedMore, Unreadable, any_of, first_of
-from toolmend.scan.index import Kind, Start, Trigger
+from toolmend.scan.index import Start, StartKind, Trigger
 from toolmend.scan.strings import read_literal
 from toolmend.scan.values import ValueReader
 
@@ -31,10 +31,10 @@ CODE_FENCE = "a code fence"
 EMPTY_CODE = r"`(?<!\\`)[^`\n(<\[{]++`(?=[^`])"
 
 STARTS = [
-    Start(Kind.QUOTE, ("`", "~~~"), "[`~]"),
-    Start(Kind.QUOTE, (">",), r"(?<=\s)>"),
-    Start(Kind.QUOTE, ('"', "'"), r"""(?<=\w=)["']"""),
-    Start(Kind.QUOTE, _DATA.heads, _DATA.source(partial=True)),
+    Start(StartKind.QUOTE, ("`", "~~~"), "[`~]"),
+    Start(StartKind.QUOTE, (">",), r"(?<=\s)>"),
+    Start(StartKind.QUOTE, ('"', "'"), r"""(?<=\w=)["']"""),
+    Start(StartKind.QUOTE, _DATA.heads, _DATA.source(partial=True)),
 ]
 
 

@@ -9,14 +9,12 @@ import re
 
 from toolmend.calls import LimitExceeded
 from toolmend.scan.buffer import Buffer, WorkBudget
-from toolmend.scan.config import Refusal, ScanConfig
+from toolmend.scan.config import ScanConfig
 from toolmend.scan.cursor import Cursor, NeedMore
 from toolmend.scan.edits import Edits
 from toolmend.scan.prose import LOOK_CLOSER, SHORT
 from toolmend.scan.reasoning import Stretch
 from toolmend.scan.states import StateMachine
-
-__all__ = ["ALWAYS", "Refusal", "ScanConfig", "Scanner"]
 
 ALWAYS = re.compile("")
 

@@ -25,14 +25,14 @@ from enum import Enum, auto
 
 from toolmend.rules.dialect import Region
 from toolmend.scan import fake_results, reasoning
-from toolmend.scan.blocks import Block, BlockReader, Failure
+from toolmend.scan.blocks import BlockReader, CallBlock, Failure
 from toolmend.scan.buffer import Buffer, WorkBudget
 from toolmend.scan.config import ScanConfig
 from toolmend.scan.containers import SHOWING_TAGS, ContainerTracker
 from toolmend.scan.cursor import LOOKBEHIND, Cursor, NeedMore
 from toolmend.scan.edits import Cut, Edits
 from toolmend.scan.groups import CallGroup, CallGroups, Vetoes
-from toolmend.scan.index import Kind
+from toolmend.scan.index import StartKind
 from toolmend.scan.markers import MOST_TAGS, UNKNOWN_TAG
 from toolmend.scan.prose import LOOK_CLOSER, Prose
 from toolmend.scan.quoting import CODE_FENCE, Quotations, Quoted, enclosed, quoted_at, rest_of_line
@@ -146,7 +146,7 @@ class StateMachine:
             raise NeedMore(clear)
         self.groups.reach(buffer.base + at)
         start = self._markers.gate.match(cursor.text, at)
-        is_markup = not start or start.lastindex not in (Kind.CLOSER, Kind.QUOTE)
+        is_markup = not start or start.lastindex not in (StartKind.CLOSER, StartKind.QUOTE)
         try:
             self.vetoes.pass_closer(cursor, at)
             if is_markup and (self._reasoning_at(cursor, at, _IN_PROSE) or self._markup_at(cursor, at)):
@@ -164,7 +164,7 @@ class StateMachine:
         found = None
         if at < len(cursor.text) and not fake_results.ends_with_turn_token(group.last, self._markers):
             found = BlockReader(self._markers, cursor).read(at, inside=group.last.left_open)
-        if isinstance(found, Block):
+        if isinstance(found, CallBlock):
             self._add(group, cursor, found, at=at, cut_from=end if group.last_cut else at)
             return
         failure = found if at == following else None
@@ -219,7 +219,7 @@ class StateMachine:
             self._move(at, _Plain.PAST_THE_END)
             return True
         found = BlockReader(self._markers, cursor).read(at)
-        if isinstance(found, Block) or (found and not marker_end):
+        if isinstance(found, CallBlock) or (found and not marker_end):
             self._begin_group(cursor, found, at=at, cut_from=at)
             return True
         for region in self._markers.unscanned.at(cursor.text, at):
@@ -246,7 +246,7 @@ class StateMachine:
                 break
             tags += (name,)
             if found := BlockReader(self._markers, cursor).read(start):
-                if not (isinstance(found, Block) and found.marked):
+                if not (isinstance(found, CallBlock) and found.marked):
                     break
                 self._begin_group(cursor, found, at=start, cut_from=at, tags=tags)
                 return True
@@ -298,7 +298,7 @@ class StateMachine:
         self._move(end, _AT_START)
 
     def _begin_group(
-        self, cursor: Cursor, found: Block | Failure, *, at: int, cut_from: int, tags: tuple[str, ...] = ()
+        self, cursor: Cursor, found: CallBlock | Failure, *, at: int, cut_from: int, tags: tuple[str, ...] = ()
     ) -> None:
         if isinstance(found, Failure):
             self._fail(cursor, at, found)
@@ -306,7 +306,7 @@ class StateMachine:
         group = self.groups.begin(cut_from if tags else at, found, start=at, tags=tags)
         self._add(group, cursor, found, at=at, cut_from=cut_from)
 
-    def _add(self, group: CallGroup, cursor: Cursor, block: Block, *, at: int, cut_from: int) -> None:
+    def _add(self, group: CallGroup, cursor: Cursor, block: CallBlock, *, at: int, cut_from: int) -> None:
         self._budget.hold(block.end - at)
         self.groups.add(group, cursor, block, at=at, cut_from=cut_from)
         self._move(block.end, group)

@@ -12,8 +12,7 @@ from typing import Any, Literal
 from toolmend import jsonio
 from toolmend.calls import LimitExceeded
 from toolmend.scan.cursor import Cursor, NeedMore, Unreadable, any_of
-from toolmend.scan.escapes import AmbiguousEscapes, unescape, without_extra_escapes
-from toolmend.scan.strings import read_literal
+from toolmend.scan.strings import AmbiguousEscapes, read_literal, unescape, without_extra_escapes
 
 type Stated = Literal["text", "json", "tags"]
 

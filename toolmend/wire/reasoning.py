@@ -5,7 +5,7 @@ from collections import defaultdict
 from collections.abc import Callable
 
 from toolmend.jsonio import Json
-from toolmend.scan.leading_reasoning import ReasoningSplitter
+from toolmend.scan.reasoning import ReasoningSplitter
 from toolmend.wire.framing import Frame, Framer
 
 

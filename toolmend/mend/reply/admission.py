@@ -9,29 +9,28 @@ from toolmend.mend.echoes import Echoes
 from toolmend.mend.plan import Plan
 from toolmend.mend.reply.resolving import resolve_call
 from toolmend.report import tool_name
-from toolmend.scan.blocks import Block, blocks_anywhere
-from toolmend.scan.config import UnknownTool
+from toolmend.scan.blocks import CallBlock, blocks_anywhere
+from toolmend.scan.config import NotLifted, UnknownTool
 from toolmend.scan.cursor import Cursor
-from toolmend.scan.escapes import with_windows_paths
 from toolmend.scan.grammars.reading import Written
 from toolmend.scan.markers import markers_for
-from toolmend.scan.scanner import Refusal
+from toolmend.scan.strings import with_windows_paths
 from toolmend.scan.values import AMBIGUOUS_ESCAPES
 
 
-def admit(plan: Plan, block: Block, earlier: int) -> list[Call]:
-    """The block's calls, typed. `earlier` counts the blocks lifted before it. Raises Refusal."""
+def admit(plan: Plan, block: CallBlock, earlier: int) -> list[Call]:
+    """The block's calls, typed. `earlier` counts the blocks lifted before it. Raises NotLifted."""
     calls = [_typed(plan, block, written) for written in block.calls]
     texts = block.bodies if any(call.arguments for call in calls) else [block.text]
     if any(text in plan.echoes for text in texts) or any(stands_in(plan, plan.echoes, call) for call in calls):
-        raise Refusal("it also stands in a tool result, so the model is quoting")
+        raise NotLifted("it also stands in a tool result, so the model is quoting")
     if not block.marked and any(text in plan.prompt_echoes for text in texts):
-        raise Refusal("it has no marker and also stands in a tool's description or an earlier argument")
+        raise NotLifted("it has no marker and also stands in a tool's description or an earlier argument")
     reasons = [forbidden(plan, call.tool) for call in calls]
     if all(reasons):
-        raise Refusal(reasons[0])
+        raise NotLifted(reasons[0])
     if earlier and not plan.offer.parallel:
-        raise Refusal("the request allows only one call")
+        raise NotLifted("the request allows only one call")
     return [call for call, reason in zip(calls, reasons, strict=True) if not reason][
         : None if plan.offer.parallel else 1
     ]
@@ -67,10 +66,10 @@ def forbidden(plan: Plan, tool: Tool) -> str:
     return ""
 
 
-def _typed(plan: Plan, block: Block, written: Written) -> Call:
+def _typed(plan: Plan, block: CallBlock, written: Written) -> Call:
     arguments = with_windows_paths(written.arguments)
     if not plan.rules.windows_paths and arguments != written.arguments:
-        raise Refusal(AMBIGUOUS_ESCAPES)
+        raise NotLifted(AMBIGUOUS_ESCAPES)
     if any("\\_" in name for name in (written.name, *arguments)):
         arguments = _without_markdown_escapes(arguments)
     call = resolve_call(plan, written.name, arguments, suffixes=block.name_suffixes, exact_names=not block.marked)
@@ -79,14 +78,14 @@ def _typed(plan: Plan, block: Block, written: Written) -> Call:
         raise UnknownTool(reason, written.name)
     tool = call.tool
     if tool.freeform and [type(value) for value in call.arguments.values()] != [str]:
-        raise Refusal(f"{tool.name} takes exactly one string")
+        raise NotLifted(f"{tool.name} takes exactly one string")
     if not block.marked or block.doubtful:
         why = "some of its syntax is missing" if block.marked else "it has no marker"
         if undeclared := plan.checker(tool).undeclared(call.arguments):
-            raise Refusal(f"{why}, and {tool.name} has no parameter {undeclared[0][:64]!r}")
+            raise NotLifted(f"{why}, and {tool.name} has no parameter {undeclared[0][:64]!r}")
         if call.faults:
             fault = call.faults[0]
-            raise Refusal(f"{why}, and it breaks the schema of {tool.name} at {fault.path}: {fault.message}")
+            raise NotLifted(f"{why}, and it breaks the schema of {tool.name} at {fault.path}: {fault.message}")
     return call
 
 

@@ -15,9 +15,9 @@ from toolmend.mend.reply.structured import RULE, CallMender, Copies
 from toolmend.mend.reply.unknown_markup import unknown_markup
 from toolmend.report import Kind, clipped
 from toolmend.scan import mentions
+from toolmend.scan.config import NotLifted
 from toolmend.scan.cursor import Cursor
 from toolmend.scan.edits import Cut
-from toolmend.scan.scanner import Refusal
 from toolmend.scan.sentences import is_unfinished, last_line
 from toolmend.schema.nodes import types
 from toolmend.schema.validate.check import Checker
@@ -169,7 +169,7 @@ class ChoiceMender:
         self._has_structured_calls = True
         try:
             dialect, calls = read_attempt(self._plan, attempt)
-        except Refusal as refusal:
+        except NotLifted as refusal:
             self._plan.report.unparsed(self._place, "a malformed call", attempt, str(refusal))
             return False
         self._recovered.append(Cut(0, 0, attempt, dialect, calls))
@@ -308,7 +308,7 @@ class ChoiceMender:
         lost = set(self._cut_off)
         for attempt in self.scanner.edits.attempts:
             end = min(attempt.end or len(text), len(text))
-            is_mention = mentions.judge(attempt.around, Cursor(text), end).reason
+            is_mention = mentions.judge(attempt.before, Cursor(text), end).reason
             if not is_mention and text[attempt.start : end].strip() not in self._plan.echoes:
                 lost.add(attempt.start)
         return lost

@@ -6,11 +6,12 @@ from toolmend.calls import Call, LimitExceeded
 from toolmend.mend.plan import Plan
 from toolmend.mend.reply.admission import admit, stands_in
 from toolmend.rules.provider import FakeResults
-from toolmend.scan.blocks import Block, BlockReader, Wrapper
+from toolmend.scan.blocks import BlockReader, CallBlock, Wrapper
+from toolmend.scan.config import NotLifted, ScanConfig
 from toolmend.scan.cursor import Cursor
 from toolmend.scan.edits import Cut
 from toolmend.scan.markers import markers_for
-from toolmend.scan.scanner import Refusal, ScanConfig, Scanner
+from toolmend.scan.scanner import Scanner
 
 _MOST_QUOTED_TEXT = 8000
 # Each quotation is searched for every tool's name.
@@ -73,14 +74,14 @@ def calls_ending(plan: Plan, reasoning: str) -> list[Cut]:
 
 
 def read_attempt(plan: Plan, attempt: str) -> tuple[str, list[Call]]:
-    """The dialect and calls of a text that is known to be meant as calls and nothing else. Raises Refusal."""
+    """The dialect and calls of a text that is known to be meant as calls and nothing else. Raises NotLifted."""
     cursor = Cursor(attempt.strip(), True, plan.names, plan.rules.limits.depth)
     try:
         block = BlockReader(plan.markers, cursor).read(0, inside=(Wrapper(),)) if cursor.text else None
     except LimitExceeded as limit:
-        raise Refusal(str(limit)) from None
-    if not isinstance(block, Block):
-        raise Refusal(block.reason if block else "it holds no call")
+        raise NotLifted(str(limit)) from None
+    if not isinstance(block, CallBlock):
+        raise NotLifted(block.reason if block else "it holds no call")
     if block.objection or not block.sealed or block.following < len(cursor.text):
-        raise Refusal(block.objection or "it is not just a complete call")
+        raise NotLifted(block.objection or "it is not just a complete call")
     return block.dialect.name, admit(plan, block, 0)

@@ -1,7 +1,7 @@
 """The stage before the repairs, for a rule that moves `<think>` text into the protocol's reasoning field."""
 
 from toolmend.mend.plan import Plan
-from toolmend.scan.leading_reasoning import ReasoningSplitter
+from toolmend.scan.reasoning import ReasoningSplitter
 from toolmend.wire.framing import Frame, Framer
 from toolmend.wire.reasoning import ReasoningMover
 

@@ -12,9 +12,9 @@ from toolmend.mend.plan import Plan
 from toolmend.mend.reply.lifting import read_attempt
 from toolmend.mend.reply.resolving import resolve_call
 from toolmend.report import Kind, clipped, tool_name
+from toolmend.scan.config import NotLifted
 from toolmend.scan.cursor import CUT_OFF, Unreadable
-from toolmend.scan.escapes import with_windows_paths
-from toolmend.scan.scanner import Refusal
+from toolmend.scan.strings import with_windows_paths
 from toolmend.scan.values import read_arguments, read_values
 from toolmend.schema.walk import deeper_than
 from toolmend.wire.editor import CallFormat, WireCall
@@ -177,7 +177,7 @@ class CallMender:
             return []
         try:
             _, calls = read_attempt(self._plan, attempt)
-        except Refusal:
+        except NotLifted:
             return []
         self._changes.append(change)
         return calls

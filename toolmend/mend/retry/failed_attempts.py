@@ -52,7 +52,7 @@ class FailedAttempts:
         if last.end is None and _BLANK_LINE.search(text.rstrip(), last.stopped_at):
             return []  # Its closer is missing, so what follows may be prose.
         for attempt in self._noted:
-            verdict = mentions.judge(attempt.around, Cursor(text), attempt.end or len(text))
+            verdict = mentions.judge(attempt.before, Cursor(text), attempt.end or len(text))
             if verdict.reason or verdict.provisional:
                 return []
         return [(each, text[each.start : each.end]) for each in self._noted]

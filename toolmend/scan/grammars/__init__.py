@@ -6,9 +6,9 @@ from toolmend.rules.dialect import Body
 from toolmend.rules.template import Template
 from toolmend.scan.cursor import Cursor
 from toolmend.scan.grammars import json_call, key_values, named_json, python_call, tag_pairs
-from toolmend.scan.grammars.reading import Reading, Setting
+from toolmend.scan.grammars.reading import Enclosure, Reading
 
-GRAMMARS: dict[str, Callable[[Body, Cursor, int, Setting], Reading | None]] = {
+GRAMMARS: dict[str, Callable[[Body, Cursor, int, Enclosure], Reading | None]] = {
     "json-call": json_call.read,
     "named-json": named_json.read,
     "tag-pairs": tag_pairs.read,

@@ -6,7 +6,7 @@ from typing import Any
 from toolmend.rules.dialect import Body
 from toolmend.rules.template import Template
 from toolmend.scan.cursor import Cursor, Unreadable
-from toolmend.scan.grammars.reading import Reading, Setting, Written, next_in_row
+from toolmend.scan.grammars.reading import Enclosure, Reading, Written, next_in_row
 from toolmend.scan.values import ValueReader, read_arguments
 
 _ANY_START = Template(["{", "[ {"])
@@ -18,35 +18,35 @@ class _NoCall(Exception):
     pass
 
 
-def read(body: Body, cursor: Cursor, at: int, setting: Setting) -> Reading | None:
-    if not cursor.match(start(body, marked=setting.marked), at):
+def read(body: Body, cursor: Cursor, at: int, enclosure: Enclosure) -> Reading | None:
+    if not cursor.match(start(body, marked=enclosure.marked), at):
         return None
     reader = ValueReader(cursor)
     reading = Reading([], at)
     while True:
         if cursor.text[at] == "{":
             # A closing tag may stand where the outer brace is missing: the arguments are complete by then.
-            value, reading.end = reader.members(at + 1, "}", stop="<" if setting.closers else "")
+            value, reading.end = reader.members(at + 1, "}", stop="<" if enclosure.closers else "")
             reading.doubtful = reader.stopped_short
-            if reading.doubtful and not setting.closes(cursor, cursor.skip_space(reading.end)):
+            if reading.doubtful and not enclosure.closes(cursor, cursor.skip_space(reading.end)):
                 raise Unreadable(reading.end, "a comma or '}' is missing")
         else:
             value, reading.end = reader.value(at)
         try:
-            reading.calls += _calls(body, value, cursor, setting)
+            reading.calls += _calls(body, value, cursor, enclosure)
         except _NoCall as objection:
             reading.objection = str(objection)
         at = next_in_row(cursor, reading.end)
         if not cursor.match(_start_with_known_key(body), at):
             break
     reading.objection = reader.objection or reading.objection
-    if setting.closers and not any(call.arguments for call in reading.calls) and _opens_a_tag(cursor, at, setting):
+    if enclosure.closers and not any(call.arguments for call in reading.calls) and _opens_a_tag(cursor, at, enclosure):
         reading.objection = "its arguments may follow in another form"
     return reading
 
 
-def _opens_a_tag(cursor: Cursor, at: int, setting: Setting) -> bool:
-    is_next_call = any(cursor.match(opener, at) for opener in setting.openers)
+def _opens_a_tag(cursor: Cursor, at: int, enclosure: Enclosure) -> bool:
+    is_next_call = any(cursor.match(opener, at) for opener in enclosure.openers)
     return cursor.peek(at) == "<" and cursor.peek(at + 1).isalpha() and not is_next_call
 
 
@@ -61,9 +61,9 @@ def _start_with_known_key(body: Body) -> Template:
     return Template(["{list}{ {quote}{known}{quote} :"], pieces)
 
 
-def _calls(body: Body, value: Any, cursor: Cursor, setting: Setting) -> list[Written]:
+def _calls(body: Body, value: Any, cursor: Cursor, enclosure: Enclosure) -> list[Written]:
     if isinstance(value, list) and value:
-        return [call for each in value for call in _calls(body, each, cursor, setting)]
+        return [call for each in value for call in _calls(body, each, cursor, enclosure)]
     if not isinstance(value, dict):
         raise _NoCall("it holds something other than calls")
     fields = {key.replace("\\_", "_"): each for key, each in value.items()}
@@ -71,26 +71,26 @@ def _calls(body: Body, value: Any, cursor: Cursor, setting: Setting) -> list[Wri
     if isinstance(function, dict) and list(function) == ["name"] and fields.keys() & set(body.argument_keys):
         fields["function"] = function["name"]  # The arguments stand beside the object that holds the name.
     if name_key := next((key for key in body.name_keys if isinstance(fields.get(key), str)), None):
-        call = _call(body, fields.pop(name_key), fields, cursor, setting)
+        call = _call(body, fields.pop(name_key), fields, cursor, enclosure)
         if call.name in body.envelope_names and not cursor.names.resolve(call.name):
-            return _calls(body, call.arguments, cursor, setting)
+            return _calls(body, call.arguments, cursor, enclosure)
         return [call]
     others = [key for key in fields if key not in body.ignored_keys]
     if len(others) == 1 and isinstance(inner := fields[others[0]], dict | list):
         if others[0] in body.inner_keys:
-            return _calls(body, inner, cursor, setting)
-        if len(fields) == 1 and isinstance(inner, dict) and (body.name_as_key or setting.marked):
+            return _calls(body, inner, cursor, enclosure)
+        if len(fields) == 1 and isinstance(inner, dict) and (body.name_as_key or enclosure.marked):
             return [Written(others[0], inner)]
     raise _NoCall("it names no tool")
 
 
-def _call(body: Body, name: str, fields: dict[str, Any], cursor: Cursor, setting: Setting) -> Written:
+def _call(body: Body, name: str, fields: dict[str, Any], cursor: Cursor, enclosure: Enclosure) -> Written:
     parameters = cursor.names.parameters(name)
     given = [key for key in body.argument_keys if key in fields]
     others = {key: each for key, each in fields.items() if key not in given and key not in body.ignored_keys}
     if not given:
         flat = {key: each for key, each in fields.items() if key in others or key in parameters}
-        if not setting.marked or not flat.keys() <= parameters:
+        if not enclosure.marked or not flat.keys() <= parameters:
             raise _NoCall("it has no arguments key")
         return Written(name, flat)
     try:
@@ -101,7 +101,7 @@ def _call(body: Body, name: str, fields: dict[str, Any], cursor: Cursor, setting
     defines = given[0] != body.argument_keys[0] and ("description" in others or _all_schemas(arguments))
     if defines or (isinstance(arguments.get("properties"), dict) and "properties" not in parameters):
         raise _NoCall("it is a tool's definition")
-    if len(given) > 1 or (others and not setting.marked) or others.keys() & parameters:
+    if len(given) > 1 or (others and not enclosure.marked) or others.keys() & parameters:
         raise _NoCall("it has keys beside its name and arguments")
     return Written(name, arguments)
 

@@ -5,7 +5,7 @@ import re
 
 from toolmend.rules.dialect import Body
 from toolmend.scan.cursor import Cursor, Unreadable, any_of
-from toolmend.scan.grammars.reading import Reading, Setting, Written, header_name
+from toolmend.scan.grammars.reading import Enclosure, Reading, Written, header_name
 from toolmend.scan.values import REPEATED_KEY, Untyped
 
 _GAP = re.compile(r"[ \t\r]*")
@@ -13,7 +13,7 @@ _KEY = re.compile(r"[\w.-]{1,128}")
 _ENTITY = re.compile(r"&(?:amp|lt|gt|quot|apos|#[0-9]{1,6}|#x[0-9a-fA-F]{1,5});")
 
 
-def read(body: Body, cursor: Cursor, at: int, setting: Setting) -> Reading | None:
+def read(body: Body, cursor: Cursor, at: int, enclosure: Enclosure) -> Reading | None:
     header = cursor.match(body.header, at)
     if not header:
         return None

@@ -4,16 +4,16 @@ import re
 
 from toolmend.rules.dialect import Body
 from toolmend.scan.cursor import Cursor
-from toolmend.scan.grammars.reading import Reading, Setting, Written, header_name
+from toolmend.scan.grammars.reading import Enclosure, Reading, Written, header_name
 from toolmend.scan.values import ValueReader
 
 _SAME_LINE = re.compile(r"[ \t\u00a0\u202f]{0,8}")
 
 
-def read(body: Body, cursor: Cursor, at: int, setting: Setting) -> Reading | None:
-    if not (header := cursor.match(body.header, at, any_name=setting.marked)):
+def read(body: Body, cursor: Cursor, at: int, enclosure: Enclosure) -> Reading | None:
+    if not (header := cursor.match(body.header, at, any_name=enclosure.marked)):
         return None
-    markerless = body.markerless and not setting.marked
+    markerless = body.markerless and not enclosure.marked
     touches_name = markerless and header.groupdict().get("tool") == header[0]
     at = cursor.span(_SAME_LINE, header.end()) if touches_name else cursor.skip_space(header.end())
     if cursor.peek(at) != "{":
@@ -25,7 +25,7 @@ def read(body: Body, cursor: Cursor, at: int, setting: Setting) -> Reading | Non
         reading.objection = reader.objection
     elif markerless and reader.bare_keys and not body.bare_strings:
         reading.objection = "its keys have no quotes, as in source code"
-    elif reader.bare_values and not setting.closers and _runs_on(cursor, end, body):
+    elif reader.bare_values and not enclosure.closers and _runs_on(cursor, end, body):
         reading.objection = "an unquoted value may hold the brace that seems to end it"
     if body.end:
         closing = cursor.match(body.end, cursor.skip_space(end))

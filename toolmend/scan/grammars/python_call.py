@@ -7,7 +7,7 @@ from typing import Any
 from toolmend.rules.dialect import Body
 from toolmend.rules.template import Template
 from toolmend.scan.cursor import Cursor, Unreadable, any_of
-from toolmend.scan.grammars.reading import Reading, Setting, Written, next_in_row
+from toolmend.scan.grammars.reading import Enclosure, Reading, Written, next_in_row
 from toolmend.scan.strings import read_literal
 from toolmend.scan.values import ValueReader
 
@@ -18,23 +18,23 @@ _COMMENTS = re.compile(r"(?:\s*# [^\n]*\n)*\s*")
 _IN_CODE = re.compile(r"(?:[A-Za-z0-9_)]|\( ?)\Z")
 
 
-def read(body: Body, cursor: Cursor, at: int, setting: Setting) -> Reading | None:
+def read(body: Body, cursor: Cursor, at: int, enclosure: Enclosure) -> Reading | None:
     reader = ValueReader(cursor, python=True, quotes=body.quotes)
     if cursor.peek(at) == "[":
-        reading = _list(body, cursor, reader, at, setting)
+        reading = _list(body, cursor, reader, at, enclosure)
     else:
-        reading = None if body.brackets and not setting.marked else _row(body, cursor, reader, at, setting)
+        reading = None if body.brackets and not enclosure.marked else _row(body, cursor, reader, at, enclosure)
     if reading and reader.objection:
         reading.objection = reader.objection
     return reading
 
 
-def _list(body: Body, cursor: Cursor, reader: ValueReader, start: int, setting: Setting) -> Reading | None:
+def _list(body: Body, cursor: Cursor, reader: ValueReader, start: int, enclosure: Enclosure) -> Reading | None:
     calls: list[Written] = []
     at = cursor.skip_space(start + 1)
     if not body.brackets and (quoted := _quoted_calls(body, cursor, reader, at)):
         return quoted
-    while found := _call(body, cursor, reader, at, setting.marked or bool(calls)):
+    while found := _call(body, cursor, reader, at, enclosure.marked or bool(calls)):
         calls.append(found[0])
         at, char = reader.token(found[1])
         if char != ",":
@@ -45,7 +45,7 @@ def _list(body: Body, cursor: Cursor, reader: ValueReader, start: int, setting: 
     if cursor.peek(at) != "]":
         raise Unreadable(at, "the list holds something other than calls")
     reading = Reading(calls, at + 3 if cursor.has("()", at + 1) else at + 1)
-    if not setting.marked:
+    if not enclosure.marked:
         reading.objection = _look_alike(cursor, start, reading.end)
     return reading
 
@@ -59,13 +59,13 @@ def _quoted_calls(body: Body, cursor: Cursor, reader: ValueReader, at: int) -> R
             inner = Cursor(reader.value(at)[0], True, cursor.names, cursor.depth)
             try:
                 inner_reader = ValueReader(inner, python=True)
-                row = _row(body, inner, inner_reader, 0, Setting(marked=True))
+                row = _row(body, inner, inner_reader, 0, Enclosure(marked=True))
             except Unreadable as error:
                 raise Unreadable(end, error.reason) from None
             reader.objection = reader.objection or inner_reader.objection
             is_whole = row and not inner.text[row.end :].strip()
         else:  # Read in place, since the call may use the same quotes as the string.
-            row = _row(body, cursor, reader, at + 1, Setting(marked=True))
+            row = _row(body, cursor, reader, at + 1, Enclosure(marked=True))
             is_whole = row and cursor.has(cursor.text[at], row.end)
             end = row.end + 1 if row else end
         if not row or not is_whole:
@@ -87,21 +87,21 @@ def _look_alike(cursor: Cursor, start: int, end: int) -> str:
     return ""
 
 
-def _row(body: Body, cursor: Cursor, reader: ValueReader, at: int, setting: Setting) -> Reading | None:
+def _row(body: Body, cursor: Cursor, reader: ValueReader, at: int, enclosure: Enclosure) -> Reading | None:
     reading = Reading([], at)
     while found := _call(
-        body, cursor, reader, _past_comments(cursor, at, setting), setting.marked or bool(reading.calls)
+        body, cursor, reader, _past_comments(cursor, at, enclosure), enclosure.marked or bool(reading.calls)
     ):
         reading.calls.append(found[0])
         reading.end = found[1]
         at = next_in_row(cursor, reading.end)
-        if (past := _past_comments(cursor, at, setting)) > at and setting.closes(cursor, past):
+        if (past := _past_comments(cursor, at, enclosure)) > at and enclosure.closes(cursor, past):
             reading.end = past
     return reading if reading.calls else None
 
 
-def _past_comments(cursor: Cursor, at: int, setting: Setting) -> int:
-    if not setting.closers:
+def _past_comments(cursor: Cursor, at: int, enclosure: Enclosure) -> int:
+    if not enclosure.closers:
         return at
     at = cursor.span(_COMMENTS, at)
     if cursor.has("# ", at) and not cursor.final:

@@ -11,7 +11,7 @@ _SEPARATOR = re.compile(r"\s*[,;]?")
 
 
 @dataclass(frozen=True)
-class Setting:
+class Enclosure:
     """What surrounds a body. `own` says that an open wrapper belongs to the body's dialect."""
 
     marked: bool = False

@@ -8,9 +8,9 @@ from itertools import pairwise
 from toolmend.rules.dialect import Body
 from toolmend.scan.cursor import Cursor, Unreadable
 from toolmend.scan.grammars.padding import Padded, indent_at, unpadded
-from toolmend.scan.grammars.reading import Reading, Setting, Written, header_name
+from toolmend.scan.grammars.reading import Enclosure, Reading, Written, header_name
 from toolmend.scan.grammars.tag_values import TagValue, ValueFinder, children, stated_by_tags
-from toolmend.scan.parameter_names import is_command, is_path
+from toolmend.scan.spelling import is_command, is_path
 from toolmend.scan.values import REPEATED_KEY, Untyped
 
 _CDATA_OPEN = "<![CDATA["
@@ -33,11 +33,11 @@ class _Pair:
         return cursor.text[self.value.start : self.value.stop]
 
 
-def read(body: Body, cursor: Cursor, at: int, setting: Setting) -> Reading | None:
+def read(body: Body, cursor: Cursor, at: int, enclosure: Enclosure) -> Reading | None:
     if not (header := cursor.match(body.header, at)):
         return None
     name = header_name(header)
-    finder = ValueFinder(body, cursor, header_name(header), setting)
+    finder = ValueFinder(body, cursor, header_name(header), enclosure)
     pairs: list[_Pair] = []
     end = header.end()
     while not (closing := finder.body_end(at := cursor.skip_space(end))):
@@ -48,11 +48,11 @@ def read(body: Body, cursor: Cursor, at: int, setting: Setting) -> Reading | Non
         pairs.append(_Pair(opener, finder.find(opener)))
         end = pairs[-1].value.after
     if not closing:
-        wrapped = setting.closes(cursor, at)
+        wrapped = enclosure.closes(cursor, at)
         ends_reply = at == len(cursor.text) and cursor.names.resolve(name)
-        if not pairs and not (setting.own and (wrapped or ends_reply)):
+        if not pairs and not (enclosure.own and (wrapped or ends_reply)):
             return None
-        if not wrapped and (at < len(cursor.text) or (body.end and setting.closers) or body.markerless):
+        if not wrapped and (at < len(cursor.text) or (body.end and enclosure.closers) or body.markerless):
             raise cursor.ran_out() if at == len(cursor.text) else Unreadable(at, "its end tag is missing")
     reading = Reading([], closing.end() if closing else end, ended=bool(closing) if body.end else None)
     reading.doubtful = not closing and at == len(cursor.text)

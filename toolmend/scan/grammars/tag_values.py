@@ -9,7 +9,7 @@ from toolmend.calls import LimitExceeded
 from toolmend.rules.dialect import Body
 from toolmend.rules.template import Template
 from toolmend.scan.cursor import NEVER, Cursor, NeedMore, Unreadable, any_of
-from toolmend.scan.grammars.reading import Setting
+from toolmend.scan.grammars.reading import Enclosure
 from toolmend.scan.values import Stated, Untyped
 
 _REACH = 256  # No marker is longer.
@@ -32,11 +32,11 @@ class TagValue:
 
 
 class ValueFinder:
-    def __init__(self, body: Body, cursor: Cursor, name: str, setting: Setting) -> None:
+    def __init__(self, body: Body, cursor: Cursor, name: str, enclosure: Enclosure) -> None:
         self._body = body
         self._cursor = cursor
         self._name = name
-        self._setting = setting
+        self._enclosure = enclosure
 
     def body_end(self, at: int) -> re.Match[str] | None:
         closing = self._cursor.match(self._body.end, at, any_name=True)
@@ -131,7 +131,7 @@ class ValueFinder:
         if self._follower(at) == "pair":
             return True
         end = at
-        for template in (self._body.end, *reversed(self._setting.closers)):
+        for template in (self._body.end, *reversed(self._enclosure.closers)):
             if closer := cursor.match(template, cursor.skip_space(end), any_name=True):
                 end = closer.end()
         following = cursor.skip_space(end)
@@ -144,7 +144,7 @@ class ValueFinder:
         text = self._cursor.text[value.start : value.stop]
         if self._past_cdata(value.start) > value.start:
             return False
-        ends = _either((body.end, *self._setting.closers))
+        ends = _either((body.end, *self._enclosure.closers))
         tail = text.rstrip()[-_REACH:]
         last = re.search(f"(?:{body.pair_end.source()}|{ends})\\Z", tail)
         if last and self._is_own(last[0]) and not _opens(last[0], text):
@@ -152,7 +152,7 @@ class ValueFinder:
         end = next((each for each in re.finditer(ends, text) if self._is_own(each[0])), None)
         if not end or _opens(end[0], text[: end.start()]):
             return False
-        starts = self._setting.openers if "" in body.header.heads else (body.header,)
+        starts = self._enclosure.openers if "" in body.header.heads else (body.header,)
         return any(
             self._cursor.match(each, value.start + hit.start())
             for each in starts
@@ -185,18 +185,18 @@ class ValueFinder:
         """Whether a call's header ends just before `at`, so that a whole call stands inside the value."""
         header = self._body.header.source()
         if "" in self._body.header.heads:
-            header = f"(?:{_either(self._setting.openers)})\\s*(?:{header})"
+            header = f"(?:{_either(self._enclosure.openers)})\\s*(?:{header})"
         return bool(re.compile(f"(?:{header})\\s*\\Z").search(self._cursor.text, max(start, at - _REACH), at))
 
     def _follower(self, at: int) -> Literal["end", "end, then prose", "pair", ""]:
         cursor = self._cursor
         at = cursor.skip_space(at)
-        if at == len(cursor.text) or self._setting.closes(cursor, at):
+        if at == len(cursor.text) or self._enclosure.closes(cursor, at):
             return "end"
         if closing := self.body_end(at):
             # Inside a wrapper more markup should follow. Prose there suggests that the value has not ended.
             markup_follows = (
-                not self._setting.closers or cursor.peek(cursor.skip_space(closing.end())) in "<`" + closing[0][0]
+                not self._enclosure.closers or cursor.peek(cursor.skip_space(closing.end())) in "<`" + closing[0][0]
             )
             return "end" if markup_follows else "end, then prose"
         pair = cursor.match(self._body.pair, at)
@@ -208,7 +208,7 @@ class ValueFinder:
         """The last value may lack its end tag, if the call's other closers end the reply."""
         cursor = self._cursor
         text = self._cursor.text
-        closers = _either(self._setting.closers)
+        closers = _either(self._enclosure.closers)
         ending = f"(?:{self._body.end.source()})\\s*" if self._body.end else ""
         tail = re.compile(f"{ending}(?:{closers})").search(text, start) if searched == start else None
         if not tail or text[tail.end() :].strip() or self._body.pair.finder().search(text, start):

@@ -2,7 +2,7 @@
 
 from toolmend import jsonio
 from toolmend.jsonio import Json
-from toolmend.scan.leading_reasoning import Split, Stage
+from toolmend.scan.reasoning import Split, SplitStage
 from toolmend.wire.anthropic import events
 from toolmend.wire.framing import Frame
 from toolmend.wire.reasoning import ReasoningMover
@@ -48,7 +48,7 @@ class AnthropicReasoningMover(ReasoningMover):
         holder = jsonio.child(frame.data, "delta") or jsonio.child(frame.data, "content_block")
         last = frame.data.get("type") == "content_block_stop"
         split = splitter.feed(jsonio.string(holder, "text"), last=last)
-        self._done = last or splitter.stage is Stage.ANSWER
+        self._done = last or splitter.stage is SplitStage.ANSWER
         if not splitter.found:
             self.held.append(frame)
             return self.release() if self._done else []

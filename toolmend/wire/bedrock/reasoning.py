@@ -2,7 +2,7 @@
 
 from toolmend import jsonio
 from toolmend.jsonio import Json
-from toolmend.scan.leading_reasoning import Stage
+from toolmend.scan.reasoning import SplitStage
 from toolmend.wire.bedrock import events
 from toolmend.wire.framing import Frame
 from toolmend.wire.reasoning import ReasoningMover
@@ -48,7 +48,7 @@ class BedrockReasoningMover(ReasoningMover):
     def _first_text_event(self, frame: Frame, index: int, text: str, *, last: bool) -> list[Frame]:
         splitter = self.splitters[0]
         split = splitter.feed(text, last=last)
-        self._done = last or splitter.stage is Stage.ANSWER
+        self._done = last or splitter.stage is SplitStage.ANSWER
         if not splitter.found:
             self.held.append(frame)
             return self.release() if self._done else []

@@ -2,7 +2,7 @@
 
 from toolmend import jsonio
 from toolmend.jsonio import Json
-from toolmend.scan.leading_reasoning import Split
+from toolmend.scan.reasoning import Split
 from toolmend.wire.framing import Frame
 from toolmend.wire.gemini import spelling
 from toolmend.wire.reasoning import ReasoningMover

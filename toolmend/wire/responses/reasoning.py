@@ -2,7 +2,7 @@
 
 from toolmend import jsonio
 from toolmend.jsonio import Json
-from toolmend.scan.leading_reasoning import Stage
+from toolmend.scan.reasoning import SplitStage
 from toolmend.wire.framing import Frame
 from toolmend.wire.reasoning import ReasoningMover
 
@@ -55,7 +55,7 @@ class ResponsesReasoningMover(ReasoningMover):
         text = jsonio.string(frame.data, "delta") if is_delta else ""
         split = splitter.feed(text, last=not is_delta)
         self._consumed += len(text) - len(split.answer)
-        self._done = not is_delta or splitter.stage is Stage.ANSWER
+        self._done = not is_delta or splitter.stage is SplitStage.ANSWER
         if not splitter.found:
             self.held.append(frame)
             return self.release() if self._done else []
