@@ -33,7 +33,7 @@ OF_THE_REPLY = [
 ]
 OF_A_FRAMER = [("wire.framing:Framer.feed", 0), ("wire.framing:Framer._parse", 0), ("wire.framing:Events.feed", 5)]
 AROUND_THE_REPAIRS = [
-    "proxy.exchange:Traffic.response_started",
+    "proxy.exchange:FlowExchange.response_started",
     "proxy.reporting.publisher:Publisher.publish",
     "proxy.recordings.saving:Saving.end",
 ]

@@ -15,7 +15,7 @@ from mitmproxy.proxy.server_hooks import ServerConnectionHookData
 from toolmend.bridge.exchange import GatewayExchange
 from toolmend.proxy import endpoints
 from toolmend.proxy.compat import inject
-from toolmend.proxy.exchange import Traffic
+from toolmend.proxy.exchange import FlowExchange
 from toolmend.proxy.gateway.addon import Gateway
 from toolmend.proxy.gateway.refusals import failure_report
 from toolmend.proxy.launch.loop_guard import LoopGuard
@@ -72,7 +72,7 @@ def _change_defaults() -> None:
 class Toolmend:
     def __init__(self) -> None:
         self.settings: Settings | None = None
-        self._traffic: WeakKeyDictionary[http.HTTPFlow, Traffic] = WeakKeyDictionary()
+        self._exchanges: WeakKeyDictionary[http.HTTPFlow, FlowExchange] = WeakKeyDictionary()
         self._saving = Saving()
         self._sign_ins = SignIns()
         self._publisher = Publisher()
@@ -152,19 +152,19 @@ class Toolmend:
 
     @_guarded
     def responseheaders(self, flow: http.HTTPFlow, settings: Settings) -> None:
-        if traffic := self._traffic.get(flow):
-            traffic.response_started(flow)
-            if traffic.relay:
+        if exchange := self._exchanges.get(flow):
+            exchange.response_started(flow)
+            if exchange.relay:
                 # mitmproxy drops a silent connection without a word, so we must come first.
                 stall_seconds = min(settings.stall_seconds, 0.8 * getattr(ctx.options, "tcp_timeout", math.inf))
-                self._watchdog.add(flow, traffic.relay, traffic.exchange.report, stall_seconds)
+                self._watchdog.add(flow, exchange.relay, exchange.report, stall_seconds)
         elif not self._sign_ins.wants_reply(flow) and not self._gateway.holds_reply(flow):
             self._saving.response_started(flow)
 
     @_guarded
     def response(self, flow: http.HTTPFlow, settings: Settings) -> Awaitable[None] | None:
-        traffic = self._traffic.get(flow)
-        if traffic and (later := traffic.carry_on(flow, settings.stall_seconds)):
+        exchange = self._exchanges.get(flow)
+        if exchange and (later := exchange.carry_on(flow, settings.stall_seconds)):
             self._watchdog.discard(flow)
             return self._end_after(later, flow)
         if not settings.observing and (later := self._sign_ins.carry_on(flow)):
@@ -182,14 +182,14 @@ class Toolmend:
     def error(self, flow: http.HTTPFlow, settings: Settings) -> Awaitable[None] | None:
         last_bytes = None
         answer = None
-        traffic = self._traffic.get(flow)
-        if traffic and flow.error:
-            traffic.connection_broke(flow.error.msg)
+        exchange = self._exchanges.get(flow)
+        if exchange and flow.error:
+            exchange.connection_broke(flow.error.msg)
             if flow.live and not inject.client_has_left(flow):
-                if traffic.relay:
-                    last_bytes = traffic.upstream_stopped()
+                if exchange.relay:
+                    last_bytes = exchange.upstream_stopped()
                 else:
-                    traffic.exchange.report.status = 502  # The gateway's, or mitmproxy's own.
+                    exchange.report.status = 502  # The gateway's, or mitmproxy's own.
                     answer = self._gateway.unreachable(flow)
         elif self._gateway.holds_reply(flow) and not inject.client_has_left(flow):
             answer = self._gateway.unreachable(flow)
@@ -208,9 +208,9 @@ class Toolmend:
         self._publisher.publish(flow, report, self.settings, keeping=self._saving.keeping)
 
     def _own_request(self, flow: http.HTTPFlow, settings: Settings) -> Awaitable[None] | None:
-        def begin(exchange: GatewayExchange, path: str, original: bytes) -> None:
-            traffic = self._traffic[flow] = Traffic.through_gateway(exchange, path, original, keep=self._saving.keeping)
-            traffic.record(flow)
+        def begin(routed: GatewayExchange, path: str, original: bytes) -> None:
+            self._exchanges[flow] = FlowExchange.through_gateway(routed, path, original, keep=self._saving.keeping)
+            self._exchanges[flow].record(flow)
 
         if endpoints.is_gateway_path(flow.request):
             remember_credentials(flow)
@@ -223,36 +223,36 @@ class Toolmend:
 
     def _begin(self, flow: http.HTTPFlow, settings: Settings) -> None:
         try:
-            traffic = Traffic.begin(
+            exchange = FlowExchange.begin(
                 flow, settings.rules.current(), observing=settings.observing, keep=self._saving.keeping
             )
         except UnknownRecording as error:
             file = getattr(ctx.options, "rfile", None) or ", ".join(getattr(ctx.options, "client_replay", ()))
             logger.warning("toolmend: %s", printable(f"a flow of {file or 'a file'} was left as it is: {error}"))
             return
-        if traffic:
-            self._traffic[flow] = traffic
+        if exchange:
+            self._exchanges[flow] = exchange
 
     def _end(self, flow: http.HTTPFlow, settings: Settings) -> None:
         self._watchdog.discard(flow)
-        traffic = self._traffic.pop(flow, None)
+        exchange = self._exchanges.pop(flow, None)
         was_passed_on = self._gateway.holds_reply(flow)
         try:
-            if traffic:
-                traffic.end(flow)
-                self.publish(flow, traffic.exchange.report)
+            if exchange:
+                exchange.end(flow)
+                self.publish(flow, exchange.report)
             elif flow.is_replay != "response":
                 report = self._sign_ins.response(flow, settings.rules.mender, observing=settings.observing)
                 if report:
                     self.publish(flow, report)
         finally:
             self._gateway.end(flow)
-            is_answer = not traffic and self.access.is_for_us(flow) and endpoints.is_gateway_path(flow.request)
+            is_answer = not exchange and self.access.is_for_us(flow) and endpoints.is_gateway_path(flow.request)
             if is_answer:
                 self._report_failure(flow, was_passed_on=was_passed_on)
             self._saving.end(flow)
-        if traffic:
-            streaming_seconds = traffic.relay.seconds if traffic.relay else 0.0
+        if exchange:
+            streaming_seconds = exchange.relay.seconds if exchange.relay else 0.0
             self._publisher.count_exchange(flow, streaming_seconds)
         elif is_answer:
             self._publisher.count_answer(flow)

@@ -24,7 +24,7 @@ from toolmend.proxy.reporting.publisher import mark
 from toolmend.report import Kind, Report
 
 
-class Traffic:
+class FlowExchange:
     """Hands a flow's reply to a driver, and carries out its commands on the flow.
 
     With `keep`, the flow holds both the repaired bodies and the original ones, from its request on.
@@ -43,10 +43,14 @@ class Traffic:
         self._sent: http.Request | None = None  # As it left, once a live upstream has answered it.
         self._quoted_key: QuotedKey | None = None
 
+    @property
+    def report(self) -> Report:
+        return self.exchange.report
+
     @classmethod
     def begin(
         cls, flow: http.HTTPFlow, mender: Mender, *, observing: bool = False, keep: bool = False
-    ) -> "Traffic | None":
+    ) -> "FlowExchange | None":
         """Mend the flow's request. A flow that was mended before starts again from its original.
 
         Raises UnknownRecording if it cannot.
@@ -86,12 +90,12 @@ class Traffic:
         if saved and not flow.response:
             recording = Recording.begin(saved.first.request, gateway_path=saved.gateway_path, provider=saved.provider)
         recording = replace(recording, learned=exchange.learned)
-        traffic = cls(exchange, recording, observing=observing, keep=keep or saved is not None)
-        traffic.record(flow)
-        return traffic
+        begun = cls(exchange, recording, observing=observing, keep=keep or saved is not None)
+        begun.record(flow)
+        return begun
 
     @classmethod
-    def through_gateway(cls, exchange: GatewayExchange, path: str, original: bytes, *, keep: bool) -> "Traffic":
+    def through_gateway(cls, exchange: GatewayExchange, path: str, original: bytes, *, keep: bool) -> "FlowExchange":
         """For a flow that the gateway has addressed to its upstream. `path` and `original` are the client's."""
         rules = exchange.report.provider
         forced = rules if rules != exchange.upstream.name else ""
@@ -286,11 +290,11 @@ def mend_again(flow: http.HTTPFlow, mender: Mender) -> Report | None:
     """Mend a saved flow in place, from its originals. None means that it is no LLM exchange."""
     if flow.request.method != "POST":
         return None
-    traffic = Traffic.begin(flow, mender, keep=True)
-    if not traffic:
+    exchange = FlowExchange.begin(flow, mender, keep=True)
+    if not exchange:
         return None
-    traffic.end(flow)
-    return reported(flow, traffic.exchange.report)
+    exchange.end(flow)
+    return reported(flow, exchange.report)
 
 
 def reported(flow: http.HTTPFlow, report: Report) -> Report:

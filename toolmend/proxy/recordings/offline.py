@@ -11,7 +11,7 @@ from mitmproxy import http
 from toolmend.bridge.exchange import client_protocol
 from toolmend.mend.mender import Mender
 from toolmend.proxy.endpoints import client_error
-from toolmend.proxy.exchange import Traffic
+from toolmend.proxy.exchange import FlowExchange
 from toolmend.proxy.recordings.compare import mender_for
 from toolmend.proxy.recordings.files import FlowFile
 from toolmend.proxy.recordings.match_rules import MatchRules
@@ -85,22 +85,22 @@ def _answer(flow: http.HTTPFlow, saved: http.HTTPFlow, mender: Mender, observing
     if not response or response.raw_content is None:
         cause = f"it failed: {saved.error.msg}" if saved.error else "its reply was streamed and not kept"
         raise UnknownRecording(cause)
-    traffic = Traffic.begin(saved, mender, observing=observing) if saved.request.method == "POST" else None
-    if traffic:
-        traffic.end(saved)
-        traffic.record(flow)
+    exchange = FlowExchange.begin(saved, mender, observing=observing) if saved.request.method == "POST" else None
+    if exchange:
+        exchange.end(saved)
+        exchange.record(flow)
         saved.request.http_version = flow.request.http_version
         flow.request = saved.request
     for name in _OF_THE_OLD_CONNECTION:
         response.headers.pop(name, None)
-    unfinished = traffic.unfinished if traffic else bool(saved.error)
+    unfinished = exchange.unfinished if exchange else bool(saved.error)
     # A body that stops short of its length breaks off for the client, as it did when it was recorded.
     response.headers["content-length"] = str(len(response.raw_content) + unfinished)
     if unfinished and not flow.request.is_http2:
         response.headers["connection"] = "close"
     response.http_version = "HTTP/1.1"
     flow.response = response
-    return traffic.exchange.report if traffic else None
+    return exchange.report if exchange else None
 
 
 def _error(request: http.Request, status: int, message: str, texts: tuple[str, ...] = ()) -> http.Response:
