@@ -57,13 +57,13 @@ def reply(parts, size=0, reason=None):
             call = {"toolUseId": part.id, "name": part.name}
             blocks.append({"toolUse": call | {"input": part.value}})
             events.append(("contentBlockStart", where | {"start": {"toolUse": call}}))
-            deltas = [{"toolUse": {"input": each}} for each in pieces(part.arguments, size or 1)]
+            deltas = [{"toolUse": {"input": each}} for each in pieces(part.arguments, size or 2**62)]
         elif isinstance(part, Thought):
             blocks.append({"reasoningContent": {"reasoningText": {"text": part.text}}})
-            deltas = [{"reasoningContent": {"text": each}} for each in pieces(part.text, size or 1)]
+            deltas = [{"reasoningContent": {"text": each}} for each in pieces(part.text, size or 2**62)]
         else:
             blocks.append({"text": part})
-            deltas = [{"text": each} for each in pieces(part, size or 1)]
+            deltas = [{"text": each} for each in pieces(part, size or 2**62)]
         events += [*(("contentBlockDelta", where | {"delta": each}) for each in deltas), ("contentBlockStop", where)]
     stop = {"stopReason": reason or ("tool_use" if any(isinstance(each, Native) for each in parts) else "end_turn")}
     metadata = {"usage": USAGE, "metrics": {"latencyMs": 5}}

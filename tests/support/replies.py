@@ -195,7 +195,7 @@ def sse(events):
 
 def reply(protocol, parts, size=0, cut=False):
     """`size` is the characters in a delta; 0 means not streamed."""
-    whole, events = BUILDERS[protocol](parts, size or 1, cut)
+    whole, events = BUILDERS[protocol](parts, size or 2**62, cut)
     if not size:
         return Answer(json.dumps(whole).encode())
     if protocol == "ollama":
