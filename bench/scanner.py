@@ -10,7 +10,7 @@ import time
 from collections.abc import Callable
 from functools import partial
 
-from toolmend.calls import Offer, Tool
+from toolmend.calls import Tool, ToolConfig
 from toolmend.mend.plan import Plan
 from toolmend.mend.reply.lifting import reply_scanner
 from toolmend.rules.loader import FALLBACK, load_rules
@@ -106,7 +106,7 @@ def rows() -> list[tuple[str, str, str, bool]]:
     costs = []
     speeds = []
     for count in (5, 500):
-        plan = Plan(rules, Offer(tuple(Tool(name, _SCHEMA) for name in _NAMES[:count])))
+        plan = Plan(rules, ToolConfig(tuple(Tool(name, _SCHEMA) for name in _NAMES[:count])))
         for text in TEXTS:
             deltas = pieces(repeated(text, 20_000))
             long = repeated(text, 1_000_000)

@@ -46,15 +46,16 @@ class Call:
     id: str = ""
     conversions: tuple[Conversion, ...] = ()
     faults: tuple[Fault, ...] = ()
-    near_misses: tuple[str, ...] = ()  # What was changed, besides types, to make it fit.
+    argument_fixes: tuple[str, ...] = ()  # What was changed, besides types, to make it fit.
 
 
 @dataclass(frozen=True)
-class Offer:
+class ToolConfig:
     """What a request lets the model call. `allowed` is None when the tool choice names no tools."""
 
     tools: tuple[Tool, ...] = ()
     allowed: frozenset[str] | None = None
+    required: bool = False  # The tool choice demands a call.
     parallel: bool = True
     json_output: bool = False
 

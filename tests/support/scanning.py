@@ -26,9 +26,9 @@ def pieces(text, size):
     return [text[at : at + size] for at in range(0, len(text), size)]
 
 
-def scan(text, size=0, *, tools=TOOLS, ending=Ending.NORMAL, results=(), offer=None, **rules):
+def scan(text, size=0, *, tools=TOOLS, ending=Ending.NORMAL, results=(), tool_config=None, **rules):
     """`text` may be a list of pieces. Keyword arguments override the generic rules."""
-    declared = replace(offer_from(tools), **(offer or {}))
+    declared = replace(offer_from(tools), **(tool_config or {}))
     plan = Plan(replace(GENERIC, **rules), declared, results=results)
     choice, waiting, out = ReplyRepairs(plan, whole=False).choice(), [], []
     for piece in text if isinstance(text, list) else pieces(text, size or len(text) or 1):

@@ -8,11 +8,11 @@ import pytest
 from tests.support.exchanges import MENDER, exchange
 from tests.support.replies import chunk, sse
 from tests.support.tools import LS_TEXT, TOOLS
-from toolmend.calls import Ending, Offer
+from toolmend.calls import Ending, ToolConfig
 from toolmend.scan.scanner import Scanner
 from toolmend.wire.chat.request import ChatHistory
 from toolmend.wire.editor import Editor, QueuedFrame, TextRef
-from toolmend.wire.finish import Finish, FinishReasons
+from toolmend.wire.finish import FinishNames, FinishReason
 from toolmend.wire.framing import Frame, Framer
 from toolmend.wire.protocol import WireProtocol
 from toolmend.wire.protocols import PROTOCOLS, gateway_endpoint
@@ -72,7 +72,7 @@ class PacketEditor(Editor):
     def read(self, frame):
         mender = self.repairs.choice()
         if frame.data["kind"] == "F":
-            calls = mender.finish(Binary.finish_reasons.ending(frame.data["text"])).calls
+            calls = mender.finish(Binary.finish_names.ending(frame.data["text"])).calls
             made = [self.framer.new({"kind": "C", "text": call.tool.name}) for call in calls]
             return QueuedFrame(frame, write=lambda: [*made, frame])
         piece = TextRef(mender, frame.data, "text")
@@ -98,13 +98,13 @@ class Binary(WireProtocol):
     path = re.compile(r"/talk\Z")
     history = ChatHistory
     editor = PacketEditor
-    finish_reasons = FinishReasons({Finish.STOP: ("over",)})
+    finish_names = FinishNames({FinishReason.STOP: ("over",)})
 
     def tool_entries(self, body):
         return (ToolEntry(ToolKind.FUNCTION, each["name"], each) for each in body["config"]["specs"])
 
-    def offer(self, body):
-        return Offer(self.tools(body))
+    def tool_config(self, body):
+        return ToolConfig(self.tools(body))
 
     def padding(self, start):
         return b""

@@ -3,16 +3,17 @@
 from abc import ABC, abstractmethod
 from dataclasses import dataclass, field
 from functools import cached_property
-from typing import Any, ClassVar
+from typing import ClassVar
 
 from toolmend import jsonio
 from toolmend.bridge.neutral import NeutralRequest
 from toolmend.calls import LimitExceeded
 from toolmend.jsonio import Json
 from toolmend.wire.errors import ApiError
-from toolmend.wire.finish import Finish
+from toolmend.wire.finish import FinishReason
 from toolmend.wire.framing import Framer
 from toolmend.wire.protocol import WireProtocol
+from toolmend.wire.usage import Usage
 
 _BYTES_PER_PIECE = 64  # What Python needs to hold a string in a list, besides its characters.
 
@@ -31,24 +32,13 @@ class ToolCall:
         return value if isinstance(value, dict) else None
 
 
-@dataclass(frozen=True)
-class Usage:
-    """`input` includes `cached` and `cache_writes`, and `output` includes `reasoning`."""
-
-    input: int = 0
-    output: int = 0
-    cached: int = 0
-    reasoning: int = 0
-    cache_writes: int = 0
-
-
 @dataclass
 class ReplyTail:
     """All that waits for the end of a reply. `reason` is None until the upstream has said that it ended."""
 
-    reason: Finish | None = None
+    reason: FinishReason | None = None
     calls: list[ToolCall] = field(default_factory=list)
-    usage: Usage = Usage()
+    usage: Usage = field(default_factory=Usage)
     stop_sequence: str | None = None
 
 
@@ -138,9 +128,3 @@ class ReplyReader(ABC):
     @abstractmethod
     def end(self, *, whole: bool) -> ReplyTail:
         """`whole` says that the reply is known to be complete, with or without a finish reason."""
-
-
-def count(holder: Json, key: str) -> int:
-    """The whole number under `key`, or 0."""
-    value: Any = holder.get(key)
-    return value if type(value) is int and value > 0 else 0

@@ -6,14 +6,15 @@ from dataclasses import replace
 
 from toolmend import jsonio
 from toolmend.bridge.errors import Broken, for_client
-from toolmend.bridge.events import ReplyReader, ReplyTail, ToolCall, Usage, count
+from toolmend.bridge.events import ReplyReader, ReplyTail, ToolCall
 from toolmend.calls import LimitExceeded, make_id
 from toolmend.jsonio import Json
 from toolmend.report import Kind, cause_of, kind_of, tool_name
 from toolmend.rules.errors import KnownErrors
 from toolmend.wire.errors import ApiError, error_in_frame
-from toolmend.wire.finish import Finish
+from toolmend.wire.finish import FinishReason
 from toolmend.wire.framing import Events, Frame, Framer, framer_for
+from toolmend.wire.usage import Usage, count
 
 _PLAIN_ID = re.compile(r"[A-Za-z0-9_-]{1,64}")
 _PADDING = b"\xef\xbb\xbf \t\r\n"  # A byte order mark, and white space.
@@ -151,9 +152,9 @@ class TranslatedReply:
 
     def _admit(self, call: ToolCall, tail: ReplyTail) -> bool:
         subject = f"the call to {tool_name(call.name)}"
-        if tail.reason is Finish.STOP and not call.written.strip():
+        if tail.reason is FinishReason.STOP and not call.written.strip():
             call.written = "{}"
-        if tail.reason is not Finish.STOP and call.arguments is None:
+        if tail.reason is not FinishReason.STOP and call.arguments is None:
             self._report.error(f"{subject} was cut off, and left out", Kind.UNREADABLE_ARGUMENTS, "reply")
             return False
         if call.name and call.arguments is not None and self._writer.takes(call):

@@ -58,7 +58,7 @@ class Attempts:
         self._exchange = exchange
         self._retry: ModelRetry | None = None
         plan = exchange.plan
-        if not plan or not plan.offer.tools or plan.offer.allowed == frozenset():
+        if not plan or not plan.tool_config.tools or plan.tool_config.allowed == frozenset():
             return
         retries = plan.rules.retries if self._retries is None else self._retries
         if retries:

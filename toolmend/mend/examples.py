@@ -3,7 +3,7 @@
 from typing import Any
 
 from toolmend import jsonio
-from toolmend.calls import Offer, Tool
+from toolmend.calls import Tool, ToolConfig
 from toolmend.mend.explain import mend_text
 from toolmend.rules.dialect import Dialect, Example
 from toolmend.rules.loader import RuleBook
@@ -19,7 +19,7 @@ def failing_examples(book: RuleBook) -> list[RuleError]:
     errors = []
     for dialect in book.dialects.values():
         for at, example in enumerate(dialect.examples):
-            mended = mend_text(example.text, Offer(example_tools(dialect, example)), rules)
+            mended = mend_text(example.text, ToolConfig(example_tools(dialect, example)), rules)
             calls = [{"name": call.tool.name, "arguments": call.arguments} for call in mended.calls]
             rest = example.rest
             if rest is None:

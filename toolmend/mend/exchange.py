@@ -75,7 +75,9 @@ class Exchange:
         plan = self._plan
         if not plan:
             return False
-        mends_calls = plan.offer.tools and (plan.rules.mends_replies or plan.rewrites.originals or plan.rewrites.custom)
+        mends_calls = plan.tool_config.tools and (
+            plan.rules.mends_replies or plan.rewrites.originals or plan.rewrites.custom
+        )
         return bool(mends_calls) or plan.rules.reasoning_field
 
     def reply_stream(self, content_type: str = "") -> ReplyStream | None:
@@ -141,13 +143,13 @@ class Exchange:
         if rules.idle or not protocol.recognises(body):
             return
         _check_size(self.request, rules.limits.request_bytes)
-        offer = protocol.offer(body)
-        if rules.unique_tools and has_duplicates(offer):
+        tool_config = protocol.tool_config(body)
+        if rules.unique_tools and has_duplicates(tool_config):
             drop_duplicates(protocol, body, self.report)
-            offer = protocol.offer(body)
+            tool_config = protocol.tool_config(body)
         plan = self._plan = Plan(
             rules,
-            offer,
+            tool_config,
             self.report,
             self._memory,
             self._host,
@@ -155,7 +157,6 @@ class Exchange:
             stored_upstream=protocol.stores_replies(body),
             rewrites=ToolRewrites(protocol),
             protocol=protocol,
-            call_required=protocol.layout(body).call_required(),
         )
         self.lines = protocol.lines(body)
         if rules.custom_as_functions and not rules.tools_by_prompt:
@@ -169,7 +170,7 @@ class Exchange:
         if history and plan.rewrites:
             plan.rewrites.apply_to_history(protocol.history(body), self.report)  # Read anew, for the items added.
         if rules.tools_by_prompt:
-            plan.told = put_tools_in_prompt(protocol, body, plan.offer, rules, self.report)
+            plan.prompt_info = put_tools_in_prompt(protocol, body, plan.tool_config, rules, self.report)
         if history and "split_text_from_calls" in rules.history:
             split_text_from_calls(protocol.history(body), plan)
         fit_settings(protocol, body, rules.settings, self.report)

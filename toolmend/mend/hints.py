@@ -32,7 +32,7 @@ def hint_for(plan: Plan, message: str, diagnosis: Diagnosis | None) -> str:
     if diagnosis and diagnosis.cause is Cause.REQUEST:
         return f"the provider refused the request{aside}; try request: {inline_yaml(diagnosis.request_rule)} in {file}"
     sent = SentRequest(plan)
-    if not plan.offer.tools and not sent.past:
+    if not plan.tool_config.tools and not sent.past:
         return ""
     if _is_about_history(message, diagnosis):
         tools = sent.past_calls_meant(message)

@@ -7,13 +7,13 @@ from functools import cached_property
 from typing import Any
 
 from toolmend import jsonio
-from toolmend.calls import Call, Offer, Tool
+from toolmend.calls import Call, Tool, ToolConfig
 from toolmend.jsonio import Json
 from toolmend.mend.checkers import Checkers
 from toolmend.mend.echoes import Echoes, users_message
 from toolmend.mend.memory import Memory
 from toolmend.mend.request.renames import ToolPair, ToolRewrites
-from toolmend.prompt import Told
+from toolmend.prompt import PromptInfo
 from toolmend.report import MOST_NOTES, Kind, Report
 from toolmend.rules.provider import Rules
 from toolmend.scan.markers import Markers, markers_for
@@ -30,7 +30,7 @@ class Plan:
     """With a `protocol`, what only a reply with calls needs is read from `request` when one comes."""
 
     rules: Rules
-    offer: Offer
+    tool_config: ToolConfig
     report: Report = field(default_factory=Report)
     memory: Memory = field(default_factory=Memory)
     host: str = ""
@@ -40,29 +40,30 @@ class Plan:
     rewrites: ToolRewrites = field(default_factory=ToolRewrites)
     sent: bytes = b""  # The request as it went out, if it was changed.
     protocol: WireProtocol | None = None
-    call_required: bool = False
-    told: Told = field(default_factory=Told)
+    prompt_info: PromptInfo = field(default_factory=PromptInfo)
 
     @property
     def tools_rewritten(self) -> bool:
         """Whether the provider knows a tool by other names or types than the client does."""
-        return bool(self.rewrites) and any(map(self.rewrites.covers, self.offer.tools))
+        return bool(self.rewrites) and any(map(self.rewrites.covers, self.tool_config.tools))
 
     @cached_property
     def markers(self) -> Markers:
-        return markers_for(self.rules.known, self.rules.dialects, self.rules.markerless and not self.offer.json_output)
+        return markers_for(
+            self.rules.known, self.rules.dialects, self.rules.markerless and not self.tool_config.json_output
+        )
 
     @cached_property
     def names(self) -> ToolNames:
         """The tools as the model knows them. `own` gives the client's for each."""
-        tools = self.offer.tools
+        tools = self.tool_config.tools
         if self.tools_rewritten:
             tools = tuple(pair.shown for pair in self._pairs.values())
         return ToolNames(tools, self.markers.name_prefixes, self._checkers.keys)
 
     @cached_property
     def _pairs(self) -> dict[int, ToolPair]:
-        return {id(pair.shown): pair for pair in self.rewrites.shown(self.offer.tools)}
+        return {id(pair.shown): pair for pair in self.rewrites.shown(self.tool_config.tools)}
 
     @cached_property
     def _history(self) -> History | None:
@@ -95,7 +96,7 @@ class Plan:
 
     @cached_property
     def prompt_echoes(self) -> Echoes:
-        return Echoes(self.told.quotable)
+        return Echoes(self.prompt_info.quotable)
 
     @cached_property
     def digest(self) -> bytes:

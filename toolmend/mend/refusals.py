@@ -38,7 +38,7 @@ class ErrorReply:
 def diagnose(refusal: Refusal) -> Diagnosis | None:
     """What the known errors say would help. Nothing is changed or reported, and the remedy may be on already."""
     plan = refusal.plan
-    has_native_tools = plan.offer.tools and not plan.rules.tools_by_prompt
+    has_native_tools = plan.tool_config.tools and not plan.rules.tools_by_prompt
     if refusal.status in _NO_TOOLS_STATUSES and has_native_tools and (no_tools := refusal.says(Cause.TOOLS)):
         return no_tools
     if refusal.status not in _REFUSAL_STATUSES:

@@ -1,8 +1,5 @@
 """What the two ends of a reply tell: the tokens that it took and, of one that passes unread, whether it failed."""
 
-import re
-from functools import cache
-
 from toolmend.mend.reply.outcome import EMPTY, Outcome
 from toolmend.mend.retry.kept_reply import KeptReply
 from toolmend.report import Attempt, Kind, Report
@@ -29,8 +26,11 @@ class ReplyEnds:
             self._is_cut = True
 
     def count_tokens(self, attempt: Attempt, protocol: WireProtocol) -> None:
-        attempt.input_tokens = self._last(protocol.input_tokens_key)
-        attempt.output_tokens = self._last(protocol.output_tokens_key)
+        keys = protocol.usage_keys
+        counts = keys.search(self._body[:_KEPT]) | keys.search(self._body[-_KEPT:])
+        usage = keys.read(counts)
+        attempt.input_tokens = usage.input if counts.keys() & keys.input else None
+        attempt.output_tokens = usage.output if counts.keys() & keys.output else None
 
     def note_if_blank(self, report: Report) -> None:
         if len(self._body) <= _KEPT and not self._body.strip():
@@ -53,7 +53,7 @@ class ReplyEnds:
         lines = b"}\n{" in body
         reply = KeptReply(protocol, content_type, lines=lines)
         reply.chunks.append(body)
-        outcome = Outcome(protocol.asking, report, whole=not is_stream)
+        outcome = Outcome(protocol.retry_support, report, whole=not is_stream)
         frames = reply.frames()
         for frame in frames:
             outcome.see(frame)
@@ -61,12 +61,3 @@ class ReplyEnds:
             choices = transcribe_as(protocol, body, content_type, lines=lines)
             if not any(each.text.strip() or each.calls for each in choices):
                 outcome.nothing_was_said()
-
-    def _last(self, key: str) -> int | None:
-        found = _count(key).findall(self._body[-_KEPT:]) or _count(key).findall(self._body[:_KEPT])
-        return int(found[-1]) if found else None
-
-
-@cache
-def _count(key: str) -> re.Pattern[bytes]:
-    return re.compile(rb'"%s"\s*:\s*(\d{1,12})\s*[,}]' % key.encode())

@@ -4,7 +4,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
 from toolmend import jsonio
-from toolmend.calls import Offer
+from toolmend.calls import ToolConfig
 from toolmend.jsonio import Json
 from toolmend.prompt import wording
 from toolmend.prompt.transcript import Transcript
@@ -19,7 +19,7 @@ RULE = "tools_by_prompt"
 
 
 @dataclass(frozen=True)
-class Told:
+class PromptInfo:
     """What the reply side needs to know of the prompt.
 
     `quotable` are the tools' descriptions and the past arguments. A call with no marker has nothing to escape, so it
@@ -27,26 +27,28 @@ class Told:
     """
 
     quotable: Sequence[str | Json] = ()
-    call_required: bool = False
 
 
-def put_tools_in_prompt(protocol: WireProtocol, body: Json, offer: Offer, rules: Rules, report: Report) -> Told:
+def put_tools_in_prompt(
+    protocol: WireProtocol, body: Json, tool_config: ToolConfig, rules: Rules, report: Report
+) -> PromptInfo:
     """Edit a request whose history is mended already, and report each change as a repair."""
     key = protocol.history.key
     layout = protocol.layout(body)
     if not layout.has_conversation(key):
-        return Told()  # The provider will name the fault.
+        return PromptInfo()  # The provider will name the fault.
     no_system = rules.prompt_role == "user"
     writer = writer_for(rules.prompt_dialect, rules.known, rules.limits.depth)
     entries = list(protocol.tool_entries(body))
-    required = layout.call_required()
     briefing = ""
     arguments: list[Json] = []
-    if offer.tools:
-        briefing = wording.briefing(writer, _described(entries, offer), offer, required=required)
-        summary = f"{len(offer.tools)} tools were described in the prompt, to be called as {writer.name}"
+    if tool_config.tools:
+        briefing = wording.briefing(
+            writer, _described(entries, tool_config), tool_config, required=tool_config.required
+        )
+        summary = f"{len(tool_config.tools)} tools were described in the prompt, to be called as {writer.name}"
         report.repaired(RULE, "tools", summary, None, clipped(briefing))
-        if offer.json_output:
+        if tool_config.json_output:
             report.warn(
                 "the request asks for JSON output, which may keep the model from writing a call", Kind.DECLARATION
             )
@@ -62,7 +64,7 @@ def put_tools_in_prompt(protocol: WireProtocol, body: Json, offer: Offer, rules:
     if opening and not isinstance(body.get(key), list):
         body[key] = [layout.message("user", layout.pieces(body.get(key)), [])]
     if isinstance(body.get(key), list):
-        reminder = wording.REMINDER if rules.prompt_reminder and not required else ""
+        reminder = wording.REMINDER if rules.prompt_reminder and not tool_config.required else ""
         transcript = Transcript(protocol.history(body), layout, writer, no_system=no_system, reminder=reminder)
         transcript.write(opening)
         arguments = transcript.arguments
@@ -74,12 +76,12 @@ def put_tools_in_prompt(protocol: WireProtocol, body: Json, offer: Offer, rules:
             report.repaired(RULE, key, "the system text was put in the user's messages")
     if briefing and not no_system:
         layout.add_system(briefing)
-    return Told([briefing, *arguments], required)
+    return PromptInfo([briefing, *arguments])
 
 
-def _described(entries: list[ToolEntry], offer: Offer) -> Iterator[Json]:
+def _described(entries: list[ToolEntry], tool_config: ToolConfig) -> Iterator[Json]:
     declared = {(each.namespace, each.name): each.node for each in entries if each.kind is not ToolKind.HOSTED}
-    for tool in offer.tools:
+    for tool in tool_config.tools:
         declaration = declared.get((tool.namespace, tool.name), {})
         described = {
             "name": ".".join(filter(None, (tool.namespace, tool.name))),

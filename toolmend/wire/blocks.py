@@ -19,7 +19,7 @@ from toolmend.wire.editor import (
     TextRef,
     WireCall,
 )
-from toolmend.wire.finish import Finish, FinishReasons
+from toolmend.wire.finish import FinishNames, FinishReason
 from toolmend.wire.framing import Frame, Framer
 
 _WHOLE = CallFormat(as_text=False, needs_object=True, needs_id=True)
@@ -27,7 +27,7 @@ _STREAMED = CallFormat(as_text=True, needs_object=True, needs_id=True)
 
 
 @dataclass(eq=False)
-class Block:
+class StreamedBlock:
     """A streamed block. `replacement` is None while its own events can go out."""
 
     index: int
@@ -60,7 +60,7 @@ class BlockEvent:
 class BlockEditor(Editor):
     """A protocol reads its frames, and hands them to `edit_message`, `block_event` and `last_event`."""
 
-    finish_reasons: ClassVar[FinishReasons]
+    finish_names: ClassVar[FinishNames]
     index_key: ClassVar[str]
     reason_key: ClassVar[str]
     reset_by_calls: ClassVar[tuple[str, ...]] = ()  # Fields beside the stop reason that are null after calls.
@@ -68,10 +68,10 @@ class BlockEditor(Editor):
     def __init__(self, repairs: Repairs, framer: Framer, whole: bool) -> None:
         super().__init__(repairs, framer, whole)
         self.mender = repairs.choice()
-        self.blocks: dict[int, Block] = {}
+        self.blocks: dict[int, StreamedBlock] = {}
         self.done = False
         self._numbering = Numbering()
-        self._unsettled: list[Block] = []
+        self._unsettled: list[StreamedBlock] = []
         self._turned_to_text = False
 
     @abstractmethod
@@ -114,7 +114,7 @@ class BlockEditor(Editor):
         if not isinstance(message.get("content"), list):
             return
         reason = frame.data.get(self.reason_key)
-        ending = self.finish_reasons.ending(reason)
+        ending = self.finish_names.ending(reason)
         blocks: list[Any] = []
         for block in message["content"]:
             fields = block if isinstance(block, dict) else {}
@@ -127,12 +127,12 @@ class BlockEditor(Editor):
             mended = self._mend(block, call, _WHOLE, ending, sent=False) if call else None
             frame.changed |= mended is not None
             blocks += [block] if mended is None else mended
-        outcome = mender.finish(ending, announced=reason == "tool_use")
+        pending = mender.finish(ending, announced=reason == "tool_use")
         edited = [each for each in blocks if isinstance(each, TextRef) and each.write()]
         blank = {id(piece) for piece in edited if not piece.holder["text"].strip()}
         kept = [each.holder if isinstance(each, TextRef) else each for each in blocks if id(each) not in blank]
-        message["content"] = [*kept, *self._owed(outcome)]
-        frame.changed |= self._set_stop_reason(frame.data, outcome) or bool(edited or outcome.calls or outcome.text)
+        message["content"] = [*kept, *self._owed(pending)]
+        frame.changed |= self._set_stop_reason(frame.data, pending) or bool(edited or pending.calls or pending.text)
 
     def block_event(self, frame: Frame, event: BlockEvent) -> QueuedFrame:
         index = event.node.get(self.index_key)
@@ -157,11 +157,11 @@ class BlockEditor(Editor):
 
     def last_event(self, frame: Frame, stop: Json, *, failed: bool = False) -> QueuedFrame:
         """For the event that ends the blocks. `stop` is the part of it that may hold the stop reason."""
-        ending = self.finish_reasons.ending(stop.get(self.reason_key))
-        outcome = self._finish(Ending.BROKEN if failed else ending)
+        ending = self.finish_names.ending(stop.get(self.reason_key))
+        pending = self._finish(Ending.BROKEN if failed else ending)
         if stop.get(self.reason_key):
-            frame.changed |= self._set_stop_reason(stop, outcome)
-        return QueuedFrame(frame, write=lambda: [*self._append(outcome), frame])
+            frame.changed |= self._set_stop_reason(stop, pending)
+        return QueuedFrame(frame, write=lambda: [*self._append(pending), frame])
 
     def check_open_calls(self) -> None:
         """Tell the repairs of the calls that an error has interrupted. They go out as they came."""
@@ -196,7 +196,7 @@ class BlockEditor(Editor):
         if earlier := self.blocks.get(index):  # Nothing would close it any more, so it goes out as it came.
             earlier.closed = True
             self._close(earlier)
-        block = self.blocks[index] = Block(index, start, self.call_in(start))
+        block = self.blocks[index] = StreamedBlock(index, start, self.call_in(start))
         if block.call:
             block.held = self._holds(block.call.name, block.call.id)
         if self.is_text(start):
@@ -204,7 +204,7 @@ class BlockEditor(Editor):
         else:
             self.mender.pause()
 
-    def _close(self, block: Block) -> None:
+    def _close(self, block: StreamedBlock) -> None:
         if block.passage:
             block.passage.closed = True
         if block.call and not block.closed:
@@ -217,12 +217,12 @@ class BlockEditor(Editor):
             block.replacement = self._mend(block.start, _streamed_call(block), _STREAMED, ending, sent=not block.held)
         self._unsettled = []
 
-    def _ready(self, block: Block, piece: TextRef | None) -> bool:
+    def _ready(self, block: StreamedBlock, piece: TextRef | None) -> bool:
         if block.passage:
             return block.passage.decided() and (not piece or piece.ready)
         return not block.held or (block.closed and block not in self._unsettled)
 
-    def _write(self, frame: Frame, event: BlockEvent, block: Block, piece: TextRef | None) -> list[Frame]:
+    def _write(self, frame: Frame, event: BlockEvent, block: StreamedBlock, piece: TextRef | None) -> list[Frame]:
         replacement = [] if block.passage and block.passage.vanishes else block.replacement
         index = self._numbering.place(block.index, 1 if replacement is None else len(replacement))
         if replacement is not None:
@@ -247,36 +247,36 @@ class BlockEditor(Editor):
         self.done = True
         return self.mender.finish(ending)
 
-    def _set_stop_reason(self, holder: Json, outcome: Pending) -> bool:
+    def _set_stop_reason(self, holder: Json, pending: Pending) -> bool:
         reason = holder.get(self.reason_key)
         calls = self.mender.calls
-        if self.finish_reasons.ending(reason) is not Ending.NORMAL:
+        if self.finish_names.ending(reason) is not Ending.NORMAL:
             return False
         if self.mender.ends_in_cut_call:
-            new = holder[self.reason_key] = self.finish_reasons.write(Finish.LENGTH)
-        elif calls and reason != "tool_use" and (outcome.calls or self.repairs.mends_calls):
+            new = holder[self.reason_key] = self.finish_names.write(FinishReason.LENGTH)
+        elif calls and reason != "tool_use" and (pending.calls or self.repairs.mends_calls):
             new = holder[self.reason_key] = "tool_use"
             holder |= dict.fromkeys(self.reset_by_calls)
         elif not calls and reason == "tool_use" and self._turned_to_text:
             new = holder[self.reason_key] = "end_turn"
         else:
             return False
-        if not outcome.calls:
+        if not pending.calls:
             self.repairs.report.repaired("mend_calls", "reply", f"stop reason set to {new}", reason, new)
         return True
 
-    def _append(self, outcome: Pending) -> list[Frame]:
-        return [each for block in self._owed(outcome) for each in self.block_frames(block, self._numbering.add())]
+    def _append(self, pending: Pending) -> list[Frame]:
+        return [each for block in self._owed(pending) for each in self.block_frames(block, self._numbering.add())]
 
-    def _owed(self, outcome: Pending) -> list[Json]:
-        blocks = [self.text_block(outcome.text)] if outcome.text.strip() else []
-        for call in outcome.calls:
+    def _owed(self, pending: Pending) -> list[Json]:
+        blocks = [self.text_block(pending.text)] if pending.text.strip() else []
+        for call in pending.calls:
             arguments = call.arguments if self.whole else jsonio.text(call.arguments)
             blocks.append(self.call_block(WireCall(call.id, call.tool.name, arguments), {}))
         return blocks
 
 
-def _streamed_call(block: Block) -> WireCall:
+def _streamed_call(block: StreamedBlock) -> WireCall:
     assert block.call
     given = block.call.arguments
     if not isinstance(given, str):

@@ -26,14 +26,6 @@ class Layout:
         """Whether what stands under the history's `key` can be rewritten."""
         return isinstance(self.body.get(key), list)
 
-    def call_required(self) -> bool:
-        choice = self.body.get("tool_choice")
-        if not isinstance(choice, dict):
-            return choice in ("required", "any")
-        if choice.get("type") == "allowed_tools":
-            return (jsonio.child(choice, "allowed_tools") or choice).get("mode") == "required"
-        return choice.get("type") not in ("auto", "none")
-
     def remove_tools(self) -> list[str]:
         """Returns the names of what was taken out."""
         present = [field for field in self.tool_fields if field in self.body]

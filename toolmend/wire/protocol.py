@@ -8,21 +8,20 @@ from types import MappingProxyType
 from typing import ClassVar
 
 from toolmend import jsonio
-from toolmend.calls import Offer, Tool
+from toolmend.calls import Tool, ToolConfig
 from toolmend.jsonio import Json
 from toolmend.wire import framing
-from toolmend.wire.asking import Asking
 from toolmend.wire.editor import Editor
 from toolmend.wire.errors import ApiError
-from toolmend.wire.finish import FinishReasons
+from toolmend.wire.finish import FinishNames
 from toolmend.wire.history import Field, History
 from toolmend.wire.layout import Layout
 from toolmend.wire.media import Medium
 from toolmend.wire.reasoning import ReasoningMover
-from toolmend.wire.settings import Setting
-from toolmend.wire.tools import Declaration, ToolEntry, ToolKind, forces_call, remove_tools
-
-__all__ = ["Declaration", "Endpoint", "WireProtocol"]
+from toolmend.wire.retry import RetrySupport
+from toolmend.wire.settings import RequestSetting
+from toolmend.wire.tools import Declaration, ToolEntry, ToolKind, remove_tools
+from toolmend.wire.usage import Usage, UsageKeys
 
 
 @dataclass(frozen=True)
@@ -45,16 +44,15 @@ class WireProtocol(ABC):
     layout: ClassVar[type[Layout]] = Layout
     editor: ClassVar[type[Editor]]
     reasoning_mover: ClassVar[type[ReasoningMover] | None] = None
-    asking: ClassVar[Asking] = Asking()
-    finish_reasons: ClassVar[FinishReasons]
+    retry_support: ClassVar[RetrySupport] = RetrySupport()
+    finish_names: ClassVar[FinishNames]
 
     schema_key: ClassVar[str] = "parameters"
     # Where the settings that Chat Completions names otherwise sit. One that the protocol lacks has no place.
     setting_paths: ClassVar[Mapping[str, tuple[str, ...]]] = MappingProxyType({})
     takes_comments: ClassVar[bool] = True  # Whether its clients skip a comment in an event stream.
     has_websocket: ClassVar[bool] = False
-    input_tokens_key: ClassVar[str] = "input_tokens"  # In a reply's usage.
-    output_tokens_key: ClassVar[str] = "output_tokens"
+    usage_keys: ClassVar[UsageKeys] = UsageKeys()
     end_mark: ClassVar[bytes] = b""  # What follows the last event of a stream.
 
     gateway_paths: ClassVar[tuple[str, ...]] = ()  # Under /v1. The first generates a reply.
@@ -97,12 +95,12 @@ class WireProtocol(ABC):
 
     # Its settings
 
-    def settings(self, body: Json, name: str) -> list[Setting]:
+    def settings(self, body: Json, name: str) -> list[RequestSetting]:
         """The places of a setting, given its name in Chat Completions or its own dotted path."""
         return [self.field(body, path) for path in self.setting_paths.get(name, (name,))]
 
-    def field(self, body: Json, path: str) -> Setting:
-        return Setting(body, tuple(path.split(".")))
+    def field(self, body: Json, path: str) -> RequestSetting:
+        return RequestSetting(body, tuple(path.split(".")))
 
     # Its tools
 
@@ -111,7 +109,7 @@ class WireProtocol(ABC):
         """Every tool of the request. Nothing else knows where they sit."""
 
     @abstractmethod
-    def offer(self, body: Json) -> Offer:
+    def tool_config(self, body: Json) -> ToolConfig:
         """`tools`, and how the model may use them."""
 
     def tools(self, body: Json) -> tuple[Tool, ...]:
@@ -144,10 +142,6 @@ class WireProtocol(ABC):
         """The places where the tool choice names a tool."""
         return ()
 
-    def forces_call(self, body: Json) -> bool:
-        """Whether the tool choice demands a call."""
-        return forces_call(body.get("tool_choice"))
-
     def declare_as_function(self, entry: ToolEntry) -> bool:
         """Make a function of a custom tool. Returns whether it was one."""
         return False
@@ -161,6 +155,10 @@ class WireProtocol(ABC):
         return False
 
     # The reply
+
+    def usage(self, event: Json) -> Usage:
+        """What an event counts. A whole reply is one event."""
+        return self.usage_keys.read(self.usage_keys.counts_in(event))
 
     def padding(self, start: bytes) -> bytes:
         """The first bytes of a reply that belong to no frame. They go out at once."""

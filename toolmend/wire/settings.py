@@ -9,7 +9,7 @@ from toolmend.jsonio import Json
 
 
 @dataclass(frozen=True)
-class Setting:
+class RequestSetting:
     """`path` leads through objects from `body` to the value, which need not be there."""
 
     body: Json

@@ -54,7 +54,7 @@ def forces_call(choice: Any) -> bool:
         return choice in ("required", "any")
     if choice.get("type") == "allowed_tools":
         return (jsonio.child(choice, "allowed_tools") or choice).get("mode") == "required"
-    return choice.get("type") not in (None, "auto", "none")
+    return "function" in choice or choice.get("type") not in (None, "auto", "none")
 
 
 def remove_tools(holder: Json, nodes: set[int]) -> bool:

@@ -1,13 +1,14 @@
 """Write a Messages reply."""
 
 from toolmend import jsonio
-from toolmend.bridge.events import Allowance, ReplyTail, ReplyWriter, Usage
+from toolmend.bridge.events import Allowance, ReplyTail, ReplyWriter
 from toolmend.bridge.neutral import NeutralRequest
 from toolmend.bridge.signatures import Seal
 from toolmend.jsonio import Json
 from toolmend.wire.anthropic import ANTHROPIC, events
-from toolmend.wire.finish import Finish
+from toolmend.wire.finish import FinishReason
 from toolmend.wire.framing import Framer
+from toolmend.wire.usage import Usage
 
 
 class AnthropicWriter(ReplyWriter):
@@ -57,8 +58,8 @@ class AnthropicWriter(ReplyWriter):
             self._delta(events.arguments_delta(call.written))
             self._blocks[-1]["input"] = call.arguments
         self._stop()
-        ending = {"stop_reason": ANTHROPIC.finish_reasons.write(tail.reason or Finish.STOP)}
-        if tail.reason is Finish.STOP and tail.calls:
+        ending = {"stop_reason": ANTHROPIC.finish_names.write(tail.reason or FinishReason.STOP)}
+        if tail.reason is FinishReason.STOP and tail.calls:
             ending = {"stop_reason": "tool_use"}
         elif tail.stop_sequence and tail.stop_sequence in self.neutral.settings.get("stop", ()):
             ending = {"stop_reason": "stop_sequence", "stop_sequence": tail.stop_sequence}

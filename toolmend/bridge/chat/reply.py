@@ -4,20 +4,18 @@ from typing import Any
 
 from toolmend import jsonio
 from toolmend.bridge.errors import Broken
-from toolmend.bridge.events import Allowance, ReplyReader, ReplyTail, ReplyWriter, ToolCall, Usage, count
+from toolmend.bridge.events import Allowance, ReplyReader, ReplyTail, ReplyWriter, ToolCall
 from toolmend.bridge.neutral import NeutralRequest, signed
 from toolmend.bridge.signatures import REASONING, pack
 from toolmend.jsonio import Json
 from toolmend.wire.chat import CHAT, events
 from toolmend.wire.chat.deltas import Assembly
 from toolmend.wire.chat.request import signature_of
-from toolmend.wire.finish import Finish
+from toolmend.wire.finish import FinishReason
 from toolmend.wire.framing import Framer
 
 _CARRIED = {"role", "content", "tool_calls", "refusal", REASONING, "reasoning", "reasoning_details"}
 _TEXT_KEYS = {"reasoning.text": "text", "reasoning.summary": "summary"}
-_CACHED = ("cached_tokens", "num_cached_tokens", "prompt_cache_hit_tokens", "cache_read_input_tokens")
-_CACHE_WRITES = ("cache_write_tokens", "cache_creation_input_tokens")
 
 
 class ChatReader(ReplyReader):
@@ -28,7 +26,7 @@ class ChatReader(ReplyReader):
         self._answered = self._refused = False
 
     def read(self, data: Json) -> None:
-        if data.get("usage") or ("x_groq" in data and _usage_in(data)):
+        if data.get("usage") or ("x_groq" in data and CHAT.usage_keys.counts_in(data)):
             self.counted = data
         for choice in jsonio.objects(data.get("choices"))[:1]:
             self._answered = True
@@ -41,14 +39,14 @@ class ChatReader(ReplyReader):
 
     def end(self, *, whole: bool) -> ReplyTail:
         tail = self.tail
-        tail.usage = _usage(_usage_in(self.counted))
+        tail.usage = CHAT.usage(self.counted)
         tail.calls += [_call(each) for each, _ in self._assembly.calls()]
         if tail.calls and self._details:
             tail.calls[0].signature = pack(_assembled(self._details))
         if not tail.reason and whole and self._answered and all(each.arguments is not None for each in tail.calls):
-            tail.reason = Finish.STOP
+            tail.reason = FinishReason.STOP
         if tail.reason and self._refused:
-            tail.reason = Finish.CONTENT_FILTER
+            tail.reason = FinishReason.CONTENT_FILTER
         return tail
 
     def _message(self, message: Json, *, is_delta: bool) -> None:
@@ -89,8 +87,8 @@ class ChatReader(ReplyReader):
         reason = jsonio.string(choice, "finish_reason")
         if not reason:
             return
-        finish = CHAT.finish_reasons.read(reason)
-        if finish in (None, Finish.ERROR):
+        finish = CHAT.finish_names.read(reason)
+        if finish in (None, FinishReason.ERROR):
             raise Broken(f"the upstream stopped with the finish reason {reason[:64]!r}")
         self.tail.reason = finish
         self.tail.stop_sequence = jsonio.string(choice, "stop_reason") or None  # Only vLLM names it.
@@ -135,23 +133,6 @@ def _call(node: Json) -> ToolCall:
     return ToolCall(jsonio.string(node, "id"), jsonio.string(function, "name"), written, signature_of(node))
 
 
-def _usage_in(data: Json) -> Json:
-    """Moonshot puts it in the choice, and Groq in a field of its own."""
-    holders = (*jsonio.objects(data.get("choices"))[:1], data, jsonio.child(data, "x_groq"))
-    return next(filter(None, (jsonio.child(each, "usage") for each in holders)), {})
-
-
-def _usage(usage: Json) -> Usage:
-    of_prompt = jsonio.child(usage, "prompt_tokens_details")
-    cached = max(count(holder, key) for holder in (of_prompt, usage) for key in _CACHED)
-    cache_writes = max(count(holder, key) for holder in (of_prompt, usage) for key in _CACHE_WRITES)
-    reasoning = count(jsonio.child(usage, "completion_tokens_details"), "reasoning_tokens")
-    prompt = count(usage, "prompt_tokens")
-    # xAI and Google count reasoning in the total only.
-    output = max(count(usage, "completion_tokens"), count(usage, "total_tokens") - prompt if prompt else 0)
-    return Usage(prompt, output, cached, reasoning, cache_writes)
-
-
 class ChatWriter(ReplyWriter):
     protocol = CHAT
 
@@ -179,8 +160,8 @@ class ChatWriter(ReplyWriter):
             if each.signature:
                 call["extra_content"] = signed(each.signature)
             calls.append(call)
-        reason = CHAT.finish_reasons.write(tail.reason or Finish.STOP)
-        if calls and tail.reason is Finish.STOP:
+        reason = CHAT.finish_names.write(tail.reason or FinishReason.STOP)
+        if calls and tail.reason is FinishReason.STOP:
             reason = "tool_calls"
         usage = {
             "prompt_tokens": tail.usage.input,

@@ -2,11 +2,12 @@
 
 from toolmend import jsonio
 from toolmend.bridge.errors import Broken
-from toolmend.bridge.events import ReplyReader, ReplyTail, ToolCall, Usage, count
+from toolmend.bridge.events import ReplyReader, ReplyTail, ToolCall
 from toolmend.jsonio import Json
 from toolmend.report import Kind
-from toolmend.wire.finish import Finish
-from toolmend.wire.gemini.events import FINISH_REASONS, UNFINISHED
+from toolmend.wire.finish import FinishReason
+from toolmend.wire.gemini import GEMINI
+from toolmend.wire.gemini.events import FINISH_NAMES, UNFINISHED
 
 _ABOUT_CALLS = ("UNEXPECTED_TOOL_CALL", "TOO_MANY_TOOL_CALLS")
 
@@ -20,7 +21,7 @@ class GeminiReader(ReplyReader):
             self.counted = data
         if "promptFeedback" in data and (blocked := jsonio.string(jsonio.child(data, "promptFeedback"), "blockReason")):
             self.losses.report.warn(f"the upstream blocked the prompt: {blocked[:64]}", Kind.REFUSED)
-            self.tail.reason = Finish.CONTENT_FILTER
+            self.tail.reason = FinishReason.CONTENT_FILTER
         for candidate in jsonio.objects(data.get("candidates"))[:1]:
             self._answered = True
             self.losses.others(candidate, "reply", "content", "finishReason", "finishMessage", "avgLogprobs")
@@ -31,19 +32,19 @@ class GeminiReader(ReplyReader):
 
     def end(self, *, whole: bool) -> ReplyTail:
         tail = self.tail
-        tail.usage = _usage(jsonio.child(self.counted, "usageMetadata"))
+        tail.usage = GEMINI.usage(self.counted)
         if whole and self._answered:
-            tail.reason = tail.reason or Finish.STOP
+            tail.reason = tail.reason or FinishReason.STOP
         if tail.calls[1:] and not self.writer.neutral.parallel:  # Gemini cannot be told so.
             self.losses.add(f"{len(tail.calls) - 1} calls after the first, as the client takes one at a time")
             del tail.calls[1:]
         return tail
 
     def _finish(self, reason: str) -> None:
-        known = FINISH_REASONS.read(reason)
+        known = FINISH_NAMES.read(reason)
         if reason in _ABOUT_CALLS and self.tail.calls:
             self.losses.add(f"the finish reason {reason}, as the reply's calls are complete")
-            known = Finish.STOP
+            known = FinishReason.STOP
         if not known:
             raise Broken(f"the upstream stopped with the finish reason {reason[:64]!r}")
         self.tail.reason = known
@@ -67,10 +68,3 @@ def _call(function: Json, signature: str) -> ToolCall:
         raise Broken("the upstream sent a call in pieces, which was not asked for")
     written = jsonio.text({} if function.get("args") is None else function["args"])
     return ToolCall(jsonio.string(function, "id"), jsonio.string(function, "name"), written, signature)
-
-
-def _usage(usage: Json) -> Usage:
-    thoughts = count(usage, "thoughtsTokenCount")
-    prompt = count(usage, "promptTokenCount") + count(usage, "toolUsePromptTokenCount")
-    output = count(usage, "candidatesTokenCount") + thoughts
-    return Usage(prompt, output, count(usage, "cachedContentTokenCount"), thoughts)

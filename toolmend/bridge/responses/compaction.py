@@ -8,7 +8,7 @@ from toolmend.bridge.events import Allowance, ReplyTail, ReplyWriter
 from toolmend.bridge.neutral import NeutralRequest, text
 from toolmend.bridge.responses.reply import ResponsesWriter
 from toolmend.jsonio import Json
-from toolmend.wire.finish import Finish
+from toolmend.wire.finish import FinishReason
 from toolmend.wire.framing import Framer
 
 _MARK = "toolmend:summary:"
@@ -55,7 +55,7 @@ class CompactionWriter(ResponsesWriter):
     def finish(self, tail: ReplyTail) -> None:
         """The client throws its history away for this item, so only a whole summary will do."""
         summary = "".join(self._summary).strip()
-        if not summary or tail.calls or tail.reason is not Finish.STOP:
+        if not summary or tail.calls or tail.reason is not FinishReason.STOP:
             raise Broken("the model did not write a whole summary of the conversation")
         self._add_whole({"id": f"cmp_{self.id}", "type": "compaction", "encrypted_content": _encode(summary)})
         super().finish(tail)

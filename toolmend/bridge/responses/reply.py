@@ -4,17 +4,18 @@ from functools import cached_property
 
 from toolmend import jsonio
 from toolmend.bridge.errors import Broken
-from toolmend.bridge.events import Allowance, ReplyReader, ReplyTail, ReplyWriter, ToolCall, Usage, count
+from toolmend.bridge.events import Allowance, ReplyReader, ReplyTail, ReplyWriter, ToolCall
 from toolmend.bridge.neutral import NeutralRequest
 from toolmend.bridge.responses.tools import Toolbox
 from toolmend.bridge.signatures import Seal, pack
 from toolmend.calls import Call, is_our_id, make_id
 from toolmend.jsonio import Json
 from toolmend.wire.errors import ApiError
-from toolmend.wire.finish import Finish
+from toolmend.wire.finish import FinishReason
 from toolmend.wire.framing import Framer
 from toolmend.wire.responses import RESPONSES
-from toolmend.wire.responses.events import FINISH_REASONS, call_item, item_events, text_part
+from toolmend.wire.responses.events import FINISH_NAMES, call_item, item_events, text_part
+from toolmend.wire.usage import Usage
 
 _ECHOED: Json = {
     **dict.fromkeys(("instructions", "max_output_tokens", "metadata", "reasoning", "temperature", "text", "top_p")),
@@ -22,7 +23,7 @@ _ECHOED: Json = {
     "tool_choice": "auto",
     "tools": [],
 }
-_INCOMPLETE = {Finish.LENGTH: "max_output_tokens", Finish.CONTENT_FILTER: "content_filter"}
+_INCOMPLETE = {FinishReason.LENGTH: "max_output_tokens", FinishReason.CONTENT_FILTER: "content_filter"}
 # For each item that streams text: the list of its parts, and the stems of a part's events and of its text's.
 _STREAMED = {
     "message": ("content", "content_part", "output_text"),
@@ -54,22 +55,22 @@ class ResponsesReader(ReplyReader):
             self._item(jsonio.child(data, "item"))
         elif not kind:
             self._finish(data, jsonio.string(data, "status"))
-        elif FINISH_REASONS.read(kind.removeprefix("response.")):
+        elif FINISH_NAMES.read(kind.removeprefix("response.")):
             self._finish(jsonio.child(data, "response"), kind.removeprefix("response."))
 
     def end(self, *, whole: bool) -> ReplyTail:
-        self.tail.usage = _usage(jsonio.child(self.counted, "usage"))
+        self.tail.usage = RESPONSES.usage(self.counted)
         return self.tail
 
     def _finish(self, response: Json, status: str) -> None:
-        reason = FINISH_REASONS.read(status)
-        if reason in (None, Finish.ERROR):
+        reason = FINISH_NAMES.read(status)
+        if reason in (None, FinishReason.ERROR):
             raise Broken(f"the upstream stopped with the status {status[:64]!r}")
         if not self._had_items:
             for item in jsonio.objects(response.get("output")):
                 self._item(item)
         if self._refused or jsonio.child(response, "incomplete_details").get("reason") == "content_filter":
-            reason = Finish.CONTENT_FILTER
+            reason = FinishReason.CONTENT_FILTER
         self.tail.reason = reason
         self.counted = response
 
@@ -105,17 +106,6 @@ class ResponsesReader(ReplyReader):
         call.signature = pack(self._reasoning)
         self._reasoning = []
         self.tail.calls.append(call)
-
-
-def _usage(usage: Json) -> Usage:
-    of_input = jsonio.child(usage, "input_tokens_details")
-    return Usage(
-        input=count(usage, "input_tokens"),
-        output=count(usage, "output_tokens"),
-        cached=count(of_input, "cached_tokens"),
-        reasoning=count(jsonio.child(usage, "output_tokens_details"), "reasoning_tokens"),
-        cache_writes=count(of_input, "cache_write_tokens"),
-    )
 
 
 class ResponsesWriter(ReplyWriter):
@@ -176,7 +166,7 @@ class ResponsesWriter(ReplyWriter):
                 self.thought("")
             self._stop(signature=call.signature)
             self._call(call)
-        cut = _INCOMPLETE.get(tail.reason or Finish.STOP)
+        cut = _INCOMPLETE.get(tail.reason or FinishReason.STOP)
         status = "incomplete" if cut else "completed"
         self._stop(status)
         if self._stores:

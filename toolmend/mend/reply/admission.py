@@ -29,10 +29,10 @@ def admit(plan: Plan, block: CallBlock, earlier: int) -> list[Call]:
     reasons = [forbidden(plan, call.tool) for call in calls]
     if all(reasons):
         raise NotLifted(reasons[0])
-    if earlier and not plan.offer.parallel:
+    if earlier and not plan.tool_config.parallel:
         raise NotLifted("the request allows only one call")
     return [call for call, reason in zip(calls, reasons, strict=True) if not reason][
-        : None if plan.offer.parallel else 1
+        : None if plan.tool_config.parallel else 1
     ]
 
 
@@ -59,7 +59,7 @@ def _calls_anywhere(plan: Plan, text: str) -> Iterator[Call]:
 
 def forbidden(plan: Plan, tool: Tool) -> str:
     """Why no text may become a call to `tool`, if so."""
-    if plan.offer.allowed is not None and tool.name not in plan.offer.allowed:
+    if plan.tool_config.allowed is not None and tool.name not in plan.tool_config.allowed:
         return f"the request's tool choice does not allow {tool.name}"
     if any(fnmatchcase(tool.name.lower(), glob.lower()) for glob in plan.rules.never_lift):
         return f"the rules never lift {tool.name}"

@@ -57,14 +57,14 @@ class ReplyRepairs:
         return bool(name) and not (tool and tool.name == name and _takes_only_strings(plan.checker(tool)))
 
     def may_drop_call(self, call_id: Any) -> bool:
-        is_one_too_many = bool(self._begun) and not self.plan.offer.parallel
+        is_one_too_many = bool(self._begun) and not self.plan.tool_config.parallel
         is_known = str(call_id) in self._begun
         self._begun.add(str(call_id))
         return self.mends_calls and (is_one_too_many or is_known)
 
     @property
     def forced(self) -> bool:
-        return self.plan.rules.stream_arguments and len(self.plan.offer.allowed or ()) == 1
+        return self.plan.rules.stream_arguments and len(self.plan.tool_config.allowed or ()) == 1
 
     def is_custom(self, call: WireCall) -> bool:
         return (call.namespace, call.name) in self.plan.rewrites.custom
@@ -143,7 +143,7 @@ class ChoiceMender:
         is_copy = self._copies.see(call)
         if is_copy and not frozen:
             return mender.drop("it repeats an earlier call, id and all")
-        if self.calls and not (frozen or self._plan.offer.parallel):
+        if self.calls and not (frozen or self._plan.tool_config.parallel):
             mender.warn_of_extra_call()
             return mender.drop("the request allows only one call")
         mended = self._mend(mender)
@@ -197,7 +197,7 @@ class ChoiceMender:
         if announced and self._reply.whole:
             twins = [cut for cut in edits.lifted if all(map(self._has_twin, cut.calls))]
             edits.take_back(twins, "the reply has the same call as a structured one, and needs no repair")
-        if self.calls and not self._plan.offer.parallel:
+        if self.calls and not self._plan.tool_config.parallel:
             extra = [cut for cut in edits.lifted if not self._has_twin(cut.calls[0])]
             text += edits.take_back(extra, "the request allows only one call")
         return text
@@ -211,7 +211,7 @@ class ChoiceMender:
         calls = [call for cut in lifted for call in self._lift(cut, in_text=True)]
         calls += [call for cut in outside for call in self._lift(cut, in_text=False)]
         self._report_text()
-        if self._plan.told.call_required and not self.calls:
+        if self._plan.rules.tools_by_prompt and self._plan.tool_config.required and not self.calls:
             self._plan.report.warn("the tool choice requires a call, and the model wrote none", place=self._place)
         self._plan.report.reply_tool_call_count += self.calls
         self.finished = True
@@ -269,8 +269,8 @@ class ChoiceMender:
             self.calls += 1
             plan.report.valid_calls_after += not call.faults
             plan.note(call, place)
-            if call.near_misses:
-                plan.report.repaired("near_misses", place, "; ".join(call.near_misses[:10]))
+            if call.argument_fixes:
+                plan.report.repaired("near_misses", place, "; ".join(call.argument_fixes[:10]))
             if plan.stored_upstream:
                 plan.memory.keep_call(calls[-1])
         names = ", ".join(call.tool.name for call in calls)

@@ -21,7 +21,7 @@ _LEAST_SEARCHED = 100
 
 def reply_scanner(plan: Plan, *, streaming: bool) -> Scanner:
     rules = plan.rules
-    fake_results = rules.fake_results if plan.offer.tools and not plan.offer.json_output else FakeResults()
+    fake_results = rules.fake_results if plan.tool_config.tools and not plan.tool_config.json_output else FakeResults()
 
     def is_the_users(call: Call) -> bool:
         return stands_in(plan, plan.user_echoes, call)
@@ -70,7 +70,7 @@ def calls_ending(plan: Plan, reasoning: str) -> list[Cut]:
         if cut.end != following:
             break
         last.append(cut)
-    return last[::-1][: None if plan.offer.parallel else 1]
+    return last[::-1][: None if plan.tool_config.parallel else 1]
 
 
 def read_attempt(plan: Plan, attempt: str) -> tuple[str, list[Call]]:

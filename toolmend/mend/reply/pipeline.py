@@ -31,7 +31,7 @@ class Pipeline:
         self.diverged = False
         self._repairs = ReplyRepairs(plan, whole=framer.whole, choices=choices)
         self._editor = protocol.editor(self._repairs, framer, framer.whole)
-        self._outcome = Outcome(protocol.asking, plan.report, whole=framer.whole)
+        self._outcome = Outcome(protocol.retry_support, plan.report, whole=framer.whole)
         self._report = plan.report
         self._limit = plan.rules.limits.held_bytes
         self.text_run = TextRun(self._limit)

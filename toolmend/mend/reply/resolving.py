@@ -7,7 +7,7 @@ from dataclasses import replace
 from toolmend.calls import Call, Tool
 from toolmend.jsonio import Json
 from toolmend.mend.plan import Plan
-from toolmend.mend.reply.near_misses import NearMisses
+from toolmend.mend.reply.argument_fixes import ArgumentFixer
 from toolmend.scan.cursor import Unreadable
 from toolmend.scan.values import Untyped, read_arguments
 
@@ -26,7 +26,7 @@ def resolve_call(
     call = _typed(plan, tool, arguments, exact_names)
     if call.faults or plan.checker(call.tool).undeclared(call.arguments):
         return None
-    return replace(call, near_misses=(f"the name taken for {call.tool.name}", *call.near_misses))
+    return replace(call, argument_fixes=(f"the name taken for {call.tool.name}", *call.argument_fixes))
 
 
 def _typed(plan: Plan, tool: Tool, arguments: Json, exact_keys: bool) -> Call:
@@ -42,13 +42,13 @@ def _nearest_valid(plan: Plan, tool: Tool, arguments: Json, exact_keys: bool) ->
     for _ in range(_ROUNDS):
         if not call.faults:
             break
-        near_misses = NearMisses(checker, plan.rules.aliases.keys, exact_keys=exact_keys)
-        adjusted = near_misses.adjust(call.arguments, checker.root)
+        fixer = ArgumentFixer(checker, plan.rules.aliases.keys, exact_keys=exact_keys)
+        adjusted = fixer.adjust(call.arguments, checker.root)
         if not adjusted.notes:
             break
         typed = plan.call(call.tool, adjusted.value)
         conversions = call.conversions + typed.conversions
-        call = replace(typed, conversions=conversions, near_misses=call.near_misses + adjusted.notes)
+        call = replace(typed, conversions=conversions, argument_fixes=call.argument_fixes + adjusted.notes)
     return as_written if call.faults else call
 
 
@@ -67,5 +67,5 @@ def _unwrapped(plan: Plan, tool: Tool, arguments: Json) -> Call | None:
         inner = read_arguments(written, plan.rules.limits.depth)
         call = _nearest_valid(plan, tool, inner, exact_keys=False)
         if inner and not call.faults and not plan.checker(call.tool).undeclared(call.arguments):
-            return replace(call, near_misses=(f"arguments taken out of the key '{keys[0]}'", *call.near_misses))
+            return replace(call, argument_fixes=(f"arguments taken out of the key '{keys[0]}'", *call.argument_fixes))
     return None

@@ -118,7 +118,7 @@ class CallMender:
             if error.reason == CUT_OFF and isinstance(left, list):
                 (self._cut_call,) = left
             return left
-        if self.made[1:] and not (self.frozen or self._plan.offer.parallel):
+        if self.made[1:] and not (self.frozen or self._plan.tool_config.parallel):
             self.warn_of_extra_call()
             del self.made[1:]
         self._note_faults()
@@ -141,7 +141,7 @@ class CallMender:
             self.valid = sum(not each.faults for each in declared)
 
     def _is_declared(self, tool: Tool) -> bool:
-        return any(tool is each for each in self._plan.offer.tools)
+        return any(tool is each for each in self._plan.tool_config.tools)
 
     def _wire_call(self, made: Call) -> WireCall:
         call = self._named(self.call, made.tool) if self._is_declared(made.tool) else self.call
@@ -242,7 +242,7 @@ class CallMender:
             return Call(Tool(self._name), arguments)
         self._changes += [f"{each.path} converted from {each.before} to {each.after}" for each in call.conversions[:10]]
         if call.arguments != arguments:
-            self._changes += call.near_misses[:10]
+            self._changes += call.argument_fixes[:10]
         if call.arguments != arguments and not self._changes:
             self._changes.append(
                 "arguments changed back" if self._plan.rewrites.covers(call.tool) else "keys unescaped"

@@ -17,7 +17,7 @@ def drop_media(protocol: WireProtocol, body: Json, plan: Plan) -> None:
     if not kinds:
         return
     for medium in protocol.media(body):
-        if medium.kind in kinds and (plan.offer.tools or _is_answered(protocol, body, medium)):
+        if medium.kind in kinds and (plan.tool_config.tools or _is_answered(protocol, body, medium)):
             name = _NAMES[medium.kind]
             note = f"[{name} was left out here, because this model cannot take it.]"
             medium.replace(note)

@@ -28,13 +28,13 @@ def mend_replies(history: History, plan: Plan) -> None:
             for message in reasoned:
                 del message["reasoning_content"]
             report.repaired("drop_reasoning", history.key, f"reasoning_content removed from {len(reasoned)} messages")
-    elif (turns := repairs.get("fill_reasoning")) and plan.offer.tools:
+    elif (turns := repairs.get("fill_reasoning")) and plan.tool_config.tools:
         wanted = (each for each in replies if turns == "every_turn" or each.get("tool_calls"))
         if lacking := [each for each in wanted if each.get("reasoning_content") is None]:
             for message in lacking:
                 message["reasoning_content"] = jsonio.string(message, "reasoning") or " "
             report.repaired("fill_reasoning", history.key, f"reasoning_content added to {len(lacking)} messages")
-    if "strip_fake_results" in repairs and plan.offer.tools and not plan.offer.json_output:
+    if "strip_fake_results" in repairs and plan.tool_config.tools and not plan.tool_config.json_output:
         for field in history.model_texts():
             cursor = Cursor(field.get(), names=plan.names, depth=plan.rules.limits.depth)
             with suppress(LimitExceeded):

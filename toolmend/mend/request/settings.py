@@ -35,7 +35,7 @@ def _values(key: str, protocol: WireProtocol, body: Json) -> list[Any]:
         return [each.value for each in protocol.settings(body, key) if each.present] or [None]
     if not body.get("tools") and not any(protocol.tool_entries(body)):
         return ["none"]
-    return ["some", "forced"] if protocol.forces_call(body) else ["some"]
+    return ["some", "forced"] if protocol.tool_config(body).required else ["some"]
 
 
 class _Fitter:

@@ -1,6 +1,6 @@
 """Repairs of which tools a request declares, and of what type."""
 
-from toolmend.calls import Offer
+from toolmend.calls import ToolConfig
 from toolmend.jsonio import Json
 from toolmend.mend.plan import Plan
 from toolmend.mend.request.renames import Key
@@ -9,8 +9,8 @@ from toolmend.wire.protocol import WireProtocol
 from toolmend.wire.tools import ToolKind
 
 
-def has_duplicates(offer: Offer) -> bool:
-    return len({(tool.namespace, tool.name) for tool in offer.tools}) < len(offer.tools)
+def has_duplicates(tool_config: ToolConfig) -> bool:
+    return len({(tool.namespace, tool.name) for tool in tool_config.tools}) < len(tool_config.tools)
 
 
 def drop_duplicates(protocol: WireProtocol, body: Json, report: Report) -> None:
@@ -42,7 +42,7 @@ def _declared(tool: Json) -> Json:
 
 def custom_as_functions(protocol: WireProtocol, body: Json, plan: Plan) -> None:
     """Note in `plan.rewrites` which calls must be changed back."""
-    if any(tool.freeform for tool in plan.offer.tools):
+    if any(tool.freeform for tool in plan.tool_config.tools):
         for entry in protocol.tool_entries(body):
             original = dict(entry.node)
             if protocol.declare_as_function(entry):

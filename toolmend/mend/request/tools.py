@@ -15,7 +15,8 @@ from toolmend.schema.passes.renaming import new_names
 from toolmend.schema.rewrite import Rewritten, rewrite
 from toolmend.schema.traces import MOST_GROWTH, MOST_GROWTH_IN_ALL, Unfit
 from toolmend.wire.history import History
-from toolmend.wire.protocol import Declaration, WireProtocol
+from toolmend.wire.protocol import WireProtocol
+from toolmend.wire.tools import Declaration
 
 
 @dataclass(frozen=True)
@@ -154,7 +155,7 @@ def _needs_nothing(schema: Json, rules: Rules) -> bool:
 def _mend_names(protocol: WireProtocol, body: Json, history: History | None, rule: NameRule, plan: Plan) -> None:
     functions = list(protocol.functions(body))
     rewrites = plan.rewrites
-    declared = {tool.name for tool in plan.offer.tools}
+    declared = {tool.name for tool in plan.tool_config.tools}
     names = new_names((function["name"] for function, _ in functions), rule, declared)
     # A provider checks the names of past calls too, even to tools that are no longer declared.
     items = history.items if history and history.uses_tools else ()

@@ -6,7 +6,6 @@ helps, the first reply's bytes are mended once more with the corrections, and th
 Otherwise it gets what was kept back.
 """
 
-from collections import Counter
 from dataclasses import replace
 from functools import cached_property, partial
 
@@ -24,6 +23,7 @@ from toolmend.mend.retry.streams import FirstReply, LaterReply
 from toolmend.mend.stages import Stage
 from toolmend.report import Kind, Report, clipped
 from toolmend.wire.history import plain
+from toolmend.wire.usage import Usage
 
 RULE = "ask_again"
 
@@ -59,7 +59,7 @@ class ModelRetry:
         self._later: LaterReply | None = None
         self._retry: RetryRequest | None = None
         self._was_unparsed = False  # The last attempt was an error about the model's own output.
-        self._spent: Counter[str] = Counter()
+        self._spent = Usage()
         self._corrected: bytes | None = None
 
     @property
@@ -124,11 +124,11 @@ class ModelRetry:
 
     @cached_property
     def _wants_several(self) -> bool:
-        return self._protocol.asking.wants_several(self._body)
+        return self._protocol.retry_support.wants_several(self._body)
 
     @cached_property
     def _is_stored(self) -> bool:
-        return self._protocol.asking.is_stored(self._body)
+        return self._protocol.retry_support.is_stored(self._body)
 
     # Whether to ask
 
@@ -182,7 +182,7 @@ class ModelRetry:
         self._later = None
         if not (later and later.is_complete and self._retry):
             return
-        self._spent += later.kept.output_tokens
+        self._spent += later.kept.usage
         corrections = corrections_from(self._plan, first.review, later.review, constrained=self._retry.constrained)
         if corrections:
             self._corrected = self._rest_with(first, corrections)
@@ -191,7 +191,7 @@ class ModelRetry:
     def _rest_with(self, first: FirstReply, corrections: Corrections) -> bytes:
         """The tokens are left as they are if the last event that counts them has gone out."""
         sent = b"".join(first.sent)
-        for tokens in (self._spent, Counter[str]()):
+        for tokens in (self._spent, Usage()):
             stream = self._open(self._unreported_plan(), first.kept.content_type, Review(corrections=corrections))
             reply = stream.feed(first.kept.with_more_tokens(tokens)) + stream.close()
             if stream.is_intact and reply.startswith(sent):

@@ -17,7 +17,7 @@ def corrections_from(plan: Plan, first: Review, second: Review, *, constrained: 
     calls = second.well_formed
     if constrained and not calls:
         calls = _constrained_call(plan, second.text)
-    allowed = plan.offer.allowed
+    allowed = plan.tool_config.allowed
     calls = [each for each in calls if allowed is None or each.tool.name in allowed]
     if any(each.place is not None for each in first.defects):
         calls = [each for each in calls if not each.tool.freeform]  # It cannot stand in a function call's place.
@@ -27,8 +27,8 @@ def corrections_from(plan: Plan, first: Review, second: Review, *, constrained: 
     if any(each.is_faulty_call for each in second.defects):
         return None
     if calls:
-        return Corrections(added=calls if plan.offer.parallel else calls[:1])
-    may_be_prose = not (first.text or second.well_formed or plan.call_required)
+        return Corrections(added=calls if plan.tool_config.parallel else calls[:1])
+    may_be_prose = not (first.text or second.well_formed or plan.tool_config.required)
     return Corrections(text=second.text) if may_be_prose and second.text else None
 
 

@@ -1,11 +1,11 @@
 """The bytes of an upstream's reply, kept so that they can be read again."""
 
-from collections import Counter
 from functools import cached_property
 
 from toolmend.jsonio import Json
 from toolmend.wire.framing import Frame, Framer
 from toolmend.wire.protocol import WireProtocol
+from toolmend.wire.usage import Usage
 
 
 class KeptReply:
@@ -23,12 +23,12 @@ class KeptReply:
 
     @property
     def has_other_output(self) -> bool:
-        return any(map(self._protocol.asking.has_other_output, self.events))
+        return any(map(self._protocol.retry_support.has_other_output, self.events))
 
     @property
-    def output_tokens(self) -> Counter[str]:
+    def usage(self) -> Usage:
         last = self._last_with_usage(self.frames())
-        return self._protocol.asking.output_tokens(last.data) if last else Counter()
+        return self._protocol.usage(last.data) if last else Usage()
 
     @property
     def closing_error(self) -> bytes:
@@ -36,31 +36,31 @@ class KeptReply:
         error = self._closing_error(self.frames())
         return error.payload if error else b""
 
-    def with_more_tokens(self, tokens: Counter[str]) -> bytes:
-        """The body, ended normally, and with `tokens` added to its usage."""
-        asking = self._protocol.asking
+    def with_more_tokens(self, spent: Usage) -> bytes:
+        """The body, ended normally, and with the output of `spent` added to its usage."""
+        retry_support = self._protocol.retry_support
         framer = self._new_framer()
         assert framer
         frames = self.frames()
         end_mark = b""
         if error := self._closing_error(frames):
-            frames[frames.index(error) :] = [framer.new(asking.normal_end(_events(frames)[0].data))]
+            frames[frames.index(error) :] = [framer.new(retry_support.normal_end(_events(frames)[0].data))]
             end_mark = self._protocol.end_mark
         last = self._last_with_usage(frames)
-        if last and tokens:
-            asking.add_output_tokens(last.data, tokens)
+        if last and spent.output:
+            self._protocol.usage_keys.add_output(last.data, spent)
             last.changed = True
         return self._padding + b"".join(map(framer.render, frames)) + end_mark
 
     def _closing_error(self, frames: list[Frame]) -> Frame | None:
         events = _events(frames)
-        if events and events[-1].data.get("error") and self._protocol.asking.normal_end(events[0].data):
+        if events and events[-1].data.get("error") and self._protocol.retry_support.normal_end(events[0].data):
             return events[-1]
         return None
 
     def _last_with_usage(self, frames: list[Frame]) -> Frame | None:
         """Where a protocol repeats the usage, the last counts."""
-        counting = (each for each in reversed(_events(frames)) if self._protocol.asking.output_tokens(each.data))
+        counting = (each for each in reversed(_events(frames)) if self._protocol.usage(each.data) != Usage())
         return next(counting, None)
 
     @cached_property

@@ -157,7 +157,7 @@ class _ReviewedChoice(ChoiceMender):
             return
         if self._malformed or review.ending is Ending.BROKEN:
             review.note(Defect(RetryReason.UNPARSED))
-        elif self._plan.call_required:
+        elif self._plan.tool_config.required:
             review.note(Defect(RetryReason.NO_CALL))
         elif not review.text:
             review.note(Defect(RetryReason.EMPTY))
@@ -187,7 +187,7 @@ def _defects_of(plan: Plan, mender: CallMender, place: int) -> list[Defect]:
     """For a structured call, which may have been split into several."""
     if mender.is_sound:
         return []
-    if mender.made and all(any(each.tool is tool for tool in plan.offer.tools) for each in mender.made):
+    if mender.made and all(any(each.tool is tool for tool in plan.tool_config.tools) for each in mender.made):
         return list(filter(None, (_defect_in_form(plan, each, place) for each in mender.made)))
     name = str(mender.call.name or "")
     written = jsonio.text({"name": name, "arguments": mender.call.arguments})

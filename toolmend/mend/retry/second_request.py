@@ -31,11 +31,11 @@ def retry_request(plan: Plan, protocol: WireProtocol, first: Review, *, may_cons
     document = jsonio.loads(sent)
     body = protocol.body(document)
     tools = _tools_to_choose_from(plan, first.defects) if may_constrain else []
-    constrained = bool(tools) and protocol.asking.constrain(body, _call_schema(tools))
+    constrained = bool(tools) and protocol.retry_support.constrain(body, _call_schema(tools))
     # Many servers ignore a constraint without a word, so the note goes with it.
     history = protocol.history(body)
-    protocol.asking.add_turn(history, "model", _said(first) or _NOTHING)
-    protocol.asking.add_turn(history, "user", "\n".join(_note(plan, each) for each in first.defects))
+    protocol.retry_support.add_turn(history, "model", _said(first) or _NOTHING)
+    protocol.retry_support.add_turn(history, "user", "\n".join(_note(plan, each) for each in first.defects))
     return RetryRequest(jsonio.dumps(document), constrained)
 
 
@@ -49,8 +49,8 @@ def _name(tool: Tool) -> str:
 
 
 def _allowed(plan: Plan) -> list[Tool]:
-    allowed = plan.offer.allowed
-    return [_shown(plan, tool) for tool in plan.offer.tools if allowed is None or tool.name in allowed]
+    allowed = plan.tool_config.allowed
+    return [_shown(plan, tool) for tool in plan.tool_config.tools if allowed is None or tool.name in allowed]
 
 
 # The constraint
@@ -63,7 +63,7 @@ def _tools_to_choose_from(plan: Plan, defects: list[Defect]) -> list[Tool]:
     it would force a value where one is missing.
     """
     defect = defects[0]
-    if len(defects) > 1 or plan.offer.json_output:
+    if len(defects) > 1 or plan.tool_config.json_output:
         return []
     if defect.reason is RetryReason.NO_CALL:
         return _allowed(plan)

@@ -30,7 +30,7 @@ def should_retry(plan: Plan, reply: FirstReply) -> bool:
     if reason in (RetryReason.EMPTY, RetryReason.NO_CALL):
         return not reply.kept.has_other_output
     in_text = [each for each in review.defects if each.place is None]
-    if in_text and not plan.offer.parallel and len(review.defects) + len(review.well_formed) > 1:
+    if in_text and not plan.tool_config.parallel and len(review.defects) + len(review.well_formed) > 1:
         return False
     if any(each.tool and forbidden(plan, each.tool) for each in in_text):
         return False

@@ -5,11 +5,9 @@ from collections.abc import Iterator
 from types import MappingProxyType
 
 from toolmend import jsonio
-from toolmend.calls import Offer, Tool
+from toolmend.calls import Tool, ToolConfig
 from toolmend.jsonio import Json
 from toolmend.wire.anthropic import events, request
-from toolmend.wire.anthropic.asking import AnthropicAsking
-from toolmend.wire.anthropic.layout import AnthropicLayout
 from toolmend.wire.anthropic.reasoning import AnthropicReasoningMover
 from toolmend.wire.anthropic.reply import AnthropicEditor
 from toolmend.wire.chat.request import chosen_tools
@@ -17,11 +15,25 @@ from toolmend.wire.errors import ApiError
 from toolmend.wire.history import Field
 from toolmend.wire.media import MediaKind, Medium, typed_media
 from toolmend.wire.protocol import WireProtocol
-from toolmend.wire.tools import ToolEntry, ToolKind
+from toolmend.wire.retry import RetrySupport
+from toolmend.wire.tools import ToolEntry, ToolKind, forces_call
+from toolmend.wire.usage import UsageKeys
 
 _MODEL_IN_PATH = re.compile(r"/models/([^/:]+):")
 
 _MEDIA: dict[str, MediaKind] = {"image": "image", "document": "file"}
+_PLAIN_BLOCKS = ("text", "thinking", "redacted_thinking", "tool_use")
+
+
+class AnthropicRetrySupport(RetrySupport):
+    def constrain(self, body: Json, schema: Json) -> bool:
+        output_format = {"type": "json_schema", "schema": schema}
+        body["output_config"] = jsonio.child(body, "output_config") | {"format": output_format}
+        return True
+
+    def has_other_output(self, event: Json) -> bool:
+        blocks = jsonio.objects(event.get("content") or [event.get("content_block")])
+        return any(block.get("type") not in _PLAIN_BLOCKS for block in blocks)
 
 
 class Anthropic(WireProtocol):
@@ -30,11 +42,16 @@ class Anthropic(WireProtocol):
         r"(?:/v1/messages(?:/count_tokens)?|/publishers/anthropic/models/[^/]+:(?:raw|streamRaw)Predict)\Z"
     )
     history = request.AnthropicHistory
-    layout = AnthropicLayout
+    layout = request.AnthropicLayout
     editor = AnthropicEditor
     reasoning_mover = AnthropicReasoningMover
-    asking = AnthropicAsking()
-    finish_reasons = events.FINISH_REASONS
+    retry_support = AnthropicRetrySupport()
+    finish_names = events.FINISH_NAMES
+    usage_keys = UsageKeys(
+        input=("input_tokens", "cache_read_input_tokens", "cache_creation_input_tokens"),
+        cached=("cache_read_input_tokens",),
+        cache_writes=("cache_creation_input_tokens",),
+    )
     schema_key = "input_schema"
     setting_paths = MappingProxyType(
         {"stop": ("stop_sequences",), "reasoning_effort": ("output_config.effort",), "parallel_tool_calls": ()}
@@ -59,15 +76,16 @@ class Anthropic(WireProtocol):
         current = (each for each in self.tool_entries(body) if latest.get(each.name, each.node) is each.node)
         return tuple([self.tool(each) for each in current if each.kind is not ToolKind.HOSTED])
 
-    def offer(self, body: Json) -> Offer:
+    def tool_config(self, body: Json) -> ToolConfig:
         choice = jsonio.child(body, "tool_choice")
         tools = self.tools(body)
         allowed = request.allowed(choice)
         if allowed is None and (withdrawn := request.withdrawn_tools(body)):
             allowed = frozenset(tool.name for tool in tools) - withdrawn
-        return Offer(
+        return ToolConfig(
             tools,
             allowed=allowed,
+            required=forces_call(body.get("tool_choice")),
             parallel=not choice.get("disable_parallel_tool_use"),
             json_output=bool(body.get("output_format") or jsonio.child(body, "output_config").get("format")),
         )

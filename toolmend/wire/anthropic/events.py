@@ -3,13 +3,13 @@
 from typing import Any
 
 from toolmend.jsonio import Json
-from toolmend.wire.finish import Finish, FinishReasons
+from toolmend.wire.finish import FinishNames, FinishReason
 
-FINISH_REASONS = FinishReasons(
+FINISH_NAMES = FinishNames(
     {
-        Finish.STOP: ("end_turn", "tool_use", "stop_sequence"),
-        Finish.LENGTH: ("max_tokens",),
-        Finish.CONTENT_FILTER: ("refusal",),
+        FinishReason.STOP: ("end_turn", "tool_use", "stop_sequence"),
+        FinishReason.LENGTH: ("max_tokens",),
+        FinishReason.CONTENT_FILTER: ("refusal",),
     }
 )
 

@@ -9,7 +9,7 @@ from toolmend.wire.framing import Frame
 
 
 class AnthropicEditor(BlockEditor):
-    finish_reasons = events.FINISH_REASONS
+    finish_names = events.FINISH_NAMES
     index_key = "index"
     reason_key = "stop_reason"
     reset_by_calls = ("stop_sequence",)

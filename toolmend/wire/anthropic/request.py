@@ -6,6 +6,7 @@ from typing import Any
 from toolmend import jsonio
 from toolmend.jsonio import Json
 from toolmend.wire.history import BlockHistory, Field, Item, Side, first_text, plain
+from toolmend.wire.layout import Layout
 from toolmend.wire.tools import ToolEntry, ToolKind
 
 # Tools that Anthropic defines and the client runs. They come without a schema.
@@ -155,3 +156,22 @@ def _sayable(block: Any) -> Json:
     if isinstance(block, dict) and block.get("type") in ("text", "image", "document", "search_result"):
         return block
     return {"type": "text", "text": plain(block)}
+
+
+class AnthropicLayout(Layout):
+    tool_fields = ("tools", "tool_choice", "mcp_servers")
+    system_field = "system"
+
+    def remove_tools(self) -> list[str]:
+        removed = super().remove_tools()
+        for message in jsonio.objects(self.body["messages"]):
+            changes = [each for each in jsonio.objects(message.get("content")) if is_tool_change(each)]
+            if changes:
+                removed += [each["type"] for each in changes]
+                message["content"] = [each for each in message["content"] if not is_tool_change(each)]
+                if not message["content"]:
+                    self.body["messages"].remove(message)
+        return list(dict.fromkeys(removed))
+
+    def add_system(self, text: str) -> None:
+        self.body[self.system_field] = self._appended(self.body.get(self.system_field), text)

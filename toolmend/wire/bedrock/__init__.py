@@ -6,33 +6,61 @@ from types import MappingProxyType
 from urllib.parse import unquote
 
 from toolmend import jsonio
-from toolmend.calls import Offer, Tool
+from toolmend.calls import Tool, ToolConfig
 from toolmend.jsonio import Json
 from toolmend.wire import framing
 from toolmend.wire.bedrock import events, eventstream, request
-from toolmend.wire.bedrock.asking import BedrockAsking
-from toolmend.wire.bedrock.layout import BedrockLayout
-from toolmend.wire.bedrock.media import media
 from toolmend.wire.bedrock.reasoning import BedrockReasoningMover
 from toolmend.wire.bedrock.reply import BedrockEditor
 from toolmend.wire.errors import ApiError
 from toolmend.wire.history import Field
 from toolmend.wire.media import Medium
 from toolmend.wire.protocol import WireProtocol
+from toolmend.wire.retry import RetrySupport
 from toolmend.wire.tools import Declaration, ToolEntry
+from toolmend.wire.usage import UsageKeys
+
+_PLAIN_BLOCKS = {"text", "reasoningContent", "toolUse"}
+
+
+class BedrockRetrySupport(RetrySupport):
+    answer_key = "output"
+
+    def constrain(self, body: Json, schema: Json) -> bool:
+        structure = {"jsonSchema": {"name": "tool_call", "schema": jsonio.text(schema)}}
+        text_format = {"type": "json_schema", "structure": structure}
+        body["outputConfig"] = jsonio.child(body, "outputConfig") | {"textFormat": text_format}
+        return True
+
+    def normal_end(self, first_event: Json) -> Json:
+        return {"messageStop": {"stopReason": "end_turn"}}
+
+    def has_other_output(self, event: Json) -> bool:
+        message = jsonio.child(jsonio.child(event, "output"), "message")
+        start = jsonio.child(jsonio.child(event, "contentBlockStart"), "start")
+        blocks = [*jsonio.objects(message.get("content")), start]
+        if any("toolUse" in block and not request.client_call(block) for block in blocks):
+            return True
+        blocks.append(jsonio.child(jsonio.child(event, "contentBlockDelta"), "delta"))
+        return any(block.keys() - _PLAIN_BLOCKS for block in blocks)
 
 
 class Bedrock(WireProtocol):
     name = "bedrock"
     path = re.compile(r"/model/(?P<model>.{1,6144})/(?:converse|converse-stream|count-tokens)\Z")
     history = request.BedrockHistory
-    layout = BedrockLayout
+    layout = request.BedrockLayout
     editor = BedrockEditor
     reasoning_mover = BedrockReasoningMover
-    asking = BedrockAsking()
-    finish_reasons = events.FINISH_REASONS
-    input_tokens_key = "inputTokens"
-    output_tokens_key = "outputTokens"
+    retry_support = BedrockRetrySupport()
+    finish_names = events.FINISH_NAMES
+    usage_keys = UsageKeys(
+        input=("inputTokens", "cacheReadInputTokens", "cacheWriteInputTokens"),
+        output=("outputTokens",),
+        total="totalTokens",
+        cached=("cacheReadInputTokens",),
+        cache_writes=("cacheWriteInputTokens",),
+    )
     setting_paths = MappingProxyType(
         {
             "max_tokens": ("inferenceConfig.maxTokens",),
@@ -53,7 +81,7 @@ class Bedrock(WireProtocol):
         return jsonio.child(jsonio.child(document, "input"), "converse") or document
 
     def media(self, body: Json) -> Iterator[Medium]:
-        return media(body)
+        return request.media(body)
 
     def tool_entries(self, body: Json) -> Iterator[ToolEntry]:
         return request.tool_entries(body)
@@ -67,11 +95,12 @@ class Bedrock(WireProtocol):
             return None
         return Declaration(entry.name, holder["json"], holder, "json", tool=entry.node)
 
-    def offer(self, body: Json) -> Offer:
+    def tool_config(self, body: Json) -> ToolConfig:
         chosen = jsonio.string(jsonio.child(request.tool_choice(body), "tool"), "name")
-        return Offer(
+        return ToolConfig(
             self.tools(body),
             allowed=frozenset([chosen]) if chosen else None,
+            required=bool(request.tool_choice(body).keys() & {"any", "tool"}),
             json_output="textFormat" in jsonio.child(body, "outputConfig"),
         )
 
@@ -81,9 +110,6 @@ class Bedrock(WireProtocol):
 
     def chosen_tools(self, body: Json) -> list[Field]:
         return [Field(jsonio.child(request.tool_choice(body), "tool"), "name")]
-
-    def forces_call(self, body: Json) -> bool:
-        return request.forces_call(body)
 
     def framer(self, start: bytes, content_type: str, *, lines: bool = False) -> framing.Framer | None:
         if not start:

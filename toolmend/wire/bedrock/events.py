@@ -1,15 +1,15 @@
 """The stop reasons of Converse, and the events that toolmend writes."""
 
 from toolmend.jsonio import Json
-from toolmend.wire.finish import Finish, FinishReasons
+from toolmend.wire.finish import FinishNames, FinishReason
 
 INDEX = "contentBlockIndex"
 
-FINISH_REASONS = FinishReasons(
+FINISH_NAMES = FinishNames(
     {
-        Finish.STOP: ("end_turn", "tool_use", "stop_sequence"),
-        Finish.LENGTH: ("max_tokens", "model_context_window_exceeded"),
-        Finish.CONTENT_FILTER: ("content_filtered", "guardrail_intervened"),
+        FinishReason.STOP: ("end_turn", "tool_use", "stop_sequence"),
+        FinishReason.LENGTH: ("max_tokens", "model_context_window_exceeded"),
+        FinishReason.CONTENT_FILTER: ("content_filtered", "guardrail_intervened"),
     }
 )
 

@@ -13,7 +13,7 @@ _MALFORMED = ("malformed_tool_use", "malformed_model_output")
 
 
 class BedrockEditor(BlockEditor):
-    finish_reasons = events.FINISH_REASONS
+    finish_names = events.FINISH_NAMES
     index_key = events.INDEX
     reason_key = "stopReason"
 

@@ -1,13 +1,18 @@
 """Where tools, calls and results sit in a Converse request."""
 
 from collections.abc import Iterator
+from functools import partial
 from itertools import groupby
 from typing import Any
 
 from toolmend import jsonio
 from toolmend.jsonio import Json
-from toolmend.wire.history import BlockHistory, Field, Item, Side, first_text, plain
+from toolmend.wire.history import BlockHistory, Field, History, Item, Side, first_text, plain
+from toolmend.wire.layout import Layout, Piece
+from toolmend.wire.media import MediaKind, Medium
 from toolmend.wire.tools import ToolEntry, ToolKind
+
+_KINDS: dict[str, MediaKind] = {"image": "image", "audio": "audio", "video": "video", "document": "file"}
 
 
 def tool_entries(body: Json) -> Iterator[ToolEntry]:
@@ -21,11 +26,6 @@ def tool_entries(body: Json) -> Iterator[ToolEntry]:
 
 def tool_choice(body: Json) -> Json:
     return jsonio.child(jsonio.child(body, "toolConfig"), "toolChoice")
-
-
-def forces_call(body: Json) -> bool:
-    choice = tool_choice(body)
-    return "any" in choice or "tool" in choice
 
 
 def client_call(block: Json) -> Json:
@@ -104,3 +104,51 @@ def _item(block: Any, side: Side, message: Json, place: int) -> Item:
 def _sayable(block: Json) -> Json:
     """A `json` block is valid only inside a result."""
     return {"text": plain(block["json"])} if "json" in block else block
+
+
+class BedrockLayout(Layout):
+    tool_fields = ("toolConfig",)
+    system_field = "system"
+
+    def add_system(self, text: str) -> None:
+        self.body["system"] = [*jsonio.objects(self.body.get("system")), self.block(text)]
+
+    def returned(self, history: History, result: Item) -> list[Piece]:
+        return [each if _is_media(each) else self._text_of(each) for each in jsonio.objects(history.content(result))]
+
+    def failed(self, result: Item) -> bool:
+        return bool(result.node["toolResult"].get("status") == "error")
+
+    def message(self, side: Side, pieces: list[Piece], sources: list[Json]) -> Json:
+        return {"role": role_of(side), "content": self.blocks(pieces)}
+
+    def block(self, text: str) -> Json:
+        return {"text": text}
+
+    def _is_bare_text(self, block: Any) -> bool:
+        return not isinstance(block, dict) or "text" in block
+
+    def _text_of(self, block: Any) -> str:
+        if not isinstance(block, dict):
+            return plain(block)
+        return plain(block.get("text", block.get("json", block)))
+
+
+def _is_media(block: Json) -> bool:
+    """A document that is given as text is not, since its words must be escaped."""
+    source = jsonio.child(jsonio.child(block, "document"), "source")
+    return "image" in block or "video" in block or "bytes" in source or "s3Location" in source
+
+
+def media(body: Json) -> Iterator[Medium]:
+    for place, message in enumerate(jsonio.objects(body.get("messages"))):
+        blocks = jsonio.objects(message.get("content"))
+        results = [jsonio.child(block, "toolResult") for block in blocks]
+        for block in [*blocks, *(inner for each in results for inner in jsonio.objects(each.get("content")))]:
+            for key in block.keys() & _KINDS.keys():
+                yield Medium(_KINDS[key], place, partial(_become_text, block))
+
+
+def _become_text(block: Json, text: str) -> None:
+    block.clear()
+    block["text"] = text

@@ -2,17 +2,17 @@
 
 from toolmend import jsonio
 from toolmend.jsonio import Json
-from toolmend.wire.finish import Finish, FinishReasons
+from toolmend.wire.finish import FinishNames, FinishReason
 
-FINISH_REASONS = FinishReasons(
+FINISH_NAMES = FinishNames(
     {
-        Finish.STOP: (
+        FinishReason.STOP: (
             *("stop", "", "eos", "eos_token", "end_turn", "stop_sequence"),
             *("tool_calls", "tool_call", "function_call", "tool_use"),
         ),
-        Finish.LENGTH: ("length", "model_length", "max_tokens"),
-        Finish.CONTENT_FILTER: ("content_filter", "sensitive"),
-        Finish.ERROR: ("error",),
+        FinishReason.LENGTH: ("length", "model_length", "max_tokens"),
+        FinishReason.CONTENT_FILTER: ("content_filter", "sensitive"),
+        FinishReason.ERROR: ("error",),
     }
 )
 

@@ -68,9 +68,6 @@ class FunctionsHistory(ChatHistory):
 class FunctionsLayout(Layout):
     tool_fields = ("functions", "function_call", *Layout.tool_fields)
 
-    def call_required(self) -> bool:
-        return isinstance(self.body.get("function_call"), dict)
-
     def message(self, side: Side, pieces: list[Piece], sources: list[Json]) -> Json:
         message = super().message(side, pieces, [each for each in sources if each.get("role") != "function"])
         message.pop("function_call", None)

@@ -23,7 +23,7 @@ from toolmend.wire.editor import (
     move_offsets,
 )
 from toolmend.wire.errors import error_in_frame
-from toolmend.wire.finish import Finish
+from toolmend.wire.finish import FinishReason
 from toolmend.wire.framing import Frame, Framer
 
 _CALL_FORMAT = CallFormat(as_text=True, needs_object=False, needs_id=True)
@@ -170,7 +170,7 @@ class ChatEditor(Editor):
             choice.finishing = part
             part.held = True
             if not choice.assembly:
-                self._finish(choice, events.FINISH_REASONS.ending(choice.reason))
+                self._finish(choice, events.FINISH_NAMES.ending(choice.reason))
             elif choice not in self._waiting:
                 self._waiting.append(choice)
         return part
@@ -190,7 +190,7 @@ class ChatEditor(Editor):
     def _finish_waiting(self, spared: list[_Choice]) -> None:
         for choice in [each for each in self._waiting if each not in spared]:
             self._waiting.remove(choice)
-            self._finish(choice, events.FINISH_REASONS.ending(choice.reason))
+            self._finish(choice, events.FINISH_NAMES.ending(choice.reason))
 
     def _finish_rest(self, ending: Ending) -> list[Frame]:
         """Finish the choices that got no finish reason."""
@@ -224,31 +224,31 @@ class ChatEditor(Editor):
             self.repairs.report.repaired(
                 "mend_calls", place, f"call deltas rebuilt: {', '.join(choice.assembly.quirks)}"
             )
-        outcome = mender.finish(ending, announced=choice.reason == self.calls_reason)
-        choice.owed = self._owed(choice, calls, outcome)
+        pending = mender.finish(ending, announced=choice.reason == self.calls_reason)
+        choice.owed = self._owed(choice, calls, pending)
         choice.done = True
         # OpenAI itself finishes with "stop" when the request named the tool.
-        right_as_it_is = not outcome.calls and (
+        right_as_it_is = not pending.calls and (
             not self.repairs.mends_calls or (self.repairs.forced and choice.reason == "stop" and not choice.rewritten)
         )
         if mender.ends_in_cut_call and ending is Ending.NORMAL:
-            choice.new_reason = events.FINISH_REASONS.write(Finish.LENGTH)
+            choice.new_reason = events.FINISH_NAMES.write(FinishReason.LENGTH)
             self._note_finish_reason(choice.reason, choice.new_reason, place)
         elif mender.calls and ending is Ending.NORMAL and choice.reason != self.calls_reason and not right_as_it_is:
             choice.new_reason = self.calls_reason
-            if not outcome.calls:
+            if not pending.calls:
                 self._note_finish_reason(choice.reason, choice.new_reason, place)
         elif given and not mender.calls:  # Its only call gave way to text.
             choice.new_reason = "stop"
 
-    def _owed(self, choice: _Choice, structured: list[Json], outcome: Pending) -> Json:
-        calls = [*structured, *map(_lifted, outcome.calls)]
+    def _owed(self, choice: _Choice, structured: list[Json], pending: Pending) -> Json:
+        calls = [*structured, *map(_lifted, pending.calls)]
         if not self.whole:
             first = (choice.streamed or 0) if choice.rewritten else len(structured)
             calls = [{"index": at, **call} for at, call in enumerate(calls)][first:]
-        elif not (choice.rewritten or outcome.calls):
+        elif not (choice.rewritten or pending.calls):
             calls = []
-        owed = {"content": outcome.text, "tool_calls": calls}
+        owed = {"content": pending.text, "tool_calls": calls}
         return {key: value for key, value in owed.items() if value}
 
     def _chunk(self, choice: _Choice, delta: Json, reason: str | None = None) -> Frame:

@@ -6,37 +6,62 @@ from types import MappingProxyType
 from urllib.parse import quote
 
 from toolmend import jsonio
-from toolmend.calls import Offer, Tool
+from toolmend.calls import Tool, ToolConfig
 from toolmend.jsonio import Json
 from toolmend.wire.gemini import events, request, spelling
-from toolmend.wire.gemini.asking import GeminiAsking
-from toolmend.wire.gemini.layout import GeminiLayout
-from toolmend.wire.gemini.media import media
 from toolmend.wire.gemini.reasoning import GeminiReasoningMover
-from toolmend.wire.gemini.reply import GeminiEditor
+from toolmend.wire.gemini.reply import GeminiEditor, reply_in
 from toolmend.wire.history import Field
 from toolmend.wire.media import Medium
 from toolmend.wire.protocol import Endpoint, WireProtocol
-from toolmend.wire.settings import Setting
+from toolmend.wire.retry import RetrySupport, is_several
+from toolmend.wire.settings import RequestSetting
 from toolmend.wire.tools import Declaration, ToolEntry
+from toolmend.wire.usage import UsageKeys
 
 _ACTIONS = "generateContent|streamGenerateContent|countTokens"
 # The Vercel AI SDK leaves out models/ when the name has a slash of its own.
 _GATEWAY_PATH = re.compile(rf"/v1(?:alpha|beta)?/(?:models/|(?=[^/]+/))(?P<model>.+):(?P<action>{_ACTIONS})")
 _MODEL_IN_PATH = re.compile(r"/models/([^/:%]+)(?::|%3[aA])")
+_OTHER_OUTPUT = ("inlineData", "fileData", "executableCode", "codeExecutionResult", "toolCall", "toolResponse")
+
+
+class GeminiRetrySupport(RetrySupport):
+    def wants_several(self, body: Json) -> bool:
+        return is_several(spelling.get(spelling.child(body, "generationConfig"), "candidateCount"))
+
+    def constrain(self, body: Json, schema: Json) -> bool:
+        config = body[spelling.key(body, "generationConfig")] = spelling.child(body, "generationConfig")
+        config[spelling.key(config, "responseMimeType")] = "application/json"
+        config[spelling.key(config, "responseJsonSchema")] = schema
+        return True
+
+    def is_answer(self, document: Json) -> bool:
+        return any(spelling.get(reply_in(document), key) is not None for key in ("candidates", "promptFeedback"))
+
+    def has_other_output(self, event: Json) -> bool:
+        candidates = jsonio.objects(reply_in(event).get("candidates"))
+        parts = [part for each in candidates for part in jsonio.objects(jsonio.child(each, "content").get("parts"))]
+        return any(spelling.get(part, key) for part in parts for key in _OTHER_OUTPUT)
 
 
 class Gemini(WireProtocol):
     name = "gemini"
     path = re.compile(rf":(?:{_ACTIONS})\Z")
     history = request.GeminiHistory
-    layout = GeminiLayout
+    layout = request.GeminiLayout
     editor = GeminiEditor
     reasoning_mover = GeminiReasoningMover
-    asking = GeminiAsking()
-    finish_reasons = events.FINISH_REASONS
-    input_tokens_key = "promptTokenCount"
-    output_tokens_key = "candidatesTokenCount"
+    retry_support = GeminiRetrySupport()
+    finish_names = events.FINISH_NAMES
+    usage_keys = UsageKeys(
+        input=("promptTokenCount", "toolUsePromptTokenCount"),
+        output=("candidatesTokenCount", "thoughtsTokenCount"),
+        total="totalTokenCount",
+        reasoning="thoughtsTokenCount",
+        cached=("cachedContentTokenCount",),
+        holder="usageMetadata",
+    )
     takes_comments = False
     setting_paths = MappingProxyType(
         {
@@ -64,13 +89,13 @@ class Gemini(WireProtocol):
         """Code Assist and countTokens each put the request in an envelope."""
         return jsonio.child(document, "request") or spelling.child(document, "generateContentRequest") or document
 
-    def field(self, body: Json, path: str) -> Setting:
+    def field(self, body: Json, path: str) -> RequestSetting:
         keys = []
         holder = body
         for camel in path.split("."):
             keys.append(spelling.key(holder, camel))
             holder = spelling.child(holder, camel)
-        return Setting(body, tuple(keys))
+        return RequestSetting(body, tuple(keys))
 
     def tool_entries(self, body: Json) -> Iterator[ToolEntry]:
         return request.tool_entries(body)
@@ -82,18 +107,20 @@ class Gemini(WireProtocol):
     def declaration(self, entry: ToolEntry) -> Declaration | None:
         return request.declaration(entry.node)
 
-    def offer(self, body: Json) -> Offer:
-        return Offer(self.tools(body), allowed=request.allowed(body), json_output=request.wants_json(body))
+    def tool_config(self, body: Json) -> ToolConfig:
+        return ToolConfig(
+            self.tools(body),
+            allowed=request.allowed(body),
+            required=jsonio.string(request.calling_config(body), "mode").upper() == "ANY",
+            json_output=request.wants_json(body),
+        )
 
     def media(self, body: Json) -> Iterator[Medium]:
-        return media(body)
+        return request.media(body)
 
     def chosen_tools(self, body: Json) -> list[Field]:
         config = request.calling_config(body)
         return [Field(config, spelling.key(config, "allowedFunctionNames"))]
-
-    def forces_call(self, body: Json) -> bool:
-        return jsonio.string(request.calling_config(body), "mode").upper() == "ANY"
 
     def ask_for_whole_calls(self, body: Json) -> bool:
         config = request.calling_config(body)

@@ -19,10 +19,10 @@ from toolmend.wire.editor import (
     WireCall,
     move_offsets,
 )
-from toolmend.wire.finish import Finish
+from toolmend.wire.finish import FinishReason
 from toolmend.wire.framing import Frame, Framer
 from toolmend.wire.gemini import spelling
-from toolmend.wire.gemini.events import FINISH_REASONS, UNFINISHED
+from toolmend.wire.gemini.events import FINISH_NAMES, UNFINISHED
 
 _CALL_FORMAT = CallFormat(as_text=False, needs_object=True, needs_id=False)
 _OFFSETS = ("startIndex", "endIndex")
@@ -66,7 +66,7 @@ class GeminiEditor(Editor):
         return TextPiece(self.repairs.choice(index), text)
 
     def put_text(self, data: Json, text: str) -> None:
-        _put_parts(_reply_in(data)["candidates"][0], [{"text": text}])
+        _put_parts(reply_in(data)["candidates"][0], [{"text": text}])
 
     def read(self, frame: Frame) -> QueuedFrame:
         reply = self._unwrap(frame.data)
@@ -100,7 +100,7 @@ class GeminiEditor(Editor):
         return frame
 
     def _unwrap(self, data: Json) -> Json:
-        reply = _reply_in(data)
+        reply = reply_in(data)
         self._enveloped = reply is not data
         return reply
 
@@ -115,7 +115,7 @@ class GeminiEditor(Editor):
         parts = jsonio.child(node, "content").get("parts")
         if self._finished.setdefault(index, False):
             return share
-        cut = FINISH_REASONS.read(reason) is Finish.LENGTH
+        cut = FINISH_NAMES.read(reason) is FinishReason.LENGTH
         if not isinstance(parts, list):
             parts = []
         for part in parts:
@@ -126,11 +126,11 @@ class GeminiEditor(Editor):
         if self.whole or reason not in UNFINISHED:
             self._finished[index] = True
             recovered = reason == "MALFORMED_FUNCTION_CALL" and self._recover(mender, node)
-            owed = _owed(mender.finish(Ending.NORMAL if recovered else FINISH_REASONS.ending(reason)))
+            owed = _owed(mender.finish(Ending.NORMAL if recovered else FINISH_NAMES.ending(reason)))
             share.parts += owed
             share.changed |= bool(owed) or recovered
-            if mender.ends_in_cut_call and FINISH_REASONS.ending(reason) is Ending.NORMAL:
-                length = node[spelling.key(node, "finishReason")] = FINISH_REASONS.write(Finish.LENGTH)
+            if mender.ends_in_cut_call and FINISH_NAMES.ending(reason) is Ending.NORMAL:
+                length = node[spelling.key(node, "finishReason")] = FINISH_NAMES.write(FinishReason.LENGTH)
                 self._note_finish_reason(reason, length)
                 share.changed = True
         return share
@@ -213,7 +213,7 @@ def _piece_of(segment: Json, share: _Share) -> TextRef | None:
     return next((piece for piece in share.pieces if piece.holder is part), None)
 
 
-def _reply_in(data: Json) -> Json:
+def reply_in(data: Json) -> Json:
     """Code Assist puts the reply in an envelope."""
     inner = data.get("response")
     return inner if isinstance(inner, dict) else data
@@ -223,7 +223,7 @@ def _put_parts(candidate: Json, parts: list[Any]) -> None:
     candidate["content"] = {"role": "model", **jsonio.child(candidate, "content"), "parts": parts}
 
 
-def _owed(outcome: Pending) -> list[Json]:
+def _owed(pending: Pending) -> list[Json]:
     """Lifted calls get no id, which older models refuse to take back."""
-    parts: list[Json] = [{"text": outcome.text}] if outcome.text else []
-    return parts + [{"functionCall": {"name": call.tool.name, "args": call.arguments}} for call in outcome.calls]
+    parts: list[Json] = [{"text": pending.text}] if pending.text else []
+    return parts + [{"functionCall": {"name": call.tool.name, "args": call.arguments}} for call in pending.calls]

@@ -1,17 +1,22 @@
 """Where tools, calls and results sit in a generateContent request."""
 
 from collections.abc import Iterator
+from functools import partial
 from typing import Any
 
 from toolmend import jsonio
 from toolmend.cache import PARSED, Cache
 from toolmend.jsonio import Json
 from toolmend.wire.gemini import spelling
-from toolmend.wire.history import BlockHistory, Field, Item, Side, first_text, plain
+from toolmend.wire.history import BlockHistory, Field, History, Item, Side, first_text, plain
+from toolmend.wire.layout import Layout, Piece
+from toolmend.wire.media import MediaKind, Medium
 from toolmend.wire.tools import Declaration, ToolEntry, ToolKind
 
 # Agents send the same tools on every turn, and a schema's spelling depends on no rule.
 _RESPELLED = Cache(4 << 20)
+_KEYS = ("inlineData", "inline_data", "fileData", "file_data")
+_KINDS: dict[str, MediaKind] = {"image": "image", "audio": "audio", "video": "video"}
 
 
 def tool_entries(body: Json) -> Iterator[ToolEntry]:
@@ -142,3 +147,57 @@ def _part(part: Any, side: Side, message: Json, place: int) -> Item:
     if side == "user" and (response := spelling.child(part, "functionResponse")):
         return Item("result", side, part, message, place, jsonio.string(response, "name"), Field(response, "id"))
     return Item("text" if "text" in part else "other", side, part, message, place)
+
+
+class GeminiLayout(Layout):
+    tool_fields = ("tools", "toolConfig", "tool_config")
+
+    def add_system(self, text: str) -> None:
+        key = spelling.key(self.body, "systemInstruction")
+        own = jsonio.child(self.body, key)
+        self.body[key] = own | {"parts": self.blocks([*self.take_system(), text])}
+
+    def take_system(self) -> list[Piece]:
+        own = self.body.pop(spelling.key(self.body, "systemInstruction"), None)
+        if isinstance(own, dict):
+            return self.pieces(spelling.several(own, "parts"))
+        return [plain(own)] if own else []
+
+    def said(self, item: Item) -> list[Piece]:
+        return [] if item.node is item.message else self.pieces([item.node])
+
+    def returned(self, history: History, result: Item) -> list[Piece]:
+        content = history.content(result)
+        if isinstance(content, dict) and list(content) in (["output"], ["result"], ["content"], ["error"]):
+            (content,) = content.values()  # The protocol wants an object even around plain text.
+        parts = spelling.several(spelling.child(result.node, "functionResponse"), "parts")
+        return [plain(content), *(plain(each["text"]) if "text" in each else each for each in parts)]
+
+    def failed(self, result: Item) -> bool:
+        return list(jsonio.child(spelling.child(result.node, "functionResponse"), "response")) == ["error"]
+
+    def message(self, side: Side, pieces: list[Piece], sources: list[Json]) -> Json:
+        return {"role": side, "parts": self.blocks(pieces)}
+
+    def block(self, text: str) -> Json:
+        return {"text": text}
+
+    def _is_bare_text(self, block: Any) -> bool:
+        return not isinstance(block, dict) or list(block) == ["text"]
+
+    def _text_of(self, block: Any) -> str:
+        return plain(block["text"] if isinstance(block, dict) else block)
+
+
+def media(body: Json) -> Iterator[Medium]:
+    for place, content in enumerate(jsonio.objects(body.get("contents"))):
+        for part in jsonio.objects(content.get("parts")):
+            data = next((jsonio.child(part, key) for key in _KEYS if part.get(key)), None)
+            if data:
+                mime_type = jsonio.string(data, "mimeType") or jsonio.string(data, "mime_type")
+                yield Medium(_KINDS.get(mime_type.partition("/")[0], "file"), place, partial(_become_text, part))
+
+
+def _become_text(part: Json, text: str) -> None:
+    part.clear()
+    part["text"] = text

@@ -4,29 +4,46 @@ import re
 from collections.abc import Iterator
 from types import MappingProxyType
 
-from toolmend.calls import Offer
+from toolmend import jsonio
+from toolmend.calls import ToolConfig
 from toolmend.jsonio import Json
 from toolmend.wire.chat.request import tool_entries
 from toolmend.wire.media import Medium
-from toolmend.wire.ollama.asking import OllamaAsking
-from toolmend.wire.ollama.media import media
+from toolmend.wire.ollama import request
 from toolmend.wire.ollama.reasoning import OllamaReasoningMover
-from toolmend.wire.ollama.reply import FINISH_REASONS, OllamaEditor
-from toolmend.wire.ollama.request import OllamaHistory
+from toolmend.wire.ollama.reply import FINISH_NAMES, OllamaEditor
 from toolmend.wire.protocol import WireProtocol
-from toolmend.wire.tools import ToolEntry
+from toolmend.wire.retry import RetrySupport
+from toolmend.wire.tools import ToolEntry, forces_call
+from toolmend.wire.usage import UsageKeys
+
+
+class OllamaRetrySupport(RetrySupport):
+    def constrain(self, body: Json, schema: Json) -> bool:
+        body["format"] = schema
+        return True
+
+    def is_answer(self, document: Json) -> bool:
+        return "message" in document
+
+    def has_other_output(self, event: Json) -> bool:
+        only_loads = event.get("done_reason") in ("load", "unload")
+        return only_loads or bool(jsonio.child(event, "message").get("images"))
+
+    def normal_end(self, first_event: Json) -> Json:
+        envelope: Json = {key: first_event[key] for key in ("model", "created_at") if key in first_event}
+        return {**envelope, "message": {"role": "assistant", "content": ""}, "done": True, "done_reason": "stop"}
 
 
 class Ollama(WireProtocol):
     name = "ollama"
     path = re.compile(r"/api/chat\Z")
-    history = OllamaHistory
+    history = request.OllamaHistory
     editor = OllamaEditor
     reasoning_mover = OllamaReasoningMover
-    asking = OllamaAsking()
-    finish_reasons = FINISH_REASONS
-    input_tokens_key = "prompt_eval_count"
-    output_tokens_key = "eval_count"
+    retry_support = OllamaRetrySupport()
+    finish_names = FINISH_NAMES
+    usage_keys = UsageKeys(input=("prompt_eval_count",), output=("eval_count",), holder="")
     setting_paths = MappingProxyType(
         {
             "max_tokens": ("options.num_predict",),
@@ -52,11 +69,13 @@ class Ollama(WireProtocol):
     def tool_entries(self, body: Json) -> Iterator[ToolEntry]:
         return tool_entries(body)
 
-    def offer(self, body: Json) -> Offer:
-        return Offer(self.tools(body), json_output=bool(body.get("format")))
+    def tool_config(self, body: Json) -> ToolConfig:
+        return ToolConfig(
+            self.tools(body), required=forces_call(body.get("tool_choice")), json_output=bool(body.get("format"))
+        )
 
     def media(self, body: Json) -> Iterator[Medium]:
-        return media(body)
+        return request.media(body)
 
 
 OLLAMA = Ollama()

@@ -4,10 +4,10 @@ from toolmend import jsonio
 from toolmend.calls import Ending
 from toolmend.jsonio import Json
 from toolmend.wire.editor import CallFormat, Editor, Pending, QueuedFrame, Repairs, TextPiece, TextRef, WireCall
-from toolmend.wire.finish import Finish, FinishReasons
+from toolmend.wire.finish import FinishNames, FinishReason
 from toolmend.wire.framing import Frame, Framer
 
-FINISH_REASONS = FinishReasons({Finish.STOP: ("stop", ""), Finish.LENGTH: ("length",)})
+FINISH_NAMES = FinishNames({FinishReason.STOP: ("stop", ""), FinishReason.LENGTH: ("length",)})
 
 _CALL_FORMAT = CallFormat(as_text=False, needs_object=True, needs_id=False)
 
@@ -46,17 +46,17 @@ class OllamaEditor(Editor):
         mender.reasoning(jsonio.string(message, "thinking"))
         piece = TextRef(mender, message, "content") if jsonio.string(message, "content") else None
         as_text = self._mend_calls(frame, message)
-        outcome = Pending()
+        pending = Pending()
         if data.get("done") or self.whole:
             self._done = True
             reason = data.get("done_reason")
-            outcome = mender.finish(FINISH_REASONS.ending(reason))
-            if mender.ends_in_cut_call and FINISH_REASONS.ending(reason) is Ending.NORMAL:
-                data["done_reason"] = FINISH_REASONS.write(Finish.LENGTH)
+            pending = mender.finish(FINISH_NAMES.ending(reason))
+            if mender.ends_in_cut_call and FINISH_NAMES.ending(reason) is Ending.NORMAL:
+                data["done_reason"] = FINISH_NAMES.write(FinishReason.LENGTH)
                 self._note_finish_reason(reason, data["done_reason"])
                 frame.changed = True
         return QueuedFrame(
-            frame, lambda: not piece or piece.ready, lambda: self._write(frame, message, piece, as_text, outcome)
+            frame, lambda: not piece or piece.ready, lambda: self._write(frame, message, piece, as_text, pending)
         )
 
     def end(self) -> list[Frame]:
@@ -73,7 +73,7 @@ class OllamaEditor(Editor):
         """Repair the calls in place, and return those that must become text."""
         calls = []
         as_text = ""
-        cut = FINISH_REASONS.read(frame.data.get("done_reason")) is Finish.LENGTH
+        cut = FINISH_NAMES.read(frame.data.get("done_reason")) is FinishReason.LENGTH
         for node in jsonio.objects(message.get("tool_calls")):
             self._mender.pause()
             function = jsonio.child(node, "function")
@@ -92,14 +92,14 @@ class OllamaEditor(Editor):
             message["tool_calls"] = calls
         return as_text
 
-    def _write(self, frame: Frame, message: Json, piece: TextRef | None, as_text: str, outcome: Pending) -> list[Frame]:
+    def _write(self, frame: Frame, message: Json, piece: TextRef | None, as_text: str, pending: Pending) -> list[Frame]:
         frame.changed |= bool(piece and piece.write())
-        if as_text or outcome.text:
-            message["content"] = jsonio.string(message, "content") + as_text + outcome.text
+        if as_text or pending.text:
+            message["content"] = jsonio.string(message, "content") + as_text + pending.text
             frame.data["message"] = message
             frame.changed = True
         calls = [
-            {"id": each.id, "function": {"name": each.tool.name, "arguments": each.arguments}} for each in outcome.calls
+            {"id": each.id, "function": {"name": each.tool.name, "arguments": each.arguments}} for each in pending.calls
         ]
         if calls and not self.whole and not _says_something(message):
             return [self._line({"content": "", "tool_calls": calls}), frame]

@@ -1,8 +1,13 @@
 """An Ollama request is a Chat Completions request with arguments as objects, optional ids and no tool choice."""
 
+from collections.abc import Iterator
+from functools import partial
+
+from toolmend import jsonio
 from toolmend.jsonio import Json
 from toolmend.wire.chat.request import ChatHistory
 from toolmend.wire.history import Item
+from toolmend.wire.media import Medium
 
 
 class OllamaHistory(ChatHistory):
@@ -23,3 +28,14 @@ class OllamaHistory(ChatHistory):
 
     def is_signed(self, call: Item) -> bool:
         return True
+
+
+def media(body: Json) -> Iterator[Medium]:
+    for place, message in enumerate(jsonio.objects(body.get("messages"))):
+        if message.get("images"):
+            yield Medium("image", place, partial(_add_to_text, message))
+
+
+def _add_to_text(message: Json, text: str) -> None:
+    del message["images"]
+    message["content"] = f"{jsonio.string(message, 'content')}\n{text}".removeprefix("\n")

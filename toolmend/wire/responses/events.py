@@ -6,10 +6,14 @@ from toolmend import jsonio
 from toolmend.calls import Call
 from toolmend.jsonio import Json
 from toolmend.wire.editor import Pending
-from toolmend.wire.finish import Finish, FinishReasons
+from toolmend.wire.finish import FinishNames, FinishReason
 
-FINISH_REASONS = FinishReasons(
-    {Finish.STOP: ("completed",), Finish.LENGTH: ("incomplete",), Finish.ERROR: ("failed", "cancelled")}
+FINISH_NAMES = FinishNames(
+    {
+        FinishReason.STOP: ("completed",),
+        FinishReason.LENGTH: ("incomplete",),
+        FinishReason.ERROR: ("failed", "cancelled"),
+    }
 )
 _ARGUMENT_EVENTS = {"input": "response.custom_tool_call_input", "arguments": "response.function_call_arguments"}
 
@@ -28,16 +32,16 @@ def call_item(call: Call) -> Json:
     return {**item, "status": "completed", "call_id": call.id, "name": tool.name, **namespace}
 
 
-def owed_items(outcome: Pending, reply_id: str) -> list[Json]:
+def owed_items(pending: Pending, reply_id: str) -> list[Json]:
     message = {
         "id": f"msg_tm{reply_id[-24:]}",
         "type": "message",
         "role": "assistant",
         "status": "completed",
-        "content": [text_part(outcome.text)],
+        "content": [text_part(pending.text)],
     }
-    calls = [call_item(each) for each in outcome.calls]
-    return [message, *calls] if outcome.text else calls
+    calls = [call_item(each) for each in pending.calls]
+    return [message, *calls] if pending.text else calls
 
 
 def item_events(item: Json, index: int) -> Iterator[Json]:

@@ -22,10 +22,10 @@ from toolmend.wire.editor import (
     edited_text,
     move_offsets,
 )
-from toolmend.wire.finish import Finish
+from toolmend.wire.finish import FinishReason
 from toolmend.wire.framing import Frame, Framer
 from toolmend.wire.responses.custom import as_custom_call
-from toolmend.wire.responses.events import FINISH_REASONS, closing_events, item_events, owed_items
+from toolmend.wire.responses.events import FINISH_NAMES, closing_events, item_events, owed_items
 
 _CALL_FORMAT = CallFormat(as_text=True, needs_object=False, needs_id=True)
 _OFFSETS = ("start_index", "end_index", "index")
@@ -111,8 +111,8 @@ class ResponsesEditor(Editor):
             return self._entry(frame, lambda: [frame])
         if self.whole and status in _STILL_RUNNING:
             return QueuedFrame(frame)
-        if FINISH_REASONS.read(status) or (self.whole and not status):
-            return self._finish(frame, response, FINISH_REASONS.ending(status or None))
+        if FINISH_NAMES.read(status) or (self.whole and not status):
+            return self._finish(frame, response, FINISH_NAMES.ending(status or None))
         if self.whole or kind == "error":
             return self._finish(frame, response, Ending.BROKEN)
         if isinstance(data.get("output_index"), int):
@@ -338,7 +338,7 @@ class ResponsesEditor(Editor):
         return [self.framer.new(event, event["type"]) for event in missing]
 
     def _mark_incomplete(self, frame: Frame, response: Json) -> None:
-        status = FINISH_REASONS.write(Finish.LENGTH)
+        status = FINISH_NAMES.write(FinishReason.LENGTH)
         self._note_finish_reason(response.get("status"), status)
         response |= {"status": status, "incomplete_details": {"reason": "max_output_tokens"}}
         if not self.whole:

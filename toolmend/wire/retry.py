@@ -1,18 +1,12 @@
 """What asking a model again needs to know of a protocol. The defaults suit one that has no output constraint."""
 
-from collections import Counter
 from typing import ClassVar
 
-from toolmend import jsonio
 from toolmend.jsonio import Json
 from toolmend.wire.history import History, Side
 
 
-class Asking:
-    """`output_counts` are the keys of a reply's usage that count output tokens, and `total_count` that of the sum."""
-
-    output_counts: ClassVar[tuple[str, ...]] = ("output_tokens",)
-    total_count: ClassVar[str] = "total_tokens"
+class RetrySupport:
     answer_key: ClassVar[str] = "content"  # Where a whole reply has what the model said.
 
     # The request
@@ -33,19 +27,6 @@ class Asking:
         history.body[history.key].append(history.say(side, text).message)
 
     # The events of a reply. A whole reply is one event.
-
-    def usage(self, event: Json) -> Json:
-        return jsonio.child(event, "usage")
-
-    def output_tokens(self, event: Json) -> Counter[str]:
-        usage = self.usage(event)
-        return Counter({key: usage[key] for key in self.output_counts if type(usage.get(key)) is int})
-
-    def add_output_tokens(self, event: Json, tokens: Counter[str]) -> None:
-        usage = self.usage(event)
-        usage |= self.output_tokens(event) + tokens
-        if type(usage.get(self.total_count)) is int:
-            usage[self.total_count] += tokens.total()
 
     def is_answer(self, document: Json) -> bool:
         """Whether a whole reply is a model's answer, and not such a thing as a count of tokens."""

@@ -28,7 +28,7 @@ class Adjusted(NamedTuple):
     notes: tuple[str, ...] = ()
 
 
-class NearMisses:
+class ArgumentFixer:
     """With `exact_keys`, as for a call with no marker, keys stay as they are, and no string is made a list."""
 
     def __init__(self, checker: Checker, key_aliases: Iterable[Collection[str]], *, exact_keys: bool) -> None:
