@@ -286,7 +286,7 @@ def failing(frames):
 @pytest.mark.parametrize("size", [0, 7])
 def test_the_model_is_asked_again_under_a_constraint_and_its_tokens_are_summed(asked_again, upstream, size):
     written = '{"name": "Bash", "arguments": {"command": "ls"}}'
-    body = asked_again(reply(["Look.", Native("Bash", "{}")], size), reply([written], size))
+    body = asked_again(reply(["Look.", Native("Bash", '{"command": ["ls"]}')], size), reply([written], size))
     assert "Bash" in upstream.requests[-1].json["outputConfig"]["textFormat"]["structure"]["jsonSchema"]["schema"]
     assert without_ids(read(body)[0]) == [{"text": "Look."}, ("Bash", {"command": "ls"})]
     assert b'"outputTokens":34' in body

@@ -262,6 +262,13 @@ def test_a_responses_call_without_its_done_events_is_closed(host, lost, listed):
     assert begun.report.errors == []
 
 
+def test_an_unclosed_call_keeps_its_arguments_when_the_snapshot_has_it_as_announced():
+    events = unclosed([READ], ".done", listed=0)
+    events[-1]["response"]["output"] = [events[1]["item"]]
+    (call,) = agreed_calls(mend_events(begin(RESPONSES, 5), events))
+    assert (call["arguments"], call["status"]) == (READ.arguments, "completed")
+
+
 @HOSTS
 @pytest.mark.parametrize("call", [CUT, Native("get_time", "")])
 def test_an_unclosed_call_with_no_whole_arguments_is_not_completed(host, call):

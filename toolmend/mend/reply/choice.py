@@ -4,6 +4,7 @@ import re
 from collections import Counter
 from collections.abc import Callable, Hashable
 from dataclasses import replace
+from functools import cached_property
 from typing import Any
 
 from toolmend import jsonio
@@ -89,7 +90,7 @@ class ChoiceMender:
         self.finished = False
         self.calls = 0
         self.ends_in_cut_call = False
-        self._made: Counter[Hashable] = Counter()  # The structured calls, by `_identity`.
+        self._made: list[Call] = []  # The structured calls.
         self._has_structured_calls = False  # Sound or not.
         self._cut_off: set[int] = set()  # Where the calls start that the token limit has left as text.
         self._ids: set[str] = set()
@@ -148,7 +149,7 @@ class ChoiceMender:
             return mender.drop("the request allows only one call")
         mended = self._mend(mender)
         self.ends_in_cut_call = self._reply.mends_calls and mender.is_cut_in(mended)
-        self._made.update(_identity(each.tool.name, each.arguments) for each in mender.made)
+        self._made += mender.made
         if isinstance(mended, str):
             return mended
         for at, each in enumerate(mended):
@@ -251,8 +252,13 @@ class ChoiceMender:
             outside = _TAG.sub("", "".join(parts))
         return edited if outside.strip() else ""
 
+    @cached_property
+    def _twins(self) -> Counter[Hashable]:
+        """The structured calls by `_identity`, which copies their arguments. Only lifted calls need it."""
+        return Counter(_identity(each.tool.name, each.arguments) for each in self._made)
+
     def _has_twin(self, call: Call) -> bool:
-        return bool(self._made) and self._made[_identity(call.tool.name, call.arguments)] > 0
+        return bool(self._made) and self._twins[_identity(call.tool.name, call.arguments)] > 0
 
     def _new_id(self) -> str:
         return make_id(self._plan.digest, self._reply.reply_id, self._index, self.calls)
@@ -263,7 +269,7 @@ class ChoiceMender:
         place = self._span(cut.start, cut.end) if in_text else f"{self._place}, outside its text"
         for call in cut.calls:
             if self._has_twin(call):
-                self._made[_identity(call.tool.name, call.arguments)] -= 1
+                self._twins[_identity(call.tool.name, call.arguments)] -= 1
                 continue
             calls.append(replace(call, id=self._new_id()))
             self.calls += 1

@@ -231,7 +231,8 @@ class CallMender:
             return Call(tool, arguments)
         if tool and self.frozen:
             return Call(tool, arguments, faults=tuple(self._plan.checker(tool).faults(arguments)))
-        if tool and self._plan.rules.windows_paths and (restored := with_windows_paths(arguments)) != arguments:
+        may_hold_path = tool and self._plan.rules.windows_paths and b"\\" in jsonio.dumps(arguments)
+        if may_hold_path and (restored := with_windows_paths(arguments)) != arguments:
             self._changes.append("the backslashes of a Windows path escaped")
             arguments = restored
         if tool and not self._plan.rewrites.covers(tool) and self._plan.checker(tool).accepts(arguments):

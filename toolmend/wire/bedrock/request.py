@@ -12,7 +12,7 @@ from toolmend.wire.layout import Layout, Piece
 from toolmend.wire.media import MediaKind, Medium
 from toolmend.wire.tools import ToolEntry, ToolKind
 
-_KINDS: dict[str, MediaKind] = {"image": "image", "audio": "audio", "video": "video", "document": "file"}
+_MEDIA_KINDS: dict[str, MediaKind] = {"image": "image", "audio": "audio", "video": "video", "document": "file"}
 
 
 def tool_entries(body: Json) -> Iterator[ToolEntry]:
@@ -145,8 +145,8 @@ def media(body: Json) -> Iterator[Medium]:
         blocks = jsonio.objects(message.get("content"))
         results = [jsonio.child(block, "toolResult") for block in blocks]
         for block in [*blocks, *(inner for each in results for inner in jsonio.objects(each.get("content")))]:
-            for key in block.keys() & _KINDS.keys():
-                yield Medium(_KINDS[key], place, partial(_become_text, block))
+            for key in block.keys() & _MEDIA_KINDS.keys():
+                yield Medium(_MEDIA_KINDS[key], place, partial(_become_text, block))
 
 
 def _become_text(block: Json, text: str) -> None:

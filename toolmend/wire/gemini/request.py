@@ -15,8 +15,8 @@ from toolmend.wire.tools import Declaration, ToolEntry, ToolKind
 
 # Agents send the same tools on every turn, and a schema's spelling depends on no rule.
 _RESPELLED = Cache(4 << 20)
-_KEYS = ("inlineData", "inline_data", "fileData", "file_data")
-_KINDS: dict[str, MediaKind] = {"image": "image", "audio": "audio", "video": "video"}
+_MEDIA_KEYS = ("inlineData", "inline_data", "fileData", "file_data")
+_MEDIA_KINDS: dict[str, MediaKind] = {"image": "image", "audio": "audio", "video": "video"}
 
 
 def tool_entries(body: Json) -> Iterator[ToolEntry]:
@@ -192,10 +192,10 @@ class GeminiLayout(Layout):
 def media(body: Json) -> Iterator[Medium]:
     for place, content in enumerate(jsonio.objects(body.get("contents"))):
         for part in jsonio.objects(content.get("parts")):
-            data = next((jsonio.child(part, key) for key in _KEYS if part.get(key)), None)
+            data = next((jsonio.child(part, key) for key in _MEDIA_KEYS if part.get(key)), None)
             if data:
                 mime_type = jsonio.string(data, "mimeType") or jsonio.string(data, "mime_type")
-                yield Medium(_KINDS.get(mime_type.partition("/")[0], "file"), place, partial(_become_text, part))
+                yield Medium(_MEDIA_KINDS.get(mime_type.partition("/")[0], "file"), place, partial(_become_text, part))
 
 
 def _become_text(part: Json, text: str) -> None:

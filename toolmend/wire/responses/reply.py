@@ -263,9 +263,16 @@ class ResponsesEditor(Editor):
     def _finish(self, frame: Frame, response: Json, ending: Ending) -> QueuedFrame:
         listed = response["output"] if isinstance(response.get("output"), list) else []
         unclosed = {at: item for at, item in self._items.items() if item.kind == "function_call" and not item.done}
-        snapshot = self._match(listed, ending)
         if ending is not Ending.NORMAL or not self.repairs.mends_calls:
             unclosed = {}
+        # The snapshot may have such a call as it was announced, without the arguments that came after.
+        announced = {each.node["id"]: each for each in unclosed.values() if jsonio.string(each.node, "id")}
+        for node in jsonio.objects(listed):
+            if (stale := announced.get(jsonio.string(node, "id"))) and not node.get("arguments"):
+                self._complete_from_events(stale)
+                node |= stale.node
+                frame.changed = True
+        snapshot = self._match(listed, ending)
         unlisted = [item for item in unclosed.values() if not item.done]
         for item in unlisted:
             self._complete_from_events(item)
