@@ -16,7 +16,10 @@ from tests.support.replies import BUILDERS, Native, Thought, reply, sse
 from tests.support.tools import LS, LS_TEXT, READ, call
 from toolmend.bridge.routes import Refused
 
-pytestmark = pytest.mark.parametrize(("client", "upstream"), talk.TRANSLATED)
+# A translation is a reader and a writer, and these pairs use every one of both.
+COVERING = [(CHAT, GEMINI), (ANTHROPIC, CHAT), (RESPONSES, CHAT)]
+OTHERS = [pytest.param(*pair, marks=pytest.mark.slow) for pair in talk.TRANSLATED if pair not in COVERING]
+pytestmark = pytest.mark.parametrize(("client", "upstream"), COVERING + OTHERS)
 some = settings(max_examples=20)
 words = st.text('ab \n"\\é\u2028😀', max_size=12).map(lambda text: f"x{text}y")
 values = st.recursive(st.none() | st.integers() | words, lambda inner: st.lists(inner, max_size=2), max_leaves=3)

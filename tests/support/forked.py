@@ -15,7 +15,14 @@ _PROGRAMS = {"toolmend": "toolmend.cli.main:main", "mitmdump": "mitmproxy.tools.
 _CONTEXT = multiprocessing.get_context("forkserver")
 # Each process runs the main script again, which imports pytest.
 _CONTEXT.set_forkserver_preload(
-    ["pytest", "mitmproxy.tools.main", "mitmproxy.tools.dump", "toolmend.cli.main", "toolmend.proxy.addon"]
+    [
+        "pytest",
+        "jsonschema",
+        "mitmproxy.tools.main",
+        "mitmproxy.tools.dump",
+        "toolmend.cli.main",
+        "toolmend.proxy.addon",
+    ]
 )
 
 
