@@ -82,10 +82,15 @@ class Attempt:
 
 @dataclass
 class Report:
-    """`status` is the HTTP status that the client got, and 0 if it got none."""
+    """`problems` holds the `errors` and the `warnings` once more, each with its kind and place.
+
+    `status` is the HTTP status that the client got, and 0 if it got none.
+    """
 
     provider: str = ""
     protocol: str = ""
+    errors: list[str] = field(default_factory=list)
+    warnings: list[str] = field(default_factory=list)
     repairs: list[Repair] = field(default_factory=list)
     tool_call_count: int = 0
     responded_tool_call_count: int = 0
@@ -101,20 +106,12 @@ class Report:
     status: int = 0
 
     @property
-    def errors(self) -> list[str]:
-        return [str(each) for each in self.problems if each.severity == "error"]
-
-    @property
-    def warnings(self) -> list[str]:
-        return [str(each) for each in self.problems if each.severity == "warning"]
-
-    @property
     def valid(self) -> bool:
         return not self.errors
 
     @property
     def has_notes(self) -> bool:
-        return bool(self.problems or self.repairs or any(self.context.values()))
+        return bool(self.errors or self.warnings or self.repairs or any(self.context.values()))
 
     def has_error(self, *kinds: Kind) -> bool:
         return any(each.severity == "error" and each.kind in kinds for each in self.problems)
@@ -123,6 +120,8 @@ class Report:
         """Notes that are added to one do not reach the other. The two share their `attempts`."""
         return replace(
             self,
+            errors=[*self.errors],
+            warnings=[*self.warnings],
             repairs=[*self.repairs],
             problems=[*self.problems],
             context={topic: [*facts] for topic, facts in self.context.items()},
@@ -133,6 +132,8 @@ class Report:
 
     def rewrite(self, change: Callable[[str], str]) -> None:
         """Apply `change` to every text that may quote the traffic."""
+        self.errors = [*map(change, self.errors)]
+        self.warnings = [*map(change, self.warnings)]
         self.problems = [
             replace(each, place=change(each.place), message=change(each.message)) for each in self.problems
         ]
@@ -152,7 +153,9 @@ class Report:
         self.add(Problem(kind, place, message, "warning"))
 
     def add(self, problem: Problem) -> None:
-        if sum(each.severity == problem.severity for each in self.problems) < MOST_NOTES:
+        sentences = self.errors if problem.severity == "error" else self.warnings
+        if len(sentences) < MOST_NOTES:
+            sentences.append(str(problem))
             self.problems.append(problem)
 
     def outlived(self, is_over: Callable[[Problem], bool]) -> None:
@@ -160,6 +163,8 @@ class Report:
         for at, problem in enumerate(self.problems):
             if problem.severity == "error" and is_over(problem):
                 self.problems[at] = replace(problem, severity="warning")
+                self.errors.remove(str(problem))
+                self.warnings.append(str(problem))
 
     def failed(self, outcome: str, error: Exception) -> None:
         """Record what came of an exception: a limit that was passed, or a fault in our own code."""

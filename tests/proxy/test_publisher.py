@@ -22,7 +22,7 @@ from tests.support.tools import READ_TEXT
 from toolmend import jsonio
 from toolmend.cli.main import main
 from toolmend.proxy.reporting.publisher import MOST_MODELS, Publisher, published
-from toolmend.report import Kind, Problem, Report
+from toolmend.report import Kind, Report
 from toolmend.tally import Tally
 
 WRONG = Native("read_file", "{}")
@@ -52,7 +52,7 @@ def test_marks_and_comments():
 
 
 def test_a_comment_stays_on_one_printable_line():
-    assert publish(Report(problems=errors("a\n\x1b[2J", "b"))).comment == r"toolmend found 2 errors, first: a\n\x1b[2J"
+    assert publish(Report(errors=["a\n\x1b[2J", "b"])).comment == r"toolmend found 2 errors, first: a\n\x1b[2J"
 
 
 def test_a_users_own_mark_and_comment_stay():
@@ -70,7 +70,7 @@ def test_a_replay_renews_our_notice_but_not_one_that_was_edited():
 
 
 def test_a_sign_in_that_is_published_twice_is_one_exchange(tmp_path):
-    asking, answered = Report("p", "oauth"), Report("p", "oauth", problems=errors("refused"))
+    asking, answered = Report("p", "oauth"), Report("p", "oauth", errors=["refused"])
     asking.repaired("oauth", "scope", "added x")
     flow = publish(asking, answered, file=tmp_path / "r")
     assert flow.comment == "toolmend mended: oauth; found an error: refused"
@@ -84,7 +84,7 @@ def test_a_sign_in_that_is_published_twice_is_one_exchange(tmp_path):
 
 
 def test_any_report_can_be_saved_with_its_flow_and_shares_nothing_with_it():
-    report = Report("p", "x", problems=errors("\ud800"), model="\udfff")
+    report = Report("p", "x", ["\ud800"], model="\udfff")
     report.repaired("r", "reply", "s", {"\ud800": (jsonio.Number("1e999"),)})
     report.detail("json_parsing", preview="\ud800")
     plain = report.to_json()
@@ -160,7 +160,3 @@ def test_metrics_match_the_command_and_outlive_a_reload(start_proxy, upstream, t
     assert failures == row["failures"] == {"schema": 1, "asked_again": 1}
     assert {name: each.value for name, each in served.items()} == {name: row[name] for name in served}
     assert served["repairs"].labels == {"provider": "generic", "model": "m", "rule": "hermes"}
-
-
-def errors(*messages):
-    return [Problem(Kind.OTHER, "", message) for message in messages]

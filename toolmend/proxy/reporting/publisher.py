@@ -84,7 +84,7 @@ class Publisher:
             mark(flow, whole, flow.metadata.get(REPORT_KEY))
         flow.metadata[REPORT_KEY] = whole
         _tally.add(part)
-        if report.repairs or report.problems:
+        if report.repairs or report.errors or report.warnings:
             _log(report, "toolmend (observing)" if observing else "toolmend")
         if settings and settings.report_file:
             _append(settings.report_file, flow.request, part)
@@ -138,7 +138,7 @@ def _joined(first: Json, second: Json) -> Json:
 
 def _log(report: Report, lead: str) -> None:
     lowest = _lowest_level_read()
-    highest = logging.WARNING if report.problems else logging.INFO
+    highest = logging.WARNING if report.errors or report.warnings else logging.INFO
     if lowest > highest:
         return
     for kind, line in report.lines():
