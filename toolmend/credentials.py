@@ -204,7 +204,7 @@ class Secrets:
         return pieces
 
 
-class Hiding:
+class StreamRedactor:
     """For one stream. It holds back only a chunk's last word, and so nothing of a whole event."""
 
     def __init__(self, secrets: Secrets) -> None:

@@ -18,8 +18,8 @@ if TYPE_CHECKING:
 
     from toolmend.mend.mender import Mender
     from toolmend.proxy.recordings.match_rules import MatchRules
-    from toolmend.proxy.recordings.suite.choosing import Choice
-    from toolmend.proxy.recordings.suite.model import Live, Replaying
+    from toolmend.proxy.recordings.suite.choosing import ChosenFiles
+    from toolmend.proxy.recordings.suite.model import LiveModel, RecordedModel
     from toolmend.proxy.recordings.suite.shared_proxy import SharedProxy
 
 _FILES = pytest.StashKey[set[Path]]()
@@ -122,7 +122,7 @@ class ReplayProxy:
 
 
 @pytest.fixture
-def toolmend_proxy(_toolmend_model: "Replaying | Live") -> ReplayProxy:
+def toolmend_proxy(_toolmend_model: "RecordedModel | LiveModel") -> ReplayProxy:
     """An offline model at an address. It answers from the test's recordings."""
     from toolmend.proxy.launch import child_env
 
@@ -134,7 +134,7 @@ def toolmend_proxy(_toolmend_model: "Replaying | Live") -> ReplayProxy:
 
 
 @pytest.fixture
-def toolmend_client(_toolmend_model: "Replaying | Live") -> Iterator["httpx2.Client"]:
+def toolmend_client(_toolmend_model: "RecordedModel | LiveModel") -> Iterator["httpx2.Client"]:
     """The offline model in process: `OpenAI(http_client=toolmend_client)`."""
     import httpx2
 
@@ -143,7 +143,7 @@ def toolmend_client(_toolmend_model: "Replaying | Live") -> Iterator["httpx2.Cli
 
 
 @pytest.fixture
-def toolmend_async_client(_toolmend_model: "Replaying | Live") -> "httpx2.AsyncClient":
+def toolmend_async_client(_toolmend_model: "RecordedModel | LiveModel") -> "httpx2.AsyncClient":
     """`toolmend_client`, for an SDK's async client."""
     import httpx2
 
@@ -154,7 +154,7 @@ def toolmend_async_client(_toolmend_model: "Replaying | Live") -> "httpx2.AsyncC
 @pytest.fixture
 def _toolmend_model(
     request: pytest.FixtureRequest, _toolmend_start_proxy: Callable[[], "SharedProxy"]
-) -> Iterator["Replaying | Live"]:
+) -> Iterator["RecordedModel | LiveModel"]:
     with _as_failure():
         model = _model_for(request.node, _toolmend_start_proxy)
     yield model
@@ -190,8 +190,8 @@ def pytest_runtest_makereport(item: pytest.Item) -> Generator[None, pytest.TestR
     return report
 
 
-def _model_for(item: pytest.Item, start_proxy: Callable[[], "SharedProxy"]) -> "Replaying | Live":
-    from toolmend.proxy.recordings.suite.model import Live, Replaying
+def _model_for(item: pytest.Item, start_proxy: Callable[[], "SharedProxy"]) -> "RecordedModel | LiveModel":
+    from toolmend.proxy.recordings.suite.model import LiveModel, RecordedModel
 
     config = item.config
     rules = _match_rules(item)
@@ -200,7 +200,7 @@ def _model_for(item: pytest.Item, start_proxy: Callable[[], "SharedProxy"]) -> "
     test = shlex.quote(f"{os.path.relpath(item.path, config.invocation_params.dir)}::{item.nodeid.partition('::')[2]}")
     if own and _may_record(config) and (config.getoption("toolmend_record_anew") or not own.exists()):
         item.stash[_NOTE_ON_FAILURE] = f"The test failed, so its recording was not saved to {own}"
-        return Live(own, start_proxy())
+        return LiveModel(own, start_proxy())
     if not choice.files:
         raise _failure(
             f"This test has no recording: {own} does not exist. Make it with: pytest --toolmend-record {test}"
@@ -209,13 +209,13 @@ def _model_for(item: pytest.Item, start_proxy: Callable[[], "SharedProxy"]) -> "
     if own:
         note += f" To record it against the real upstream: pytest --toolmend-record-anew {test}"
     item.stash[_NOTE_ON_FAILURE] = note
-    replaying = Replaying(choice.files, rules, _mender(config), start_proxy)
+    replaying = RecordedModel(choice.files, rules, _mender(config), start_proxy)
     for damage in replaying.model.damage:
         warnings.warn(damage, stacklevel=1)
     return replaying
 
 
-def _choice(item: pytest.Item) -> "Choice":
+def _choice(item: pytest.Item) -> "ChosenFiles":
     from toolmend.proxy.recordings.suite import choosing
 
     root = item.config.rootpath

@@ -5,7 +5,7 @@ import pytest
 from mitmproxy import http
 
 from tests.support.exchanges import attempts
-from toolmend.credentials import Hiding, Secrets
+from toolmend.credentials import Secrets, StreamRedactor
 from toolmend.mend.driver import Driver
 from toolmend.proxy.messages import hide_in_head
 from toolmend.proxy.relay import Relay
@@ -22,7 +22,7 @@ def test_any_spelling_goes_in_any_chunks_and_nothing_else_changes(seed):
     for _ in range(40):
         spelled = "".join(random.choice(SPELLINGS).format(char, ord(char)) for char in KEY)
         around = random.choices(AROUND, k=3)
-        data, size, hiding = spelled.join(around).encode(), random.randint(1, 40), Hiding(SECRETS)
+        data, size, hiding = spelled.join(around).encode(), random.randint(1, 40), StreamRedactor(SECRETS)
         streamed = b"".join(hiding.feed(data[at : at + size]) for at in range(0, len(data), size)) + hiding.close()
         assert streamed == SECRETS.hide(data) == "REDACTED".join(around).encode()
 
@@ -32,11 +32,11 @@ def test_a_key_with_characters_that_json_must_escape():
 
 
 def test_a_whole_event_is_not_delayed():
-    assert Hiding(SECRETS).feed(b'data: "sk-hush"\n\n') == b'data: "sk-hush"\n\n'
+    assert StreamRedactor(SECRETS).feed(b'data: "sk-hush"\n\n') == b'data: "sk-hush"\n\n'
 
 
 def test_a_stream_that_no_rule_reads_loses_nothing_but_the_key():
-    driver = Driver(attempts("openai-chat", tools=[]), hiding=Hiding(SECRETS))
+    driver = Driver(attempts("openai-chat", tools=[]), hiding=StreamRedactor(SECRETS))
     driver.head(200, {})
     relay = Relay(driver)
     chunks = [b"bad " + KEY[:5].encode(), KEY[5:].encode() + b" used", b""]

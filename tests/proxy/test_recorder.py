@@ -80,7 +80,7 @@ def test_the_report_cannot_share_the_recordings_file(tmp_path):
     assert "need a file each" in run("run", "--record", file, "--report", file, "true").stderr
 
 
-@pytest.mark.parametrize("newline", ["\n", "\r\n"])
+@pytest.mark.parametrize("newline", ["\n", "\r\n", "\r"])
 def test_an_update_keeps_comments_where_they_were(newline, tmp_path):
     text = f"# Top.\n{BY_HAND}# End.\n".replace("- url", "# An exchange.\n- url")
     text = text.replace("stream: true", "stream: true  # Beside.").replace("    calls:", "    # Gone.\n    calls:")

@@ -7,7 +7,7 @@ from mitmproxy.addons.serverplayback import ServerPlayback
 from mitmproxy.test import taddons, tflow
 
 from toolmend.proxy.launch.tls_hosts import TlsHosts
-from toolmend.proxy.reporting.run_summary import MOST_KEPT, MOST_SHOWN, Commonest, Summary
+from toolmend.proxy.reporting.run_summary import MOST_KEPT, MOST_SHOWN, BoundedCounter, Summary
 from toolmend.proxy.settings import LiveRules, Settings
 
 RULE = """
@@ -49,7 +49,7 @@ def test_only_named_hosts_are_decrypted(tmp_path, address, sni, options, decrypt
 
 
 def test_the_list_of_hosts_is_bounded_and_printable():
-    hosts = Commonest()
+    hosts = BoundedCounter()
     for name in ["a\x1b[2J", *map(str, range(2 * MOST_KEPT)), "a\x1b[2J"]:
         hosts.add(name)
     _, first, *others, last = hosts.lines("TlsHosts")

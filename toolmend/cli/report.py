@@ -50,12 +50,12 @@ def report(paths: tuple[Path, ...], as_json: bool, failures: int, rules: Path | 
     PATHS are flow files, HAR files, report files or folders of them. A flow that was saved without a report is run
     through the rules to get one. Damaged input is named and left out, and the exit status is then 2.
     """
-    summary = Summary()
+    tables = Tables()
     reader = _Reader(cache(lambda: load_mender(rules, provider)))
     for path in paths:
         for each in reader.reports(path):
-            summary.add(each)
-    click.echo(json.dumps(summary.to_json(failures), indent=2) if as_json else summary.table(failures))
+            tables.add(each)
+    click.echo(json.dumps(tables.to_json(failures), indent=2) if as_json else tables.to_text(failures))
     for problem in reader.problems:
         click.echo(f"Error: {printable(problem)}", err=True)
     if reader.problems:
@@ -156,7 +156,7 @@ def _fits(value: Any, shape: Any) -> bool:
     return isinstance(value, shape)
 
 
-class Summary:
+class Tables:
     """Many reports in a few tables, for people or as JSON."""
 
     def __init__(self) -> None:
@@ -186,7 +186,7 @@ class Summary:
             ],
         }
 
-    def table(self, most_failures: int = 10) -> str:
+    def to_text(self, most_failures: int = 10) -> str:
         total = self.tally.total()
         if not self.tally.groups:
             return "No exchanges."

@@ -30,7 +30,7 @@ FLOW_REDACTION = Feature(
 HAR_REDACTION = Feature("redacting HAR files", ("addons.savehar.SaveHar.flow_entry",))
 PRINT_REDACTION = Feature("redacting printed flows", ("addons.dumper.Dumper.echo_flow",))
 FULL_DISK = Feature(
-    "carrying on when the disk is full",
+    "recording in any format, and carrying on when the disk is full",
     (
         "addons.save.Save.active_flows",
         "addons.save.Save.current_path",

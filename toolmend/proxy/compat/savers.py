@@ -3,7 +3,8 @@
 A reply that is held whole has not been sent when the savers get it, and no hook runs when a flow is saved by hand.
 So a hook cannot redact either. The writers themselves are wrapped instead, and given a redacted copy.
 
-mitmproxy exits when it cannot write a flow or its log. Here that costs only what could not be written.
+The file that flows are streamed to is a `Recorder`, in place of mitmproxy's, which would overwrite anything.
+mitmproxy also exits when it cannot write a flow or its log. Here that costs only what could not be written.
 """
 
 import logging

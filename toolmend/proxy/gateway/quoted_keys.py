@@ -4,7 +4,7 @@ from mitmproxy import http
 
 from toolmend.bridge.exchange import GatewayExchange
 from toolmend.calls import LimitExceeded
-from toolmend.credentials import Hiding, Secrets
+from toolmend.credentials import Secrets, StreamRedactor
 from toolmend.mend.compression import LARGEST_DECODED
 from toolmend.proxy import endpoints
 from toolmend.proxy.gateway.keys import presented
@@ -34,11 +34,11 @@ class QuotedKey:
     def found(self) -> bool:
         return self.secrets.found or self._in_answers.found
 
-    def in_stream(self) -> Hiding | None:
+    def in_stream(self) -> StreamRedactor | None:
         """For a reply with status 200."""
         if not self._in_answers:
             return None
-        return Hiding(self._in_answers)
+        return StreamRedactor(self._in_answers)
 
     def hide_in_flow(self, flow: http.HTTPFlow) -> None:
         """For a flow that has ended, and whose reply was held whole."""

@@ -207,6 +207,8 @@ def _scrubbed(value: Any, secrets: Secrets) -> Any:
 
 def _hide_in_body(body: bytes, secrets: Secrets) -> bytes:
     """A binary stream is edited an event at a time, so its events are gathered first."""
+    if body.startswith(b"{") and b"\n" not in body:  # One document, which splits nothing.
+        return secrets.hide(body)
     events: list[bytes] = []
 
     def gather(event: bytes) -> bytes:

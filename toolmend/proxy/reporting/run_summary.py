@@ -13,7 +13,7 @@ MOST_SHOWN = 20
 _NOTHING_SEEN = "  Expected some? The program may ignore proxy variables. Go does for localhost: give it 0.0.0.0."
 
 
-class Commonest:
+class BoundedCounter:
     """Counts names that come from the traffic, so it keeps only so many."""
 
     def __init__(self) -> None:
@@ -40,15 +40,15 @@ class Commonest:
 
 @dataclass
 class Summary:
-    problems: Commonest = field(default_factory=Commonest)
-    undecrypted: Commonest = field(default_factory=Commonest)
+    problems: BoundedCounter = field(default_factory=BoundedCounter)
+    undecrypted: BoundedCounter = field(default_factory=BoundedCounter)
 
     def lines(self) -> list[str]:
         for notice in unrepaired.notices():
             if notice not in self.problems:  # `run` collects all warnings, and `serve` none.
                 self.problems.add(notice)
         tally = published()
-        rules = Commonest()
+        rules = BoundedCounter()
         total = tally.total()
         for group in tally.groups.values():
             for rule, counts in group.rules.items():
@@ -67,8 +67,8 @@ class Summary:
         return [f"toolmend: {head}", *lists]
 
 
-def _second_requests(tally: Tally) -> Commonest:
-    counted = Commonest()
+def _second_requests(tally: Tally) -> BoundedCounter:
+    counted = BoundedCounter()
     for (cause, status), cost in tally.second_requests.items():
         tokens = f"{cost.input_tokens} input and {cost.output_tokens} output tokens"
         counted.add(f"{cause}: status {status or 'none'}, {tokens}", cost.requests)

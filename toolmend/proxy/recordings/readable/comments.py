@@ -15,8 +15,8 @@ from ruamel.yaml.nodes import MappingNode, Node, ScalarNode, SequenceNode
 
 type KeyPath = tuple[str | int, ...]
 
-_OURS = r"# The (?:model|model, at attempt \d+|client gets):(?:\s+#   (?:reasoning|text|call):[^\r\n]*)+"
-_COMMENT = re.compile(rf"(?<![^\s\[{{,])(?:(?P<ours>{_OURS})|#[^\r\n]*)")
+_OURS = r"# The (?:model|model, at attempt \d+|client gets):(?:\s+#   (?:reasoning|text|call):[^\n]*)+"
+_COMMENT = re.compile(rf"(?<![^\s\[{{,])(?:(?P<ours>{_OURS})|#[^\n]*)")
 
 
 class _Outline:
@@ -69,6 +69,7 @@ class _Outline:
 
 
 def carried_over(old_text: str, new_text: str) -> str:
+    old_text = re.sub(r"\r\n?", "\n", old_text)
     old = _Outline(old_text)
     comments = list(old.comments())
     if not comments:

@@ -14,32 +14,32 @@ _LONGEST_NAME = 100
 
 
 @dataclass(frozen=True)
-class Choice:
+class ChosenFiles:
     """`files` answer the test. `own` is where it can be recorded, and is None if its mark names no single file."""
 
     files: list[Path]
     own: Path | None
 
 
-def for_mark(paths: Sequence[Path]) -> Choice:
+def for_mark(paths: Sequence[Path]) -> ChosenFiles:
     """Raises UnreadableFlows."""
     if len(paths) == 1 and not paths[0].is_dir() and (paths[0].exists() or _is_a_file_name(paths[0])):
-        return Choice([each for each in paths if each.exists()], paths[0])
-    return Choice([file for path in paths for file in flow_files(path)], None)
+        return ChosenFiles([each for each in paths if each.exists()], paths[0])
+    return ChosenFiles([file for path in paths for file in flow_files(path)], None)
 
 
-def for_test(node_id: str, configured: Sequence[Path], default_folder: Path) -> Choice:
+def for_test(node_id: str, configured: Sequence[Path], default_folder: Path) -> ChosenFiles:
     """The test's own file, or else the configured recordings that are no other test's own."""
     folders = [path for path in configured if path.is_dir() or not (path.exists() or _is_a_file_name(path))]
     by_test = (folders or [default_folder])[0] / BY_TEST
     own = by_test / _own_name(node_id)
     if own.exists():
-        return Choice([own], own)
+        return ChosenFiles([own], own)
     shared = []
     for path in filter(Path.exists, configured):
         with suppress(UnreadableFlows):  # Nothing has been recorded there yet.
             shared += [file for file in flow_files(path) if not file.is_relative_to(by_test)]
-    return Choice(shared, own)
+    return ChosenFiles(shared, own)
 
 
 def _is_a_file_name(path: Path) -> bool:

@@ -16,7 +16,7 @@ from toolmend.proxy.recordings.suite.shared_proxy import SharedProxy
 _SECONDS_FOR_A_SLOW_MODEL = 600
 
 
-class Replaying:
+class RecordedModel:
     """The proxy is started only if the test asks for it. Raises UnreadableFlows."""
 
     def __init__(
@@ -46,7 +46,7 @@ class Replaying:
             self._proxy.switch()
 
 
-class Live:
+class LiveModel:
     """Records to a draft, so that a test which fails costs no older recording, and no other test reads half a file."""
 
     def __init__(self, file: Path, proxy: SharedProxy) -> None:
