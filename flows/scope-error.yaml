@@ -27,7 +27,7 @@ exchanges:
       body:
         error:
           code: 403
-          message: 'Request had insufficient authentication scopes. [toolmend] The token lacks the scope https://www.googleapis.com/auth/generative-language.retriever. A refresh cannot add a scope, so a fresh sign-in is needed: sign in again with the browser going through toolmend, or open the URL that `toolmend scopes URL` prints. If the provider refuses the scope for this program, use your own OAuth client or an API key. For Google, that is a Desktop client of a project with the Generative Language API enabled (https://ai.google.dev/gemini-api/docs/oauth), or a key in GEMINI_API_KEY.'
+          message: 'Request had insufficient authentication scopes. [toolmend] The token lacks the scope https://www.googleapis.com/auth/generative-language.retriever. A refresh cannot add a scope, so a fresh sign-in is needed: sign in again with the browser going through toolmend, or open the URL that `toolmend scopes URL` prints. If the provider refuses the scope for this program, use your own OAuth client or an API key. A restricted API key needs the permission. For Google, that is a Desktop client of a project with the Generative Language API enabled (https://ai.google.dev/gemini-api/docs/oauth), or a key in GEMINI_API_KEY.'
           status: PERMISSION_DENIED
           details:
           - '@type': type.googleapis.com/google.rpc.ErrorInfo
@@ -37,20 +37,21 @@ exchanges:
     provider: gemini
     protocol: gemini
     errors:
-    - '403: the token lacks the scope https://www.googleapis.com/auth/generative-language.retriever; a fresh sign-in is needed'
+    - the token lacks the scope https://www.googleapis.com/auth/generative-language.retriever; a fresh sign-in is needed
     repairs:
     - {rule: oauth, place: error reply, summary: added the remedy for a missing scope, before: null, after: null}
     model: gemini-2.5-flash
     problems:
     - place: ''
       kind: oauth
-      message: '403: the token lacks the scope https://www.googleapis.com/auth/generative-language.retriever; a fresh sign-in is needed'
+      message: the token lacks the scope https://www.googleapis.com/auth/generative-language.retriever; a fresh sign-in is needed
       severity: error
     attempts:
     - cause: ''
       input_tokens: null
       output_tokens: null
       status: 403
+    status: 403
   end: true
 
 - recorded: true
@@ -84,7 +85,7 @@ exchanges:
       body:
         error:
           code: 403
-          message: 'Request had insufficient authentication scopes. [toolmend] The token lacks the scope https://www.googleapis.com/auth/generative-language.retriever. A refresh cannot add a scope, so a fresh sign-in is needed: sign in again with the browser going through toolmend, or open the URL that `toolmend scopes URL` prints. If the provider refuses the scope for this program, use your own OAuth client or an API key. For Google, that is a Desktop client of a project with the Generative Language API enabled (https://ai.google.dev/gemini-api/docs/oauth), or a key in GEMINI_API_KEY.'
+          message: 'Request had insufficient authentication scopes. [toolmend] The token lacks the scope https://www.googleapis.com/auth/generative-language.retriever. A refresh cannot add a scope, so a fresh sign-in is needed: sign in again with the browser going through toolmend, or open the URL that `toolmend scopes URL` prints. If the provider refuses the scope for this program, use your own OAuth client or an API key. A restricted API key needs the permission. For Google, that is a Desktop client of a project with the Generative Language API enabled (https://ai.google.dev/gemini-api/docs/oauth), or a key in GEMINI_API_KEY.'
           status: PERMISSION_DENIED
           details:
           - '@type': type.googleapis.com/google.rpc.ErrorInfo
@@ -94,18 +95,19 @@ exchanges:
     provider: gemini
     protocol: openai-chat
     errors:
-    - '403: the token lacks the scope https://www.googleapis.com/auth/generative-language.retriever; a fresh sign-in is needed'
+    - the token lacks the scope https://www.googleapis.com/auth/generative-language.retriever; a fresh sign-in is needed
     repairs:
     - {rule: oauth, place: error reply, summary: added the remedy for a missing scope, before: null, after: null}
     model: gemini-2.5-flash
     problems:
     - place: ''
       kind: oauth
-      message: '403: the token lacks the scope https://www.googleapis.com/auth/generative-language.retriever; a fresh sign-in is needed'
+      message: the token lacks the scope https://www.googleapis.com/auth/generative-language.retriever; a fresh sign-in is needed
       severity: error
     attempts:
     - cause: ''
       input_tokens: null
       output_tokens: null
       status: 403
+    status: 403
   end: true
