@@ -12,11 +12,12 @@ import httpx2
 from httpx2._utils import get_environment_proxies  # It has no public name. If it moves, this import fails.
 
 from toolmend.credentials import secrets_in
-from toolmend.mend.attempts import SecondRequests
 from toolmend.mend.commands import Abort, AskAgain, Command, SendData, SendHead
-from toolmend.mend.driver import IDEMPOTENCY_HEADER, Driver, End
+from toolmend.mend.driver import IDEMPOTENCY_HEADER, Driver
 from toolmend.mend.failures import CONNECTION_BROKE, note_lost_connection, words_of
 from toolmend.mend.mender import Mender, is_signed
+from toolmend.mend.retry.attempts import SecondRequests
+from toolmend.mend.stages import End
 from toolmend.report import Kind, Report, printable
 from toolmend.wire.protocols import protocol_for
 

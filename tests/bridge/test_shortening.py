@@ -6,9 +6,9 @@ import pytest
 
 from tests.bridge.talk import CHAT, GEMINI, GO, MENDER, RESPONSES, ask
 from toolmend.bridge.responses.compaction import NOTE
-from toolmend.mend.attempts import SecondRequests
 from toolmend.mend.commands import AskAgain, SendData, SendHead
 from toolmend.mend.driver import Driver
+from toolmend.mend.retry.attempts import SecondRequests
 
 TRIGGER = {"type": "compaction_trigger"}
 FULL = "This model's maximum context length is 4096 tokens. Please reduce the length of the messages."

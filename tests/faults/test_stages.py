@@ -23,7 +23,7 @@ OF_THE_REQUEST = [
     "mend.exchange:mend_history",
 ]
 OF_THE_REPLY = [
-    "mend.attempts:Attempts.reply_stream",
+    "mend.retry.attempts:Attempts.reply_stream",
     "wire.protocol:WireProtocol.framer",
     "wire.chat.reply:ChatEditor.read",
     "scan.scanner:Scanner.feed",

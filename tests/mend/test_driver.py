@@ -8,8 +8,9 @@ from tests.support.replies import reply
 from tests.support.scanning import pieces
 from tests.support.tools import LS_TEXT
 from toolmend.mend.commands import Abort, AskAgain, KeepAlive, SendData, SendHead
-from toolmend.mend.driver import Driver, End
+from toolmend.mend.driver import Driver
 from toolmend.mend.observe import ObservingDriver
+from toolmend.mend.stages import End
 from toolmend.report import Kind
 from toolmend.wire.framing import COMMENT
 

@@ -7,7 +7,7 @@ from tests.support.exchanges import MENDER, PATHS, request_for
 from tests.support.recordings import CHAT, asking, flow_of, plain, saved
 from tests.support.replies import reply
 from tests.support.tools import TOOLS
-from toolmend.mend.driver import End
+from toolmend.mend.stages import End
 from toolmend.proxy.recordings.in_process import offline_transport
 from toolmend.proxy.recordings.match_rules import MatchRules
 from toolmend.proxy.recordings.offline import OfflineModel

@@ -16,7 +16,7 @@ from tests.support.commands import serving, toolmend
 from tests.support.flow_files import read_flows
 from tests.support.recordings import CHAT, SECRET, asking, flow_of, plain, recorded, saved
 from tests.support.upstream import Answer
-from toolmend.mend.driver import End
+from toolmend.mend.stages import End
 from toolmend.proxy.launch.process import reserved_port
 from toolmend.proxy.recordings.recording import Recording
 from toolmend.proxy.recordings.redaction import redacted_copy

@@ -21,7 +21,7 @@ from tests.support.replies import reply
 from tests.support.tools import LS_TEXT
 from tests.support.upstream import Answer
 from toolmend.cli.main import main
-from toolmend.mend.driver import End
+from toolmend.mend.stages import End
 from toolmend.proxy.recordings.compare import replay
 from toolmend.proxy.recordings.files import FlowFile
 from toolmend.proxy.recordings.paths import Format, UnreadableFlows, flow_files

@@ -18,7 +18,7 @@ from tests.support.recordings import CHAT, SECRET, asking, dumped, flow_of, plai
 from tests.support.upstream import Answer
 from toolmend import Mender
 from toolmend.cli.main import main
-from toolmend.mend.driver import End
+from toolmend.mend.stages import End
 from toolmend.proxy.recordings.compare import Replayed, describe, replay
 from toolmend.proxy.recordings.files import FlowFile
 from toolmend.proxy.recordings.paths import UnreadableFlows

@@ -24,7 +24,7 @@ from tests.support.recordings import CHAT, plain, recorded, reread, saved
 from tests.support.replies import reply
 from tests.support.tools import LS_TEXT
 from tests.support.upstream import Answer, Upstream
-from toolmend.mend.driver import End
+from toolmend.mend.stages import End
 from toolmend.proxy.addon import Toolmend
 from toolmend.proxy.launch import process
 from toolmend.proxy.recordings.compare import replay

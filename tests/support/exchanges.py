@@ -4,7 +4,7 @@ import json
 
 from tests.support.tools import TOOLS
 from toolmend import Mender
-from toolmend.mend.attempts import NO_SECOND_REQUESTS
+from toolmend.mend.retry.attempts import NO_SECOND_REQUESTS
 
 MENDER = Mender()
 PATHS = {

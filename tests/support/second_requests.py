@@ -5,9 +5,10 @@ from dataclasses import dataclass, field
 
 from tests.support.exchanges import MENDER
 from tests.support.upstream import Answer
-from toolmend.mend.attempts import SecondRequests
 from toolmend.mend.commands import Abort, AskAgain, SendData, SendHead
-from toolmend.mend.driver import Driver, End
+from toolmend.mend.driver import Driver
+from toolmend.mend.retry.attempts import SecondRequests
+from toolmend.mend.stages import End
 from toolmend.report import Report
 
 

@@ -14,8 +14,8 @@ from toolmend.jsonio import Json
 from toolmend.mend.interfaces import Attempting
 from toolmend.mend.mender import Mender
 from toolmend.mend.observe import Observed
-from toolmend.mend.refitting import REFIT
 from toolmend.mend.refusals import ErrorReply
+from toolmend.mend.retry.refit import REFIT
 from toolmend.mend.stages import Chain, End, Stage
 from toolmend.report import Report
 from toolmend.rules.loader import FALLBACK
@@ -25,8 +25,6 @@ from toolmend.wire.protocols import PROTOCOLS, gateway_endpoint
 if TYPE_CHECKING:
     from toolmend.bridge.reply import TranslatedReply
     from toolmend.bridge.translation import Translation
-
-__all__ = ["GatewayExchange", "Refused", "RoutedRequest", "client_protocol", "route"]
 
 _KEPT_QUERY = ("alt=sse", "beta=true")  # Any other may hold the client's key.
 _ESTIMATED = "/messages/count_tokens"

@@ -8,8 +8,8 @@ from typing import Any
 
 import click
 
-from toolmend.mend.attempts import MOST_RETRIES
 from toolmend.mend.mender import Mender
+from toolmend.mend.retry.attempts import MOST_RETRIES
 from toolmend.proxy.recordings.match_rules import WAYS
 from toolmend.report import printable
 from toolmend.rules.source import RuleError

@@ -16,10 +16,8 @@ from enum import Enum, auto
 from toolmend.mend.commands import Abort, AskAgain, Command, KeepAlive, SendData, SendHead
 from toolmend.mend.failures import note_error_status
 from toolmend.mend.interfaces import Attempting
-from toolmend.mend.stages import BodyFilter
-from toolmend.mend.stages import End as End
+from toolmend.mend.stages import BodyFilter, End
 from toolmend.mend.upstream_reply import Undecodable, UpstreamReply, framing_for
-from toolmend.mend.upstream_reply import unreadable_kind as unreadable_kind
 from toolmend.report import cause_of
 
 KEEP_ALIVE_SECONDS = 10.0

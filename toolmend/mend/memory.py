@@ -8,7 +8,7 @@ from typing import Any
 from toolmend import jsonio
 from toolmend.cache import Cache
 from toolmend.calls import Call, Tool
-from toolmend.mend.lessons import LearnedRules
+from toolmend.mend.retry.learned import LearnedRules
 
 _LEARNED_BYTES = 16 << 10  # With the rules that are built from them.
 

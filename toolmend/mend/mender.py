@@ -6,12 +6,12 @@ from typing import Any
 from urllib.parse import urlsplit
 
 from toolmend.calls import Ending
-from toolmend.mend.attempts import NO_SECOND_REQUESTS, Attempts, SecondRequests
 from toolmend.mend.exchange import Exchange
 from toolmend.mend.explain import MendedText, mend_text, offer_from
-from toolmend.mend.lessons import LearnedRules, RuleFile
 from toolmend.mend.memory import Memory
-from toolmend.mend.refitting import ADVISED, Refitting, Target
+from toolmend.mend.retry.attempts import NO_SECOND_REQUESTS, Attempts, SecondRequests
+from toolmend.mend.retry.learned import LearnedRules, RuleFile
+from toolmend.mend.retry.refit import ADVISED, Refitting, Target
 from toolmend.report import Report
 from toolmend.rules.loader import FALLBACK, RuleBook, load_rules
 from toolmend.rules.provider import Provider

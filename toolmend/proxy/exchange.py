@@ -8,11 +8,13 @@ from mitmproxy import http
 from toolmend.bridge.exchange import GatewayExchange
 from toolmend.calls import LimitExceeded
 from toolmend.mend.commands import Abort, AskAgain, Command, SendHead
-from toolmend.mend.driver import Driver, End, is_held_whole, unreadable_kind
+from toolmend.mend.driver import Driver, is_held_whole
 from toolmend.mend.failures import note_lost_connection
 from toolmend.mend.interfaces import Attempting
 from toolmend.mend.mender import Mender, is_signed
 from toolmend.mend.observe import ObservingDriver
+from toolmend.mend.stages import End
+from toolmend.mend.upstream_reply import unreadable_kind
 from toolmend.proxy.endpoints import is_for_the_proxy
 from toolmend.proxy.gateway.quoted_keys import QuotedKey
 from toolmend.proxy.messages import change_headers, copy_of, decoded, hide_in_head, send_in_chunks

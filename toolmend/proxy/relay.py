@@ -7,7 +7,8 @@ from time import perf_counter
 from mitmproxy import http
 
 from toolmend.mend.commands import Abort, AskAgain, Command, KeepAlive, SendData
-from toolmend.mend.driver import Driver, End
+from toolmend.mend.driver import Driver
+from toolmend.mend.stages import End
 from toolmend.proxy.compat import inject
 from toolmend.report import Kind, Report
 

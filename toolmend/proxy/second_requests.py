@@ -7,8 +7,9 @@ from dataclasses import dataclass
 from mitmproxy import ctx, http
 
 from toolmend.mend.commands import Abort, AskAgain, Command, KeepAlive, SendData, SendHead
-from toolmend.mend.driver import Driver, End
+from toolmend.mend.driver import Driver
 from toolmend.mend.failures import CONNECTION_BROKE
+from toolmend.mend.stages import End
 from toolmend.proxy.compat import inject
 from toolmend.proxy.compat.resend import Arrival, Ended, Resend
 from toolmend.proxy.gateway.quoted_keys import QuotedKey

@@ -11,8 +11,8 @@ from typing import Any
 
 from mitmproxy.addonmanager import Loader
 
-from toolmend.mend.attempts import MOST_RETRIES, NO_SECOND_REQUESTS, SecondRequests
 from toolmend.mend.mender import Mender
+from toolmend.mend.retry.attempts import MOST_RETRIES, NO_SECOND_REQUESTS, SecondRequests
 from toolmend.proxy.compat import probe
 from toolmend.proxy.compat.misc import undeclared_options
 from toolmend.proxy.disk import end_last_line

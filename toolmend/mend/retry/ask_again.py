@@ -10,18 +10,22 @@ from dataclasses import replace
 from functools import cached_property, partial
 
 from toolmend import jsonio
+from toolmend.calls import Ending
 from toolmend.jsonio import Json
 from toolmend.mend.plan import Plan
+from toolmend.mend.reply.admission import forbidden
 from toolmend.mend.reply.stream import ReplyStream
 from toolmend.mend.retry.corrections import corrections_from
 from toolmend.mend.retry.defects import Corrections, RetryReason
+from toolmend.mend.retry.failed_attempts import LONGEST_CALL
 from toolmend.mend.retry.kept_reply import KeptReply
+from toolmend.mend.retry.remedies import Refusal
 from toolmend.mend.retry.review import Review
 from toolmend.mend.retry.second_request import RetryRequest, retry_request
-from toolmend.mend.retry.should_retry import is_unparsed, should_retry
 from toolmend.mend.retry.streams import FirstReply, LaterReply
 from toolmend.mend.stages import Stage
 from toolmend.report import Kind, Report, clipped
+from toolmend.rules.errors import Cause
 from toolmend.wire.history import plain
 from toolmend.wire.usage import Usage
 
@@ -85,11 +89,11 @@ class ModelRetry:
     def takes(self, status: int, body: bytes) -> bool:
         """Whether an error is this one's business: it answers a retry, or the server could not parse its model."""
         if not self.keeps_back:
-            self._was_unparsed = status in _REFUSAL_STATUSES and is_unparsed(self._plan, body)
+            self._was_unparsed = status in _REFUSAL_STATUSES and _is_unparsed(self._plan, body)
             return self._was_unparsed
         if self._retry and self._retry.constrained and status in _REFUSAL_STATUSES:
             self._left += 1
-        elif not is_unparsed(self._plan, body):
+        elif not _is_unparsed(self._plan, body):
             self._left = 0
         return True
 
@@ -140,7 +144,7 @@ class ModelRetry:
         if not first or not first.review.defects:
             return False
         try:
-            if not should_retry(self._plan, first) or self._wants_several:
+            if not _should_retry(self._plan, first) or self._wants_several:
                 return False
         except Exception as error:
             self._report.failed("the model was not asked again", error)
@@ -216,6 +220,31 @@ class ModelRetry:
         report.valid_calls_after = sum(not each.faults for each in sent)
         for call in sent:  # A value that the schema refuses is still an error.
             self._plan.note(replace(call, conversions=()), "reply")
+
+
+def _should_retry(plan: Plan, reply: FirstReply) -> bool:
+    """Whether a complete reply's defects are the model's own, and could all be put right by asking again."""
+    review = reply.review
+    reason = review.defects[0].reason
+    if review.beyond_help or any(len(each.written) > LONGEST_CALL for each in review.defects):
+        return False
+    if review.ending is Ending.BROKEN and reason is RetryReason.UNPARSED:
+        return _is_unparsed(plan, reply.kept.closing_error)
+    if review.ending is not Ending.NORMAL:
+        return False
+    if reason in (RetryReason.EMPTY, RetryReason.NO_CALL):
+        return not reply.kept.has_other_output
+    in_text = [each for each in review.defects if each.place is None]
+    if in_text and not plan.tool_config.parallel and len(review.defects) + len(review.well_formed) > 1:
+        return False
+    if any(each.tool and forbidden(plan, each.tool) for each in in_text):
+        return False
+    return not any(each.name in plan.hosted_names for each in review.defects if each.name)
+
+
+def _is_unparsed(plan: Plan, error: bytes) -> bool:
+    """Whether a server's error says that it could not parse its own model."""
+    return Refusal(plan, 500, error).says(Cause.MODEL_OUTPUT) is not None
 
 
 def _shown(name: str, arguments: Json | str) -> Json:

@@ -7,9 +7,9 @@ from functools import cached_property, reduce
 
 from toolmend.jsonio import Json
 from toolmend.mend.hints import SentRequest
-from toolmend.mend.lessons import losses, merged
 from toolmend.mend.plan import Plan
 from toolmend.mend.retry.error_text import own_text
+from toolmend.mend.retry.learned import losses, merged
 from toolmend.rules.errors import Cause, Diagnosis
 
 # Some providers answer 422, a router 404, and a local server 500 when its grammar fails.

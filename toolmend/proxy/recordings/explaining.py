@@ -6,9 +6,9 @@ from typing import NamedTuple
 
 from toolmend import jsonio
 from toolmend.calls import Ending
-from toolmend.mend.driver import End
 from toolmend.mend.explain import MendedText, mend_text, offer_from
 from toolmend.mend.mender import Mender
+from toolmend.mend.stages import End
 from toolmend.proxy.exchange import mend_again
 from toolmend.proxy.messages import body_of
 from toolmend.proxy.recordings.compare import mender_for

@@ -6,8 +6,8 @@ from typing import Any, Literal, Self
 from mitmproxy import http
 
 from toolmend.jsonio import Json
-from toolmend.mend.driver import End
-from toolmend.mend.lessons import is_valid_request
+from toolmend.mend.retry.learned import is_valid_request
+from toolmend.mend.stages import End
 
 REPORT_KEY = "toolmend"
 RECORDING_KEY = "toolmend_recording"

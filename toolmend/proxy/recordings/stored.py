@@ -4,14 +4,16 @@ from copy import copy
 
 from mitmproxy import http
 
-from toolmend.bridge.exchange import Refused, route
-from toolmend.mend.attempts import SecondRequests
+from toolmend.bridge.exchange import route
+from toolmend.bridge.routes import Refused
 from toolmend.mend.commands import AskAgain, Command, SendData, SendHead
-from toolmend.mend.driver import Driver, End
+from toolmend.mend.driver import Driver
 from toolmend.mend.interfaces import Attempting
 from toolmend.mend.mender import Mender
-from toolmend.mend.refitting import REFIT
 from toolmend.mend.refusals import HINT_HEADER
+from toolmend.mend.retry.attempts import SecondRequests
+from toolmend.mend.retry.refit import REFIT
+from toolmend.mend.stages import End
 from toolmend.proxy.messages import body_of, change_headers, set_body, set_status
 from toolmend.proxy.recordings.recording import RecordedAttempt, Recording, UnknownRecording
 from toolmend.report import Kind

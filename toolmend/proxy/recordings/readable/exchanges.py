@@ -11,7 +11,7 @@ from toolmend.bridge.errors import Untranslatable
 from toolmend.bridge.scripted import scripted_reply
 from toolmend.credentials import AWS_SCHEME, REDACTED
 from toolmend.jsonio import Json
-from toolmend.mend.lessons import is_valid_request
+from toolmend.mend.retry.learned import is_valid_request
 from toolmend.proxy.recordings.readable import bodies
 from toolmend.proxy.recordings.readable.layout import JSON, blank_report
 from toolmend.proxy.recordings.recording import ENDINGS, REPORT_KEY, RecordedAttempt, Recording

@@ -9,9 +9,9 @@ from mitmproxy import http
 
 from toolmend import jsonio
 from toolmend.jsonio import Json
-from toolmend.mend.driver import End
 from toolmend.mend.mender import is_signed
 from toolmend.mend.refusals import HINT_HEADER
+from toolmend.mend.stages import End
 from toolmend.proxy.endpoints import is_for_the_proxy
 from toolmend.proxy.messages import body_of, plain_headers
 from toolmend.proxy.recordings.describing import transcript_lines

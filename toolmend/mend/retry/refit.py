@@ -17,8 +17,8 @@ from functools import cached_property
 from toolmend import jsonio
 from toolmend.jsonio import Json
 from toolmend.mend.exchange import Exchange
-from toolmend.mend.lessons import LearnedRules, RuleFile, losses
 from toolmend.mend.memory import Memory
+from toolmend.mend.retry.learned import LearnedRules, RuleFile, losses
 from toolmend.mend.retry.remedies import Refusal, Remedy, Scope, remedies
 from toolmend.report import Kind, Report
 from toolmend.rules.errors import inline_yaml

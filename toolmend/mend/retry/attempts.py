@@ -4,11 +4,11 @@ from collections.abc import Mapping
 from dataclasses import dataclass, replace
 
 from toolmend.jsonio import Json
-from toolmend.mend import generations
 from toolmend.mend.exchange import Exchange
-from toolmend.mend.refitting import MOST_REFITS, REFIT, Refitting
 from toolmend.mend.refusals import REMOVED_HEADER, ErrorReply, header_value
+from toolmend.mend.retry import failed_generation
 from toolmend.mend.retry.ask_again import ModelRetry
+from toolmend.mend.retry.refit import MOST_REFITS, REFIT, Refitting
 from toolmend.mend.retry.remedies import Refusal
 from toolmend.mend.stages import Chain, Stage
 from toolmend.report import Attempt, Kind, Report
@@ -97,7 +97,7 @@ class Attempts:
         watched = self._retry and self._retry.watch(content_type)
         stream = watched or self._exchange.reply_stream(content_type)
         if stream and plan.rules.generation_key and "event-stream" in content_type:
-            return Chain(generations.ErrorEvents(plan), stream)
+            return Chain(failed_generation.ErrorEvents(plan), stream)
         return stream
 
     def reply_within(self, error: bytes) -> tuple[str, bytes] | None:
@@ -105,7 +105,7 @@ class Attempts:
         if not plan or not plan.rules.generation_key or not self.mends_reply:
             return None
         try:
-            found = generations.reply_within(plan, error)
+            found = failed_generation.reply_within(plan, error)
         except Exception as fault:
             self.report.failed("the error reply was not searched for a call", fault)
             return None
