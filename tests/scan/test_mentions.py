@@ -6,7 +6,8 @@ from random import Random
 
 import pytest
 
-from tests.support.exchanges import MENDER
+from tests.support.exchanges import MENDER, exchange, mended
+from tests.support.replies import reply as reply_with
 from tests.support.scanning import scan, scan_every_way
 from tests.support.tools import LS, LS_TEXT, READ, READ_TEXT, TOOLS
 from tests.support.writers import WRITERS
@@ -164,10 +165,26 @@ def test_a_call_from_the_users_message_counts_only_with_no_prose(reply, is_made)
     later = [{"role": "assistant", "content": "Yes."}, {"role": "user", "content": "List them."}]
     for messages, expected in (([log], is_made), ([log, *later], True)):
         request = {"model": "m", "messages": messages, "tools": [{"type": "function", "function": t} for t in TOOLS]}
-        exchange = MENDER.exchange("http://localhost/v1/chat/completions", json.dumps(request).encode())
+        begun = MENDER.exchange("http://localhost/v1/chat/completions", json.dumps(request).encode())
         choice = {"message": {"content": reply.replace("@", LS_TEXT)}, "finish_reason": "stop"}
-        mended = exchange.mend_reply(json.dumps({"choices": [choice]}).encode())
-        assert (b"tool_calls" in mended) == expected
+        out = begun.mend_reply(json.dumps({"choices": [choice]}).encode())
+        assert (b"tool_calls" in out) == expected
+
+
+@pytest.mark.parametrize(
+    ("protocol", "fields"),
+    [
+        ("openai-responses", {"input": LS_TEXT}),
+        ("openai-responses", {"input": [{"role": "user", "content": [{"type": "input_text", "text": LS_TEXT}]}]}),
+        ("anthropic", {"messages": [{"role": "user", "content": [{"type": "text", "text": LS_TEXT}]}]}),
+        ("gemini", {"contents": [{"role": "user", "parts": [{"text": LS_TEXT}]}]}),
+        ("ollama", {"messages": [{"role": "user", "content": LS_TEXT}]}),
+    ],
+)
+def test_the_users_message_is_found_in_every_protocol(protocol, fields):
+    begun = exchange(protocol, **fields)
+    mended(begun, reply_with(protocol, [f"It says this.\n{LS_TEXT}"], 9))
+    assert ["the user's message" in each.message for each in begun.report.problems] == [True]
 
 
 @pytest.mark.parametrize(

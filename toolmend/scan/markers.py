@@ -1,6 +1,7 @@
 """The markers of a set of dialects, arranged for the scanner."""
 
 import re
+import string
 from collections.abc import Iterable
 from dataclasses import dataclass
 from functools import cached_property, lru_cache
@@ -14,6 +15,7 @@ from toolmend.scan.index import TRIGGER_LENGTH, Gate, Index, Start, StartKind, T
 _ATTRIBUTE = r"""(?: [a-z_-]{0,30}+(?:\Z|=(?:\Z|"[^"<>\n]{0,80}+(?:"|\Z))))"""
 UNKNOWN_TAG = re.compile(rf"<[A-Za-z][A-Za-z0-9_:.-]{{0,40}}+{_ATTRIBUTE}{{0,4}}+(?:>|\Z)")
 MOST_TAGS = 3
+_TAG_HEADS = tuple(f"<{letter}" for letter in string.ascii_letters)
 
 _MOST_TOOL_SETS = 32
 _LONGEST_BEGINNING = 16
@@ -140,7 +142,7 @@ class Markers:
         kinds += [(StartKind.OTHER, each.open) for each in self.entries if each.position == "line-start"]
         kinds += [(StartKind.CLOSER, each.close) for each in self.entries if each.needs_closer]
         starts = [Start(kind, each.heads, each.source(partial=True)) for kind, each in kinds]
-        return [*starts, Start(StartKind.MARKER, ("<",), self.tags_before_marker.pattern)]
+        return [*starts, Start(StartKind.MARKER, _TAG_HEADS, self.tags_before_marker.pattern)]
 
     def _lone_starts(self) -> list[Start]:
         bodies = [each for each in self.lone_bodies.items if each.alone != "whole-reply" or each.before_closer]
