@@ -5,9 +5,9 @@ import json
 import pytest
 
 from tests.support import sdks
-from tests.support.exchanges import events_in, exchange, mended
-from tests.support.replies import reply, responses, sse
-from tests.support.tools import LS_TEXT, TOOLS
+from tests.support.exchanges import body_of, events_in, exchange, mended
+from tests.support.replies import Native, Thought, reply, responses, sse
+from tests.support.tools import LS, LS_TEXT, READ, TOOLS
 from tests.support.upstream import Answer
 from toolmend import Mender
 
@@ -87,3 +87,83 @@ def test_a_background_response_is_no_error(status):
     body = json.dumps({"id": "resp_1", "object": "response", "status": status, "background": True, "output": []})
     begun = exchange("openai-responses")
     assert (begun.mend_reply(body), begun.report.errors) == (body, [])
+
+
+CALLS = [Native("read_file", '{"path": "a.txt"}', "call_1"), Native("Bash", '{"command": "ls"}', "call_2")]
+
+
+def of_type(events, kind):
+    return [each for each in events if each["type"] == f"response.{kind}"]
+
+
+def calls_three_ways(events):
+    announced = {each["output_index"]: dict(each["item"]) for each in of_type(events, "output_item.added")}
+    for each in of_type(events, "function_call_arguments.delta"):
+        announced[each["output_index"]]["arguments"] += each["delta"]
+    finished = [each["item"] for each in of_type(events, "output_item.done")]
+    views = (announced.values(), finished, events[-1]["response"]["output"])
+    return [
+        [(each["call_id"], each["name"], each["arguments"]) for each in view if "call_id" in each] for view in views
+    ]
+
+
+def changing(kind, **fields):
+    def damage(events):
+        for each in of_type(events, kind):
+            for item in each["response"]["output"] if "response" in each else [each["item"]]:
+                if item["type"] == "function_call":
+                    item |= fields
+
+    return damage
+
+
+def without(*kinds):
+    def damage(events):
+        events[:] = [each for each in events if not each["type"].endswith(kinds) or each["output_index"] == 0]
+
+    return damage
+
+
+def listing(*places, **fields):
+    def damage(events):
+        response = events[-1]["response"]
+        response["output"] = [response["output"][at] | fields for at in places]
+
+    return damage
+
+
+DISAGREEMENTS = {
+    "announced with no name": changing("output_item.added", name="", call_id=""),
+    "announced under another id": changing("output_item.added", call_id="x"),
+    "announced with arguments that the deltas repeat": changing("output_item.added", arguments="{}"),
+    "never announced": without("item.added", "arguments.delta", "arguments.done"),
+    "no deltas": without("arguments.delta"),
+    "finished with no arguments": changing("output_item.done", arguments=""),
+    "finished with no name": changing("output_item.done", name=""),
+    "only in the final output": without("item.added", "arguments.delta", "arguments.done", "item.done"),
+    "an empty final output": listing(),
+    "one is not listed": listing(0, 2),
+    "listed with no arguments": changing("completed", arguments=""),
+    "listed under new ids, without the text": listing(1, 2, id="new", call_id="new"),
+}
+
+
+@pytest.mark.parametrize("fault", DISAGREEMENTS)
+def test_announced_finished_and_final_calls_agree(fault, proxy, upstream):
+    events = json.loads(json.dumps(responses(["Looking.", *CALLS], 5, False)[1]))
+    sound = calls_three_ways(events)
+    DISAGREEMENTS[fault](events)
+    events = [each | {"sequence_number": at} for at, each in enumerate(events)]
+    begun = exchange(PROTOCOL)
+    upstream.answer = Answer(sse(events), "text/event-stream")
+    assert calls_three_ways(events) != sound
+    assert calls_three_ways(events_in(mended(begun, upstream.answer))) == sound
+    assert "made to agree" in begun.report.repairs[0].summary
+    assert sdks.ASK[PROTOCOL](proxy.url, True).calls == [READ, LS]
+
+
+def test_a_stream_whose_final_calls_differ_only_in_layout_needs_no_repair():
+    events = json.loads(json.dumps(responses([Thought("Hm."), CALLS[0]], 5, False)[1]))
+    listing(1, arguments='{"path":"a.txt"}')(events)
+    answer = Answer(sse(events), "text/event-stream")
+    assert mended(exchange(PROTOCOL), answer) == body_of(answer)

@@ -1,6 +1,5 @@
 """Edit a Responses reply, so that items, sequence numbers, every `.done` event and the final snapshot agree."""
 
-from collections import deque
 from collections.abc import Callable
 from dataclasses import dataclass, field
 from typing import Any
@@ -24,6 +23,7 @@ from toolmend.wire.editor import (
 )
 from toolmend.wire.finish import FinishReason
 from toolmend.wire.framing import Frame, Framer
+from toolmend.wire.responses.agreement import StreamedCall, call_fields, is_same_call, partners
 from toolmend.wire.responses.custom import as_custom_call
 from toolmend.wire.responses.events import FINISH_NAMES, closing_events, item_events, owed_items
 
@@ -41,10 +41,10 @@ class _Item:
 
     node: Json
     kind: Any
-    arguments: str | None = None  # From the event that ends them.
-    fragments: list[str] = field(default_factory=list)
+    streamed: StreamedCall = field(default_factory=StreamedCall)
     passage: Passage = field(default_factory=Passage)
     texts: dict[int, list[TextPiece]] = field(default_factory=dict)
+    has_events: bool = False  # Else it stands only in the final snapshot.
     held: bool = False  # It is a call that waits until it is complete.
     done: bool = False
     replacement: list[Json] | None = None
@@ -53,6 +53,9 @@ class _Item:
     @property
     def becomes(self) -> list[Json] | None:
         return [] if self.kind == "message" and self.passage.vanishes else self.replacement
+
+
+type _Snapshot = list[tuple[Any, _Item | None]]  # Each node of the final output, with its item.
 
 
 class ResponsesEditor(Editor):
@@ -125,7 +128,7 @@ class ResponsesEditor(Editor):
         self.unfinished = True
         for item in self._items.values():
             if item.kind == "function_call" and not item.done:
-                self._broke_off_in(item.node.get("name"), "".join(item.fragments), held=item.held)
+                self._broke_off_in(item.node.get("name"), item.streamed.arguments, held=item.held)
                 item.replacement = [] if item.held else None
         return self._renumber(None, self._append(self._conclude(Ending.BROKEN)))
 
@@ -145,18 +148,21 @@ class ResponsesEditor(Editor):
         at = data["content_index"] if isinstance(data.get("content_index"), int) else 0
         implied = "message" if kind.startswith(("response.output_text", "response.content_part")) else None
         item = self._item(index, node or {"type": implied, "id": data.get("item_id")})
-        if kind == "response.output_text.delta" and jsonio.string(data, "delta"):
+        item.has_events = True
+        if kind == "response.output_item.added":
+            item.streamed.announced = node
+        elif kind == "response.output_text.delta" and jsonio.string(data, "delta"):
             piece = self._add_piece(item, at, data, "delta")
         elif kind in ("response.reasoning_text.delta", "response.reasoning_summary_text.delta"):
             self._mender.reasoning(jsonio.string(data, "delta"))
         elif kind == "response.function_call_arguments.delta":
-            item.fragments.append(jsonio.string(data, "delta"))
+            item.streamed.fragments.append(jsonio.string(data, "delta"))
         elif kind == "response.function_call_arguments.done":
-            item.arguments = jsonio.string(data, "arguments")
+            item.streamed.ended_with = jsonio.string(data, "arguments")
         elif kind.startswith("response.refusal"):
             item.passage.visible = True
         elif kind == "response.output_item.done" and node.get("type") == item.kind:
-            self._complete(item, node, cut=node.get("status") == "incomplete")
+            self._item_done(frame, item, node)
         texts = _texts(node) if kind == "response.output_item.done" else _done_texts(kind, data, at)
         self._catch_up(item, texts)
         last = item.passage.pieces[-1] if texts and item.passage.pieces else piece
@@ -172,12 +178,27 @@ class ResponsesEditor(Editor):
         if index not in self._items:
             item = self._items[index] = _Item(node, node.get("type"))
             if item.kind == "function_call":
-                item.held = self._holds(node.get("name"), node.get("call_id"))
+                is_nameless = self.repairs.mends_calls and not (node.get("name") and node.get("call_id"))
+                item.held = self._holds(node.get("name"), node.get("call_id")) or is_nameless
             elif item.kind == "custom_tool_call":
                 item.held = self.repairs.may_drop_call(node.get("call_id"))
             if node.get("type") != "message":
                 self._mender.pause()
         return self._items[index]
+
+    def _item_done(self, frame: Frame, item: _Item, node: Json) -> None:
+        is_call = item.kind == "function_call" and self.repairs.mends_calls and not item.done
+        if is_call and (missing := item.streamed.missing_from(node)):
+            node |= missing
+            frame.changed = True
+            self._note_agreement("a finished call lacked what its earlier events gave")
+        self._complete(item, node, cut=node.get("status") == "incomplete")
+        if is_call and item.held and item.replacement is None and not item.streamed.agrees_with(node):
+            item.replacement = [node]
+            self._note_agreement("a call was announced otherwise than it was finished")
+
+    def _note_agreement(self, fault: str) -> None:
+        self.repairs.report.repaired("mend_calls", "reply", f"the stream's events were made to agree: {fault}")
 
     def _add_piece(self, item: _Item, at: int, holder: Json, key: str) -> TextRef:
         piece = TextRef(self._mender, holder, key)
@@ -261,32 +282,30 @@ class ResponsesEditor(Editor):
         return [frame]
 
     def _finish(self, frame: Frame, response: Json, ending: Ending) -> QueuedFrame:
-        listed = response["output"] if isinstance(response.get("output"), list) else []
-        unclosed = {at: item for at, item in self._items.items() if item.kind == "function_call" and not item.done}
-        if ending is not Ending.NORMAL or not self.repairs.mends_calls:
-            unclosed = {}
-        # The snapshot may have such a call as it was announced, without the arguments that came after.
-        announced = {each.node["id"]: each for each in unclosed.values() if jsonio.string(each.node, "id")}
-        for node in jsonio.objects(listed):
-            if (stale := announced.get(jsonio.string(node, "id"))) and not node.get("arguments"):
-                self._complete_from_events(stale)
-                node |= stale.node
-                frame.changed = True
-        snapshot = self._match(listed, ending)
-        unlisted = [item for item in unclosed.values() if not item.done]
-        for item in unlisted:
-            self._complete_from_events(item)
-        if unlisted and not listed:
-            unlisted = list(self._items.values())
-        snapshot += [(item.node, item) for item in unlisted]
-        frame.changed |= bool(unlisted)
-        # Some servers leave the final snapshot empty, and their clients go by the events.
+        reconciles = ending is Ending.NORMAL and self.repairs.mends_calls and not self.whole
+        unclosed = {}
+        if reconciles:
+            unclosed = {at: item for at, item in self._items.items() if item.kind == "function_call" and not item.done}
+        snapshot = self._match(response["output"] if isinstance(response.get("output"), list) else [])
+        if reconciles:
+            frame.changed |= self._reconcile(snapshot) and bool(response)
+        for node, item in snapshot:
+            if item:
+                self._catch_up(item, _texts(node))
+                self._complete(item, node, cut=ending is not Ending.NORMAL)
+        unstreamed = [item for _, item in snapshot if reconciles and item and _is_call(item) and not item.has_events]
+        if unstreamed:
+            self._note_agreement("a call stood only in the final output")
         has_snapshot = bool(response and (snapshot or not self._items))
         if self._mender.ends_in_cut_call and ending is Ending.NORMAL:
             self._mark_incomplete(frame, response)
         owed = self._conclude(ending)
 
         def write() -> list[Frame]:
+            closing = [each for index, item in unclosed.items() for each in self._closing(index, item)]
+            for call in unstreamed:
+                closing += self._append([call.node] if call.becomes is None else call.becomes)
+                call.written = True
             edited: list[Any] = []
             for at, (node, item) in enumerate(snapshot):
                 becomes = item.becomes if item else None
@@ -299,41 +318,57 @@ class ResponsesEditor(Editor):
                 frame.changed = True
             if self.whole:
                 return [frame]
-            closing = [each for index, item in unclosed.items() for each in self._closing(index, item)]
             return [*closing, *self._append(owed), frame]
 
         return self._entry(frame, write)
 
-    def _match(self, output: list[Any], ending: Ending) -> list[tuple[Any, _Item | None]]:
-        """Each node of the final snapshot with its item, which is then complete. An id may stand more than once."""
-        by_id: dict[str, deque[_Item]] = {}
-        for each in self._items.values():
-            if isinstance(each.node.get("id"), str):
-                by_id.setdefault(each.node["id"], deque()).append(each)
-        snapshot: list[tuple[Any, _Item | None]] = []
+    def _match(self, output: list[Any]) -> _Snapshot:
+        items = list(self._items.values())
+        streamed = partners(output, [item.node for item in items])
+        snapshot: _Snapshot = []
         for at, node in enumerate(output):
-            if not isinstance(node, dict):
-                snapshot.append((node, None))
-                continue
-            alike = by_id.get(jsonio.string(node, "id"))
-            if alike is None:
-                item = self._item(at, node)
+            if at in streamed:
+                snapshot.append((node, items[streamed[at]]))
+            elif isinstance(node, dict):
+                snapshot.append((node, self._item(max(self._items) + 1 if at in self._items else at, node)))
             else:
-                item = alike.popleft() if alike else self._item(max(self._items) + 1, node)
-            if item.kind != node.get("type"):
                 snapshot.append((node, None))
-                continue
-            snapshot.append((node, item))
-            self._catch_up(item, _texts(node))
-            self._complete(item, node, cut=ending is not Ending.NORMAL)
         return snapshot
 
-    def _complete_from_events(self, item: _Item) -> None:
+    def _reconcile(self, snapshot: _Snapshot) -> bool:
+        """Make the final snapshot list the calls that the events gave. Returns whether it did not."""
+        listed = {item for _, item in snapshot}
+        has_message = any(item and item.kind == "message" for item in listed)
+
+        def belongs(item: _Item) -> bool:
+            """A server may leave out reasoning on purpose, or join messages."""
+            is_wanted = not listed or (item.kind == "message" and not has_message)
+            return _is_call(item) or (item.done and is_wanted)
+
+        unlisted = [(index, item) for index, item in self._items.items() if item not in listed and belongs(item)]
+        for index, item in unlisted:
+            snapshot.insert(index, (item.node, item))
+        differs = bool(unlisted)
+        for node, listing in snapshot:
+            if not (listing and listing.kind == "function_call" and listing.has_events):
+                continue
+            if not listing.done and (node is listing.node or not node.get("arguments")):
+                node |= self._completed_from_events(listing)  # It is listed as it was announced.
+                differs = True
+            elif listing.done and not is_same_call(node, listing.node):
+                node |= call_fields(listing.node)
+                differs = True
+        if differs:
+            self._note_agreement("the final output did not list what was streamed")
+        return differs
+
+    def _completed_from_events(self, item: _Item) -> Json:
         """With no event that ends its arguments, only whole JSON shows that a call is complete."""
-        arguments = item.arguments or "".join(item.fragments) or item.node.get("arguments") or ""
-        self._complete(item, item.node | {"arguments": arguments, "status": "completed"}, cut=item.arguments is None)
+        node = item.node | {"arguments": item.streamed.arguments, "status": "completed"}
+        self._complete(item, node, cut=item.streamed.ended_with is None)
         if self._mender.ends_in_cut_call:
-            item.node["status"] = "incomplete"
+            node["status"] = "incomplete"
+        return node
 
     def _closing(self, index: int, item: _Item) -> list[Frame]:
         """The last events of a call that never got them. Clients such as Codex run a call only when they come."""
@@ -341,7 +376,7 @@ class ResponsesEditor(Editor):
         if item.replacement is not None:
             return []
         events = closing_events(item.node, self._numbering.place(index))
-        missing = events if item.arguments is None else events[1:]
+        missing = events if item.streamed.ended_with is None else events[1:]
         return [self.framer.new(event, event["type"]) for event in missing]
 
     def _mark_incomplete(self, frame: Frame, response: Json) -> None:
@@ -380,6 +415,10 @@ class ResponsesEditor(Editor):
                 frame.changed = True
             self._sequence += 1
         return frames
+
+
+def _is_call(item: _Item) -> bool:
+    return item.kind in ("function_call", "custom_tool_call")
 
 
 def _put_output(response: Json, output: list[Any]) -> None:
