@@ -22,12 +22,13 @@ request:
     developer_role: {when: {protocol: openai-chat}, roles: {developer: system}}
     forced_call:  # tool_choice "does not support being set to required or object in thinking mode".
       when: {protocol: openai-chat, tools: forced, enable_thinking: true}
-      set: {enable_thinking: false}
+      relax_choice: auto
 models:
   "qwen3.[5-9]*":
     request:
       settings:
-        forced_call: {when: {protocol: openai-chat, tools: forced}, set: {enable_thinking: false}}  # They think by default.
+        forced_call:  # They think by default.
+          {when: {protocol: openai-chat, tools: forced}, unless: {enable_thinking: false}, relax_choice: auto}
   "qwen3-[0-9]*b":
     request:
       settings:

@@ -44,7 +44,7 @@ def test_every_pass_and_repair_is_documented(kind, manual):
 def test_every_key_of_a_rule_file_is_documented():
     published = json.loads((SHIPPED / "schema" / "provider.json").read_text())
     sections = [published, *(published["$defs"][each] for each in ("request", "response", "limits", "names"))]
-    keys = [key for section in sections for key in section["properties"]]
+    keys = [key for section in sections for key, about in section["properties"].items() if "deprecated" not in about]
     assert [key for key in keys if not re.search(f"`{key}[`:]", page("rules.md"))] == []
 
 

@@ -114,6 +114,10 @@ def string(parent: Json, key: str) -> str:
     return value if isinstance(value, str) else ""
 
 
+def is_empty(value: Any) -> bool:
+    return value is None or value in ("", [], {})
+
+
 def _refuse(constant: str) -> NoReturn:
     raise ValueError(f"{constant} is not JSON")
 

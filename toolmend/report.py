@@ -52,6 +52,7 @@ class Kind(StrEnum):
     BROKEN_OFF = "broken_off"
     UNREADABLE_BODY = "unreadable_body"
     ASKED_AGAIN = "asked_again"  # Asking the model again did not help, or was not possible.
+    NO_CALL = "no_call"  # The reply lacks the call that the tool choice requires.
     LOOP = "loop"  # The model repeats itself.
     REMOVED = "removed"  # A refit took something out of the request.
     OTHER = "other"

@@ -17,5 +17,8 @@ errors:
       - exceeds the (?:available )?context (?:size|window)
       - exceeds the maximum number of tokens allowed
       - range of input length should be
+      - exceeds? (?:the )?(?:max_model_len|context limit)
+      - inputs` (?:tokens \+ `max_new_tokens` )?must (?:have less than|be <=)
+      - when context the overflows
     unless: "is too large:"  # vLLM names the context length too when the limit on the output is what does not fit.
     context: overflow

@@ -5,6 +5,9 @@ errors:
   - match:
       - error parsing tool call  # Ollama
       - XML syntax error on line \d+  # Ollama's parser for Qwen
+      - "failed to parse JSON:|^invalid character|incomplete GLM tool call|mismatched arg_key|empty function name"  # Ollama
+      - ^tool '[^']{1,200}' not found|returned invalid tool call arguments  # Ollama
+      - Failed to parse generated text  # TGI
       - Failed to parse input at pos \d+  # llama.cpp
       - output (?:that )?does not match the expected [\w -]{1,40}format  # llama.cpp
       - \btool_use_failed\b|\boutput_parse_failed\b  # Groq

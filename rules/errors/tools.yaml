@@ -8,4 +8,6 @@ errors:
       - requires --(?:enable-auto-tool-choice|tool-call-parser)  # vLLM
       - tools param requires --jinja  # llama.cpp
       - 'Unsupported param: tools\b'
+      - support tool use in streaming mode  # Bedrock
+      - toolConfig field must be defined  # Bedrock, for past calls in a request without tools
     tools: prompt

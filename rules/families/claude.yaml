@@ -33,12 +33,11 @@ request:
   settings:
     forced_call:  # "Thinking may not be enabled when tool_choice forces tool use."
       when: {protocol: anthropic, tools: forced, thinking.type: enabled}
-      omit: [thinking]
+      relax_choice: auto
 models:
   "*claude-fable-5[-.][1-9]*": &never_forced  # These always think, and so refuse any forced call.
     request:
       settings:
-        forced_call: {when: {protocol: anthropic, tools: forced}, set: {tool_choice.type: auto}, omit: [tool_choice.name]}
-        forced_chat_call: {when: {protocol: openai-chat, tools: forced}, set: {tool_choice: auto}}
+        forced_call: {when: {tools: forced}, relax_choice: auto}
   "*claude-mythos-5[-.][1-9]*": *never_forced
   "*claude-mythos-preview*": *never_forced

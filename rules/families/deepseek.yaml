@@ -37,16 +37,14 @@ models:
       settings:
         forced_call:  # It thinks by default, and "thinking mode does not support this tool_choice".
           when: {protocol: [openai-chat, anthropic], tools: forced}
-          set: {thinking: {type: disabled}}
-          omit: [reasoning_effort]
+          unless: {thinking.type: disabled}
+          relax_choice: auto
   "*deepseek-v[23]*": &unasked {request: {settings: {forced_call: false}}}  # These think only when asked.
   "*deepseek.v[23]*": *unasked
   "*deepseek-chat*": *unasked
   deepseek-reasoner:
     request:
       history: {with: [alternate_roles]}  # It "does not support successive user or assistant messages".
-      settings:
-        forced_call: {when: {protocol: openai-chat, tools: forced}, set: {tool_choice: auto}}  # It always thinks.
   "deepseek-ai/*": {request: {settings: {forced_call: false}}}  # The open weights, on a server with its own settings.
   "*deepseek-r1*": &older {request: {history: {without: [fill_reasoning]}, settings: {forced_call: false}}}
   "*deepseek-coder*": *older

@@ -25,8 +25,8 @@ models:
       settings:
         forced_call:  # "tool_choice 'specified' is incompatible with thinking enabled".
           when: {protocol: [openai-chat, anthropic], tools: forced}
-          set: {thinking: {type: disabled}}
-          omit: [reasoning_effort]
+          unless: {thinking.type: disabled}
+          relax_choice: auto
   "kimi-for-coding*": *thinks_by_default
   "*kimi-k[3-9]*": {request: {history: *reasoning}}
   "moonshotai/*": {request: {settings: {forced_call: false}}}  # The open weights, on a server with its own settings.

@@ -81,20 +81,3 @@ def test_googles_delay_becomes_retry_after():
 def test_a_full_context_is_told_in_the_words_that_the_agent_knows(message):
     assert refused(ANTHROPIC, CHAT, 400, {"error": message})[0]["message"] == f"prompt is too long: {message}"
     assert refused(RESPONSES, CHAT, 400, {"error": message})[0]["code"] == "context_length_exceeded"
-
-
-@pytest.mark.parametrize(
-    ("message", "fit"),
-    [
-        ("Range of max_tokens should be [1, 8192]", "{max_tokens: LIMIT}"),
-        (
-            "'max_tokens' is too large: 64000. This model's maximum context length is 64001 tokens",
-            "{max_tokens: LIMIT}",
-        ),
-        ("Model m does not support parameter reasoningEffort.", "{omit: [reasoning_effort]}"),
-    ],
-)
-def test_a_refused_setting_points_to_its_rule(message, fit):
-    said = refused(ANTHROPIC, CHAT, 400, {"error": message})[0]["message"]
-    assert said.startswith(message)
-    assert f'upstream: {{translated: {{"*": {fit}}}}} in qwen.yaml' in said

@@ -64,8 +64,9 @@ def test_an_effort_of_none_turns_thinking_off_too():
     assert "reasoning_effort" not in body
 
 
-def test_an_unknown_deepseek_model_stops_thinking_for_a_forced_call():
-    assert sent(ask(ANTHROPIC, CHAT, model="deepseek/deepseek-next", tool_choice={"type": "any"}))["thinking"] == OFF
+def test_an_unknown_deepseek_model_goes_on_thinking_beside_a_forced_call():
+    request = sent(ask(ANTHROPIC, CHAT, model="deepseek/deepseek-next", tool_choice={"type": "any"}))
+    assert not request.keys() & {"thinking", "tool_choice"}
 
 
 @pytest.mark.parametrize(("model", "signed"), [("gemini-helium", True), ("gemini-2.5-flash", False)])
@@ -84,6 +85,6 @@ def test_an_unknown_gemini_gets_signatures(model, signed):
 )
 def test_media_that_the_rules_rule_out_becomes_a_note(model, kind, media_type):
     block = {"type": kind, "source": {"type": "base64", "media_type": media_type, "data": "JVBERg=="}}
-    crossing = ask(ANTHROPIC, CHAT, [{"role": "user", "content": [block]}], model=model, tools=[])
+    crossing = ask(ANTHROPIC, CHAT, [{"role": "user", "content": [block]}], model=model)
     assert b"JVBERg==" not in crossing.request
     assert [each.rule for each in crossing.report.repairs] == ["drop_media"]

@@ -14,8 +14,8 @@ from toolmend import Mender
 from toolmend.mend.refusals import HINT_HEADER
 
 TOOLS = [
-    {"name": "first", "parameters": obj(a=TEXT)},
-    {"name": "list_files", "parameters": obj(paths={"type": "array"}, mode={"const": "a"})},
+    {"name": "first", "parameters": obj(a=TEXT) | {"oneOf": [obj(b=TEXT), obj(c=TEXT)]}},
+    {"name": "list_files", "parameters": obj(paths={"type": "array"}, mode={"const": "a", "multipleOf": 1})},
 ]
 TURNS = [("user", "Go."), ("calls", [("call_7", "list_files", {})]), ("result", "call_7", "list_files", "Done.")]
 NO_ITEMS = "Invalid schema for function 'list_files': In context=('properties', 'paths'), array schema missing items."
@@ -101,25 +101,15 @@ def test_the_hint_names_the_tool_and_the_rule(protocol, message, subject, advice
     ],
 )
 def test_the_hint_for_a_refused_strict_names_its_rule(message):
-    assert hint("openai-chat", error(message)) == (
-        "the provider refused the request (see request.strict); try request: {strict: false} in generic.yaml"
+    strict = [TOOLS[0] | {"strict": True}]
+    assert hint("openai-chat", error(message), tools=strict) == (
+        "the provider refused the tool first; try request: {strict: false} in generic.yaml"
     )
 
 
-@pytest.mark.parametrize(
-    ("message", "advice"),
-    [
-        (
-            "Invalid schema for function 'first': 'additionalProperties' is required to be supplied and to be false.",
-            "try request: {strict: {with: [close_objects]}}",
-        ),
-        ("tools[0]: no strict here", "no rule is known for this error, but try request: {strict: false}"),
-    ],
-)
-def test_so_does_the_hint_for_any_other_error_about_strict_mode(message, advice):
-    assert hint("openai-chat", error(message)) == (
-        f"the provider refused the tool first (see request.strict); {advice} in generic.yaml"
-    )
+def test_a_refused_setting_gets_its_rule_too():
+    reply = exchange("openai-chat", seed=1).mend_error(400, {}, error("No 'seed'"))
+    assert "try request: {settings: {refused_seed: {omit: [seed]" in reply.headers[HINT_HEADER]
 
 
 def test_following_the_hint_mends_the_request(tmp_path):
@@ -129,8 +119,12 @@ def test_following_the_hint_mends_the_request(tmp_path):
 
 
 def test_a_rule_that_is_on_or_unknown_is_not_advised():
-    assert hint("openai-chat", error(NO_ITEMS), "api.openai.com").endswith("array_items, is already on in openai.yaml")
-    assert hint("openai-chat", error("tools[0] is odd")).startswith("the provider refused the tool first; no rule is")
+    assert hint("openai-chat", error(NO_ITEMS), "api.openai.com").endswith(
+        "[array_items]}}, is already on in openai.yaml"
+    )
+    assert hint("openai-chat", error("The tool 'first' is odd")).startswith(
+        "the provider refused the tool first; no rule is"
+    )
 
 
 def test_the_hint_gives_the_clients_own_name_for_a_tool():
@@ -142,7 +136,6 @@ def test_the_hint_gives_the_clients_own_name_for_a_tool():
     ("status", "body"),
     [
         (400, error("The first message is too long for the context window.")),
-        (400, error("Unsupported parameter: 'temperature'")),
         (401, error(NO_ITEMS)),
         (500, error("The function crashed.")),
         (400, b"\xff\x00<html>"),

@@ -7,10 +7,7 @@ import pytest
 from tests.support.exchanges import MENDER, PATHS, exchange
 from tests.support.tools import TOOLS
 from toolmend import Mender
-from toolmend.mend.exchange import Exchange
-from toolmend.rules.errors import Cause
 from toolmend.rules.source import RuleError
-from toolmend.wire.protocols import PROTOCOLS
 
 CALL = {"id": "call.1", "type": "function", "function": {"name": TOOLS[0]["name"], "arguments": "{}"}}
 ASK = {"role": "user", "content": "Go."}
@@ -105,8 +102,8 @@ def test_joined_messages_keep_their_images():
         ("gpt-5.6-luna", {}, {"reasoning_effort": "none"}),
         ("gpt-5.6", {"tools": [], "tool_choice": "auto", "reasoning_effort": "low"}, {"reasoning_effort": "low"}),
         ("openai/gpt-5.6", {"reasoning_effort": "low"}, {"reasoning_effort": "low"}),
-        ("deepseek-v4-pro", {"tool_choice": "required"}, {"tool_choice": "required", "thinking": {"type": "disabled"}}),
-        ("claude-fable-5-1", {"tool_choice": "required"}, {"tool_choice": "auto"}),
+        ("deepseek-v4-pro", {"tool_choice": "required"}, {}),
+        ("claude-fable-5-1", {"tool_choice": "required"}, {}),
         ("deepseek-v4-pro", {"tool_choice": "auto"}, {"tool_choice": "auto"}),
     ],
 )
@@ -130,24 +127,6 @@ def test_one_rule_fits_every_protocol(tmp_path, protocol, before, after):
     mender = own(tmp_path, "request: {settings: {mine: {omit: [top_p], set: {temperature: 0}, cap: {max_tokens: 8}}}}")
     assert sent(protocol, mender=mender, **before) == sent(protocol) | after
     assert not exchange(protocol, mender=mender, **after).report.repairs
-
-
-@pytest.mark.parametrize(
-    ("message", "after"),
-    [
-        ("max_tokens: 128000 > 64000, which is the maximum allowed", {"max_tokens": 64000, "top_p": 1}),
-        ("max_tokens is too large: 128000. This model supports at most 16384 completion tokens", {"max_tokens": 16384, "top_p": 1}),
-        ("Invalid max_tokens value, the valid range of max_tokens is [1, 8192]", {"max_tokens": 8192, "top_p": 1}),
-        ("Unsupported parameter: 'top_p'", {"max_tokens": 128000}),
-    ],
-)  # fmt: skip
-def test_a_diagnosis_becomes_one_more_layer(message, after):
-    diagnosis = MENDER.book.known_errors.diagnose(message, [Cause.SETTING])
-    generic = MENDER.provider_for("")
-    body = b'{"max_tokens": 128000, "top_p": 1}'
-    layered = generic.with_layer({"request": diagnosis.request_rule})
-    assert json.loads(Exchange(layered, PROTOCOLS["openai-chat"], "", body).request) == after
-    assert Exchange(generic, PROTOCOLS["openai-chat"], "", body).request is body
 
 
 @pytest.mark.parametrize("protocol", PATHS)

@@ -8,7 +8,7 @@ from tests.support.exchanges import exchange
 from tests.support.scanning import BOOK
 from tests.support.schemas import TEXT, obj
 from toolmend import Mender, RuleError
-from toolmend.mend.refusals import HINT_HEADER, diagnose
+from toolmend.mend.refusals import HINT_HEADER
 from toolmend.mend.retry.remedies import Refusal
 from toolmend.rules import yaml_tree
 from toolmend.rules.errors import Cause, Diagnosis, inline_yaml
@@ -28,7 +28,10 @@ def error(message):
 
 
 def test_every_remedy_is_a_valid_rule_as_a_hint_writes_it(tmp_path):
-    rules = [Diagnosis(each.cause, each.remedy).request_rule for each in BOOK.known_errors.entries]
+    known = BOOK.known_errors
+    values = {"{name}": ["image"], "{path}": ["messages.role=tool.name"], "{everywhere}": ["messages.*.name"]}
+    rules = [Diagnosis(each.cause, each.remedy).request_rule for each in known.entries]
+    rules += [repair.filled("name", values).request_rule for each in known.places for repair in each.repairs]
     rules = [rule for rule in rules if rule]
     for at, rule in enumerate(rules):
         assert yaml_tree.load(inline_yaml(rule)) == rule
@@ -39,22 +42,26 @@ def test_every_remedy_is_a_valid_rule_as_a_hint_writes_it(tmp_path):
 
 
 @pytest.mark.parametrize(
-    ("status", "message", "expected"),
+    ("message", "cause"),
     [
-        (400, "array schema missing items", Diagnosis(Cause.SCHEMAS, "array_items")),
-        (500, "Unimplemented keys: ['$id']", Diagnosis(Cause.SCHEMAS, {"describe": ["$id"]})),
-        (400, "'required' is required to be supplied", Diagnosis(Cause.STRICT, "require_all")),
-        (422, "Tool call id was x", Diagnosis(Cause.HISTORY, {"id_pattern": "[a-zA-Z0-9]{9}"})),
-        (404, "No endpoints found that support tool use", Diagnosis(Cause.TOOLS, "prompt")),
-        (400, "no such model", None),
-        (401, "array schema missing items", None),
-        (429, "max_tokens per minute", None),
+        ("failed to parse JSON: unexpected end", Cause.MODEL_OUTPUT),
+        ("invalid character 'x' after object key", Cause.MODEL_OUTPUT),
+        ("incomplete GLM tool call", Cause.MODEL_OUTPUT),
+        ("mismatched arg_key and arg_value counts", Cause.MODEL_OUTPUT),
+        ("tool 'x' not found", Cause.MODEL_OUTPUT),
+        ("Failed to parse generated text", Cause.MODEL_OUTPUT),
+        ("The engine prompt length 9000 exceeds the max_model_len 8192", Cause.CONTEXT),
+        ("`inputs` must have less than 4096 tokens", Cause.CONTEXT),
+        ("Trying to keep the first 9000 tokens when context the overflows", Cause.CONTEXT),
+        ("Tool 0 function has invalid 'parameters' schema", Cause.SCHEMAS),
+        ("Tool definition 'A' has multiple schemas, which is not supported", Cause.SCHEMAS),
+        ("Tool call IDs should be alphanumeric strings with length 9!", Cause.HISTORY),
+        ("Function name was a.b but must be a-z", Cause.TOOL_NAMES),
+        ("no such model", Cause.FINAL),
     ],
 )
-def test_a_refusal_is_diagnosed_and_nothing_is_reported(status, message, expected):
-    begun = exchange("openai-chat", tools=TOOLS)
-    assert diagnose(Refusal(begun.plan, status, error(message))) == expected
-    assert not begun.report.has_notes
+def test_a_wording_that_names_no_place_is_known(message, cause):
+    assert Refusal(exchange("openai-chat", tools=TOOLS).plan, 400, error(message)).says(*Cause).cause is cause
 
 
 def test_a_users_entry_is_tried_first(tmp_path):
@@ -78,6 +85,8 @@ def test_a_users_file_replaces_the_shipped_one_of_its_name(tmp_path):
         ("  - match: a\n    setting: temprature", 4, "did you mean 'temperature'?"),
         ("  - match: a\n    histroy: sign_calls", 4, "did you mean 'history'?"),
         ("  - match: a", 3, "exactly one of"),
+        ("  []\nplaces:\n  - at: seting\n    try: []", 5, "did you mean 'setting'?"),
+        ("  []\nplaces:\n  - at: setting\n    try:\n      - {}", 7, "exactly one of"),
         ("  - {match: a, tools: prompt, schemas: tidy}", 3, "exactly one of"),
         ("  - match:\n      - a\n      - (b\n    tools: prompt", 5, "not a regular expression"),
         ("  - {match: 'a|', tools: prompt}", 3, "even an empty message"),

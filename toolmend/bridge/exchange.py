@@ -8,7 +8,7 @@ from urllib.parse import urlsplit
 
 from toolmend import jsonio
 from toolmend.bridge.errors import Untranslatable, for_client, retry_after
-from toolmend.bridge.fitting import fit_for, pointer, protocol_for
+from toolmend.bridge.fitting import fit_for, protocol_for
 from toolmend.bridge.routes import Refused, Routes, Upstream
 from toolmend.jsonio import Json
 from toolmend.mend.interfaces import Attempting
@@ -219,9 +219,6 @@ class GatewayExchange:
         error = for_client(read_error(reply.body), self._known_errors, status)
         self._overflowed = error.overflow
         added = {**reply.headers, "content-type": "application/json"}
-        if self._translation and status in (400, 422) and not error.overflow:
-            advice = pointer(error.message, self.upstream.provider, self._known_errors)
-            error = replace(error, message=f"{error.message} {advice}".rstrip())
         if "retry-after" not in headers and (seconds := retry_after(error)):
             added["retry-after"] = seconds
         return replace(reply, body=jsonio.dumps(PROTOCOLS[self.client].error_body(error)), headers=added)

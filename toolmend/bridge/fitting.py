@@ -8,7 +8,6 @@ from toolmend.bridge.neutral import BUDGETS, NeutralRequest
 from toolmend.jsonio import Json
 from toolmend.mend.request.settings import fit_settings
 from toolmend.report import Report
-from toolmend.rules.errors import Cause, KnownErrors
 from toolmend.rules.family import model_matches
 from toolmend.rules.fitting import Fitting
 from toolmend.rules.loader import shipped_translated
@@ -92,13 +91,3 @@ def _asked_effort(neutral: NeutralRequest) -> str:
     asked = named or next((each for each in ("low", "medium") if budget <= BUDGETS[each]), "high")
     neutral.losses.add(f"the thinking budget, in place of the effort {asked}")
     return asked
-
-
-def pointer(message: str, provider: str, known_errors: KnownErrors) -> str:
-    """What to add to an upstream's refusal of a setting that a rule can fit, or nothing."""
-    diagnosis = known_errors.diagnose(message, [Cause.SETTING])
-    if not diagnosis:
-        return ""
-    fit = "max_tokens: LIMIT" if diagnosis.remedy == "max_tokens" else f"omit: [{diagnosis.remedy}]"
-    rule = f'upstream: {{translated: {{"*": {{{fit}}}}}}}'
-    return f"[toolmend] If the client cannot change this setting, put {rule} in {provider}.yaml and restart toolmend."

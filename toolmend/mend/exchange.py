@@ -11,14 +11,14 @@ from toolmend.mend.memory import Memory
 from toolmend.mend.plan import Plan
 from toolmend.mend.refusals import ErrorReply, mend_error
 from toolmend.mend.reply.stream import ReplyStream
-from toolmend.mend.request.calls_alone import split_text_from_calls
+from toolmend.mend.request.content import mend_content
 from toolmend.mend.request.history import mend_history
-from toolmend.mend.request.media import drop_media
+from toolmend.mend.request.media import drop_media, label_media, move_result_media
 from toolmend.mend.request.renames import ToolRewrites
-from toolmend.mend.request.roles import mend_roles
-from toolmend.mend.request.settings import fit_settings
+from toolmend.mend.request.settings import RELAXED_CHOICE, fit_settings
 from toolmend.mend.request.tool_list import custom_as_functions, drop_duplicates, has_duplicates
 from toolmend.mend.request.tools import mend_tools
+from toolmend.mend.request.turns import mend_turns
 from toolmend.prompt import put_tools_in_prompt
 from toolmend.report import Kind, Report
 from toolmend.rules.provider import Provider
@@ -31,6 +31,8 @@ class Exchange:
     With `frozen`, as for a signed request, the body is read but never changed. The repairs go into `report`, if
     one is given, after what it already holds.
     """
+
+    content_type = ""  # A mended reply keeps the upstream's.
 
     def __init__(
         self,
@@ -171,17 +173,21 @@ class Exchange:
             plan.rewrites.apply_to_history(protocol.history(body), self.report)  # Read anew, for the items added.
         if rules.tools_by_prompt:
             plan.prompt_info = put_tools_in_prompt(protocol, body, plan.tool_config, rules, self.report)
-        if history and "split_text_from_calls" in rules.history:
-            split_text_from_calls(protocol.history(body), plan)
-        fit_settings(protocol, body, rules.settings, self.report)
         if history:
-            mend_roles(history, plan)
+            label_media(protocol, body, plan)
+            move_result_media(protocol, body, plan)
+            mend_content(history, protocol.layout(body), plan)
+        fit_settings(protocol, body, rules.settings, self.report)
+        if tool_config.required:
+            plan.enforces_choice = any(each.rule == RELAXED_CHOICE for each in self.report.repairs)
+        if history:
+            mend_turns(history, plan)
 
     def _withdraw(self) -> None:
         """The request goes out as it came, so there is nothing to report of it, or to undo."""
         del self.report.repairs[self._earlier_repairs :]
         if self._plan:
-            self._plan = replace(self._plan, rewrites=ToolRewrites())
+            self._plan = replace(self._plan, rewrites=ToolRewrites(), enforces_choice=False)
 
 
 def _check_size(body: bytes, limit: int) -> None:

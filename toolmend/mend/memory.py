@@ -38,6 +38,12 @@ class Memory:
         found: LearnedRules | None = self._cache.get(key)
         return found
 
+    def keep_refusal_of_constraints(self, model: Hashable) -> None:
+        self._cache.put(("no constraints", model), True, 0)
+
+    def refuses_constraints(self, model: Hashable) -> bool:
+        return bool(self._cache.get(("no constraints", model)))
+
     def keep_signature(self, host: str, call_id: str, name: str, arguments: Any, signature: str) -> None:
         if call_id:
             self._cache.put(_key(host, call_id, name, arguments), signature, len(signature))

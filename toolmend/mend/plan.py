@@ -41,6 +41,7 @@ class Plan:
     sent: bytes = b""  # The request as it went out, if it was changed.
     protocol: WireProtocol | None = None
     prompt_info: PromptInfo = field(default_factory=PromptInfo)
+    enforces_choice: bool = False  # The provider got a weaker tool choice than the client's.
 
     @property
     def tools_rewritten(self) -> bool:

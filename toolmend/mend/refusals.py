@@ -7,10 +7,10 @@ from typing import Any
 from toolmend import jsonio
 from toolmend.mend.hints import hint_for
 from toolmend.mend.plan import Plan
-from toolmend.mend.retry.remedies import ABOUT_TOOLS, Refusal
+from toolmend.mend.retry.remedies import Refusal
 from toolmend.oauth.remedy import SCOPE_STATUSES, with_remedy
 from toolmend.report import Kind, Report, printable
-from toolmend.rules.errors import Cause, Diagnosis
+from toolmend.rules.errors import Cause
 from toolmend.rules.provider import Provider
 
 HINT_HEADER = "x-toolmend-hint"
@@ -35,17 +35,6 @@ class ErrorReply:
     supersedes: bool = False
 
 
-def diagnose(refusal: Refusal) -> Diagnosis | None:
-    """What the known errors say would help. Nothing is changed or reported, and the remedy may be on already."""
-    plan = refusal.plan
-    has_native_tools = plan.tool_config.tools and not plan.rules.tools_by_prompt
-    if refusal.status in _NO_TOOLS_STATUSES and has_native_tools and (no_tools := refusal.says(Cause.TOOLS)):
-        return no_tools
-    if refusal.status not in _REFUSAL_STATUSES:
-        return None
-    return refusal.says(Cause.REQUEST, *ABOUT_TOOLS)
-
-
 def mend_error(
     provider: Provider, plan: Plan | None, report: Report, status: int, headers: Mapping[str, str], body: bytes
 ) -> ErrorReply:
@@ -54,17 +43,14 @@ def mend_error(
     if not plan:
         return ErrorReply(body)
     refusal = Refusal(plan, status, body)
-    diagnosis = diagnose(refusal)
-    if diagnosis and diagnosis.cause is Cause.TOOLS:
+    has_native_tools = plan.tool_config.tools and not plan.rules.tools_by_prompt
+    if status in _NO_TOOLS_STATUSES and has_native_tools and refusal.says(Cause.TOOLS):
         pointed = _with_pointer(body)
         if pointed != body:
             report.error("the provider says that this model does not support tools", Kind.REFUSED)
             report.repaired("tools_by_prompt_pointer", "error", "a pointer to tools: prompt was added", None, POINTER)
             return ErrorReply(pointed)
-        diagnosis = None
-    if status not in _REFUSAL_STATUSES or (status == 500 and not diagnosis):
-        return ErrorReply(body)
-    hint = hint_for(plan, refusal.text, diagnosis)
+    hint = hint_for(refusal) if status in _REFUSAL_STATUSES else ""
     if not hint:
         return ErrorReply(body)
     report.error(hint, Kind.REFUSED)

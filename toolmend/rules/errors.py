@@ -2,9 +2,10 @@
 
 import json
 import re
-from collections.abc import Callable, Container, Iterable
-from dataclasses import dataclass
+from collections.abc import Callable, Container, Iterable, Mapping
+from dataclasses import dataclass, replace
 from enum import StrEnum
+from fnmatch import fnmatchcase
 from functools import cached_property
 from typing import Any
 
@@ -26,40 +27,100 @@ class Cause(StrEnum):
     TOOL_NAMES = "tool_names"
     TOOLS = "tools"
     SETTING = "setting"
+    FIT = "fit"
+    LOWER = "lower"
+    REQUEST = "request"
     CONTEXT = "context"
     MODEL_OUTPUT = "model_output"
-    REQUEST = "request"
+    FINAL = "final"
     VALUE = "value"
+
+
+class Part(StrEnum):
+    """What can stand at a place in a request."""
+
+    SETTING = "setting"
+    OUTPUT_LIMIT = "output limit"
+    TOOL_CHOICE = "tool choice"
+    TOOL_LIST = "tool list"
+    TOOL = "tool"
+    TOOL_TYPE = "tool type"  # A tool that is no plain function.
+    TOOL_FIELD = "tool field"
+    SCHEMA = "schema"
+    KEYWORD = "schema keyword"
+    CONVERSATION = "conversation"
+    MESSAGE = "message"
+    MESSAGE_FIELD = "message field"
+    ROLE = "role"
+    CONTENT = "content"
+    CONTENT_PART = "content part"
+    MEDIUM = "medium"
+    REASONING = "reasoning"
+    NOWHERE = "nowhere"
+
+
+class Presence(StrEnum):
+    SET = "set"
+    EMPTY = "empty"  # Null, or an empty string, list or object.
+    ABSENT = "absent"  # The error says that it is missing.
 
 
 @dataclass(frozen=True)
 class Diagnosis:
-    """`remedy` is as in a rule file: a pass, a history repair, a rule for names, `prompt` or a setting's name.
+    """`remedy` is what a file has under the key `cause`.
 
-    `in_json_schema` says that the refused schema stood in the field that `request.json_schemas` is for.
-    `limit` is the highest value of a refused setting, if the error names one.
+    `limit` is the highest value of a refused setting, if that is known. `subject` names what was refused.
     """
 
     cause: Cause
     remedy: Any
-    in_json_schema: bool = False
     limit: int | None = None
+    subject: str = ""
 
     @property
     def request_rule(self) -> dict[str, Any]:
         """What to put under `request` in a provider file. It is empty if nothing there would help."""
-        if self.cause in (Cause.CONTEXT, Cause.VALUE, Cause.MODEL_OUTPUT):
-            return {}
-        if self.cause is Cause.REQUEST:
-            return dict(self.remedy)
-        if self.cause is Cause.SETTING:
-            fitting = {"cap": {self.remedy: self.limit}} if self.limit else {"omit": [self.remedy]}
-            return {"settings": {f"refused_{self.remedy}": fitting}}
-        if self.cause in (Cause.TOOLS, Cause.TOOL_NAMES):
-            return {self.cause.value: self.remedy}
-        if self.cause is Cause.SCHEMAS and self.in_json_schema:
-            return {"json_schemas": {"with": [self.remedy]}}
-        return {self.cause.value: {"with": [self.remedy]}}
+        match self.cause:
+            case Cause.REQUEST:
+                return dict(self.remedy)
+            case Cause.SETTING if self.limit:
+                return {"settings": {f"refused_{self.remedy}": {"cap": {self.remedy: self.limit}}}}
+            case Cause.SETTING:
+                return {"settings": {f"refused_{self.remedy}": {"omit": [self.remedy]}}}
+            case Cause.FIT:
+                return {"settings": {f"refused_{self.subject or 'setting'}": self.remedy}}
+            case Cause.TOOLS | Cause.TOOL_NAMES:
+                return {self.cause.value: self.remedy}
+            case Cause.SCHEMAS | Cause.STRICT | Cause.HISTORY:
+                return {self.cause.value: {"with": [self.remedy]}}
+        return {}
+
+    def filled(self, subject: str, values: Mapping[str, list[str]]) -> "Diagnosis":
+        """With each placeholder, such as `{name}`, replaced by its values."""
+        return replace(self, remedy=_filled(self.remedy, values), subject=subject)
+
+
+@dataclass(frozen=True)
+class PlaceRule:
+    """The `repairs` for a place that an error names, mildest first. Names are globs, in their `canonical` spelling."""
+
+    parts: tuple[Part, ...]
+    named: tuple[str, ...]
+    not_named: tuple[str, ...]
+    presences: tuple[Presence, ...]
+    patterns: tuple[str, ...]
+    unless: tuple[str, ...]
+    repairs: tuple[Diagnosis, ...]
+
+    def is_for(self, part: Part, names: list[str], presence: Presence) -> bool:
+        if part not in self.parts or presence not in self.presences or _any_fits(names, self.not_named):
+            return False
+        return not self.named or _any_fits(names, self.named)
+
+    def is_for_error(self, message: str) -> bool:
+        if self.patterns and not _first_match(self.patterns, message):
+            return False
+        return not _first_match(self.unless, message)
 
 
 @dataclass(frozen=True)
@@ -74,8 +135,9 @@ class KnownError:
         if not found or _first_match(self.unless, message):
             return None
         named = found.groupdict()
-        remedy = _with_keyword(self.remedy, named.get("keyword") or "")
-        return Diagnosis(self.cause, remedy, limit=int(named["limit"]) if named.get("limit") else None)
+        keyword = named.get("keyword") or ""
+        limit = int(named["limit"]) if named.get("limit") else None
+        return Diagnosis(self.cause, self.remedy, limit).filled(keyword, {_KEYWORD: [keyword]})
 
 
 @dataclass(frozen=True)
@@ -87,7 +149,15 @@ class KnownErrors:
     @cached_property
     def entries(self) -> tuple[KnownError, ...]:
         """In the order in which they are tried."""
-        return tuple(_entry(source, at) for source in self.read() for at in range(len(source.data["errors"])))
+        return tuple(_entry(source, at) for source in self._sources for at in _positions(source, "errors"))
+
+    @cached_property
+    def places(self) -> tuple[PlaceRule, ...]:
+        return tuple(_place_rule(source, at) for source in self._sources for at in _positions(source, "places"))
+
+    @cached_property
+    def _sources(self) -> list[Source]:
+        return list(self.read())
 
     def diagnose(self, message: str, causes: Container[Cause]) -> Diagnosis | None:
         """By the first entry that matches and has one of these causes."""
@@ -97,17 +167,23 @@ class KnownErrors:
 
 def check_entries(source: Source) -> None:
     """Raise RuleError for a mistake that the file's JSON Schema cannot see."""
-    for at, entry in enumerate(source.data["errors"]):
-        _entry(source, at)
-        for key in ("match", "unless"):
-            for number, pattern in enumerate(as_list(entry.get(key, []))):
-                _check_pattern(source, ["errors", at, key, number], pattern)
+    for section, read in (("errors", _entry), ("places", _place_rule)):
+        for at, entry in enumerate(source.data.get(section, ())):
+            read(source, at)
+            for key in ("match", "unless"):
+                for number, pattern in enumerate(as_list(entry.get(key, []))):
+                    _check_pattern(source, [section, at, key, number], pattern)
+
+
+def canonical(name: str) -> str:
+    """Errors spell a name as their server does: tool_choice, toolChoice or "tool choice"."""
+    return name.lower().replace("_", "").replace("-", "").replace(" ", "")
 
 
 def inline_yaml(value: Any) -> str:
     """A rule on one line, as a person would write it."""
     if isinstance(value, dict):
-        return "{" + ", ".join(f"{key}: {inline_yaml(each)}" for key, each in value.items()) + "}"
+        return "{" + ", ".join(f"{inline_yaml(key)}: {inline_yaml(each)}" for key, each in value.items()) + "}"
     if isinstance(value, list):
         return "[" + ", ".join(map(inline_entry, value)) + "]"
     if isinstance(value, str) and _NEEDS_NO_QUOTES.fullmatch(value):
@@ -122,12 +198,38 @@ def inline_entry(entry: Any) -> str:
     return inline_yaml(entry)
 
 
-def _entry(source: Source, at: int) -> KnownError:
-    data = source.data["errors"][at]
+def _positions(source: Source, section: str) -> range:
+    return range(len(source.data.get(section, ())))
+
+
+def _cause_in(source: Source, steps: Steps, data: dict[str, Any]) -> Cause:
     causes = [cause for cause in Cause if cause in data]
     if len(causes) != 1:
-        raise source.error(["errors", at], f"an entry needs exactly one of: {', '.join(Cause)}")
-    (cause,) = causes
+        raise source.error(steps, f"an entry needs exactly one of: {', '.join(Cause)}")
+    return causes[0]
+
+
+def _place_rule(source: Source, at: int) -> PlaceRule:
+    data = source.data["places"][at]
+    causes = [_cause_in(source, ["places", at, "try", number], each) for number, each in enumerate(data["try"])]
+    return PlaceRule(
+        parts=tuple(map(Part, as_list(data["at"]))),
+        named=tuple(map(canonical, data.get("named", ()))),
+        not_named=tuple(map(canonical, data.get("not_named", ()))),
+        presences=tuple(map(Presence, data.get("is", (Presence.SET, Presence.EMPTY)))),
+        patterns=tuple(as_list(data.get("match", []))),
+        unless=tuple(as_list(data.get("unless", []))),
+        repairs=tuple(Diagnosis(cause, each[cause]) for cause, each in zip(causes, data["try"], strict=True)),
+    )
+
+
+def _any_fits(names: list[str], globs: Iterable[str]) -> bool:
+    return any(fnmatchcase(canonical(name), glob) for name in names for glob in globs)
+
+
+def _entry(source: Source, at: int) -> KnownError:
+    data = source.data["errors"][at]
+    cause = _cause_in(source, ["errors", at], data)
     patterns = tuple(as_list(data["match"]))
     if _KEYWORD in json.dumps(data[cause]) and not all(_KEYWORD in pattern for pattern in patterns):
         raise source.error(["errors", at, "match"], f"'{cause}' uses {_KEYWORD}, so every pattern needs it")
@@ -153,10 +255,11 @@ def _first_match(patterns: Iterable[str], message: str) -> re.Match[str] | None:
     return next(filter(None, matches), None)
 
 
-def _with_keyword(remedy: Any, keyword: str) -> Any:
-    """Only a whole item of a list is filled in, so an error's text can never become a pattern or a rule's name."""
+def _filled(remedy: Any, values: Mapping[str, list[str]]) -> Any:
+    """Only a whole item or key is filled in, so an error's text can never become a pattern or a rule's name."""
     if isinstance(remedy, dict):
-        return {key: _with_keyword(value, keyword) for key, value in remedy.items()}
-    if isinstance(remedy, list):
-        return [keyword if each == _KEYWORD else each for each in remedy]
-    return remedy
+        return {key: _filled(value, values) for given, value in remedy.items() for key in values.get(given, [given])}
+    if not isinstance(remedy, list):
+        return remedy
+    options = (values.get(each, [each]) if isinstance(each, str) else [each] for each in remedy)
+    return [each for option in options for each in option]

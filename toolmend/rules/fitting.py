@@ -19,6 +19,10 @@ class Fitting:
     set: Mapping[str, Any] = field(default_factory=dict)
     cap: Mapping[str, float] = field(default_factory=dict)
     roles: Mapping[str, str] = field(default_factory=dict)
+    omit_empty: Sequence[str] = ()
+    fill: Mapping[str, Any] = field(default_factory=dict)
+    relax_choice: str = ""
+    omit_tools: Sequence[str] = ()
 
 
 def fittings(layers: Iterable[Json]) -> tuple[Fitting, ...]:

@@ -260,8 +260,11 @@ def _validated(stamped: FileStamp, kind: FileKind) -> Source:
     validate(source, kind)
     if kind == "errors":
         check_entries(source)
-        for at, entry in enumerate(source.data["errors"]):
+        for at, entry in enumerate(source.data.get("errors", ())):
             _check_repair(source, ["errors", at, "history"], entry.get("history"))
+        for at, entry in enumerate(source.data.get("places", ())):
+            for number, repair in enumerate(entry["try"]):
+                _check_repair(source, ["places", at, "try", number, "history"], repair.get("history"))
     return source
 
 

@@ -7,7 +7,7 @@ from toolmend.jsonio import Json, objects
 
 UNIONS = ("anyOf", "oneOf")
 DEFINITIONS = ("$defs", "definitions")
-_BY_NAME = ("properties", "patternProperties", "dependentSchemas", "dependencies", *DEFINITIONS)
+BY_NAME = ("properties", "patternProperties", "dependentSchemas", "dependencies", *DEFINITIONS)
 _DIRECT = (
     *UNIONS,
     "allOf",
@@ -25,7 +25,7 @@ _DIRECT = (
     "else",
 )
 _CONTAINERS = (dict, list)
-SUBSCHEMAS = frozenset((*_BY_NAME, *_DIRECT))
+SUBSCHEMAS = frozenset((*BY_NAME, *_DIRECT))
 # The subschemas that speak of the same value as their parent.
 IN_PLACE = frozenset((*UNIONS, "allOf", "not", "if", "then", "else", "dependentSchemas", "dependencies"))
 
@@ -35,7 +35,7 @@ def children(node: Json, under: Container[str] = SUBSCHEMAS) -> Iterator[Json]:
     for key, value in node.items():
         if key in under:
             if isinstance(value, dict):
-                value = list(value.values()) if key in _BY_NAME else [value]
+                value = list(value.values()) if key in BY_NAME else [value]
             yield from objects(value)
 
 
@@ -57,7 +57,7 @@ def map_children(node: Json, change: Callable[[Json], Any], under: Container[str
     for key, value in node.items():
         if key not in under:
             continue
-        if key in _BY_NAME and isinstance(value, dict):
+        if key in BY_NAME and isinstance(value, dict):
             copy[key] = {name: one(each) for name, each in value.items()}
         elif key in _DIRECT:
             copy[key] = [one(each) for each in value] if isinstance(value, list) else one(value)

@@ -59,6 +59,8 @@ class History(ABC):
     needs_ids: ClassVar[bool]
     step_per_message: ClassVar[bool] = False
     others_may_precede_results: ClassVar[bool] = False
+    reasoning_types: ClassVar[tuple[str, ...]] = ()  # Of the blocks or items that hold signed reasoning.
+    signature_keys: ClassVar[tuple[str, ...]] = ()  # Of the fields that hold it, or a signature, in other items.
 
     def __init__(self, body: Json) -> None:
         self.body = body
@@ -79,6 +81,10 @@ class History(ABC):
     def starts_elsewhere(self) -> bool:
         """Whether the provider keeps earlier turns, in which a result's call may stand."""
         return False
+
+    @classmethod
+    def is_reasoning(cls, node: Any) -> bool:
+        return isinstance(node, dict) and type_of_block(node) in cls.reasoning_types
 
     @abstractmethod
     def read(self, message: Any, place: int) -> list[Item]: ...
@@ -196,6 +202,11 @@ def first_text(message: Json, key: str = "content") -> Iterator[Field]:
         if isinstance(part.get("text"), str) and not part.get("thought"):
             yield Field(part, "text")
             return
+
+
+def type_of_block(block: Json) -> str:
+    """Bedrock's blocks have no `type`, and one key."""
+    return str(block.get("type", next(iter(block), "")))
 
 
 def plain(content: Any) -> str:

@@ -17,17 +17,20 @@ class Medium:
 
     kind: MediaKind
     place: int
+    node: Json
     replace: Callable[[str], None]
+    in_result: bool = False
 
 
 def typed_media(messages: Any, kinds: Mapping[str, MediaKind], text_type: str) -> Iterator[Medium]:
     """For protocols whose messages and results are lists of parts, each with a `type`."""
     for place, message in enumerate(jsonio.objects(messages)):
         parts = _parts(message)
-        for part in [*parts, *(inner for each in parts for inner in _parts(each))]:
-            kind = kinds.get(jsonio.string(part, "type"))
-            if kind:
-                yield Medium(kind, place, partial(_become_text, part, text_type))
+        is_result = message.get("role") == "tool" or "output" in message
+        for at, part in enumerate([*parts, *(inner for each in parts for inner in _parts(each))]):
+            if kind := kinds.get(jsonio.string(part, "type")):
+                replace = partial(_become_text, part, text_type)
+                yield Medium(kind, place, part, replace, in_result=is_result or at >= len(parts))
 
 
 def _parts(holder: Json) -> list[Json]:

@@ -19,8 +19,8 @@ from toolmend.wire.layout import Layout
 from toolmend.wire.media import Medium
 from toolmend.wire.reasoning import ReasoningMover
 from toolmend.wire.retry import RetrySupport
-from toolmend.wire.settings import RequestSetting
-from toolmend.wire.tools import Declaration, ToolEntry, ToolKind, remove_tools
+from toolmend.wire.settings import RequestSetting, holders
+from toolmend.wire.tools import Declaration, ToolEntry, ToolKind, forces_call, remove_tools
 from toolmend.wire.usage import Usage, UsageKeys
 
 
@@ -95,9 +95,15 @@ class WireProtocol(ABC):
 
     # Its settings
 
+    @property
+    def conversation_keys(self) -> tuple[str, ...]:
+        """The fields of a request that hold what was said."""
+        return self.history.key, self.layout.system_field
+
     def settings(self, body: Json, name: str) -> list[RequestSetting]:
         """The places of a setting, given its name in Chat Completions or its own dotted path."""
-        return [self.field(body, path) for path in self.setting_paths.get(name, (name,))]
+        paths = self.setting_paths.get(name, (name,))
+        return [self.field(holder, rest) for path in paths for holder, rest in holders(body, path)]
 
     def field(self, body: Json, path: str) -> RequestSetting:
         return RequestSetting(body, tuple(path.split(".")))
@@ -141,6 +147,14 @@ class WireProtocol(ABC):
     def chosen_tools(self, body: Json) -> Iterable[Field]:
         """The places where the tool choice names a tool."""
         return ()
+
+    def relax_choice(self, body: Json, *, required: bool) -> None:
+        """Make the tool choice no stronger than "any tool" if `required`, and else leave it to the model."""
+        choice = body.get("tool_choice")
+        if required and isinstance(choice, dict) and forces_call(choice):
+            body["tool_choice"] = "required"
+        elif not required and choice != "none":
+            body.pop("tool_choice", None)
 
     def declare_as_function(self, entry: ToolEntry) -> bool:
         """Make a function of a custom tool. Returns whether it was one."""

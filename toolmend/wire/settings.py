@@ -1,5 +1,6 @@
 """One setting of a request, wherever its protocol keeps it."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import reduce
 from typing import Any
@@ -40,3 +41,19 @@ class RequestSetting:
     @property
     def _holder(self) -> Json:
         return reduce(jsonio.child, self.path[:-1], self.body)
+
+
+def holders(node: Any, path: str) -> Iterator[tuple[Json, str]]:
+    """Each object to which a dotted path leads through lists, with the rest of the path.
+
+    The step `*` takes every item of a list, and one such as `role=tool` the items that have that field.
+    """
+    steps = path.split(".")
+    at = next((at for at, step in enumerate(steps[:-1]) if step == "*" or "=" in step), None)
+    if at is None:
+        yield node, path
+        return
+    key, _, wanted = steps[at].partition("=")
+    for item in jsonio.objects(RequestSetting(node, tuple(steps[:at])).value if at else None):
+        if key == "*" or item.get(key) == wanted:
+            yield from holders(item, ".".join(steps[at + 1 :]))

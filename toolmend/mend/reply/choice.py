@@ -212,8 +212,8 @@ class ChoiceMender:
         calls = [call for cut in lifted for call in self._lift(cut, in_text=True)]
         calls += [call for cut in outside for call in self._lift(cut, in_text=False)]
         self._report_text()
-        if self._plan.rules.tools_by_prompt and self._plan.tool_config.required and not self.calls:
-            self._plan.report.warn("the tool choice requires a call, and the model wrote none", place=self._place)
+        if self._plan.tool_config.required and not self.calls and ending is Ending.NORMAL:
+            self._plan.report.error("the tool choice requires a call, and none came", Kind.NO_CALL, self._place)
         self._plan.report.reply_tool_call_count += self.calls
         self.finished = True
         return Pending(calls, text)

@@ -9,7 +9,7 @@ from toolmend.mend.plan import Plan
 from toolmend.mend.request import past_calls
 from toolmend.mend.request.loops import note_loop
 from toolmend.mend.request.pairing import Pairing, Turn, plain_answers, split_turns
-from toolmend.mend.request.roles import OPENING
+from toolmend.mend.request.turns import OPENING
 from toolmend.report import Kind, tool_name
 from toolmend.wire.history import History, Item
 

@@ -1,6 +1,6 @@
-"""Fit a request's settings and roles, as the entries under `request.settings` say."""
+"""Fit a request's settings, fields and roles, as the entries under `request.settings` say."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping, Sequence
 from copy import deepcopy
 from typing import Any
 
@@ -9,8 +9,11 @@ from toolmend.jsonio import Json
 from toolmend.report import Report
 from toolmend.rules.fitting import Fitting
 from toolmend.wire.protocol import WireProtocol
+from toolmend.wire.settings import RequestSetting
+from toolmend.wire.tools import ToolKind
 
 RULE = "settings"
+RELAXED_CHOICE = "relax_choice"
 
 
 def fit_settings(protocol: WireProtocol, body: Json, fittings: tuple[Fitting, ...], report: Report) -> None:
@@ -50,13 +53,21 @@ class _Fitter:
         for old, new in fitting.rename.items():
             self._rename(old, new)
         for name in fitting.omit:
-            self._omit(name)
+            self._omit(name, lambda value: value is not None)
+        for name in fitting.omit_empty:
+            self._omit(name, jsonio.is_empty)
+        for name, value in fitting.fill.items():
+            self._fill(name, value)
         for name, value in fitting.set.items():
             self._set(name, value)
         for name, highest in fitting.cap.items():
             self._cap(name, highest)
         for old, new in fitting.roles.items():
             self._rename_role(old, new)
+        if fitting.relax_choice:
+            self._relax_choice(fitting.relax_choice)
+        if fitting.omit_tools:
+            self._omit_tools(fitting.omit_tools)
 
     def _rename(self, old: str, new: str) -> None:
         """If the request has both fields, the new one keeps its value."""
@@ -69,11 +80,36 @@ class _Fitter:
                 target.set(value)
             self._note(old, f"renamed to {new}", value, target.value)
 
-    def _omit(self, name: str) -> None:
-        for setting in self._protocol.settings(self._body, name):
-            if setting.value is not None:
-                self._note(setting.place, "left out", setting.value, None)
-                setting.remove()
+    def _omit(self, name: str, goes: Callable[[Any], bool]) -> None:
+        found = [each for each in self._protocol.settings(self._body, name) if each.present and goes(each.value)]
+        self._note_each(name, found, "left out", None)
+        for setting in found:
+            setting.remove()
+
+    def _fill(self, name: str, value: Any) -> None:
+        places = self._protocol.settings(self._body, name)
+        lacking = [each for each in places if each.value in (None, "") and each.value != value]
+        self._note_each(name, lacking, f"filled with {jsonio.text(value)}", value)
+        for setting in lacking:
+            setting.set(deepcopy(value))
+
+    def _relax_choice(self, strongest: str) -> None:
+        places = self._protocol.settings(self._body, "tool_choice")
+        before = deepcopy([each.value for each in places])
+        self._protocol.relax_choice(self._body, required=strongest == "required")
+        for setting, old in zip(places, before, strict=True):
+            if setting.value != old:
+                summary = f"sent as {strongest}, and enforced by toolmend ({self._fitting.name})"
+                self._report.repaired(RELAXED_CHOICE, setting.place, summary, old, setting.value)
+
+    def _omit_tools(self, types: Sequence[str]) -> None:
+        """A request with no other tool is about that one, and needs the error."""
+        entries = list(self._protocol.tool_entries(self._body))
+        hosted = [each for each in entries if each.kind is ToolKind.HOSTED and each.name in types]
+        if hosted and any(each.kind is not ToolKind.HOSTED for each in entries):
+            self._protocol.remove_tools(self._body, {id(each.node) for each in hosted})
+            names = [each.name for each in hosted]
+            self._note("tools", f"{', '.join(names)} left out", names, None)
 
     def _set(self, name: str, value: Any) -> None:
         places = self._protocol.settings(self._body, name)
@@ -95,6 +131,14 @@ class _Fitter:
             message["role"] = new
         if messages:
             self._note(key, f"the role {old} became {new} in {len(messages)} messages", old, new)
+
+    def _note_each(self, name: str, settings: list[RequestSetting], summary: str, after: Any) -> None:
+        """The fields of a list's items share one note."""
+        if settings and settings[0].body is not self._body:
+            self._note(name, f"{summary} in {len(settings)} places", None, after)
+            return
+        for setting in settings:
+            self._note(setting.place, summary, setting.value, after)
 
     def _note(self, place: str, summary: str, before: Any, after: Any) -> None:
         self._report.repaired(RULE, place, f"{summary} ({self._fitting.name})", before, after)

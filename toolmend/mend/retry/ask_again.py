@@ -39,6 +39,7 @@ _PUT_RIGHT = (
     Kind.UNREADABLE_ARGUMENTS,
     Kind.NOT_LIFTED,
     Kind.EMPTY,
+    Kind.NO_CALL,
     Kind.PROVIDER_ERROR,
     Kind.BROKEN_OFF,
 )
@@ -64,6 +65,8 @@ class ModelRetry:
         self._retry: RetryRequest | None = None
         self._was_unparsed = False  # The last attempt was an error about the model's own output.
         self._spent = Usage()
+        self._constraint_was_refused = False
+        self._model = (plan.host, plan.protocol.name, plan.report.model)
         self._corrected: bytes | None = None
 
     @property
@@ -93,6 +96,7 @@ class ModelRetry:
             return self._was_unparsed
         if self._retry and self._retry.constrained and status in _REFUSAL_STATUSES:
             self._left += 1
+            self._constraint_was_refused = True
         elif not _is_unparsed(self._plan, body):
             self._left = 0
         return True
@@ -169,7 +173,8 @@ class ModelRetry:
         if self._corrected is not None or not self._left:
             return None
         self.reason = first.review.defects[0].reason
-        self._retry = retry_request(self._plan, self._protocol, first.review, may_constrain=not self._retry)
+        may_constrain = not self._retry and not self._plan.memory.refuses_constraints(self._model)
+        self._retry = retry_request(self._plan, self._protocol, first.review, may_constrain=may_constrain)
         return self._retry.body
 
     # The replies
@@ -186,6 +191,8 @@ class ModelRetry:
         self._later = None
         if not (later and later.is_complete and self._retry):
             return
+        if self._constraint_was_refused:  # The same request has been answered without it, so it was the cause.
+            self._plan.memory.keep_refusal_of_constraints(self._model)
         self._spent += later.kept.usage
         corrections = corrections_from(self._plan, first.review, later.review, constrained=self._retry.constrained)
         if corrections:

@@ -39,7 +39,7 @@ NO_SECOND_REQUESTS = SecondRequests(retries=0, refits=0)
 class Attempts:
     """Refitting comes first. Once the model has been asked again, all that follows belongs to that."""
 
-    content_type = ""  # A mended reply keeps the upstream's.
+    content_type = Exchange.content_type
     failed_with = None
 
     def __init__(self, refitting: Refitting, retries: int | None) -> None:
@@ -60,7 +60,9 @@ class Attempts:
         plan = exchange.plan
         if not plan or not plan.tool_config.tools or plan.tool_config.allowed == frozenset():
             return
-        retries = plan.rules.retries if self._retries is None else self._retries
+        retries = self._retries
+        if retries is None:
+            retries = max(plan.rules.retries, plan.enforces_choice)
         if retries:
             self._retry = ModelRetry(plan, retries, lines=exchange.lines)
 

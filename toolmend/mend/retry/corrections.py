@@ -61,6 +61,8 @@ def _call_for_call(plan: Plan, defects: list[Defect], fresh: list[Call]) -> Corr
 def _corrects(plan: Plan, defect: Defect, call: Call) -> bool:
     if defect.tool and defect.tool is not call.tool:
         return False
+    if defect.reason is RetryReason.OTHER_TOOL:
+        return True  # It is another call, and not a form of the first.
     return has_same_values(plan.checker(call.tool).form, defect, call.arguments)
 
 

@@ -14,9 +14,13 @@ class RetryReason(StrEnum):
     UNREADABLE_CALL = "a call that cannot be read"
     MISSING_ARGUMENT = "a call that lacks a required argument"
     UNKNOWN_TOOL = "a call to an unknown tool"
+    OTHER_TOOL = "a call to another tool than the chosen one"
     EMPTY = "an empty reply"
     UNPARSED = "a reply that the server could not parse"
     NO_CALL = "a reply without the required call"
+
+
+_LEFT_TO_THE_MODEL = (RetryReason.MISSING_ARGUMENT, RetryReason.UNKNOWN_TOOL, RetryReason.OTHER_TOOL)
 
 
 @dataclass(frozen=True)
@@ -37,7 +41,7 @@ class Defect:
 
     @property
     def is_faulty_call(self) -> bool:
-        return self.has_all_values or self.reason in (RetryReason.MISSING_ARGUMENT, RetryReason.UNKNOWN_TOOL)
+        return self.has_all_values or self.reason in _LEFT_TO_THE_MODEL
 
     @property
     def has_all_values(self) -> bool:

@@ -70,21 +70,29 @@ def losses(rules: Json) -> Iterator[Loss]:
     for fitting in filter(None, rules.get("settings", {}).values()):
         for name in (*fitting.get("omit", ()), *fitting.get("set", ()), *fitting.get("cap", ())):
             yield Loss(name, for_one_request=name == "max_tokens")
+        yield from map(Loss, fitting.get("omit_tools", ()))
+        if fitting.get("relax_choice"):
+            yield Loss("tool_choice")
+        if "user" in fitting.get("roles", {}).values():
+            yield Loss("the system role")
     if rules.get("tools") == "prompt":
         yield Loss("native tools")
     if rules.get("strict") is False:
         yield Loss("strict")
     for section in ("schemas", "json_schemas", "strict"):
-        if any(step.name in _LOOSENING for step in _steps(rules.get(section))):
+        if any(step.name in _LOOSENING for step in steps_in(rules.get(section))):
             yield Loss("schema constraints")
-    for step in _steps(rules.get("history")):
+    for step in steps_in(rules.get("history")):
         if step.name == "drop_media":
             yield from (Loss(kind, for_one_request=True) for kind in step.setting)
+        elif step.name == "drop_signed_reasoning":
+            yield Loss("past reasoning", for_one_request=True)
         elif step.name == "drop_reasoning":
             yield Loss("past reasoning")
 
 
-def _steps(listed: Any) -> list[Step]:
+def steps_in(listed: Any) -> list[Step]:
+    """Those that a list of passes or repairs adds."""
     if isinstance(listed, dict):
         listed = listed.get("with")
     return [*map(Step.of, listed or ())]
@@ -100,7 +108,9 @@ def is_valid_request(rules: Json) -> bool:
 
 
 def merged(old: Any, new: Any) -> Any:
-    """A list of steps grows. Any other setting is replaced."""
+    """Lists grow. Any other setting is replaced."""
+    if isinstance(old, list) and isinstance(new, list):
+        return old + [each for each in new if each not in old]
     if not isinstance(old, dict) or not isinstance(new, dict):
         return new
     if "with" in old and "with" in new:

@@ -19,7 +19,7 @@ from toolmend.jsonio import Json
 from toolmend.mend.exchange import Exchange
 from toolmend.mend.memory import Memory
 from toolmend.mend.retry.learned import LearnedRules, RuleFile, losses
-from toolmend.mend.retry.remedies import Refusal, Remedy, Scope, remedies
+from toolmend.mend.retry.remedies import Refusal, Remedy, Scope
 from toolmend.report import Kind, Report
 from toolmend.rules.errors import inline_yaml
 from toolmend.rules.provider import Provider
@@ -108,7 +108,9 @@ class Refitting:
         if steps and steps[-1].error == error:  # The last refit changed nothing for the provider, so it is undone.
             rules = steps[-1].before
             steps = steps[:-1]
-        for remedy in remedies(refusal):
+        for remedy in refusal.remedies:
+            if remedy.is_guess and any(each.is_guess for each in self._tried):
+                continue
             refitted = rules.plus([remedy.rules])
             if refitted is rules:
                 continue
@@ -181,7 +183,7 @@ class Refitting:
             return b""
         protocol = plan.protocol
         body = protocol.body(jsonio.loads(plan.request))
-        conversation = (protocol.history.key, protocol.layout.system_field, "previous_response_id")
+        conversation = (*protocol.conversation_keys, "previous_response_id")
         settings = {key: value for key, value in body.items() if key not in conversation}
         tools = [entry.node for entry in protocol.tool_entries(body)]
         return hashlib.sha256(jsonio.dumps([settings, tools])).digest()

@@ -11,6 +11,7 @@ from toolmend.mend.reply.choice import ChoiceMender, ReplyRepairs
 from toolmend.mend.reply.structured import CallMender
 from toolmend.mend.retry.defects import Corrections, Defect, RetryReason
 from toolmend.mend.retry.failed_attempts import FailedAttempts
+from toolmend.report import Kind
 from toolmend.scan.edits import FailedAttempt
 from toolmend.wire.editor import Pending, WireCall
 
@@ -185,12 +186,16 @@ def _defect_in_form(plan: Plan, call: Call, place: int) -> Defect | None:
 
 def _defects_of(plan: Plan, mender: CallMender, place: int) -> list[Defect]:
     """For a structured call, which may have been split into several."""
+    allowed = plan.tool_config.allowed
+    if plan.enforces_choice and allowed and mender.tool and mender.tool.name not in allowed:
+        plan.report.error(f"the tool choice does not allow {mender.tool.name}", Kind.NO_CALL, "reply")
+        return [Defect(RetryReason.OTHER_TOOL, place, name=mender.tool.name, written=_written(mender))]
     if mender.is_sound:
         return []
     if mender.made and all(any(each.tool is tool for tool in plan.tool_config.tools) for each in mender.made):
         return list(filter(None, (_defect_in_form(plan, each, place) for each in mender.made)))
     name = str(mender.call.name or "")
-    written = jsonio.text({"name": name, "arguments": mender.call.arguments})
+    written = _written(mender)
     if mender.tool and mender.unreadable:
         return [Defect(RetryReason.UNREADABLE_CALL, place, mender.tool, None, name, written, mender.unreadable)]
     if mender.made:
@@ -198,3 +203,7 @@ def _defects_of(plan: Plan, mender: CallMender, place: int) -> list[Defect]:
     if mender.unreadable:
         return [Defect(RetryReason.UNKNOWN_TOOL, place, name=name, written=written)]
     return []
+
+
+def _written(mender: CallMender) -> str:
+    return jsonio.text({"name": mender.call.name, "arguments": mender.call.arguments})

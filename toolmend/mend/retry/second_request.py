@@ -14,6 +14,7 @@ from toolmend.schema.validate.check import form_of
 from toolmend.wire.protocol import WireProtocol
 
 _MOST_NAMES = 200
+_BREAK_THE_CHOICE = (RetryReason.NO_CALL, RetryReason.OTHER_TOOL)
 _NOTHING = "(no reply)"  # Many servers want the roles to alternate, and refuse an empty turn.
 
 
@@ -65,7 +66,7 @@ def _tools_to_choose_from(plan: Plan, defects: list[Defect]) -> list[Tool]:
     defect = defects[0]
     if len(defects) > 1 or plan.tool_config.json_output:
         return []
-    if defect.reason is RetryReason.NO_CALL:
+    if defect.reason in _BREAK_THE_CHOICE:
         return _allowed(plan)
     if defect.has_all_values and defect.tool:
         return [_shown(plan, defect.tool)]
@@ -118,7 +119,7 @@ def _said(first: Review) -> str:
 def _note(plan: Plan, defect: Defect) -> str:
     if not defect.tool:
         names = ", ".join(map(_name, _allowed(plan)[:_MOST_NAMES]))
-        if defect.reason is RetryReason.NO_CALL:
+        if defect.reason in _BREAK_THE_CHOICE:
             return f"A tool call is required here. Call one of these tools now: {names}."
         return f"There is no tool named {tool_name(defect.name)!r}. Make the call again with one of these: {names}."
     name = _name(_shown(plan, defect.tool))

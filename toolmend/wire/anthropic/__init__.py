@@ -93,6 +93,12 @@ class Anthropic(WireProtocol):
     def chosen_tools(self, body: Json) -> list[Field]:
         return chosen_tools(body)
 
+    def relax_choice(self, body: Json, *, required: bool) -> None:
+        choice = jsonio.child(body, "tool_choice")
+        if choice.get("type") in ("tool", "any"):
+            choice["type"] = "any" if required else "auto"
+            choice.pop("name", None)
+
     def error_body(self, error: ApiError) -> Json:
         fields = error.common_fields()
         if error.overflow:

@@ -87,6 +87,7 @@ def allowed(choice: Json) -> frozenset[str] | None:
 class AnthropicHistory(BlockHistory):
     key = "messages"
     blocks_key = "content"
+    reasoning_types = ("thinking", "redacted_thinking")
     arguments_as_text = False
     needs_ids = True
 

@@ -68,6 +68,7 @@ class Bedrock(WireProtocol):
             "top_p": ("inferenceConfig.topP",),
             "stop": ("inferenceConfig.stopSequences",),
             "reasoning_effort": ("outputConfig.effort",),
+            "tool_choice": ("toolConfig.toolChoice",),
             "parallel_tool_calls": (),
         }
     )
@@ -110,6 +111,13 @@ class Bedrock(WireProtocol):
 
     def chosen_tools(self, body: Json) -> list[Field]:
         return [Field(jsonio.child(request.tool_choice(body), "tool"), "name")]
+
+    def relax_choice(self, body: Json, *, required: bool) -> None:
+        config = jsonio.child(body, "toolConfig")
+        if not required:
+            config.pop("toolChoice", None)
+        elif "tool" in request.tool_choice(body):
+            config["toolChoice"] = {"any": {}}
 
     def framer(self, start: bytes, content_type: str, *, lines: bool = False) -> framing.Framer | None:
         if not start:

@@ -41,6 +41,7 @@ def role_of(side: Side) -> str:
 class BedrockHistory(BlockHistory):
     key = "messages"
     blocks_key = "content"
+    reasoning_types = ("reasoningContent",)
     arguments_as_text = False
     needs_ids = True
 
@@ -144,9 +145,10 @@ def media(body: Json) -> Iterator[Medium]:
     for place, message in enumerate(jsonio.objects(body.get("messages"))):
         blocks = jsonio.objects(message.get("content"))
         results = [jsonio.child(block, "toolResult") for block in blocks]
-        for block in [*blocks, *(inner for each in results for inner in jsonio.objects(each.get("content")))]:
+        returned = [inner for each in results for inner in jsonio.objects(each.get("content"))]
+        for at, block in enumerate([*blocks, *returned]):
             for key in block.keys() & _MEDIA_KINDS.keys():
-                yield Medium(_MEDIA_KINDS[key], place, partial(_become_text, block))
+                yield Medium(_MEDIA_KINDS[key], place, block, partial(_become_text, block), in_result=at >= len(blocks))
 
 
 def _become_text(block: Json, text: str) -> None:

@@ -42,6 +42,7 @@ class ChatHistory(History):
     arguments_as_text = True
     needs_ids = True
     step_per_message = True
+    signature_keys = ("extra_content", "reasoning_details", "thinking_blocks")
 
     @property
     def uses_tools(self) -> bool:

@@ -89,6 +89,10 @@ class Gemini(WireProtocol):
         """Code Assist and countTokens each put the request in an envelope."""
         return jsonio.child(document, "request") or spelling.child(document, "generateContentRequest") or document
 
+    @property
+    def conversation_keys(self) -> tuple[str, ...]:
+        return "contents", "systemInstruction", "system_instruction"
+
     def field(self, body: Json, path: str) -> RequestSetting:
         keys = []
         holder = body
@@ -121,6 +125,14 @@ class Gemini(WireProtocol):
     def chosen_tools(self, body: Json) -> list[Field]:
         config = request.calling_config(body)
         return [Field(config, spelling.key(config, "allowedFunctionNames"))]
+
+    def relax_choice(self, body: Json, *, required: bool) -> None:
+        config = request.calling_config(body)
+        mode = jsonio.string(config, "mode").upper()
+        if mode != "NONE":
+            config.pop(spelling.key(config, "allowedFunctionNames"), None)
+        if mode in ("ANY", "VALIDATED") and not required:
+            config["mode"] = "AUTO"
 
     def ask_for_whole_calls(self, body: Json) -> bool:
         config = request.calling_config(body)

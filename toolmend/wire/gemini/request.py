@@ -72,6 +72,7 @@ def wants_json(body: Json) -> bool:
 class GeminiHistory(BlockHistory):
     key = "contents"
     blocks_key = "parts"
+    signature_keys = ("thoughtSignature", "thought_signature")
     arguments_as_text = False
     needs_ids = False
 
@@ -192,10 +193,28 @@ class GeminiLayout(Layout):
 def media(body: Json) -> Iterator[Medium]:
     for place, content in enumerate(jsonio.objects(body.get("contents"))):
         for part in jsonio.objects(content.get("parts")):
-            data = next((jsonio.child(part, key) for key in _MEDIA_KEYS if part.get(key)), None)
-            if data:
-                mime_type = jsonio.string(data, "mimeType") or jsonio.string(data, "mime_type")
-                yield Medium(_MEDIA_KINDS.get(mime_type.partition("/")[0], "file"), place, partial(_become_text, part))
+            if kind := _media_kind(part):
+                yield Medium(kind, place, part, partial(_become_text, part))
+            result = spelling.child(part, "functionResponse")
+            for inner in jsonio.objects(result.get("parts")):
+                if kind := _media_kind(inner):
+                    yield Medium(kind, place, inner, partial(_leave_result, content, result, inner), in_result=True)
+
+
+def _media_kind(part: Json) -> MediaKind | None:
+    data = next((jsonio.child(part, key) for key in _MEDIA_KEYS if part.get(key)), None)
+    if not data:
+        return None
+    mime_type = jsonio.string(data, "mimeType") or jsonio.string(data, "mime_type")
+    return _MEDIA_KINDS.get(mime_type.partition("/")[0], "file")
+
+
+def _leave_result(content: Json, result: Json, part: Json, text: str) -> None:
+    """A result's parts can only be media, so the text follows it."""
+    result["parts"].remove(part)
+    if not result["parts"]:
+        del result["parts"]
+    content["parts"].append({"text": text})
 
 
 def _become_text(part: Json, text: str) -> None:

@@ -33,7 +33,7 @@ class OllamaHistory(ChatHistory):
 def media(body: Json) -> Iterator[Medium]:
     for place, message in enumerate(jsonio.objects(body.get("messages"))):
         if message.get("images"):
-            yield Medium("image", place, partial(_add_to_text, message))
+            yield Medium("image", place, message, partial(_add_to_text, message))
 
 
 def _add_to_text(message: Json, text: str) -> None:

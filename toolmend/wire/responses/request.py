@@ -45,6 +45,7 @@ class ResponsesHistory(History):
     arguments_as_text = True
     needs_ids = True
     others_may_precede_results = True
+    reasoning_types = ("reasoning",)
 
     @property
     def starts_elsewhere(self) -> bool:
