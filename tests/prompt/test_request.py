@@ -139,10 +139,10 @@ def test_the_tool_choice_is_said_last_and_binds_the_reply(protocol, choice, sent
 
 
 @pytest.mark.parametrize(("protocol", "choice", "sentence", "_"), CHOICES)
-def test_a_reply_without_the_call_that_was_required_gets_a_warning(protocol, choice, sentence, _):
+def test_a_reply_without_the_call_that_was_required_gets_an_error(protocol, choice, sentence, _):
     begun = exchange(protocol, mender=MENDER, **choice)
     mended(begun, reply(protocol, ["No."]))
-    assert ["requires a call" in each for each in begun.report.warnings] == [True] * (sentence in (ANY, BASH))
+    assert ["requires a call" in each for each in begun.report.errors] == [True] * (sentence in (ANY, BASH))
 
 
 def test_no_reminder_asks_for_an_answer_where_a_call_is_required_or_the_rule_says_so(tmp_path):
