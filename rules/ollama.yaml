@@ -1,7 +1,10 @@
 # yaml-language-server: $schema=schema/provider.json
 version: 1
 extends: generic
-match: {hosts: [ollama.com]}
+match:
+  hosts: [ollama.com]
+  paths: ["*/api/chat"]
+  ports: [11434]
 upstream:
   url: http://127.0.0.1:11434/v1
   translated:  # Agents always name an effort, which a model that cannot think refuses.

@@ -73,7 +73,7 @@ def hint(protocol, body, host="llm.example", status=400, tools=TOOLS):
             "history: {with: [sign_calls]}",
         ),
         (
-            "ollama",
+            "openai-chat",
             "json: cannot unmarshal bool into Go struct field .tools.function.parameters.properties",
             "a tool",
             "schemas: {with: [tidy]}",

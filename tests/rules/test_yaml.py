@@ -42,7 +42,7 @@ def test_shipped_dialects_and_errors_are_read_when_first_needed(tmp_path, monkey
 
 
 @pytest.mark.parametrize(
-    ("edited_while_running", "content"), [(True, "responce: {}"), (False, "response: [a]"), (False, "match: {}")]
+    ("edited_while_running", "content"), [(True, "responce: {}"), (False, "response: [a]"), (False, "match: [a]")]
 )
 def test_a_mistake_in_a_shipped_file_is_named(tmp_path, monkeypatch, edited_while_running, content):
     shutil.copy(SHIPPED / "passthrough.yaml", tmp_path)

@@ -137,7 +137,7 @@ def _learned(mender: Mender, url: str, model: str) -> Json | None:
     learned = mender.learned(f"{url}/chat/completions", model)
     if not learned:
         return None
-    file = mender.rule_file(urlsplit(url).hostname or "")
+    file = mender.rule_file(f"{url}/chat/completions")
     return {"file": file.name, "lines": learned.file_lines(file, model)}
 
 

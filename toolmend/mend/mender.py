@@ -3,7 +3,7 @@
 from copy import copy
 from pathlib import Path
 from typing import Any
-from urllib.parse import urlsplit
+from urllib.parse import SplitResult, urlsplit
 
 from toolmend.calls import Ending
 from toolmend.mend.exchange import Exchange
@@ -12,6 +12,7 @@ from toolmend.mend.memory import Memory
 from toolmend.mend.retry.attempts import NO_SECOND_REQUESTS, Attempts, SecondRequests
 from toolmend.mend.retry.learned import LearnedRules, RuleFile
 from toolmend.mend.retry.refit import ADVISED, Refitting, Target
+from toolmend.mend.servers import Address, KnownServers
 from toolmend.report import Report
 from toolmend.rules.loader import FALLBACK, RuleBook, load_rules
 from toolmend.rules.provider import Provider
@@ -29,6 +30,7 @@ class Mender:
         self.forced = provider or ""
         self.second_requests = SecondRequests()
         self._memory = Memory()
+        self._servers = KnownServers()
         self.book = self._load()
 
     def reload(self) -> None:
@@ -73,7 +75,7 @@ class Mender:
         if isinstance(body, str):
             body = body.encode(errors="backslashreplace")  # In JSON, this is a lone surrogate's own escape.
         host = parts.hostname or ""
-        chosen = self._chosen(provider, host)
+        chosen = self._chosen(provider, parts)
         return Exchange(
             chosen, protocol, parts.path, body, host=host, memory=self._memory, frozen=signed, report=report
         )
@@ -105,17 +107,19 @@ class Mender:
                 rules, protocol, parts.path, body, host=host, memory=self._memory, frozen=signed, report=report
             )
 
-        target = Target(self._chosen(provider, host), _address(url), self.rule_file(host, route or provider))
+        target = Target(self._chosen(provider, parts), str(Address.of(parts)), self.rule_file(url, route or provider))
         refitting = Refitting(make, target, report, memory=self._memory, most=allowed.refits, learned=allowed.learned)
         return Attempts(refitting, allowed.retries)
 
     def learned(self, url: str, model: str) -> LearnedRules | None:
         """What refusals at `url` have shown the model to need."""
-        return self._memory.learned((_address(url), model, ADVISED))
+        return self._memory.learned((str(Address.of(urlsplit(url))), model, ADVISED))
 
-    def rule_file(self, host: str, route: str = "") -> RuleFile:
+    def rule_file(self, url: str, route: str = "") -> RuleFile:
         """The file in which a rule for this traffic would take effect. One of a provider's name extends the shipped."""
-        name = self.forced or route or self.book.for_host(host).name
+        parts = urlsplit(url)
+        host = parts.hostname
+        name = self.forced or route or self._chosen("", parts).name
         if host and name == FALLBACK and not (self.forced or route):
             return RuleFile("a new rule file", host)
         return RuleFile(f"{name}.yaml")
@@ -127,20 +131,19 @@ class Mender:
         rules = self.book.provider(self.forced or FALLBACK).rules(model)
         return mend_text(text or "", offer_from(tools), rules, Ending.CUT if cut_off else Ending.NORMAL)
 
-    def _chosen(self, provider: str, host: str) -> Provider:
-        return self.book.provider(provider) if provider and not self.forced else self.provider_for(host)
+    def _chosen(self, provider: str, url: SplitResult) -> Provider:
+        if self.forced or provider:
+            return self.book.provider(self.forced or provider)
+        by_host = self.book.for_host(url.hostname or "")
+        if by_host.name != FALLBACK:
+            return by_host
+        return self._servers.provider_at(self.book, Address.of(url))
 
     def _load(self) -> RuleBook:
         book = load_rules(self._folder)
         if self.forced:
             book.provider(self.forced)
         return book
-
-
-def _address(url: str) -> str:
-    """The host, port and path."""
-    parts = urlsplit(url)
-    return parts.netloc.rpartition("@")[2] + parts.path
 
 
 def is_signed(target: str, authorization: str) -> bool:

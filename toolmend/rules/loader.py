@@ -16,6 +16,7 @@ from toolmend.calls import make_id
 from toolmend.rules.dialect import Dialect, build_overriding, taught
 from toolmend.rules.errors import KnownErrors, check_entries
 from toolmend.rules.family import BY_MODEL
+from toolmend.rules.match import Signs
 from toolmend.rules.provider import Provider
 from toolmend.rules.source import RuleError, Source, Steps, suggestion
 from toolmend.rules.validate import SHIPPED, FileKind, validate
@@ -50,6 +51,11 @@ class RuleBook:
         if name not in self.providers:
             raise ValueError(f"unknown provider '{name}'{suggestion(name, self.providers)}")
         return self.providers[name]
+
+    @cached_property
+    def with_signs(self) -> list[Provider]:
+        """Those that can be known at any address."""
+        return [each for each in self.providers.values() if each.signs != Signs()]
 
     def for_host(self, host: str) -> Provider:
         known: Provider | None = self._by_host.get(host)
@@ -134,8 +140,10 @@ def _build(folders: list[Path]) -> RuleBook:
     providers: dict[str, Provider] = {}
     for name in files:
         layers = _extends_chain(name, files)
+        match = _match(files[name])
+        hosts = tuple(map(_plain_host, match.pop("hosts", ())))
         providers[name] = Provider(
-            name, _hosts(files[name]), layers, dialects.values(), providers, known_errors, families
+            name, hosts, layers, dialects.values(), providers, known_errors, families, Signs(**match)
         )
     return RuleBook(providers, dialects, known_errors)
 
@@ -297,12 +305,9 @@ def _extends_chain(name: str, files: dict[str, list[Source]]) -> tuple[dict[str,
     return tuple(each.data for each in chain)
 
 
-def _hosts(stack: list[Source]) -> tuple[str, ...]:
-    """A file that lists none keeps those of the file that it overrides."""
-    for source in reversed(stack):
-        if "match" in source.data:
-            return tuple(map(_plain_host, source.data["match"]["hosts"]))
-    return ()
+def _match(stack: list[Source]) -> dict[str, tuple[Any, ...]]:
+    """What a file does not list, it keeps from the file that it overrides."""
+    return {key: tuple(each) for source in stack for key, each in source.data.get("match", {}).items()}
 
 
 def _layers(source: Source) -> Iterator[tuple[Steps, dict[str, Any]]]:
@@ -321,6 +326,11 @@ def _check_provider(source: Source, dialects: Mapping[str, Dialect]) -> None:
     for at, host in enumerate(source.data.get("match", {}).get("hosts", ())):
         if "/" in host or host.count(":") == 1 or host != host.strip():
             raise source.error(["match", "hosts", at], f"'{host}' must be a host name, with no scheme, port or path")
+    for at, pattern in enumerate(source.data.get("match", {}).get("replies", ())):
+        try:
+            re.compile(pattern.encode())
+        except re.error as error:
+            raise source.error(["match", "replies", at], f"this is not a regular expression: {error}") from None
     for steps, layer in _layers(source):
         for where, names in _lists([*steps, "response", "dialects"], layer.get("response", {}).get("dialects")):
             _check_names(source, where, names, dialects)

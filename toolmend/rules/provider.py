@@ -11,6 +11,7 @@ from toolmend.rules.dialect import Dialect, taught
 from toolmend.rules.errors import KnownErrors
 from toolmend.rules.family import layers_of, with_family
 from toolmend.rules.fitting import Fitting, fittings
+from toolmend.rules.match import Signs
 from toolmend.rules.scopes import ScopeRule, scope_rules
 
 _MODEL_BYTES = 64 << 10
@@ -153,6 +154,7 @@ class Provider:
     others: Mapping[str, "Provider"] = field(default_factory=dict, repr=False)
     known_errors: KnownErrors = field(default_factory=KnownErrors, repr=False)
     families: Mapping[str, dict[str, Any]] = field(default_factory=dict, repr=False)
+    signs: Signs = field(default_factory=Signs)
     _built: dict[tuple[int, ...], Rules] = field(default_factory=dict, init=False, repr=False)
     _by_model: Cache = field(default_factory=lambda: Cache(_MODEL_BYTES), init=False, repr=False)
 
