@@ -111,6 +111,48 @@ def test_a_refused_key_stops_it_at_once(probe, upstream):
     assert "answered 401" in result.stderr
 
 
+def limited(**headers):
+    return Answer(b'{"error": "slow down"}', status=429, headers=headers)
+
+
+@pytest.fixture
+def pauses(monkeypatch):
+    seconds = []
+    monkeypatch.setattr("toolmend.probe.rate_limit.sleep", seconds.append)
+    return seconds
+
+
+def test_a_rate_limit_is_waited_out(probe, pauses):
+    refusals = [limited(), limited(), limited(**{"retry-after": "20"}), limited(**{"retry-after": "soon"})]
+
+    class Replies(dict):
+        def __getitem__(self, ask):
+            return refusals.pop(0) if ask == "Greet." and refusals else RIGHT[ask]
+
+    result = probe(Replies(), "--json")
+    outcome = json.loads(result.stdout)
+    assert (result.exit_code, outcome["direct"]["right"], outcome["direct"]["upstream_requests"]) == (0, 3, 4)
+    assert pauses == [1, 2, 20, 8]
+
+
+@pytest.mark.parametrize(
+    ("end", "most_seconds"), [(limited(), 300), (limited(**{"retry-after": "86400"}), 0), (Answer(b"", status=402), 0)]
+)
+def test_a_run_that_has_to_stop_keeps_its_results(probe, pauses, end, most_seconds):
+    result = probe(RIGHT | {"It went with 3.": end}, "--json")
+    outcome = json.loads(result.stdout)
+    assert (result.exit_code, outcome["tasks"]) == (1, 1)
+    assert [(outcome[way]["right"], outcome[way]["calls"]) for way in ("direct", "toolmend")] == [(1, 1), (1, 1)]
+    assert f"stopped after 1 of 3 tasks: {outcome['stopped']}" in result.stderr
+    assert sum(pauses) <= most_seconds
+
+
+def test_it_fails_when_no_request_succeeded(probe):
+    result = probe(defaultdict(lambda: Answer(b"down", "text/plain", 503)))
+    assert (result.exit_code, "no request succeeded" in result.stderr) == (1, True)
+    assert "direct, 3 times: 503: down" in result.stdout
+
+
 def test_the_built_in_tasks_are_of_every_kind():
     tasks = TaskSet().tasks
     assert len({task.ask for task in tasks}) >= 40

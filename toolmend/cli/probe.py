@@ -4,6 +4,7 @@ import json
 import logging
 import os
 import sys
+from copy import deepcopy
 from dataclasses import asdict
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -21,7 +22,7 @@ from toolmend.rules.source import RuleError
 
 if TYPE_CHECKING:
     from toolmend.probe.tasks import TaskSet
-    from toolmend.probe.trial import Score
+    from toolmend.probe.trial import Score, Trial
 
 _MOST_ERRORS_SHOWN = 3
 
@@ -80,7 +81,7 @@ def probe(
     """
     import httpx2
 
-    from toolmend.probe.trial import Endpoint, ProbeError, Repairing, Trial
+    from toolmend.probe.trial import Endpoint, Repairing, Trial
 
     tasks = _tasks(file)
     mender = load_mender(rules, provider)
@@ -90,16 +91,37 @@ def probe(
     plan = f"{len(tasks.tasks)} tasks, run twice: at most {2 * most} requests, and those that toolmend sends again."
     click.echo(plan, err=True)
     logging.getLogger("toolmend").addHandler(logging.NullHandler())  # Log lines would break the progress bar.
-    bar = click.progressbar(range(2 * len(tasks.tasks)), show_pos=True, file=sys.stderr)
-    try:
-        with httpx2.Client() as network, bar:
-            direct = Trial(endpoint, tasks, network).run(lambda: bar.update(1))
-            mended = Trial(endpoint, tasks, network, repairing).run(lambda: bar.update(1))
-    except ProbeError as error:
-        raise BadInput(printable(str(error))) from None
+    with httpx2.Client() as network:
+        trials = [Trial(endpoint, tasks, network), Trial(endpoint, tasks, network, repairing)]
+        (direct, mended), stop = _run(tasks, trials)
+    if not direct.right:
+        raise BadInput(stop)
     outcome = _outcome(tasks, direct, mended)
     outcome["learned"] = _learned(mender, url, model)
+    outcome["stopped"] = stop or None
     click.echo(json.dumps(outcome, indent=2) if as_json else _for_people(outcome))
+    if stop:
+        raise click.ClickException(f"stopped after {len(direct.right)} of {len(tasks.tasks)} tasks: {stop}")
+    if not direct.answered and not mended.answered:
+        raise click.ClickException("no request succeeded")
+
+
+def _run(tasks: "TaskSet", trials: list["Trial"]) -> tuple[list["Score"], str]:
+    """The scores of the tasks that went both ways, and why the run stopped early, if it did."""
+    from toolmend.probe.trial import ProbeError
+
+    scores = [deepcopy(trial.score) for trial in trials]
+    try:
+        with click.progressbar(tasks.tasks, show_pos=True, file=sys.stderr) as bar:
+            for task in bar:
+                for trial in trials:
+                    trial.put(task)
+                scores = [deepcopy(trial.score) for trial in trials]
+    except ProbeError as error:
+        return scores, printable(str(error))
+    except KeyboardInterrupt:
+        return scores, "it was interrupted"
+    return scores, ""
 
 
 def _tasks(file: Path | None) -> "TaskSet":
@@ -122,7 +144,7 @@ def _key(variable: str | None) -> str:
 
 
 def _outcome(tasks: "TaskSet", direct: "Score", mended: "Score") -> Json:
-    results = list(zip(tasks.tasks, direct.right, mended.right, strict=True))
+    results = list(zip(tasks.tasks[: len(direct.right)], direct.right, mended.right, strict=True))
     return {
         "tasks": len(results),
         "direct": _plain(direct),

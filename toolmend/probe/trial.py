@@ -1,7 +1,6 @@
 """Put the tasks to a Chat Completions endpoint, and score what the client gets. No tool is ever run."""
 
 from collections import Counter
-from collections.abc import Callable
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -10,6 +9,7 @@ import httpx2
 from toolmend import jsonio
 from toolmend.jsonio import Json
 from toolmend.mend.mender import Mender
+from toolmend.probe.rate_limit import send_patiently
 from toolmend.probe.tasks import Task, TaskSet
 from toolmend.report import Report
 from toolmend.transport import Transport
@@ -43,12 +43,16 @@ class Repairing:
 
 @dataclass
 class Score:
-    """`right` has one entry for each task. `requests` are the client's. The upstream counts the tokens."""
+    """`right` has one entry for each task. `requests` are the client's, and `answered` those that succeeded.
+
+    The upstream counts the tokens.
+    """
 
     right: list[bool] = field(default_factory=list)
     calls: int = 0
     valid_calls: int = 0
     requests: int = 0
+    answered: int = 0
     upstream_requests: int = 0
     input_tokens: int = 0
     output_tokens: int = 0
@@ -74,12 +78,15 @@ class Trial:
             transport=transport, base_url=endpoint.url, headers=headers, timeout=endpoint.timeout, trust_env=False
         )
 
-    def run(self, after_each: Callable[[], object] = lambda: None) -> Score:
+    def run(self) -> Score:
         """Raises ProbeError."""
         for task in self._tasks.tasks:
-            self.score.right.append(self._is_solved(task))
-            after_each()
+            self.put(task)
         return self.score
+
+    def put(self, task: Task) -> None:
+        """Raises ProbeError."""
+        self.score.right.append(self._is_solved(task))
 
     def _is_solved(self, task: Task) -> bool:
         """The task ends with its last expected call, or with the first reply that is wrong."""
@@ -118,6 +125,7 @@ class Trial:
         document = jsonio.parsed(response.content)
         choices = jsonio.objects(document.get("choices")) if isinstance(document, dict) else []
         if response.status_code == 200 and choices:
+            self.score.answered += 1
             return jsonio.child(choices[0], "message")
         failure = f"{response.status_code}: {self._without_key(response.text)[:200]}"
         if response.status_code in _FATAL_STATUSES:
@@ -126,7 +134,7 @@ class Trial:
         return {}
 
     def _send_upstream(self, request: httpx2.Request) -> httpx2.Response:
-        response = self._network.send(request)
+        response = send_patiently(self._network, request)
         document = jsonio.parsed(response.content)
         usage = jsonio.child(document, "usage") if isinstance(document, dict) else {}
         self.score.upstream_requests += 1
