@@ -17,6 +17,7 @@ class Tool:
     schema: Any = None
     namespace: str = ""
     freeform: bool = False
+    description: Any = None
 
 
 @dataclass(frozen=True)

@@ -1,9 +1,10 @@
 # yaml-language-server: $schema=../schema/dialect.json
 version: 1
-about: DeepSeek V3.2 and later
+about: DeepSeek V3.2 and later, GigaChat 3.5
 where:
   bar: [｜｜, ｜, "||", "|"]
-  ns: ["{bar} DSML {bar} ", " {bar} DSML {bar} "]
+  language: [DSML, GCML]
+  ns: ["{bar} {language} {bar} ", " {bar} {language} {bar} "]
   section: [function_calls, tool_calls, tool_use, toolcalls, calls]
   typed: [' string="{type}"', ""]
 open: <{ns}{section}>
@@ -43,6 +44,8 @@ examples:
   - text: '<|DSML| calls><|DSML| invoke name="weather">{"city": "Oslo", "days": 2}</|DSML| invoke></|DSML| calls>'
     calls: *call
   - text: '< | DSML | tool_use>< | DSML | invoke name="now"/></ | DSML | tool_use>'
+    calls: [{name: now, arguments: {}}]
+  - text: '<｜GCML｜tool_calls><｜GCML｜invoke name="now"></｜GCML｜invoke></｜GCML｜tool_calls>'
     calls: [{name: now, arguments: {}}]
   - text: '<｜DSML｜weather><city>Oslo</city></｜DSML｜weather>'
     calls: [{name: weather, arguments: {city: Oslo}}]

@@ -34,6 +34,9 @@ examples:
     calls: &call [{name: weather, arguments: {city: Oslo, days: 2}}]
   - text: call:weather{city:Oslo,days:2}
     calls: *call
+  - text: call:weather{city:Oslo,stops:[Bo, Jr]}  # One item, or two?
+    tools: {weather: {properties: {city: {type: string}, stops: {type: array}}}}
+    calls: []
   - text: '<|tool_call|>call:weather({"city": "Oslo", "days": 2})<tool_call|>'
     calls: *call
   - text: <|tool_call>call:weather(city=<|"|>Oslo<|"|>, days=2)<tool_call|>

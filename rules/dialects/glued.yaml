@@ -1,6 +1,6 @@
 # yaml-language-server: $schema=../schema/dialect.json
 version: 1
-about: Mistral, GLM, Gemma and Kimi once their tokens are stripped; GLM-4
+about: Mistral, GLM, Gemma, Kimi and Inkling once their tokens are stripped; GLM-4
 bodies:
   - grammar: named-json
     header: "{tool}"
@@ -16,6 +16,8 @@ examples:
   - text: |-
       weather
       {"city": "Oslo", "days": 2}
+    calls: *call
+  - text: 'weather{"name": "weather", "args": {"city": "Oslo", "days": 2}}'
     calls: *call
   - text: 'In Go, write weather{city: "Oslo"}.'
     calls: []

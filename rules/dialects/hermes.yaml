@@ -1,8 +1,8 @@
 # yaml-language-server: $schema=../schema/dialect.json
 version: 1
-about: Hermes 2 to 4, Qwen2.5, Qwen3, QwQ, Granite 4.0, ERNIE 4.5, LongCat
-open: [<tool_call>, <longcat_tool_call>, <tools>]
-close: [</tool_call>, </longcat_tool_call>, </tools>]
+about: Hermes 2 to 4, Qwen2.5, Qwen3, QwQ, Granite 4.0, ERNIE 4.5
+open: [<tool_call>, <tools>]
+close: [</tool_call>, </tools>]
 bodies: [bare-json]
 reasoning:
   - {open: <think>, close: </think>, opener_optional: true}

@@ -2,11 +2,11 @@
 version: 1
 about: Claude, and models that imitate it
 where:
-  ns: ["{word}:", ""]
+  ns: ["{word}:", " "]  # DeepSeek V4.1 leaves a space where its token is stripped.
   quote: ['"', "'"]
   typed: [' string="{type}"', ""]
-open: <{ns}function_calls>
-close: </{ns}function_calls>
+open: ["<{ns}function_calls>", "< calls>"]
+close: ["</{ns}function_calls>", "</ calls>"]
 bodies:
   - &tags
     grammar: tag-pairs
@@ -48,5 +48,7 @@ examples:
     calls: &call [{name: weather, arguments: {city: Oslo, days: 2}}]
   - text: <x:invoke name="weather"><x:parameter name="city">Oslo</x:parameter><x:parameter name="days">2</x:parameter></x:invoke>
     calls: *call
+  - text: '< calls>< invoke name="weather">< parameter name="city" string="true">Oslo</ parameter></ invoke></ calls>'
+    calls: [{name: weather, arguments: {city: Oslo}}]
   - text: '<function_calls><invoke><tool_name>weather</tool_name><parameters><city>Oslo</city></parameters></invoke></function_calls>'
     calls: [{name: weather, arguments: {city: Oslo}}]

@@ -138,9 +138,9 @@ def test_a_draft_stays_in_its_place():
 @pytest.mark.parametrize(
     ("settings", "calls", "rest"),
     [
-        ({"offer": {"allowed": frozenset()}}, [], READ_TEXT + LS_TEXT),
-        ({"offer": {"allowed": frozenset(["Bash"])}}, [LS], READ_TEXT),
-        ({"offer": {"parallel": False}}, [READ], LS_TEXT),
+        ({"tool_config": {"allowed": frozenset()}}, [], READ_TEXT + LS_TEXT),
+        ({"tool_config": {"allowed": frozenset(["Bash"])}}, [LS], READ_TEXT),
+        ({"tool_config": {"parallel": False}}, [READ], LS_TEXT),
         ({"never_lift": ("ba*",)}, [READ], LS_TEXT),
         ({"dialects": (BOOK.dialects["qwen-xml"],)}, [], READ_TEXT + LS_TEXT),
     ],
@@ -152,11 +152,11 @@ def test_the_tool_choice_and_the_rules_bind(settings, calls, rest):
 
 def test_a_list_of_which_only_one_call_is_allowed_keeps_its_text():
     text = "[read_file(path='a.txt'), Bash(command='ls')]"
-    scanned = scan_every_way(text, offer={"parallel": False})
+    scanned = scan_every_way(text, tool_config={"parallel": False})
     assert (scanned.calls, scanned.text) == ([READ], text)
 
 
-@pytest.mark.parametrize("settings", [{"offer": {"json_output": True}}, {"markerless": False}])
+@pytest.mark.parametrize("settings", [{"tool_config": {"json_output": True}}, {"markerless": False}])
 def test_markerless_forms_can_be_off_while_marked_ones_stay(settings):
     for text in (BARE, 'Bash{"command": "ls"}', "[Bash(command='ls')]", "<Bash><command>ls</command></Bash>"):
         assert scan_every_way(text, **settings).text == text
@@ -164,7 +164,7 @@ def test_markerless_forms_can_be_off_while_marked_ones_stay(settings):
 
 
 def test_nothing_is_stripped_from_json_output():
-    assert scan('{"success": true} ok', offer={"json_output": True}).text == '{"success": true} ok'
+    assert scan('{"success": true} ok', tool_config={"json_output": True}).text == '{"success": true} ok'
 
 
 @pytest.mark.parametrize(

@@ -77,6 +77,10 @@ def glm_like(name, arguments, form):
     return tag("tool_calls", tag("tool_call", name + inner))
 
 
+def plamo(part, inner):
+    return f"<|plamo:begin_tool_{part}:plamo|>{inner}<|plamo:end_tool_{part}:plamo|>"
+
+
 def deepseek(call):
     return f"<｜tool▁calls▁begin｜><｜tool▁call▁begin｜>{call}<｜tool▁call▁end｜><｜tool▁calls▁end｜>"
 
@@ -90,6 +94,14 @@ WRITERS = {
     "deepseek-v3": lambda n, a: deepseek(f"function<｜tool▁sep｜>{n}\n```json\n{js(a)}\n```"),
     "deepseek-v31": lambda n, a: deepseek(f"{n}<｜tool▁sep｜>{js(a)}"),
     "dsml": dsml,
+    "ergo": lambda n, a: f"<ctrl3>{as_json(n, a)}<ctrl4>",
+    "plamo": lambda n, a: plamo(
+        "requests", plamo("request", plamo("name", n) + plamo("arguments", f"<|plamo:msg|>{js(a)}"))
+    ),
+    "solar": lambda n, a: (
+        f"<|tool_calls|><|tool_call:begin|>a1<|tool_call:name|>{n}<|tool_call:args|>{js(a)}<|tool_call:end|>"
+    ),
+    "vendor-tags": lambda n, a: glm_like(n, a, "acme_{}"),
     "functionary": lambda n, a: f">>>{n}\n{js(a)}",
     "functiongemma": lambda n, a: f"<start_function_call>call:{n}{gemma(a, '<escape>')}<end_function_call>",
     "gemini-declaration": lambda n, a: f"declaration:default_api:{n}{gemma(a, '<ctrl46>')}",

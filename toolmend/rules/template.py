@@ -18,6 +18,8 @@ CLASSES = {
     "key": r"""[^<>"'\n/][^<>"'\n]{0,127}?""",
     "type": r"\w{1,32}",
     "word": r"[\w-]{1,64}",
+    # A maker's name in a tag. A tag that labels its call as an example or a mistake has none.
+    "vendor": r"(?!(?i:example|sample|invalid|incorrect|wrong|bad|failed|previous|past))[A-Za-z][A-Za-z0-9]{0,23}+",
     "number": r"\d{1,9}",
     "capital": r"[A-Z]",
     "gap": r"[ \t\r]{0,64}+",

@@ -109,6 +109,11 @@ class BlockReader:
                 return self._failure(stack, stack[-1].dialects[0].name, Unreadable(start, "no call follows"), False)
         if isinstance(found, CallBlock):
             found.text = self._cursor.text[at : found.end]
+        if found and _dialect_of(found) not in self._markers.on and self._markers.only_on:
+            # A dialect that is off may have claimed the markup of one that is on.
+            own = BlockReader(self._markers.only_on, self._cursor).read(at, first=first, inside=inside)
+            if isinstance(own, CallBlock) and not own.objection:
+                return own
         return found
 
     def may_start(self, at: int) -> bool:
@@ -296,6 +301,10 @@ def blocks_anywhere(markers: Markers, cursor: Cursor) -> Iterator[CallBlock]:
         budget.look_ahead(at, cursor.furthest)
         if isinstance(found, CallBlock):
             yield found
+
+
+def _dialect_of(found: CallBlock | Failure) -> str:
+    return found.dialect if isinstance(found, Failure) else found.dialect.name
 
 
 def _touches_word(before: str) -> bool:

@@ -6,6 +6,7 @@ from dataclasses import dataclass, field
 from toolmend.calls import Call
 from toolmend.rules.provider import FakeResults, Limits
 from toolmend.scan.blocks import CallBlock
+from toolmend.scan.grammars.reading import Written
 from toolmend.scan.markers import Markers
 from toolmend.scan.tool_names import ToolNames
 
@@ -15,9 +16,9 @@ class NotLifted(Exception):
 
 
 class UnknownTool(NotLifted):
-    def __init__(self, reason: str, name: str) -> None:
+    def __init__(self, reason: str, call: Written) -> None:
         super().__init__(reason)
-        self.name = name
+        self.call = call
 
 
 @dataclass(frozen=True)
@@ -30,3 +31,4 @@ class ScanConfig:
     limits: Limits
     fake_results: FakeResults = field(default_factory=FakeResults)
     is_the_users: Callable[[Call], bool] = lambda call: False  # Whether the call stands in the user's message.
+    forced: str = ""  # The name of the one tool that the reply must call, if there is one.

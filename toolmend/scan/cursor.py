@@ -61,6 +61,7 @@ class Cursor:
     final: bool = True
     names: ToolNames = field(default_factory=ToolNames)
     depth: int = 128
+    forced: str = ""  # The one tool that the reply must call, so that its arguments alone are a call.
     furthest: int = 0
     balanced_from: dict[re.Pattern[str], int] = field(default_factory=dict)  # No such end tag is loose past there.
 

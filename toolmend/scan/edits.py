@@ -7,6 +7,7 @@ call back leaves the text as it was. Once scanning is over the text is released,
 import re
 from bisect import bisect_left, bisect_right
 from dataclasses import dataclass, field
+from typing import Any
 
 from toolmend.calls import Call
 from toolmend.scan.containers import PrecedingText
@@ -30,12 +31,13 @@ class Cut:
 
 @dataclass(frozen=True)
 class Miss:
-    """A span that looked like a call and stays text."""
+    """A span that looked like a call and stays text. `was_read` says that its calls were understood, and refused."""
 
     start: int
     end: int
     dialect: str
     reason: str
+    was_read: bool = True
 
 
 @dataclass(eq=False)
@@ -52,6 +54,7 @@ class FailedAttempt:
     closers: tuple[re.Pattern[str], ...] = ()
     reason: str = ""
     unknown_tool: str = ""
+    arguments: dict[str, Any] | None = None  # Of the call to an unknown tool.
 
 
 class Edits:
@@ -86,9 +89,9 @@ class Edits:
         cut.end += len(text)
         cut.text += text[: _MOST_DROPPED - len(cut.text)]
 
-    def miss(self, start: int, end: int, dialect: str, reason: str) -> None:
+    def miss(self, start: int, end: int, dialect: str, reason: str, *, was_read: bool = True) -> None:
         if len(self.misses) < _MOST_MISSES:
-            self.misses.append(Miss(start, end, dialect, reason))
+            self.misses.append(Miss(start, end, dialect, reason, was_read))
 
     def fail(self, attempt: FailedAttempt) -> None:
         if len(self.attempts) < _MOST_MISSES:

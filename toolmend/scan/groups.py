@@ -19,6 +19,7 @@ from toolmend.scan.config import NotLifted, ScanConfig, UnknownTool
 from toolmend.scan.containers import ContainerTracker, PrecedingText, inside_tags
 from toolmend.scan.cursor import CUT_OFF, Cursor
 from toolmend.scan.edits import Cut, Edits, FailedAttempt
+from toolmend.scan.values import as_written
 
 # More prose than this is no lead-in to another call. So an explanation streams on after its example.
 _LONGEST_LEAD_IN = 2000
@@ -200,7 +201,7 @@ class CallGroups:
         """Note the markup at `at`, which starts like a call and cannot be read."""
         position = self._buffer.base + at
         stopped_at = self._buffer.base + max(failure.at, at + 1)
-        self._edits.miss(position, stopped_at, failure.dialect, failure.reason)
+        self._edits.miss(position, stopped_at, failure.dialect, failure.reason, was_read=False)
         if not (failure.marked or failure.reason == CUT_OFF):
             return
         self._read_prose(position)
@@ -246,12 +247,13 @@ class CallGroups:
                 raise NotLifted(reason)
             calls = self._config.admit(block, len(self._edits.lifted))
         except NotLifted as refusal:
-            self._edits.miss(base + at, base + block.end, block.dialect.name, str(refusal))
+            end = base + block.end
+            self._edits.miss(base + at, end, block.dialect.name, str(refusal), was_read=bool(block.calls))
             if isinstance(refusal, UnknownTool) and block.marked and not block.doubtful:
-                end = base + block.end
-                self._note(
-                    FailedAttempt(base + at, end, group.before, end, unknown_tool=refusal.name), block.dialect.name
-                )
+                attempt = FailedAttempt(base + at, end, group.before, end, unknown_tool=refusal.call.name)
+                if len(block.calls) == 1:
+                    attempt.arguments = as_written(refusal.call.arguments)
+                self._note(attempt, block.dialect.name)
             return None
         cut = Cut(base + cut_from, base + block.end, cursor.text[cut_from : block.end], block.dialect.name, calls)
         cut.closed = block.closed and not self._vetoes.maybe_code

@@ -35,6 +35,7 @@ class Markers:
 
     def __init__(self, known: tuple[Dialect, ...], on: tuple[Dialect, ...], markerless: bool) -> None:
         self.by_name = {dialect.name: dialect for dialect in known}
+        self._on = on
         self.on = frozenset(dialect.name for dialect in on)
         self.markerless = markerless
         self.name_prefixes = tuple(dict.fromkeys(prefix for dialect in known for prefix in dialect.name_prefixes))
@@ -77,6 +78,16 @@ class Markers:
         self._triggers = lru_cache(maxsize=_MOST_TOOL_SETS)(self._trigger)
         headers = (pattern for body in self.lone_bodies.items for pattern in body.header.patterns)
         self.most_words = max((len(pattern.split()) for pattern in headers), default=0) + _WORDS_IN_PIECES
+
+    @cached_property
+    def only_on(self) -> "Markers | None":
+        """The same without the dialects that are off, if any is. They still lend their bodies."""
+        if len(self._on) == len(self.by_name):
+            return None
+        narrowed = Markers(self._on, self._on, self.markerless)
+        narrowed.by_name = self.by_name
+        narrowed.only_on = None
+        return narrowed
 
     @cached_property
     def landmarks(self) -> dict[str, int]:

@@ -125,8 +125,10 @@ class Scanner:
         buffer = self._buffer
         self._skimming = False
         text = buffer.gather()
+        config = self._config
+        cursor = Cursor(text, final, config.names, config.limits.depth, config.forced)
         try:
-            self._release(buffer.base + self._read(Cursor(text, final, self._config.names, self._config.limits.depth)))
+            self._release(buffer.base + self._read(cursor))
         except LimitExceeded as limit:
             self.stopped = str(limit)
             self._states.stop()

@@ -101,6 +101,15 @@ class ToolNames:
         tool = self.resolve(written)
         return self._keys(tool)[0] if tool else frozenset()
 
+    def is_description(self, written: str, text: object) -> bool:
+        """Whether `text` is the named tool's description, or the start of it up to the end of a line or sentence."""
+        tool = self.resolve(written)
+        if not (tool and isinstance(tool.description, str) and isinstance(text, str) and text.strip()):
+            return False
+        copy = text.strip().removesuffix(".")
+        rest = tool.description.strip().removeprefix(copy)
+        return tool.description.strip().startswith(copy) and rest[:1] in ("", ".", "\n")
+
     def required(self, written: str) -> frozenset[str]:
         tool = self.resolve(written)
         return self._keys(tool)[1] if tool else frozenset()

@@ -18,6 +18,7 @@ type Stated = Literal["text", "json", "tags"]
 
 REPEATED_KEY = "it gives one key twice"
 AMBIGUOUS_ESCAPES = "the backslashes in one of its strings can be read in two ways"
+LOST_QUOTES = "its strings have lost their quotes, and one can be read in two ways"
 
 _GAP = re.compile(r"(?:\s++|\\[nrt]|(?://|# )[^\n]*+)*+")  # A model may escape a line break between values.
 _SPACE = re.compile(r"\s*")
@@ -46,6 +47,15 @@ class Untyped:
     children: Callable[[], "list[tuple[str, Untyped]] | None"] | None = None
 
 
+def as_written(value: Any) -> Any:
+    """With no schema to type it, each untyped value is its text."""
+    if isinstance(value, dict):
+        return {key: as_written(each) for key, each in value.items()}
+    if isinstance(value, list):
+        return [as_written(each) for each in value]
+    return value.text if isinstance(value, Untyped) else value
+
+
 class ValueReader:
     """Each method takes a position and returns a value with the position after it.
 
@@ -64,11 +74,14 @@ class ValueReader:
         self.objection = ""  # Why what was read must not be used.
         self.bare_keys = False
         self.bare_values = False
+        self.plain_quotes = False  # Beside bare strings, such quotes may be part of a value.
         self.stopped_short = False
 
     def value(self, at: int, depth: int = 0) -> tuple[Any, int]:
+        start = at
         at, char = self.token(at)
         if char in "\"'":
+            self.plain_quotes = True
             return self._string(at)
         if char == "{":
             return self.members(at + 1, "}", depth)
@@ -76,7 +89,7 @@ class ValueReader:
             return self._items(at + 1, "]" if char == "[" else ")", depth)
         if quoted := self._quoted(at):
             return quoted
-        return self._bare_string(at) if self._bare_strings else self._word(at)
+        return self._bare_string(start) if self._bare_strings else self._word(at)
 
     def members(self, at: int, closer: str, depth: int = 0, *, stop: str = "") -> tuple[dict[str, Any], int]:
         """Keys and values up to `closer`. After an inner object, the character `stop` may stand in for it."""
@@ -142,6 +155,8 @@ class ValueReader:
             if char == closer:
                 return items, at + 1
             item, at = self.value(at, depth + 1)
+            if items and self._bare_strings and (_is_bare_text(item) or _is_bare_text(items[-1])):
+                self.objection = LOST_QUOTES  # The comma may be part of one item.
             items.append(item)
             at, char = self.token(at)
             if char == closer == ")" and len(items) == 1:
@@ -203,8 +218,16 @@ class ValueReader:
         written = self._text[at:end].strip()
         if not written or any(quote in written for quote in self._quotes):
             raise Unreadable(at, "a value is missing, or one of its quotes")
-        self.bare_values |= written not in _WORDS and not _NUMBER.fullmatch(written)
-        return Untyped(written, "json"), end
+        value = Untyped(written, "json")
+        if _is_bare_text(value):
+            self.bare_values = True
+            if len(written) < end - at:
+                self.objection = LOST_QUOTES  # The white space around it may be layout, or data.
+        return value, end
+
+
+def _is_bare_text(value: Any) -> bool:
+    return isinstance(value, Untyped) and value.text not in _WORDS and not _NUMBER.fullmatch(value.text)
 
 
 def _number(word: str) -> int | float:

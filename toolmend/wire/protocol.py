@@ -123,7 +123,8 @@ class WireProtocol(ABC):
         return tuple([self.tool(each) for each in self.tool_entries(body) if each.kind is not ToolKind.HOSTED])
 
     def tool(self, entry: ToolEntry) -> Tool:
-        return Tool(entry.name, entry.node.get(self.schema_key), entry.namespace)
+        node = entry.node
+        return Tool(entry.name, node.get(self.schema_key), entry.namespace, description=node.get("description"))
 
     def functions(self, body: Json) -> list[tuple[Json, str]]:
         """The tools that may be renamed, each with its namespace."""

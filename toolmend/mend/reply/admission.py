@@ -75,7 +75,7 @@ def _typed(plan: Plan, block: CallBlock, written: Written) -> Call:
     call = resolve_call(plan, written.name, arguments, suffixes=block.name_suffixes, exact_names=not block.marked)
     if not call:
         reason = f"the request declares no tool named {tool_name(written.name)!r}"
-        raise UnknownTool(reason, written.name)
+        raise UnknownTool(reason, written)
     tool = call.tool
     if tool.freeform and [type(value) for value in call.arguments.values()] != [str]:
         raise NotLifted(f"{tool.name} takes exactly one string")

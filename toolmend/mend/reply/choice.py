@@ -13,7 +13,7 @@ from toolmend.jsonio import Json
 from toolmend.mend.plan import Plan
 from toolmend.mend.reply.lifting import calls_ending, note_quoted_calls, read_attempt, reply_scanner
 from toolmend.mend.reply.structured import RULE, CallMender, Copies
-from toolmend.mend.reply.unknown_markup import unknown_markup
+from toolmend.mend.reply.unknown_markup import UnknownMarkup, unknown_markup
 from toolmend.report import Kind, clipped
 from toolmend.scan import mentions
 from toolmend.scan.config import NotLifted
@@ -90,6 +90,7 @@ class ChoiceMender:
         self.finished = False
         self.calls = 0
         self.ends_in_cut_call = False
+        self._unknown_markup: UnknownMarkup | None = None  # Known once the reply has finished.
         self._made: list[Call] = []  # The structured calls.
         self._has_structured_calls = False  # Sound or not.
         self._cut_off: set[int] = set()  # Where the calls start that the token limit has left as text.
@@ -296,10 +297,12 @@ class ChoiceMender:
             report.repaired(cut.rule, self._span(cut.start, cut.end), "an invented result was removed", cut.text, "")
         text = self.scanner.text
         note_quoted_calls(self._plan, self.scanner, text)
-        if not self.calls and not edits.misses and (unknown := unknown_markup(self._plan, self.scanner, text)):
-            name, start = unknown
-            message = f"not lifted: {name} stands in markup that no dialect describes; see docs/add-a-dialect.md"
-            report.error(message, Kind.NOT_LIFTED, f"{self._place}, character {start}")
+        if not self.calls and (unknown := unknown_markup(self._plan, self.scanner, text)):
+            self._unknown_markup = unknown
+            if unknown.calls or not edits.misses:
+                advice = "try 'toolmend learn', or see docs/add-a-dialect.md"
+                message = f"not lifted: {unknown.name} stands in markup that no dialect describes; {advice}"
+                report.error(message, Kind.NOT_LIFTED, f"{self._place}, character {unknown.start}")
         lost = self._lost_calls(text)
         for miss in edits.misses:
             note = report.error if miss.start in lost else report.warn

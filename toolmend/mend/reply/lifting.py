@@ -26,8 +26,20 @@ def reply_scanner(plan: Plan, *, streaming: bool) -> Scanner:
     def is_the_users(call: Call) -> bool:
         return stands_in(plan, plan.user_echoes, call)
 
-    config = ScanConfig(plan.markers, plan.names, partial(admit, plan), rules.limits, fake_results, is_the_users)
+    admits = partial(admit, plan)
+    config = ScanConfig(plan.markers, plan.names, admits, rules.limits, fake_results, is_the_users, _forced(plan))
     return Scanner(config, streaming=streaming)
+
+
+def _forced(plan: Plan) -> str:
+    """The name by which the model knows the one tool that it must call."""
+    config = plan.tool_config
+    if not config.required:
+        return ""
+    allowed = [tool for tool in config.tools if config.allowed is None or tool.name in config.allowed]
+    if len(allowed) != 1:
+        return ""
+    return plan.rewrites.shown(allowed)[-1].shown.name
 
 
 def calls_in(plan: Plan, text: str, *, markerless: bool) -> list[Cut]:

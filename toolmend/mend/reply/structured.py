@@ -11,6 +11,7 @@ from toolmend.jsonio import Json
 from toolmend.mend.plan import Plan
 from toolmend.mend.reply.lifting import read_attempt
 from toolmend.mend.reply.resolving import resolve_call
+from toolmend.mend.reply.swallowed import swallowed_parameters
 from toolmend.report import Kind, clipped, tool_name
 from toolmend.scan.config import NotLifted
 from toolmend.scan.cursor import CUT_OFF, Unreadable
@@ -131,6 +132,13 @@ class CallMender:
         for each in self.made:
             self._plan.note(each, self._place)
         declared = [each for each in self.made if self._is_declared(each.tool)]
+        for each in declared:
+            parameters, _ = self._plan.checker(each.tool).keys
+            for key, absent in swallowed_parameters(each.arguments, parameters):
+                message = (
+                    f"{each.tool.name}: the value of {key[:64]!r} seems to have swallowed the parameter {absent!r}"
+                )
+                report.warn(message, Kind.UNREADABLE_ARGUMENTS, self._place)
         if len(declared) < len(self.made) and self._name not in self._plan.hosted_names:
             report.error(
                 f"the request declares no tool named {tool_name(self._name)!r}", Kind.UNKNOWN_TOOL, self._place

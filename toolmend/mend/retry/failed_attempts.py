@@ -57,10 +57,11 @@ class FailedAttempts:
                 return []
         return [(each, text[each.start : each.end]) for each in self._noted]
 
-    def remove(self) -> None:
+    def remove_from(self, start: int) -> None:
         """Cut the attempts that end the reply out of its text."""
+        if start == self._scanner.length:
+            return
         edits = self._scanner.edits
-        start = self._noted[0].start
         before = [cut for cut in edits.cuts if cut.end <= start]
         overlapping = [cut.start for cut in edits.cuts[len(before) :]]
         edits.cuts[:] = [*before, Cut(min([start, *overlapping]), self._scanner.length, "", "ask_again")]

@@ -9,6 +9,7 @@ from toolmend.calls import Call, Ending, Fault
 from toolmend.mend.plan import Plan
 from toolmend.mend.reply.choice import ChoiceMender, ReplyRepairs
 from toolmend.mend.reply.structured import CallMender
+from toolmend.mend.reply.unknown_markup import UnknownMarkup
 from toolmend.mend.retry.defects import Corrections, Defect, RetryReason
 from toolmend.mend.retry.failed_attempts import FailedAttempts
 from toolmend.report import Kind
@@ -94,10 +95,17 @@ class _ReviewedChoice(ChoiceMender):
         attempts = [] if has_structured_calls else self._attempts.ending_the_reply()
         for attempt, written in attempts:
             self._note_attempt(attempt, written)
-        if attempts and review.corrections:
-            self._attempts.remove()
+        text_end = self.scanner.length
+        if attempts:
+            text_end = self._failed[0].start
+        elif not self._places and self._unknown_markup and self._unknown_markup.calls:
+            text_end = self._unknown_markup.start
+            self._note_unknown_markup(self._unknown_markup)
+        # A stream does not hold unknown markup, which may be prose until its very end. So that text stays.
+        if review.corrections and (attempts or self._reply.whole):
+            self._attempts.remove_from(text_end)
         review.ending = Ending.NORMAL if self._malformed else ending
-        review.text = self._visible_text(self._failed[0].start if attempts else self.scanner.length)
+        review.text = self._visible_text(text_end)
         self._note_what_is_missing()
         self.calls -= len(pending.calls)
         numbered = []
@@ -138,7 +146,8 @@ class _ReviewedChoice(ChoiceMender):
         if written.strip() in plan.echoes:  # The model is quoting a tool's result.
             self._review.beyond_help = True
         elif attempt.unknown_tool:
-            self._review.note(Defect(RetryReason.UNKNOWN_TOOL, name=attempt.unknown_tool, written=written))
+            name = attempt.unknown_tool
+            self._review.note(Defect(RetryReason.UNKNOWN_TOOL, arguments=attempt.arguments, name=name, written=written))
         elif shown:
             self._review.note(
                 Defect(
@@ -151,6 +160,14 @@ class _ReviewedChoice(ChoiceMender):
             )
         else:
             self._review.beyond_help = True
+
+    def _note_unknown_markup(self, markup: UnknownMarkup) -> None:
+        for call in markup.calls:
+            tool = self._plan.own(call.tool)
+            error = "it is not in the form that calls take here"
+            self._review.note(
+                Defect(RetryReason.UNREADABLE_CALL, None, tool, None, call.tool.name, call.written, error)
+            )
 
     def _note_what_is_missing(self) -> None:
         review = self._review

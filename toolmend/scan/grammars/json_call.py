@@ -1,8 +1,10 @@
 """The name stands inside a JSON object: one object, several in a row, a list, or a list in an envelope."""
 
+import re
 from functools import lru_cache
 from typing import Any
 
+from toolmend import jsonio
 from toolmend.rules.dialect import Body
 from toolmend.rules.template import Template
 from toolmend.scan.cursor import Cursor, Unreadable
@@ -10,7 +12,9 @@ from toolmend.scan.grammars.reading import Enclosure, Reading, Written, next_in_
 from toolmend.scan.values import ValueReader, read_arguments
 
 _ANY_START = Template(["{", "[ {"])
+_FIRST_KEY = Template(['{ "{key}" :', "{ '{key}' :"])
 _TYPES = ("string", "integer", "number", "boolean", "array", "object")
+_TYPE = re.compile(rf"<?(?:{'|'.join(_TYPES)}|str|int|float|bool)>?(?:\s*[(,:].*| - .*)?", re.DOTALL)
 _SCHEMA_KEYS = {"type", "description", "enum", "items", "required", "default"}
 
 
@@ -19,7 +23,8 @@ class _NoCall(Exception):
 
 
 def read(body: Body, cursor: Cursor, at: int, enclosure: Enclosure) -> Reading | None:
-    if not cursor.match(start(body, marked=enclosure.marked), at):
+    starts_as_a_call = cursor.match(start(body, marked=enclosure.marked), at)
+    if not starts_as_a_call and not _starts_as_arguments(cursor, at):
         return None
     reader = ValueReader(cursor)
     reading = Reading([], at)
@@ -45,20 +50,38 @@ def read(body: Body, cursor: Cursor, at: int, enclosure: Enclosure) -> Reading |
     return reading
 
 
+def _starts_as_arguments(cursor: Cursor, at: int) -> bool:
+    first = cursor.forced and cursor.match(_FIRST_KEY, at)
+    return bool(first and first["key"] in cursor.names.parameters(cursor.forced))
+
+
+def _are_arguments(body: Body, fields: dict[str, Any], cursor: Cursor) -> bool:
+    """Whether these are the forced tool's arguments, and no call that happens to have the same keys."""
+    if not (cursor.forced and fields and fields.keys() <= cursor.names.parameters(cursor.forced)):
+        return False
+    names = (fields[key] for key in body.name_keys if isinstance(fields.get(key), str))
+    return not any(map(cursor.names.resolve, names))
+
+
 def _opens_a_tag(cursor: Cursor, at: int, enclosure: Enclosure) -> bool:
-    is_next_call = any(cursor.match(opener, at) for opener in enclosure.openers)
-    return cursor.peek(at) == "<" and cursor.peek(at + 1).isalpha() and not is_next_call
+    is_known = any(cursor.match(marker, at) for marker in (*enclosure.openers, *enclosure.closers))
+    return cursor.peek(at) == "<" and cursor.peek(at + 1).isalpha() and not is_known
 
 
 def start(body: Body, *, marked: bool) -> Template:
-    return _ANY_START if marked or body.name_as_key else _start_with_known_key(body)
+    if marked or (body.name_as_key and body.alone != "whole-reply"):
+        return _ANY_START
+    return _start_with_known_key(body)
 
 
 @lru_cache(maxsize=64)
 def _start_with_known_key(body: Body) -> Template:
     keys = [*body.name_keys, *body.argument_keys, *body.inner_keys, *body.ignored_keys]
     pieces = {"list": ["[ ", ""], "quote": ['"', "'", ""], "known": [*keys, *(key.replace("_", "\\_") for key in keys)]}
-    return Template(["{list}{ {quote}{known}{quote} :"], pieces)
+    patterns = ["{list}{ {quote}{known}{quote} :"] if keys else []
+    if body.name_as_key:
+        patterns.append('{list}{ "{tool}" : {')
+    return Template(patterns, pieces)
 
 
 def _calls(body: Body, value: Any, cursor: Cursor, enclosure: Enclosure) -> list[Written]:
@@ -67,6 +90,8 @@ def _calls(body: Body, value: Any, cursor: Cursor, enclosure: Enclosure) -> list
     if not isinstance(value, dict):
         raise _NoCall("it holds something other than calls")
     fields = {key.replace("\\_", "_"): each for key, each in value.items()}
+    if _are_arguments(body, fields, cursor):
+        return [Written(cursor.forced, fields)]
     function = fields.get("function")
     if isinstance(function, dict) and list(function) == ["name"] and fields.keys() & set(body.argument_keys):
         fields["function"] = function["name"]  # The arguments stand beside the object that holds the name.
@@ -97,6 +122,8 @@ def _call(body: Body, name: str, fields: dict[str, Any], cursor: Cursor, enclosu
         arguments = read_arguments(fields[given[0]], cursor.depth)
     except Unreadable as error:
         raise _NoCall(f"its arguments are unreadable: {error.reason}") from None
+    if cursor.names.is_description(name, others.get("description")) and _has_values(arguments, cursor, name):
+        del others["description"]
     # Definitions use the same keys as some calls do, but never the usual one.
     defines = given[0] != body.argument_keys[0] and ("description" in others or _all_schemas(arguments))
     if defines or (isinstance(arguments.get("properties"), dict) and "properties" not in parameters):
@@ -104,6 +131,23 @@ def _call(body: Body, name: str, fields: dict[str, Any], cursor: Cursor, enclosu
     if len(given) > 1 or (others and not enclosure.marked) or others.keys() & parameters:
         raise _NoCall("it has keys beside its name and arguments")
     return Written(name, arguments)
+
+
+def _has_values(arguments: dict[str, Any], cursor: Cursor, name: str) -> bool:
+    """Whether these are a call's arguments, and no summary of the parameters that stands beside the description."""
+    if not arguments or describes_parameters(arguments):
+        return False
+    tool = cursor.names.resolve(name)
+    declared = jsonio.child(tool.schema, "properties") if tool and isinstance(tool.schema, dict) else {}
+    descriptions = {jsonio.string(each, "description") for each in jsonio.objects(list(declared.values()))}
+    return not any(each and each in descriptions for each in arguments.values() if isinstance(each, str))
+
+
+def describes_parameters(arguments: dict[str, Any]) -> bool:
+    """Whether types or schemas stand where the values should."""
+    return _all_schemas(arguments) or any(
+        isinstance(each, str) and _TYPE.fullmatch(each) for each in arguments.values()
+    )
 
 
 def _all_schemas(arguments: dict[str, Any]) -> bool:

@@ -88,7 +88,8 @@ class Bedrock(WireProtocol):
         return request.tool_entries(body)
 
     def tool(self, entry: ToolEntry) -> Tool:
-        return Tool(entry.name, jsonio.child(entry.node, "inputSchema").get("json"))
+        schema = jsonio.child(entry.node, "inputSchema").get("json")
+        return Tool(entry.name, schema, description=entry.node.get("description"))
 
     def declaration(self, entry: ToolEntry) -> Declaration | None:
         holder = jsonio.child(entry.node, "inputSchema")

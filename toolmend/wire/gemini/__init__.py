@@ -106,7 +106,7 @@ class Gemini(WireProtocol):
 
     def tool(self, entry: ToolEntry) -> Tool:
         declared = self.declaration(entry)
-        return Tool(entry.name, declared.schema if declared else None)
+        return Tool(entry.name, declared.schema if declared else None, description=entry.node.get("description"))
 
     def declaration(self, entry: ToolEntry) -> Declaration | None:
         return request.declaration(entry.node)

@@ -81,7 +81,7 @@ class Responses(WireProtocol):
     def tool(self, entry: ToolEntry) -> Tool:
         if entry.kind is ToolKind.FIXED:
             return Tool(entry.name, _ONE_STRING, entry.namespace, freeform=True)
-        return Tool(entry.name, entry.node.get(self.schema_key), entry.namespace)
+        return super().tool(entry)
 
     def tool_config(self, body: Json) -> ToolConfig:
         output_format = jsonio.child(jsonio.child(body, "text"), "format")
