@@ -90,6 +90,10 @@ SCENES = {
         Step(bedrock.HOST, f"/model/qwen.qwen3-32b-v1%3A0/{verb}", bedrock.request(), bedrock.reply([f"Let me look.\n{LS_TEXT}"], size), "hermes")
         for verb, size in (("converse-stream", 9), ("converse", 0))
     ],
+    "lift-bedrock-invoke": [
+        Step(bedrock.HOST, f"/model/us.anthropic.claude-sonnet-4-6/{verb}", bedrock.INVOKE_REQUEST, bedrock.invoke_reply([f"Let me look.\n{LS_TEXT}"], size), "hermes")
+        for verb, size in (("invoke-with-response-stream", 30), ("invoke", 0))
+    ],
     "untouched": [
         step("openai-chat", [f"A call looks like this:\n\n> {READ_TEXT}\n\nShall I make one?"], ""),
         step("openai-chat", ["Let me look.", Native("Bash", '{"command": "ls"}')], ""),

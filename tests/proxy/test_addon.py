@@ -158,7 +158,7 @@ def test_what_is_not_json_passes_both_ways(proxy, upstream, status):
         )
 
 
-def test_a_signed_request_is_never_altered_and_its_reply_is_mended(proxy, upstream):
+def test_a_request_that_cannot_be_signed_again_is_not_altered_and_its_reply_is_mended(proxy, upstream):
     upstream.answer = reply("openai-chat", [LS_TEXT])
     headers = {"authorization": "AWS4-HMAC-SHA256 Credential=x", "accept-encoding": "gzip"}
     assert b'"tool_calls":[' in httpx.post(proxy.url + CHAT, content=BROKEN, headers=headers).content
@@ -170,7 +170,7 @@ def test_an_endpoint_that_passes_unrepaired_is_named_once(proxy, upstream):
     for verb in ("invoke", "invoke-with-response-stream"):
         httpx.post(f"{proxy.url}/model/a.b-v1:0/{verb}", content=BROKEN)
         assert upstream.requests[-1].body == BROKEN
-    assert proxy.log.count("traffic to Bedrock's InvokeModel passes unrepaired") == 1
+    assert proxy.log.count("traffic to Bedrock's InvokeModel for other models than Claude passes unrepaired") == 1
 
 
 def test_a_websocket_for_responses_is_declined_only_if_its_client_falls_back(proxy, upstream):

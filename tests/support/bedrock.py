@@ -1,5 +1,6 @@
 """Converse's requests and replies, and a boto3 client that looks nothing up."""
 
+import base64
 import json
 import os
 import struct
@@ -8,7 +9,7 @@ from zlib import crc32
 
 from botocore.eventstream import EventStreamBuffer
 
-from tests.support.replies import TOKENS, Native, Thought
+from tests.support.replies import BUILDERS, TOKENS, Native, Thought
 from tests.support.scanning import pieces
 from tests.support.tools import TOOLS
 from tests.support.upstream import Answer
@@ -17,6 +18,12 @@ HOST = "bedrock-runtime.us-east-1.amazonaws.com"
 EVENT_STREAM = "application/vnd.amazon.eventstream"
 KEY = "stand-in-key-0123"
 USAGE = {"inputTokens": 1, "outputTokens": TOKENS, "totalTokens": TOKENS + 1}
+INVOKE_REQUEST = {
+    "anthropic_version": "bedrock-2023-05-31",
+    "max_tokens": 1024,
+    "messages": [{"role": "user", "content": "What is here?"}],
+    "tools": [{"name": each["name"], "input_schema": each["parameters"]} for each in TOOLS],
+}
 
 
 def said(role, *blocks):
@@ -70,6 +77,15 @@ def reply(parts, size=0, reason=None):
     if not size:
         return Answer(json.dumps({"output": {"message": said("assistant", *blocks)}, **stop, **metadata}).encode())
     return Answer([frame(*each) for each in (*events, ("messageStop", stop), ("metadata", metadata))], EVENT_STREAM)
+
+
+def invoke_reply(parts, size=0):
+    """The same from InvokeModel, for one of Anthropic's models."""
+    whole, events = BUILDERS["anthropic"](parts, size or 2**62, False)
+    if not size:
+        return Answer(json.dumps(whole).encode())
+    chunks = ({"bytes": base64.b64encode(json.dumps(each).encode()).decode(), "p": "abcdefgh"} for each in events)
+    return Answer([frame("chunk", each) for each in chunks], EVENT_STREAM)
 
 
 def events_in(body):

@@ -16,7 +16,7 @@ from toolmend.wire.unrepaired import unrepaired_endpoint
         ("/v1beta/interactions/live", "Gemini's Interactions"),
         ("/ws/google.ai.generativelanguage.v1beta.GenerativeService.BidiGenerateContent", "Gemini's Live API"),
         ("/v1/projects/p/locations/l/publishers/mistralai/models/m%3ArawPredict", "Vertex's rawPredict"),
-        ("/model/a.b-v1%3A0/invoke-with-response-stream", "Bedrock's InvokeModel"),
+        ("/model/a.b-v1%3A0/invoke-with-response-stream", "Bedrock's InvokeModel for other models than Claude"),
         ("/v1/realtime?model=m", "OpenAI's Realtime"),
         ("/v1/threads/t/runs", "OpenAI's Assistants"),
         ("/v1/completions/", "legacy completions"),

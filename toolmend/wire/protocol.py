@@ -39,6 +39,7 @@ class Endpoint:
 
 class WireProtocol(ABC):
     name: ClassVar[str]
+    carries: ClassVar[str] = ""  # The protocol that it only wraps, if any. Rules know it by that name.
     path: ClassVar[re.Pattern[str]]  # Searched for in a request's path.
     history: ClassVar[type[History]]
     layout: ClassVar[type[Layout]] = Layout

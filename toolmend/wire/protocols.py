@@ -5,13 +5,16 @@ from urllib.parse import unquote
 
 from toolmend.wire.anthropic import ANTHROPIC
 from toolmend.wire.bedrock import BEDROCK
+from toolmend.wire.bedrock.invoke import INVOKE_MODEL
 from toolmend.wire.chat import CHAT
 from toolmend.wire.gemini import GEMINI
 from toolmend.wire.ollama import OLLAMA
 from toolmend.wire.protocol import Endpoint, WireProtocol
 from toolmend.wire.responses import RESPONSES
 
-PROTOCOLS: dict[str, WireProtocol] = {each.name: each for each in (CHAT, RESPONSES, ANTHROPIC, GEMINI, OLLAMA, BEDROCK)}
+PROTOCOLS: dict[str, WireProtocol] = {
+    each.name: each for each in (CHAT, RESPONSES, ANTHROPIC, GEMINI, OLLAMA, BEDROCK, INVOKE_MODEL)
+}
 
 
 def protocol_for(target: str) -> WireProtocol | None:

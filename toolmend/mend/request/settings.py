@@ -33,7 +33,7 @@ def _holds(condition: Mapping[str, Any], protocol: WireProtocol, body: Json) -> 
 def _values(key: str, protocol: WireProtocol, body: Json) -> list[Any]:
     """What a condition's key is for this request. A setting that is absent counts as null."""
     if key == "protocol":
-        return [protocol.name]
+        return [protocol.carries or protocol.name]
     if key != "tools":
         return [each.value for each in protocol.settings(body, key) if each.present] or [None]
     if not body.get("tools") and not any(protocol.tool_entries(body)):

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterator
 from types import MappingProxyType
+from typing import ClassVar
 
 from toolmend import jsonio
 from toolmend.calls import Tool, ToolConfig
@@ -56,7 +57,7 @@ class Anthropic(WireProtocol):
     setting_paths = MappingProxyType(
         {"stop": ("stop_sequences",), "reasoning_effort": ("output_config.effort",), "parallel_tool_calls": ()}
     )
-    gateway_paths = ("/messages", "/messages/count_tokens")
+    gateway_paths: ClassVar[tuple[str, ...]] = ("/messages", "/messages/count_tokens")
     key_header = "x-api-key"
     default_headers = MappingProxyType({"anthropic-version": "2023-06-01"})
     client_headers = ("anthropic-version", "anthropic-beta")

@@ -1,11 +1,14 @@
 """AWS's binary event stream. A frame is two lengths, their checksum, headers, a payload and a checksum of it all."""
 
+import binascii
 import struct
 from collections.abc import Callable
+from functools import lru_cache
 from typing import Any
 from zlib import crc32
 
 from toolmend import jsonio
+from toolmend.jsonio import Json
 from toolmend.wire.framing import Frame, Framer
 
 FAILURE = "error"  # The name under which any exception or error frame is decoded.
@@ -39,6 +42,7 @@ def _header(name: bytes, value: bytes) -> bytes:
     return bytes([len(name)]) + name + struct.pack(">BH", _STRING, len(value)) + value
 
 
+@lru_cache(maxsize=16)  # The frames of a stream have the same few.
 def _headers(head: bytes) -> dict[bytes, bytes]:
     """Raises IndexError if they stop short."""
     headers = {}
@@ -128,11 +132,32 @@ def is_event_stream(start: bytes) -> bool:
     return start.startswith(b"\0")
 
 
+def unwrapped(chunk: Json) -> bytes:
+    """InvokeModel sends each of the model's own events as base64. Empty for any other payload."""
+    try:
+        return binascii.a2b_base64(chunk["bytes"])
+    except (KeyError, TypeError, ValueError):
+        return b""
+
+
+def wrapped(event: bytes) -> Json:
+    return {"bytes": binascii.b2a_base64(event, newline=False).decode()}
+
+
 def edit_payloads(body: bytes, edit: Callable[[bytes], bytes]) -> bytes:
     """With new lengths and checksums. What follows the last intact frame is edited as it is."""
     framer = EventStream()
-    frames = [_pack(_edited_head(frame.head, edit), edit(frame.payload)) for frame in framer.feed(body)]
+    frames = [_pack(_edited_head(frame.head, edit), _edited(frame.payload, edit)) for frame in framer.feed(body)]
     return b"".join(frames) + edit(bytes(framer.pending))
+
+
+def _edited(payload: bytes, edit: Callable[[bytes], bytes]) -> bytes:
+    chunk = jsonio.parsed(payload)
+    event = unwrapped(chunk)
+    if not event:
+        return edit(payload)
+    edited = edit(event)
+    return payload if edited == event else jsonio.dumps(chunk | wrapped(edited))
 
 
 def _edited_head(head: bytes, edit: Callable[[bytes], bytes]) -> bytes:
