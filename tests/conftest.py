@@ -1,4 +1,5 @@
 import gc
+import os
 from contextlib import ExitStack
 from dataclasses import dataclass
 from pathlib import Path
@@ -30,6 +31,18 @@ def no_public_roots(tmp_path_factory):
     """No test leaves loopback, and each new HTTP client would take 25 ms or more to load the system's certificates."""
     with pytest.MonkeyPatch.context() as patch:
         patch.setenv("SSL_CERT_FILE", str(Authority(tmp_path_factory.mktemp("roots")).root))
+        yield
+
+
+@pytest.fixture(scope="session", autouse=True)
+def no_aws_credentials():
+    """A signed request makes toolmend look for them, and no file, profile or metadata service may play a part."""
+    with pytest.MonkeyPatch.context() as patch:
+        for name in [each for each in os.environ if each.startswith("AWS_")]:
+            patch.delenv(name)
+        for name in ("AWS_CONFIG_FILE", "AWS_SHARED_CREDENTIALS_FILE", "BOTO_CONFIG"):
+            patch.setenv(name, os.devnull)
+        patch.setenv("AWS_EC2_METADATA_DISABLED", "true")
         yield
 
 

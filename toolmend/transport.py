@@ -9,6 +9,7 @@ from pathlib import Path
 from typing import Any
 
 import httpx2
+from anyio import to_thread
 from httpx2._utils import get_environment_proxies  # It has no public name. If it moves, this import fails.
 
 from toolmend.credentials import secrets_in
@@ -17,6 +18,7 @@ from toolmend.mend.driver import IDEMPOTENCY_HEADER, Driver
 from toolmend.mend.failures import CONNECTION_BROKE, note_lost_connection, words_of
 from toolmend.mend.mender import Mender, is_signed
 from toolmend.mend.retry.attempts import SecondRequests
+from toolmend.mend.signing import Signature
 from toolmend.mend.stages import End
 from toolmend.report import Kind, Report, printable
 from toolmend.wire.protocols import protocol_for
@@ -101,9 +103,12 @@ class Transport(_Repairing, httpx2.BaseTransport):
 
     def _drive(self, call: "_Call") -> Generator[Command, None, None]:
         try:
-            while request := call.next_request():
+            while call.has_request:
+                if signature := call.unverified_signature:
+                    yield from call.verified(signature.verify())
+                    continue
                 try:
-                    response = self._transport.handle_request(request)
+                    response = self._transport.handle_request(call.next_request())
                     try:
                         yield from call.head(response)
                         for chunk in response.stream:
@@ -133,9 +138,13 @@ class AsyncTransport(_Repairing, httpx2.AsyncBaseTransport):
 
     async def _drive(self, call: "_Call") -> AsyncGenerator[Command, None]:
         try:
-            while request := call.next_request():
+            while call.has_request:
+                if signature := call.unverified_signature:
+                    for command in call.verified(await to_thread.run_sync(signature.verify)):
+                        yield command
+                    continue
                 try:
-                    response = await self._transport.handle_async_request(request)
+                    response = await self._transport.handle_async_request(call.next_request())
                     try:
                         for command in call.head(response):
                             yield command
@@ -164,31 +173,62 @@ class _Call:
         self.library = import_module(type(request).__module__.partition(".")[0])  # httpx2 or httpx
         self._request = request
         self._on_report = on_report
-        url = str(request.url)
-        self._signed = is_signed(url, request.headers.get("authorization", ""))
-        exchange = mender.attempts(url, body, signed=self._signed)
-        assert exchange
-        self._exchange = exchange
-        self._driver = Driver(exchange)
-        self._next_body: bytes | None = exchange.request
+        self._mender = mender
+        self._signature = _signature_of(request, body)
         self._extensions: dict[str, Any] = {}
         self._aborted = False
+        self._begin()
+
+    def _begin(self, obstacle: str = "") -> None:
+        """With an `obstacle` to signing it again, the request goes out as it came."""
+        exchange = self._mender.attempts(str(self._request.url), self._request.content, signed=bool(obstacle))
+        assert exchange
+        if obstacle:
+            exchange.report.warn(obstacle)
+        self._exchange = exchange
+        self._driver = Driver(exchange, obstacle=obstacle)
+        self._next_body: bytes | None = exchange.request
+
+    @property
+    def has_request(self) -> bool:
+        return self._next_body is not None
+
+    @property
+    def _is_second(self) -> bool:
+        return len(self._exchange.report.attempts) > 1
+
+    @property
+    def unverified_signature(self) -> Signature | None:
+        """The client's, if the next request cannot be sent until that has been verified."""
+        if not self._signature or self._signature.is_verified:
+            return None
+        return self._signature if self._is_second or self._next_body != self._request.content else None
+
+    def verified(self, obstacle: str) -> Iterator[Command]:
+        """Takes what `Signature.verify` returned."""
+        if obstacle and self._is_second:
+            self._next_body = None
+            self._exchange.withdraw(obstacle)
+            yield from self._carry_out(self._driver.decline(obstacle))
+        elif obstacle:
+            self._begin(obstacle)
 
     def next_request(self) -> Any:
-        """What to send upstream now, or None if the reply is over."""
         body = self._next_body
+        assert body is not None
         self._next_body = None
-        if body is None:
-            return None
         original = self._request
         headers = original.headers.copy()
-        if len(self._exchange.report.attempts) > 1:
+        if self._is_second:
             headers.pop(IDEMPOTENCY_HEADER, None)
         if body != original.content:
             headers.pop("transfer-encoding", None)
             headers["content-length"] = str(len(body))
-        if self._exchange.mends_reply and not self._signed:
+        signature = self._signature
+        if self._exchange.mends_reply and (not signature or signature.is_verified):
             headers["accept-encoding"] = "identity"
+        if signature and signature.is_verified:
+            signature.renew(headers, body)
         request = self.library.Request(
             "POST", original.url, headers=headers, stream=self.library.ByteStream(body), extensions=original.extensions
         )
@@ -297,6 +337,15 @@ def _transport_options(
 
 def _is_for_a_model(request: Any) -> bool:
     return request.method == "POST" and protocol_for(request.url.raw_path.decode("ascii")) is not None
+
+
+def _signature_of(request: Any, body: bytes) -> Signature | None:
+    url = request.url
+    target = url.raw_path.decode("ascii")
+    if not is_signed(target, request.headers.get("authorization", "")):
+        return None
+    port = url.port or (443 if url.scheme == "https" else 80)
+    return Signature(request.headers.get("host", ""), target, request.headers, body, (url.host, port))
 
 
 def _client_options(connect: Callable[..., Any], wrap: Callable[[Any], Any], given: dict[str, Any]) -> dict[str, Any]:

@@ -78,7 +78,7 @@ def test_a_request_with_a_key_is_mended(with_key, upstream):
 
 
 @STREAMED
-def test_a_signed_request_stays_as_it_is_and_its_reply_is_mended(signing, upstream, stream):
+def test_without_credentials_a_signed_request_stays_as_it_is_and_its_reply_is_mended(signing, upstream, stream):
     upstream.answer = reply([LS_TEXT], 5 * stream)
     blocks, reason = converse(
         signing, UNANSWERED, stream=stream, model="arn:aws:bedrock:r:1:profile/us.deepseek.r1-v1:0"

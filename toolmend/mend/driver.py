@@ -16,6 +16,7 @@ from enum import Enum, auto
 from toolmend.mend.commands import Abort, AskAgain, Command, KeepAlive, SendData, SendHead
 from toolmend.mend.failures import note_error_status
 from toolmend.mend.interfaces import Attempting
+from toolmend.mend.refusals import HINT_HEADER, header_value
 from toolmend.mend.stages import BodyFilter, End
 from toolmend.mend.upstream_reply import Undecodable, UpstreamReply, framing_for
 from toolmend.report import cause_of
@@ -106,7 +107,7 @@ class Driver:
 
     `hold` holds any reply whole. `hiding` takes secrets out of a streamed body before anything reads it. `received`
     has each attempt's reply, and with `keep` its body too. The caller must be able to carry out AskAgain, unless the
-    exchange allows no second request.
+    exchange allows no second request. `obstacle` says why the request could not be mended, for an error's hint.
     """
 
     def __init__(
@@ -116,12 +117,14 @@ class Driver:
         hold: bool = False,
         hiding: BodyFilter | None = None,
         keep: bool = False,
+        obstacle: str = "",
         clock: Callable[[], float] = time.monotonic,
     ) -> None:
         self._exchange = exchange
         self.hold = hold
         self._hiding = hiding
         self._keep = keep
+        self._obstacle = obstacle
         self._clock = clock
         self._last_heard = self._last_sent = clock()
         self._state = State.WAITING
@@ -204,6 +207,13 @@ class Driver:
         self._state = _TRANSITIONS[self._state][event]
         return _send(out) + (self._ask_again() or self._finish(cause))
 
+    def decline(self, obstacle: str) -> list[Command]:
+        """In place of an attempt that the caller cannot send after all."""
+        self._obstacle = obstacle
+        self.received.pop()
+        self._reply = self.received[-1]
+        return self._finish(obstacle)
+
     def _end_streamed(self, how: End, cause: str) -> tuple[Event, bytes]:
         """The event, and what the client gets now."""
         out = self._reply.end_stream(how, cause)
@@ -264,6 +274,9 @@ class Driver:
         report.status = reserve.head.status
         if reserve.error is not None:  # Only this one is a failure: another request has got round any other.
             note_error_status(report, report.status, reserve.error)
+            if self._obstacle:
+                hints = filter(None, (reserve.head.changes.get(HINT_HEADER), header_value(self._obstacle)))
+                reserve.head.changes[HINT_HEADER] = "; ".join(hints)
         return [reserve.head, *_send(reserve.body)]
 
     def _abandon(self) -> list[Command]:

@@ -145,7 +145,7 @@ class Toolmend:
         elif not (protocol := protocol_for(request.path)):
             self._other_request(flow, settings)
         elif request.method == "POST":
-            self._begin(flow, settings)
+            return self._begin(flow, settings)
         elif protocol.has_websocket and request.headers.get("upgrade", "").lower() == "websocket":
             self._websocket(flow, settings, protocol.name)
         return None
@@ -221,7 +221,7 @@ class Toolmend:
             flow.response = endpoints.answer(flow.request, settings)
         return None
 
-    def _begin(self, flow: http.HTTPFlow, settings: Settings) -> None:
+    def _begin(self, flow: http.HTTPFlow, settings: Settings) -> Awaitable[None] | None:
         try:
             exchange = FlowExchange.begin(
                 flow, settings.rules.current(), observing=settings.observing, keep=self._saving.keeping
@@ -229,9 +229,11 @@ class Toolmend:
         except UnknownRecording as error:
             file = getattr(ctx.options, "rfile", None) or ", ".join(getattr(ctx.options, "client_replay", ()))
             logger.warning("toolmend: %s", printable(f"a flow of {file or 'a file'} was left as it is: {error}"))
-            return
-        if exchange:
-            self._exchanges[flow] = exchange
+            return None
+        if not exchange:
+            return None
+        self._exchanges[flow] = exchange
+        return exchange.signing() if exchange.signing else None
 
     def _end(self, flow: http.HTTPFlow, settings: Settings) -> None:
         self._watchdog.discard(flow)

@@ -1,7 +1,9 @@
 """One LLM exchange as mitmproxy sees it: live, replayed by a client or a server, or read from a file."""
 
-from collections.abc import Awaitable
+import asyncio
+from collections.abc import Awaitable, Callable
 from dataclasses import replace
+from functools import partial
 
 from mitmproxy import http
 
@@ -11,13 +13,15 @@ from toolmend.mend.commands import Abort, AskAgain, Command, SendHead
 from toolmend.mend.driver import Driver, is_held_whole
 from toolmend.mend.failures import note_lost_connection
 from toolmend.mend.interfaces import Attempting
-from toolmend.mend.mender import Mender, is_signed
+from toolmend.mend.mender import Mender
 from toolmend.mend.observe import ObservingDriver
+from toolmend.mend.retry.attempts import Attempts
+from toolmend.mend.signing import Signature
 from toolmend.mend.stages import End
 from toolmend.mend.upstream_reply import unreadable_kind
 from toolmend.proxy.endpoints import is_for_the_proxy
 from toolmend.proxy.gateway.quoted_keys import QuotedKey
-from toolmend.proxy.messages import change_headers, copy_of, decoded, hide_in_head, send_in_chunks
+from toolmend.proxy.messages import change_headers, copy_of, decoded, hide_in_head, send_in_chunks, signature_of
 from toolmend.proxy.recordings import stored
 from toolmend.proxy.recordings.recording import REPORT_KEY, Recording
 from toolmend.proxy.recordings.redaction import credentials_of, redact_originals
@@ -44,6 +48,9 @@ class FlowExchange:
         self._driver: Driver | None = None
         self._sent: http.Request | None = None  # As it left, once a live upstream has answered it.
         self._quoted_key: QuotedKey | None = None
+        self._signature: Signature | None = None
+        # Set if the request is signed and needs a repair. It must be awaited before the request leaves.
+        self.signing: Callable[[], Awaitable[None]] | None = None
 
     @property
     def report(self) -> Report:
@@ -76,25 +83,56 @@ class FlowExchange:
                 return None
             unread.report.error(f"the request passed unrepaired: {error}", unreadable_kind(error))
             return cls(unread, Recording.begin(b""), observing=observing, keep=False)
-        signed = is_signed(path, request.headers.get("authorization", ""))
-        if saved:
-            exchange = stored.as_before(saved, mender, url, signed)
-        else:
-            exchange = mender.attempts(url, body, signed=signed)
+        signature = signature_of(flow)
+        is_leaving = flow.live and not flow.response and not observing
+        # A saved flow shows whether it was signed again: only then was anything sent but the client's own request.
+        was_signed_again = saved is not None and bool(saved.later or saved.first.request != body)
+        frozen = signature is not None and not (is_leaving or was_signed_again)
+        mend = partial(stored.as_before, saved, mender, url) if saved else partial(mender.attempts, url, body)
+        exchange = mend(signed=frozen)
         if not exchange:
             return None
-        if not observing and not signed:
-            if exchange.request != body:
-                request.content = exchange.request
-            if exchange.mends_reply:
-                request.headers["accept-encoding"] = "identity"
         recording = saved or Recording.begin(body, provider=mender.forced)
         if saved and not flow.response:
             recording = Recording.begin(saved.first.request, gateway_path=saved.gateway_path, provider=saved.provider)
         recording = replace(recording, learned=exchange.learned)
         begun = cls(exchange, recording, observing=observing, keep=keep or saved is not None)
+        if signature and is_leaving:
+            begun._signature = signature
+            if exchange.request != body:
+                begun.signing = partial(begun._sign, flow, body, mend)
+        elif not observing and not frozen:
+            begun._put_request(request, body)
+        if recording.not_signed:
+            exchange.report.warn(recording.not_signed)
         begun.record(flow)
         return begun
+
+    def _put_request(self, request: http.Request, body: bytes) -> None:
+        """`body` is the one that it has now."""
+        if self.exchange.request != body:
+            request.content = self.exchange.request
+        if self.exchange.mends_reply:
+            request.headers["accept-encoding"] = "identity"
+
+    async def _sign(self, flow: http.HTTPFlow, body: bytes, mend: Callable[..., Attempting | None]) -> None:
+        assert self._signature
+        request = flow.request
+        if obstacle := await self._obstacle():
+            self.exchange = mend(signed=True) or self.exchange
+            self.report.warn(obstacle)
+            self.record(flow)
+        else:
+            self._put_request(request, body)
+            self._signature.renew(request.headers, request.raw_content or b"")
+
+    async def _obstacle(self) -> str:
+        """Why the request must not be changed, if it must not."""
+        if not self._signature or self._signature.is_verified:
+            return ""
+        obstacle = await asyncio.to_thread(self._signature.verify)
+        self._recording = replace(self._recording, not_signed=obstacle)
+        return obstacle
 
     @classmethod
     def through_gateway(cls, exchange: GatewayExchange, path: str, original: bytes, *, keep: bool) -> "FlowExchange":
@@ -174,11 +212,16 @@ class FlowExchange:
         if self.relay:
             self._recording = self._recording.with_first(ending=End.COMPLETE)
         sending = Sending(
-            flow, self._sent, self._driver, self.exchange.report, self._key(flow), stall_seconds, self._keep
+            flow, self._sent, self._driver, self.report, self._key(flow), stall_seconds, self._keep, self._signature
         )
         later = LaterAttempts(sending, self.relay.sent if self.relay else None)
         self._mended = True
-        await later.run(body)
+        commands: list[Command] = [AskAgain(body)]
+        if obstacle := await self._obstacle():
+            assert isinstance(self.exchange, Attempts)  # The gateway signs nothing.
+            self.exchange.withdraw(obstacle)
+            commands = self._driver.decline(obstacle)
+        await later.run(commands)
         self._recording = replace(self._recording, attempts=(self._recording.first, *later.attempts))
 
     def end(self, flow: http.HTTPFlow) -> None:
@@ -275,13 +318,14 @@ class FlowExchange:
 
     def _holding_driver(self, flow: http.HTTPFlow) -> Driver:
         recording = self._recording
+        driver = partial(Driver, self.exchange, keep=self._keep, obstacle=recording.not_signed)
         if self._sent:
             key = self._key(flow)
             hiding = key.in_stream() if key else None
-            return Driver(self.exchange, hold=True, hiding=hiding, keep=self._keep)
+            return driver(hold=True, hiding=hiding)
         is_whole = all(each.ending is End.COMPLETE for each in recording.attempts)
         # With the clock stopped, no keep-alive gets into the body.
-        return Driver(self.exchange, hold=is_whole, keep=self._keep, clock=lambda: 0.0)
+        return driver(hold=is_whole, clock=lambda: 0.0)
 
 
 def _head_in(commands: list[Command]) -> SendHead:

@@ -5,10 +5,13 @@ from copy import copy
 from http.client import responses as reason_phrases
 
 from mitmproxy import http
+from mitmproxy.proxy.mode_specs import RegularMode, ReverseMode, UpstreamMode
 
 from toolmend.calls import LimitExceeded
 from toolmend.credentials import Secrets
 from toolmend.mend.compression import LARGEST_DECODED, decompress
+from toolmend.mend.mender import is_signed
+from toolmend.mend.signing import Signature
 
 
 def decoded(message: http.Message, limit: int) -> bytes:
@@ -38,6 +41,20 @@ def copy_of(request: http.Request) -> http.Request:
     twin.data = copy(request.data)
     twin.headers = copy(request.headers)  # Its fields are a tuple.
     return twin
+
+
+def signature_of(flow: http.HTTPFlow) -> Signature | None:
+    """The AWS signature that the flow's request has now, if any."""
+    request = flow.request
+    if not is_signed(request.path, request.headers.get("authorization", "")):
+        return None
+    mode = flow.client_conn.proxy_mode
+    host = request.host
+    if request.scheme == "https" and not isinstance(mode, RegularMode | UpstreamMode):
+        host = flow.client_conn.sni or host  # We have only an address, whose certificate must be for this name.
+    destination = None if isinstance(mode, ReverseMode) else (host, request.port)
+    body = request.raw_content or b""
+    return Signature(request.host_header or "", request.path, copy(request.headers), body, destination)
 
 
 def set_status(response: http.Response, status: int) -> None:

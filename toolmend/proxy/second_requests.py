@@ -9,9 +9,10 @@ from mitmproxy import ctx, http
 from toolmend.mend.commands import Abort, AskAgain, Command, KeepAlive, SendData, SendHead
 from toolmend.mend.driver import Driver
 from toolmend.mend.failures import CONNECTION_BROKE
+from toolmend.mend.signing import Signature
 from toolmend.mend.stages import End
 from toolmend.proxy.compat import inject
-from toolmend.proxy.compat.resend import Arrival, Ended, Resend
+from toolmend.proxy.compat.resend import Arrival, Ended, Resend, second_request
 from toolmend.proxy.gateway.quoted_keys import QuotedKey
 from toolmend.proxy.messages import change_headers, hide_in_head, send_in_chunks, set_status
 from toolmend.proxy.recordings.recording import RecordedAttempt
@@ -22,7 +23,10 @@ _SECONDS_BETWEEN_LOOKS = 0.2
 
 @dataclass
 class Sending:
-    """`sent` is the flow's request as it left, and `key` the gateway's. With `keep`, the flow gets the whole body."""
+    """`sent` is the flow's request as it left, and `key` the gateway's. With `keep`, the flow gets the whole body.
+
+    `signature` is the client's, if it signed its request.
+    """
 
     flow: http.HTTPFlow
     sent: http.Request
@@ -31,6 +35,7 @@ class Sending:
     key: QuotedKey | None
     stall_seconds: float
     keep: bool
+    signature: Signature | None
 
 
 class LaterAttempts:
@@ -52,8 +57,9 @@ class LaterAttempts:
         self._content_type = ""  # The upstream's, in the attempt that is under way.
         self.attempts: list[RecordedAttempt] = []
 
-    async def run(self, body: bytes) -> None:
-        self._next = body
+    async def run(self, commands: list[Command]) -> None:
+        """Carry out `commands`, and all that follows from them."""
+        await self._carry_out(commands)
         while self._next is not None:
             body = self._next
             self._next = None
@@ -70,7 +76,10 @@ class LaterAttempts:
         arrivals: asyncio.Queue[Arrival] = asyncio.Queue()
         ending = End.BROKEN
         try:
-            request = Resend(self._flow, sending.sent, body, arrivals.put_nowait)
+            outgoing = second_request(sending.sent, body)
+            if sending.signature:
+                sending.signature.renew(outgoing.headers, body)
+            request = Resend(self._flow, outgoing, arrivals.put_nowait)
             try:
                 await request.start()
                 ending = await self._follow(arrivals)

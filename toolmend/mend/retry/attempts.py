@@ -143,6 +143,14 @@ class Attempts:
             self.report.attempts.append(Attempt(str(self._retry.reason)))
         return body
 
+    def withdraw(self, obstacle: str) -> None:
+        """What `next_request` gave cannot be sent after all."""
+        if self.report.attempts.pop().cause == REFIT:
+            self._refitting.withdraw()
+        elif self._retry:
+            self._retry.asked -= 1
+        self.report.warn(obstacle)
+
     def withheld(self) -> bytes:
         return self._retry.withheld() if self._retry else b""
 

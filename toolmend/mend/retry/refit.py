@@ -143,13 +143,18 @@ class Refitting:
         """The client gets an error that says nothing of whether the refit helped."""
         self._at_first_refusal = None
 
-    def failed(self) -> None:
+    def withdraw(self) -> None:
         """The client gets the first refusal, so the report goes back to that request."""
         if self._at_first_refusal:
             self._report.go_back_to(self._at_first_refusal)
+            self._at_first_refusal = None
+
+    def failed(self) -> None:
+        """The same, after refits that were sent."""
+        if self._at_first_refusal:
+            self.withdraw()
             tried = self._in_words(self._tried)
             self._report.warn(f"sending it again with {tried} did not help", Kind.REFUSED, "request")
-            self._at_first_refusal = None
 
     def _remember(self, applied: list[Remedy]) -> None:
         lasting = [each.rules for each in applied if each.scope is not Scope.REQUEST]

@@ -24,27 +24,31 @@ class Ended:
 type Arrival = http.Response | bytes | Ended
 
 
-class Resend(ReplayHandler):
-    """`sent` is the flow's request as it left. No addon sees this one as a flow; all see its connections."""
+def second_request(sent: http.Request, body: bytes) -> http.Request:
+    """`sent` is the flow's request as it left."""
+    request = copy_of(sent)
+    request.headers.pop("transfer-encoding", None)
+    request.headers.pop(IDEMPOTENCY_HEADER, None)
+    request.headers["accept-encoding"] = "identity"
+    set_body(request, body)
+    return request
 
-    def __init__(
-        self, first: http.HTTPFlow, sent: http.Request, body: bytes, arrived: Callable[[Arrival], None]
-    ) -> None:
-        self._request = copy_of(sent)
-        self._request.headers.pop("transfer-encoding", None)
-        self._request.headers.pop(IDEMPOTENCY_HEADER, None)
-        self._request.headers["accept-encoding"] = "identity"
-        set_body(self._request, body)
+
+class Resend(ReplayHandler):
+    """Sends `request` the way that `first` took. No addon sees it as a flow; all see its connections."""
+
+    def __init__(self, first: http.HTTPFlow, request: http.Request, arrived: Callable[[Arrival], None]) -> None:
+        self._request = request
         self._arrived = arrived
         via = first.server_conn.via
-        flow = http.HTTPFlow(first.client_conn, Server(address=(sent.host, sent.port)))
+        flow = http.HTTPFlow(first.client_conn, Server(address=(request.host, request.port)))
         flow.request = copy_of(self._request)
         super().__init__(flow, ctx.options)
         server = self.layer.context.server
         server.sni = first.server_conn.sni
         server.via = flow.server_conn.via = via
         is_upstream_mode = isinstance(first.client_conn.proxy_mode, UpstreamMode)
-        asks_for_a_url = is_upstream_mode and sent.scheme == "http" and sent.authority
+        asks_for_a_url = is_upstream_mode and request.scheme == "http" and request.authority
         self.layer.mode = layers.HTTPMode.upstream if asks_for_a_url else layers.HTTPMode.transparent
 
     async def start(self) -> None:
@@ -80,7 +84,7 @@ class Resend(ReplayHandler):
 async def fetch(first: http.HTTPFlow, sent: http.Request, body: bytes) -> http.Response:
     """`Resend`, for a reply that is wanted whole. Raises ConnectionError."""
     arrivals: asyncio.Queue[Arrival] = asyncio.Queue()
-    request = Resend(first, sent, body, arrivals.put_nowait)
+    request = Resend(first, second_request(sent, body), arrivals.put_nowait)
     response = None
     chunks = []
     try:
