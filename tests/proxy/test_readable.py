@@ -25,7 +25,7 @@ from toolmend.mend.stages import End
 from toolmend.proxy.recordings.compare import replay
 from toolmend.proxy.recordings.files import FlowFile
 from toolmend.proxy.recordings.paths import Format, UnreadableFlows, flow_files
-from toolmend.proxy.recordings.readable import bodies, layout, writing, yaml_text
+from toolmend.proxy.recordings.readable import bodies, layout, writing, yaml_text, yaml_values
 from toolmend.proxy.recordings.recorder import Recorder
 from toolmend.proxy.recordings.recording import RecordedAttempt, Recording
 from toolmend.wire.transcript import transcribe
@@ -64,8 +64,8 @@ def questions(file):
 @settings(max_examples=300)
 @given(BODIES)
 def test_any_body_comes_back_as_it_was(body):
-    fields = writing.indented(yaml_text.dump({"reply": bodies.reply_to_fields(body), "end": True}), "  ")
-    assert bodies.reply_from_fields(yaml_text.load(fields)["reply"]) == body
+    fields = yaml_text.indented(yaml_text.dump({"reply": bodies.reply_to_fields(body), "end": True}), "  ")
+    assert bodies.reply_from_fields(yaml_values.load(fields)["reply"]) == body
 
 
 def exchange_in(protocol, size):
@@ -158,18 +158,25 @@ def test_the_manuals_recording_is_mended_and_updated(encoding, tmp_path):
 @pytest.mark.parametrize(
     ("old", "new", "said"),
     [
-        ("recording: 1", "recording: 2", "a.yaml:1: it was saved by a later release"),
-        ("toolmend_recording: 1\n", "", "a.yaml:1: a recording starts with 'toolmend_recording: 1'"),
-        ("recording: 1", "recording: '1'", "a.yaml:1: the version must be 1, with no quotes"),
+        ("recording: 2", "recording: 3", "a.yaml:1: it was saved by a later release"),
+        ("toolmend_recording: 2\n", "", "a.yaml:1: a recording starts with 'toolmend_recording: 2'"),
+        ("recording: 2", "recording: 1", "a.yaml:14: 'based_on' needs 'toolmend_recording: 2'"),
+        ("recording: 2", "recording: '2'", "a.yaml:1: the version must be 2, with no quotes"),
         ("exchanges:", "exchange:", "a.yaml:2: unknown key 'exchange'; did you mean 'exchanges'?"),
-        ("    calls:", "    cals:", "a.yaml:21: unknown key 'cals'; did you mean 'calls'?"),
-        ("text: Let me look.", "text: 5", "a.yaml:20: 'text' must be text, but is 5; put quotes around it"),
-        ("text: Let me look.", "body: x", "a.yaml:19: a reply has only one of"),
-        ("    stream:", "\tstream:", "a.yaml:15: not valid YAML: this line is indented with a tab"),
+        ("    calls:", "    cals:", "a.yaml:23: unknown key 'cals'; did you mean 'calls'?"),
+        ("text: Let me look.", "text: 5", "a.yaml:22: 'text' must be text, but is 5; put quotes around it"),
+        ("text: Let me look.", "body: x", "a.yaml:21: a reply has only one of"),
+        ("    stream:", "\tstream:", "a.yaml:17: not valid YAML: this line is indented with a tab"),
         ("url: /v1", "url: v1", "a.yaml:3: 'url' must be a path"),
-        ("/v1/chat/completions", "/api/chat", "a.yaml:10: give 'body' or 'events'"),
-        ("stream: true", "stream: .nan", "a.yaml:12: this exchange cannot be used"),
-        ("text: Let me look.", "text: !!binary AAAA", "a.yaml:12: this exchange cannot be used"),
+        ("/v1/chat/completions", "/api/chat", "a.yaml:11: give 'body' or 'events'"),
+        ("  name: oslo", "  name: oslo\n  method: get", "a.yaml:5: 'method' must be a word in capitals"),
+        ("on: oslo", "on: lima", "a.yaml:14: no request above has the name 'lima'"),
+        ("  based_on: oslo\n", "", "a.yaml:19: '$same' needs 'based_on'"),
+        ("tools: $same", "tools: $same tools", "a.yaml:20: this is no form of '$same'"),
+        ("tools: $same", "tools: [$same, $same]", "a.yaml:20: '$same' takes an item twice"),
+        ("tools: $same", "tools: *tools", "a.yaml:20: not valid YAML: found undefined alias"),
+        ("stream: true", "stream: .nan", "a.yaml:13: this exchange cannot be used"),
+        ("text: Let me look.", "text: !!binary AAAA", "a.yaml:13: this exchange cannot be used"),
     ],
 )
 def test_a_mistake_is_named_by_its_line(old, new, said):
@@ -209,10 +216,10 @@ def test_a_full_disk_and_a_crash_cost_only_their_own_flows(name, written, tmp_pa
 
 
 def test_a_file_written_by_hand_is_appended_to_or_refused(tmp_path):
-    exchanges = BY_HAND.removeprefix(layout.HEAD)
+    exchanges = BY_HAND.removeprefix(layout.head())
     texts = {
-        "indented.yaml": layout.HEAD + writing.indented(exchanges, "  ").rstrip(),
-        "upside-down.yaml": f"exchanges:\n{exchanges}toolmend_recording: 1\n",
+        "indented.yaml": layout.head() + yaml_text.indented(exchanges, "  ").rstrip(),
+        "upside-down.yaml": f"exchanges:\n{exchanges}toolmend_recording: 2\n",
     }
     for name, text in texts.items():
         (tmp_path / name).write_text(text)

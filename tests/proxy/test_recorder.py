@@ -9,7 +9,7 @@ import pytest
 from tests.proxy.test_readable import BY_HAND, FLOWS, TEXT, questions, run
 from tests.support.recordings import saved
 from toolmend.proxy.launch import process
-from toolmend.proxy.recordings.readable import comments, yaml_text
+from toolmend.proxy.recordings.readable import comments, yaml_text, yaml_values
 from toolmend.proxy.recordings.recorder import Recorder
 
 NO_RECORDINGS = {
@@ -113,5 +113,5 @@ def test_comments_are_all_kept_and_change_no_value(seed):
     for _ in range(2):
         new = {"a": value(3)}
         old = comments.carried_over(old, yaml_text.dump(new))
-        assert yaml_text.load(old) == new
+        assert yaml_values.load(old) == new
         assert [old.count(f"# c{at}.") for at in range(len(lines))] == [1] * len(lines)

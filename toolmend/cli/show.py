@@ -11,7 +11,8 @@ from toolmend.report import printable
 
 @click.command(short_help="Print recordings in the readable form.")
 @click.argument("paths", nargs=-1, required=True, type=click.Path(exists=True, path_type=Path))
-def show(paths: tuple[Path, ...]) -> None:
+@click.option("--whole", is_flag=True, help="Write each request in full, so that any exchange can be deleted.")
+def show(paths: tuple[Path, ...], whole: bool) -> None:
     """Print recordings of any format as one YAML recording, without credentials.
 
     PATHS are files or folders. Exits with 2 if one is damaged; its whole flows are still printed.
@@ -27,7 +28,8 @@ def show(paths: tuple[Path, ...]) -> None:
             files += flow_files(path)
         except UnreadableFlows as error:
             problems.append(str(error))
-    _print(layout.HEAD)
+    version = layout.WHOLE if whole else layout.VERSION
+    _print(layout.head(version))
     for file in files:
         try:
             saved = FlowFile.read(file)
@@ -36,7 +38,7 @@ def show(paths: tuple[Path, ...]) -> None:
             continue
         if len(files) > 1:  # git names a temporary file, which would differ each time.
             _print(f"\n# {printable(str(file))}\n")
-        _print("".join(map(writing.exchange, saved.redacted(providers).values())))
+        _print("".join(map(writing.Writer(version).exchange, saved.redacted(providers).values())))
         if saved.damage:
             problems.append(saved.damage)
     for problem in problems:

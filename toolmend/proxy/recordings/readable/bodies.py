@@ -4,6 +4,7 @@ import json
 import re
 from collections.abc import Iterator
 from contextlib import suppress
+from itertools import chain
 from typing import Any
 
 from toolmend.jsonio import Json
@@ -26,7 +27,7 @@ def to_fields(body: bytes, key: str) -> Json:
     """The body under `key`, and the spelling of its JSON under KEY_spelling unless that is compact."""
     with suppress(ValueError, RecursionError):
         value = json.loads(body)
-        if isinstance(value, dict | list) and _depth(value) <= _DEEPEST:
+        if isinstance(value, dict | list) and _is_shallow(value):
             for spelling in SPELLINGS:
                 if _spelled(value, spelling) != body:
                     continue
@@ -88,12 +89,14 @@ def _text_or_bytes(body: bytes) -> str | bytes:
     return body
 
 
-def _depth(value: Any) -> int:
-    if isinstance(value, dict):
-        value = list(value.values())
-    if isinstance(value, list):
-        return 1 + max(map(_depth, value), default=0)
-    return 0
+def _is_shallow(value: Any) -> bool:
+    level = [value]
+    for _ in range(_DEEPEST):
+        children = chain.from_iterable(each.values() if isinstance(each, dict) else each for each in level)
+        level = [each for each in children if isinstance(each, (dict, list))]
+        if not level:
+            return True
+    return False
 
 
 def _folded(events: list[str]) -> Iterator[str | Json]:
@@ -149,6 +152,8 @@ def _unfolded(entry: str | Json) -> Iterator[str]:
     if isinstance(entry, str):
         yield entry
         return
+    if PLACEHOLDER not in entry["each"]:
+        raise ValueError(f"'each' must hold {PLACEHOLDER}")
     start = 0
     for length in entry.get("lengths", [])[:-1]:
         yield entry["each"].replace(PLACEHOLDER, _literal(entry["text"][start : start + length]))

@@ -37,7 +37,9 @@ class _Outline:
                 start = self.end_of_line(start)
             self.scalars.append((start, node.end_mark.index))
         elif isinstance(node, SequenceNode):
-            for at, item in enumerate(node.value):
+            # A request's earlier items may stand as one `$same` in only one of the texts, so its lists count backwards.
+            first = -len(node.value) if "request" in path else 0
+            for at, item in enumerate(node.value, first):
                 self._entry((*path, at), item)
         elif isinstance(node, MappingNode):
             for key, value in node.value:
@@ -70,6 +72,8 @@ class _Outline:
 
 def carried_over(old_text: str, new_text: str) -> str:
     old_text = re.sub(r"\r\n?", "\n", old_text)
+    if all(each["ours"] for each in _COMMENT.finditer(old_text)):  # An outline of a long file is slow.
+        return new_text
     old = _Outline(old_text)
     comments = list(old.comments())
     if not comments:

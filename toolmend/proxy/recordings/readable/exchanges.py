@@ -1,5 +1,6 @@
 """Make a flow from an exchange of the readable form that has passed its schema."""
 
+import re
 from dataclasses import replace
 from urllib.parse import urlsplit
 
@@ -13,24 +14,16 @@ from toolmend.credentials import AWS_SCHEME, REDACTED
 from toolmend.jsonio import Json
 from toolmend.mend.retry.learned import is_valid_request
 from toolmend.proxy.recordings.readable import bodies
-from toolmend.proxy.recordings.readable.layout import JSON, blank_report
+from toolmend.proxy.recordings.readable.layout import JSON, Mistake, blank_report
 from toolmend.proxy.recordings.recording import ENDINGS, REPORT_KEY, RecordedAttempt, Recording
 from toolmend.proxy.recordings.signin_pages import is_llm_request
 from toolmend.wire.protocols import protocol_for
 
 
-class Mistake(Exception):
-    """`key` is the field of the exchange that has it."""
-
-    def __init__(self, key: str, cause: str) -> None:
-        super().__init__(cause)
-        self.key = key
-
-
 def flow_from(entry: Json) -> http.HTTPFlow:
     """Raises Mistake, or ValueError."""
     if "reply" not in entry and "error" not in entry and "recorded" not in entry:
-        raise Mistake("url", "the key 'reply' is missing")
+        raise Mistake("the key 'reply' is missing", "url")
     flow = _unanswered(entry)
     asked = flow.request.raw_content or b""
     later = [_later(each, flow.request) for each in entry.get("later_attempts", ())]
@@ -42,12 +35,12 @@ def flow_from(entry: Json) -> http.HTTPFlow:
         learned=entry.get("learned", {}),
     )
     if recording.learned and not is_valid_request(recording.learned):
-        raise Mistake("learned", "'learned' must hold rules as they stand under 'request' in a rule file")
+        raise Mistake("'learned' must hold rules as they stand under 'request' in a rule file", "learned")
     mended = entry.get("mended", {})
     if "reply" in entry:
         reply = _spelled_out(entry["reply"], flow.request)
         if reply["status"] < 100:  # Only a later attempt may have had no reply.
-            raise Mistake("reply", "'status' must be at least 100")
+            raise Mistake("'status' must be at least 100", "reply")
         flow.response = _response(reply, mended.get("reply", {}))
         if flow.response.raw_content is not None and "content-encoding" not in flow.response.headers:
             recording = replace(recording, attempts=(_first(asked, reply), *later))
@@ -70,12 +63,15 @@ def _unanswered(entry: Json) -> http.HTTPFlow:
     if url.startswith("/"):
         url = f"http://localhost{url}"
     if not url.startswith(("http://", "https://")) or not urlsplit(url).hostname:
-        raise Mistake("url", "'url' must be a path such as /v1/chat/completions, or start with https:// and a host")
+        raise Mistake("'url' must be a path such as /v1/chat/completions, or start with https:// and a host", "url")
+    method = entry.get("method", "POST")
+    if not re.fullmatch("[A-Z-]+", method):
+        raise Mistake("'method' must be a word in capitals, such as GET", "method")
     headers = {"content-type": entry.get("request_content_type", JSON)}
     if entry.get("signed"):
         headers["authorization"] = f"{AWS_SCHEME} {REDACTED}"
     body = bodies.from_fields(entry, "request")
-    request = http.Request.make(entry.get("method", "POST"), url, body, http.Headers(**headers))
+    request = http.Request.make(method, url, body, http.Headers(**headers))
     own_address = (request.host, request.port) if entry.get("answered_by_toolmend") else ("", 0)
     client = connection.Client(peername=("", 0), sockname=own_address)
     flow = http.HTTPFlow(client, connection.Server(address=(request.host, request.port)))
@@ -87,7 +83,7 @@ def _spelled_out(reply: Json, request: http.Request) -> Json:
     """With its defaults, and with a body in place of `text` and `calls`."""
     is_scripted = "text" in reply or "calls" in reply
     if is_scripted + ("body" in reply) + ("events" in reply) > 1:
-        raise Mistake("reply", "a reply has only one of: 'text' and 'calls', 'body', 'events'")
+        raise Mistake("a reply has only one of: 'text' and 'calls', 'body', 'events'", "reply")
     defaults = {"status": 200, "content_type": JSON, "ending": "whole", "failure": ""}
     if "events" in reply:
         defaults["content_type"] = "text/event-stream"
@@ -100,11 +96,11 @@ def _scripted(reply: Json, request: http.Request) -> tuple[str, bytes]:
     protocol = protocol_for(request.path)
     document = jsonio.parsed(request.raw_content or b"")
     if not protocol or not isinstance(document, dict):
-        raise Mistake("reply", "'text' and 'calls' need the 'url' of an LLM endpoint, and a 'request' with messages")
+        raise Mistake("'text' and 'calls' need the 'url' of an LLM endpoint, and a 'request' with messages", "reply")
     try:
         return scripted_reply(protocol.name, document, reply.get("text", ""), reply.get("calls", []))
     except Untranslatable as error:
-        raise Mistake("reply", f"give 'body' or 'events', as no reply can be made for this request: {error}") from None
+        raise Mistake(f"give 'body' or 'events', as no reply can be made for this request: {error}", "reply") from None
 
 
 def _response(upstream: Json, mended: Json) -> http.Response:

@@ -7,12 +7,19 @@ from mitmproxy import http
 from mitmproxy.flow import Flow
 
 from toolmend.proxy.recordings.file_format import CannotAppend, Contents, FileFormat
-from toolmend.proxy.recordings.readable import comments, layout, reading, writing, yaml_text
+from toolmend.proxy.recordings.readable import comments, layout, reading, writing, yaml_text, yaml_values
 from toolmend.rules.source import RuleError, parse
 
 
 class ReadableFormat(FileFormat):
-    _margin = ""
+    """A file keeps its version when it is appended to or rewritten."""
+
+    def __init__(self, path: Path) -> None:
+        super().__init__(path)
+        self._margin = ""
+        self._version = layout.VERSION
+        self._writer = writing.Writer()
+        self._is_written = False
 
     def read(self, data: bytes) -> Contents:
         try:
@@ -21,15 +28,19 @@ class ReadableFormat(FileFormat):
             return Contents([], [str(error)])
 
     def rewritten(self, data: bytes, flows: list[Flow]) -> bytes:
-        text = writing.document(flow for flow in flows if isinstance(flow, http.HTTPFlow))
-        return comments.carried_over(reading.text_of(self.path, data), text).encode()
+        old = reading.text_of(self.path, data)
+        new = writing.document((flow for flow in flows if isinstance(flow, http.HTTPFlow)), layout.version_of(old))
+        return comments.carried_over(old, new).encode()
 
     def start(self) -> bytes:
-        return layout.HEAD.encode()
+        return layout.head().encode()
 
     def resume(self) -> bytes:
         text = self.path.read_bytes().decode(errors="surrogateescape")
         self._margin = layout.margin_of(text)
+        self._version = layout.version_of(text)
+        if self._version > layout.VERSION:
+            raise CannotAppend("it was saved by a later release of toolmend")
         starts = layout.starts_of_exchanges(text)
         if starts and _is_cut(self.path, text[starts[-1] :]):
             return text[starts[-1] :].encode(errors="surrogateescape")
@@ -39,9 +50,15 @@ class ReadableFormat(FileFormat):
         return b""
 
     def encode(self, flow: Flow) -> bytes:
-        if not isinstance(flow, http.HTTPFlow):
+        if not isinstance(flow, http.HTTPFlow) or flow.websocket:
             return b""
-        return writing.indented(writing.exchange(flow), self._margin).encode()
+        if not self._is_written:  # No exchange may be based on one that the file lacks.
+            self._writer = writing.Writer(self._version)
+        self._is_written = False
+        return yaml_text.indented(self._writer.exchange(flow), self._margin).encode()
+
+    def written(self, flow: Flow) -> None:
+        self._is_written = True
 
 
 def _is_cut(file: Path, exchange: str) -> bool:
@@ -50,7 +67,7 @@ def _is_cut(file: Path, exchange: str) -> bool:
     if not first_line.startswith(exchange.lstrip(" ").replace("\r", "")[: len(first_line)]):
         return False
     try:
-        (entry,) = parse(file, exchange, yaml_text.load)
+        (entry,) = parse(file, exchange, yaml_values.load)
     except RuleError:
         return "end: true" not in exchange
     return not isinstance(entry, dict) or reading.is_cut(entry)

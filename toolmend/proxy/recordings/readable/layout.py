@@ -5,11 +5,31 @@ import re
 from toolmend.jsonio import Json
 from toolmend.report import Report
 
-VERSION = 1
-HEAD = f"toolmend_recording: {VERSION}\nexchanges:\n"
+VERSION = 2
+# The version in which each request is written in full, and `$same` is a word like any other.
+WHOLE = 1
 JSON = "application/json"
 
+_VERSION = re.compile(r"""^\ufeff?[{ \t"']*toolmend_recording["' ]*:\s*(\d{1,9})""", re.MULTILINE)
 _FIRST_ITEM = re.compile(r"^exchanges:[^\n]*\n(?:[ \t\r]*(?:#[^\n]*)?\n)*( *)-", re.MULTILINE)
+
+
+class Mistake(Exception):
+    """`steps` lead from the exchange to the field that has it."""
+
+    def __init__(self, cause: str, *steps: str | int) -> None:
+        super().__init__(cause)
+        self.steps = steps
+
+
+def head(version: int = VERSION) -> str:
+    return f"toolmend_recording: {version}\nexchanges:\n"
+
+
+def version_of(text: str) -> int:
+    """Without reading the file as YAML, as it may be damaged further down."""
+    found = _VERSION.search(text)
+    return int(found[1]) if found else WHOLE
 
 
 def margin_of(text: str) -> str:

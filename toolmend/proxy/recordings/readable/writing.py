@@ -16,7 +16,8 @@ from toolmend.proxy.endpoints import is_for_the_proxy
 from toolmend.proxy.messages import body_of, plain_headers
 from toolmend.proxy.recordings.describing import transcript_lines
 from toolmend.proxy.recordings.readable import bodies, yaml_text
-from toolmend.proxy.recordings.readable.layout import HEAD, JSON, blank_report
+from toolmend.proxy.recordings.readable.bases import Shortener
+from toolmend.proxy.recordings.readable.layout import JSON, VERSION, WHOLE, blank_report, head
 from toolmend.proxy.recordings.recording import ENDING_NAMES, REPORT_KEY, RecordedAttempt, Recording
 from toolmend.report import escaped
 
@@ -25,42 +26,64 @@ _REPLY_HEADERS = ("location", "retry-after", "retry-after-ms", "www-authenticate
 _FIRST_KEYS = ("rule", "place", "summary", "before")
 
 
-def document(flows: Iterable[http.HTTPFlow]) -> str:
-    return HEAD + "".join(map(exchange, flows))
+def document(flows: Iterable[http.HTTPFlow], version: int = VERSION) -> str:
+    return head(version) + "".join(map(Writer(version).exchange, flows))
 
 
-def exchange(flow: http.HTTPFlow) -> str:
-    """An item of the list of exchanges, for a flow that has been redacted. Nothing for a WebSocket."""
-    if flow.websocket:
-        return ""
-    recording = Recording.of(flow) or Recording.begin(body_of(flow.request))
-    request = _address(flow, recording)
-    if recording.first.request:
-        request |= bodies.to_fields(recording.first.request, "request")
-    text = yaml_text.dump({"recorded": True} | request)
-    if flow.response:
-        text += _comments("The model", _upstream_body(flow.response, recording))
-        text += yaml_text.dump(
-            {"reply": _reply(flow.response, recording) | _ending(recording.first, flow.request.port)}
-        )
-    for number, attempt in enumerate(recording.later, 2):
-        text += _comments(f"The model, at attempt {number}", attempt.body)
-    if recording.later:
-        text += yaml_text.dump({"later_attempts": [_later(each, flow.request.port) for each in recording.later]})
-    if flow.error:
-        text += yaml_text.dump({"error": _without_port(flow.error.msg, flow.request.port)})
-    mended = _mended(flow, recording)
-    if "reply" in mended:
-        text += _comments("The client gets", body_of(flow.response))
-    if mended:
-        text += yaml_text.dump({"mended": mended})
-    if isinstance(flow.metadata.get(REPORT_KEY), dict):
-        text += yaml_text.dump({"report": _report(flow)})
-    return f"\n- {indented(text, '  ').lstrip()}  end: true\n"
+class Writer:
+    """For one file, whose exchanges refer to those before them. Each text that it gives must reach that file."""
 
+    def __init__(self, version: int = VERSION) -> None:
+        self._shortener = None if version == WHOLE else Shortener()
 
-def indented(text: str, margin: str) -> str:
-    return re.sub(r"(?m)^(?=[^\n])", margin, text)
+    def exchange(self, flow: http.HTTPFlow) -> str:
+        """An item of the list of exchanges, for a flow that has been redacted. Nothing for a WebSocket."""
+        if flow.websocket:
+            return ""
+        recording = Recording.of(flow) or Recording.begin(body_of(flow.request))
+        port = flow.request.port
+        request = self._request(recording.first.request, **_report(flow))
+        report = request.pop("report", None)
+        if not recording.first.request:
+            request = {}
+        text = yaml_text.dump({"recorded": True} | _address(flow, recording) | request)
+        if flow.response:
+            text += _comments("The model", _upstream_body(flow.response, recording))
+            text += yaml_text.dump({"reply": _reply(flow.response, recording) | _ending(recording.first, port)})
+        for number, attempt in enumerate(recording.later, 2):
+            text += _comments(f"The model, at attempt {number}", attempt.body)
+        if recording.later:
+            text += yaml_text.dump({"later_attempts": [self._later(each, port) for each in recording.later]})
+        if flow.error:
+            text += yaml_text.dump({"error": _without_port(flow.error.msg, port)})
+        mended = self._mended(flow, recording)
+        if "reply" in mended:
+            text += _comments("The client gets", body_of(flow.response))
+        if mended:
+            text += yaml_text.dump({"mended": mended})
+        if report is not None:
+            text += yaml_text.dump({"report": report})
+        return f"\n- {yaml_text.indented(text, '  ').lstrip()}  end: true\n"
+
+    def _request(self, body: bytes, **beside: Json) -> Json:
+        fields = bodies.to_fields(body, "request") | beside
+        return self._shortener.shorten(fields, body) if self._shortener else fields
+
+    def _later(self, attempt: RecordedAttempt, port: int) -> Json:
+        reply: Json = {"status": attempt.status or 0, "content_type": attempt.content_type or ""}
+        reply |= bodies.reply_to_fields(attempt.body) | _ending(attempt, port)
+        return {"cause": attempt.cause, **self._request(attempt.request), "reply": reply}
+
+    def _mended(self, flow: http.HTTPFlow, recording: Recording) -> Json:
+        """What toolmend sent on, where that differs from what it got."""
+        fields: Json = {}
+        if recording.sign_in_path not in ("", flow.request.path):
+            fields["path"] = flow.request.path
+        if body_of(flow.request) != recording.first.request:
+            fields |= self._request(body_of(flow.request))
+        if flow.response and (reply := _mended_reply(flow.response, recording)):
+            fields["reply"] = reply
+        return fields
 
 
 def _address(flow: http.HTTPFlow, recording: Recording) -> Json:
@@ -120,12 +143,6 @@ def _reply(response: http.Response, recording: Recording) -> Json:
     return fields
 
 
-def _later(attempt: RecordedAttempt, port: int) -> Json:
-    reply: Json = {"status": attempt.status or 0, "content_type": attempt.content_type or ""}
-    reply |= bodies.reply_to_fields(attempt.body) | _ending(attempt, port)
-    return {"cause": attempt.cause, **bodies.to_fields(attempt.request, "request"), "reply": reply}
-
-
 def _ending(attempt: RecordedAttempt, port: int) -> Json:
     fields: Json = {}
     if attempt.ending is not End.COMPLETE:
@@ -135,16 +152,7 @@ def _ending(attempt: RecordedAttempt, port: int) -> Json:
     return fields
 
 
-def _mended(flow: http.HTTPFlow, recording: Recording) -> Json:
-    """What toolmend sent on, where that differs from what it got."""
-    fields: Json = {}
-    if recording.sign_in_path not in ("", flow.request.path):
-        fields["path"] = flow.request.path
-    if body_of(flow.request) != recording.first.request:
-        fields |= bodies.to_fields(body_of(flow.request), "request")
-    response = flow.response
-    if not response:
-        return fields
+def _mended_reply(response: http.Response, recording: Recording) -> Json:
     reply: Json = {}
     if recording.first.status not in (None, response.status_code):
         reply["status"] = response.status_code
@@ -154,19 +162,19 @@ def _mended(flow: http.HTTPFlow, recording: Recording) -> Json:
         reply["headers"] = {HINT_HEADER: response.headers[HINT_HEADER]}
     if body_of(response) != _upstream_body(response, recording):
         reply |= bodies.reply_to_fields(body_of(response))
-    if reply:
-        fields["reply"] = reply
-    return fields
+    return reply
 
 
 def _report(flow: http.HTTPFlow) -> Json:
-    """Without the fields that an empty report has too."""
+    """The field `report`, if the flow has one, without the fields that an empty report has too."""
+    if not isinstance(flow.metadata.get(REPORT_KEY), dict):
+        return {}
     blank = blank_report()
     saved = _in_order(json.loads(jsonio.dumps(flow.metadata[REPORT_KEY])))
     report = {key: value for key, value in (blank | saved).items() if key not in blank or value != blank[key]}
     for key in {"errors", "warnings", "problems"} & report.keys():
         report[key] = json.loads(_without_port(json.dumps(report[key]), flow.request.port))
-    return report
+    return {"report": report}
 
 
 def _in_order(value: Any) -> Any:

@@ -1,116 +1,117 @@
-"""Plain values to YAML and back, so that any text comes back as it was."""
+"""Write plain values as YAML from which any text comes back as it was.
 
+The library's writer takes a second for a large request, and every stream would wait for it. Its writer in C escapes
+emoji, and gives up on a block of text that has one.
+"""
+
+import json
 import re
+from base64 import encodebytes
 from collections.abc import Iterator
-from io import StringIO
 from typing import Any
 
-from ruamel.yaml import YAML
-from ruamel.yaml.constructor import SafeConstructor
-from ruamel.yaml.nodes import MappingNode, Node, ScalarNode, SequenceNode
-from ruamel.yaml.representer import SafeRepresenter
-
+from toolmend.proxy.recordings.readable.yaml_values import is_text
 from toolmend.report import escaped
 
-_TAG = "tag:yaml.org,2002:"
-_LONGEST_INLINE = 100
-_NEVER_FOLDED = 1 << 30
-_VALUES_FROM_ALIASES = 500_000
 _ITEMS_ON_ONE_LINE = ("tools", "repairs")
-# A block cannot start with white space, and editors strip it from the end of a line or of a file.
-_UNFIT_FOR_A_BLOCK = re.compile(r"\A\s| \n|\s\s\Z| \Z")
-
-
-class _Constructor(SafeConstructor):
-    """A date is text, as in JSON."""
-
-
-_Constructor.add_constructor(f"{_TAG}timestamp", SafeConstructor.construct_yaml_str)
-_Constructor.add_constructor(f"{_TAG}value", SafeConstructor.construct_yaml_str)
-
-
-class _Block(dict[str, Any]):
-    """A mapping that is never written on one line."""
-
-
-class _Representer(SafeRepresenter):
-    def ignore_aliases(self, data: Any) -> bool:
-        return True
-
-    def represent_text(self, text: str) -> ScalarNode:
-        style = None
-        if not text.isprintable():
-            fits_a_block = text.replace("\n", "").isprintable() and not _UNFIT_FOR_A_BLOCK.search(text)
-            style = "|" if fits_a_block else '"'
-        elif text.startswith(("?", ":")):  # Inside brackets, the library would not read these back without quotes.
-            style = "'"
-        return self.represent_scalar(f"{_TAG}str", text, style=style)
-
-    def represent_object(self, value: dict[str, Any]) -> MappingNode:
-        node = self.represent_mapping(f"{_TAG}map", [*value.items()])
-        node.flow_style = _is_short(node) and not isinstance(value, _Block)
-        for key, child in node.value:
-            if key.value in _ITEMS_ON_ONE_LINE and isinstance(child, SequenceNode):
-                for item in child.value:
-                    if isinstance(item, MappingNode):
-                        item.flow_style = True
-        return node
-
-    def represent_array(self, value: list[Any]) -> SequenceNode:
-        node = self.represent_sequence(f"{_TAG}seq", value)
-        node.flow_style = all(isinstance(each, int) for each in value)
-        if all(isinstance(each, str) for each in value):
-            node.flow_style = _is_short(node)
-        return node
-
-
-_Representer.add_representer(str, _Representer.represent_text)
-_Representer.add_representer(dict, _Representer.represent_object)
-_Representer.add_representer(_Block, _Representer.represent_object)
-_Representer.add_representer(list, _Representer.represent_array)
-
-
-def _is_short(node: Node) -> bool:
-    return _width(node) <= _LONGEST_INLINE
-
-
-def _width(node: Node) -> int:
-    """About how long it would be on one line."""
-    if isinstance(node, ScalarNode):
-        return _NEVER_FOLDED if node.style == "|" else len(node.value) + 2
-    assert isinstance(node, MappingNode | SequenceNode)
-    if node.flow_style is False:
-        return _NEVER_FOLDED
-    if isinstance(node, MappingNode):
-        return sum(_width(key) + _width(value) for key, value in node.value)
-    return sum(map(_width, node.value))
+_NOT_FINITE = {"Infinity": ".inf", "-Infinity": "-.inf", "NaN": ".nan"}
+_LONGEST_SIMPLE_KEY = 120
+_NEEDS_QUOTES = re.compile(r"""[?:,\[\]{}#&*!|>'"%@` ]|-(?: |--|\Z)|\.\.\.""")
+_ENDS_A_WORD_IN_BRACKETS = re.compile(r"[?:,\[\]{}]")
+_BEYOND_ASCII = re.compile(r"[^ -~]+")
 
 
 def dump(fields: dict[str, Any]) -> str:
     """Each field starts a line."""
-    yaml = YAML(typ="safe", pure=True)
-    yaml.Representer = _Representer
-    yaml.default_flow_style = False
-    yaml.width = _NEVER_FOLDED
-    text = StringIO()
-    yaml.dump(_Block(fields), text)
-    # The library leaves direction marks and the like as they are. They stand in double quotes, which take escapes.
-    return "\n".join(map(escaped, text.getvalue().split("\n")))
+    return "".join(_fields(fields, "", ""))
 
 
-def load(text: str) -> Any:
-    """JSON's types, and bytes. Raises as `yaml_tree.load` does."""
-    yaml = YAML(typ="safe", pure=True)
-    yaml.Constructor = _Constructor
-    return _plain(yaml.load(text), iter(range(len(text) + _VALUES_FROM_ALIASES)))
+def indented(text: str, margin: str) -> str:
+    return "\n".join([line and margin + line for line in text.split("\n")])
 
 
-def _plain(value: Any, budget: Iterator[int]) -> Any:
-    """The budget stops aliases that multiply."""
-    if next(budget, None) is None:
-        raise OverflowError
+def _fields(fields: dict[str, Any], start: str, margin: str) -> Iterator[str]:
+    """The first line begins with `start`, which may hold a list's dash, and the others with `margin`."""
+    for key, value in fields.items():
+        name = _on_one_line(key)
+        if len(name) > _LONGEST_SIMPLE_KEY:
+            name = f"? {name}\n{margin}"
+        yield f"{start}{name}:"
+        start = margin
+        if isinstance(value, dict) and value:
+            yield "\n"
+            yield from _fields(value, f"{margin}  ", f"{margin}  ")
+        elif _is_long_list(value):
+            yield "\n"
+            yield from _items(value, margin, margin, in_brackets=key in _ITEMS_ON_ONE_LINE)
+        else:
+            yield f" {_leaf(value, f'{margin}  ')}\n"
+
+
+def _items(items: list[Any], start: str, margin: str, *, in_brackets: bool = False) -> Iterator[str]:
+    for item in items:
+        if isinstance(item, dict) and item and not in_brackets:
+            yield from _fields(item, f"{start}- ", f"{margin}  ")
+        elif _is_long_list(item):
+            yield from _items(item, f"{start}- ", f"{margin}  ")
+        else:
+            yield f"{start}- {_leaf(item, f'{margin}  ')}\n"
+        start = margin
+
+
+def _is_long_list(value: Any) -> bool:
+    return isinstance(value, list) and not all(isinstance(each, int) for each in value)
+
+
+def _leaf(value: Any, margin: str) -> str:
+    if isinstance(value, bytes):
+        return f"!!binary {_block(encodebytes(value).decode(), margin)}"
+    if isinstance(value, str) and _fits_a_block(value):
+        return _block(value, margin)
+    return _on_one_line(value)
+
+
+def _fits_a_block(text: str) -> bool:
+    """A block cannot start with white space, and editors strip it from the end of a line or of a file."""
+    if "\n" not in text or text[0].isspace() or " \n" in text or text.endswith((" ", "\n\n")):
+        return False
+    return text.replace("\n", "").isprintable()
+
+
+def _block(text: str, margin: str) -> str:
+    sign = "|" if text.endswith("\n") else "|-"
+    return f"{sign}\n{indented(text.removesuffix('\n'), margin)}"
+
+
+def _on_one_line(value: Any, *, in_brackets: bool = False) -> str:
+    if isinstance(value, str):
+        return _text(value, in_brackets)
     if isinstance(value, dict):
-        return {str(key): _plain(each, budget) for key, each in value.items()}
-    if isinstance(value, list | tuple | set):
-        return [_plain(each, budget) for each in value]
-    return value
+        return "{" + ", ".join(_pair(key, each) for key, each in value.items()) + "}"
+    if isinstance(value, list):
+        return "[" + ", ".join(_on_one_line(each, in_brackets=True) for each in value) + "]"
+    word = json.dumps(value)
+    return _NOT_FINITE.get(word, word)
+
+
+def _pair(key: str, value: Any) -> str:
+    name = _text(key, in_brackets=True)
+    if len(name) > _LONGEST_SIMPLE_KEY:
+        name = f"? {name} "
+    return f"{name}: {_on_one_line(value, in_brackets=True)}"
+
+
+def _text(text: str, in_brackets: bool) -> str:
+    if text.isprintable():
+        if _can_be_bare(text, in_brackets):
+            return text
+        if "'" not in text:
+            return f"'{text}'"
+    # JSON leaves direction marks and the like as they are. Python's escapes for them are YAML's too.
+    return _BEYOND_ASCII.sub(lambda found: escaped(found[0]), json.dumps(text, ensure_ascii=False))
+
+
+def _can_be_bare(text: str, in_brackets: bool) -> bool:
+    if not is_text(text) or _NEEDS_QUOTES.match(text) or text.endswith((" ", ":")) or ": " in text or " #" in text:
+        return False
+    return not in_brackets or not _ENDS_A_WORD_IN_BRACKETS.search(text)
