@@ -64,6 +64,7 @@ CALLS = {
 }
 PROXY_FLAGS = (
     "--rules --provider --host --observe --record --report --replay --match --ignore --upstream --retries --no-refit"
+    " --web"
 )
 COMMANDS = {
     "addon": "",
@@ -71,6 +72,7 @@ COMMANDS = {
     "demo": "",
     "explain": "--tools --rules --provider --model --cut-off",
     "show": "",
+    "turns": "--turn --json",
     "replay": "--rules --provider --update",
     "report": "--json --failures --rules --provider",
     "run": f"{PROXY_FLAGS} --log",

@@ -1,10 +1,12 @@
 """Counts over many reports, by provider, model and rule. `toolmend report` and /metrics both show these."""
 
 import re
+import sys
 from bisect import bisect_left
 from collections import Counter
 from collections.abc import Iterator
 from dataclasses import dataclass, field, fields
+from typing import Any
 
 from toolmend.jsonio import Json
 from toolmend.report import printable
@@ -13,6 +15,21 @@ OTHER = "other"
 DELAY_BOUNDS = (0.0005, 0.001, 0.0025, 0.005, 0.01, 0.025, 0.05, 0.1, 0.25, 1.0)
 
 _SIZE = re.compile(r" \(\d+ (characters|bytes)\)$")
+_REPORT = {
+    "provider": str,
+    "protocol": str,
+    "errors": [str],
+    "warnings": [str],
+    "repairs": [{"rule": str}],
+    "reply_tool_call_count": int,
+}
+# The first release wrote none of these. Each key comes with what a report that has it must hold.
+_LATER_FIELDS = {
+    "model": {"model": str},
+    "valid_calls_after": {"valid_calls_before": int, "valid_calls_after": int},
+    "problems": {"problems": [{"kind": str, "message": str}]},
+    "attempts": {"attempts": [{"cause": str, "status": int, "input_tokens": int | None, "output_tokens": int | None}]},
+}
 
 
 @dataclass(slots=True)
@@ -23,6 +40,7 @@ class Counts:
     observed: int = 0
     mended: int = 0
     failed: int = 0
+    warned: int = 0
     repairs: int = 0
     calls: int = 0
     rated_calls: int = 0
@@ -35,6 +53,7 @@ class Counts:
     def add(self, report: Json, repairs: int) -> None:
         self.repairs += repairs
         self.failed += bool(report["errors"])
+        self.warned += bool(report["warnings"])
         if "continued" in report:
             return
         self.exchanges += 1
@@ -127,13 +146,40 @@ class Tally:
         return self.groups.setdefault((provider, model), Group())
 
 
+def counted(count: int, noun: str) -> str:
+    return f"{count} {noun}{'' if count == 1 else 's'}"
+
+
 def status_label(status: int) -> str:
     return str(status) if 100 <= status < 600 else "none"
+
+
+def without_size(message: str) -> str:
+    """So that failures which differ only in the size of their text count as one."""
+    return _SIZE.sub("", message)
 
 
 def failures_in(report: Json) -> Iterator[tuple[str, str]]:
     """The kind of each error and warning, and its words without the size. Older reports give no kinds."""
     if "problems" in report:
-        yield from ((each["kind"], _SIZE.sub("", each["message"])) for each in report["problems"])
+        yield from ((each["kind"], without_size(each["message"])) for each in report["problems"])
     else:
         yield from ((OTHER, message) for message in (*report["errors"], *report["warnings"]))
+
+
+def is_report(value: Any) -> bool:
+    """Whether all that a tally reads is sound."""
+    if not _fits(value, _REPORT):
+        return False
+    return all(_fits(value, shape) for key, shape in _LATER_FIELDS.items() if key in value)
+
+
+def _fits(value: Any, shape: Any) -> bool:
+    """A shape is an object with the keys that a value needs, a list with its items' shape, or a type."""
+    if isinstance(shape, dict):
+        return isinstance(value, dict) and all(key in value and _fits(value[key], shape[key]) for key in shape)
+    if isinstance(shape, list):
+        return isinstance(value, list) and all(_fits(item, shape[0]) for item in value)
+    if shape is int:
+        return type(value) is int and 0 <= value <= sys.maxsize
+    return isinstance(value, shape)

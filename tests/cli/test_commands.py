@@ -10,6 +10,8 @@ from click.testing import CliRunner
 from tests.proxy.test_addon import eventually
 from tests.support.exchanges import PATHS, request_for
 from tests.support.ports import free_port
+from tests.support.recordings import plain, saved
+from tests.support.replies import Native
 from tests.support.tools import LS_TEXT, READ_TEXT, TOOLS
 from toolmend.cli.main import main
 
@@ -111,3 +113,8 @@ def test_no_commands_summary_is_cut_short(group):
     listed = CliRunner().invoke(main, [*group, "-h"], terminal_width=78).output.partition("Commands:\n")[2].splitlines()
     assert len(listed) == len((main.commands["transparent"] if group else main).commands)
     assert [line for line in listed if line.endswith("...")] == []
+
+
+def test_explain_names_the_calls_of_a_reply_that_needed_no_repair(tmp_path):
+    file = saved(tmp_path / "a.mitm", plain(said=Native("Bash", '{"command": "ls"}')))
+    assert run("explain", file).output.splitlines()[1:] == ['  structured call: Bash {"command": "ls"}']

@@ -58,13 +58,13 @@ def test_internals_are_used_only_in_compat():
 
 
 def test_the_probe_lists_what_compat_imports():
-    probed = [f"{name}." for feature in probe.FEATURES for name in feature.needs]
+    probed = [f"{name}." for feature in (*probe.FEATURES, probe.WEB) for name in feature.needs]
     imported = [name for file in COMPAT.glob("*.py") for name in internal_imports(file.read_text())]
     assert [name for name in imported if not any(each.startswith(f"{name}.") for each in probed)] == []
 
 
 def test_the_installed_mitmproxy_has_everything():
-    assert [name for feature in probe.FEATURES for name in feature.missing()] == []
+    assert [name for feature in (*probe.FEATURES, probe.WEB) for name in feature.missing()] == []
 
 
 @pytest.mark.parametrize("name", ["gone.Thing", "io.Gone.add", "io.FlowWriter.gone", "flow.Flow._gone"])

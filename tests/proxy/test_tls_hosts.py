@@ -7,7 +7,8 @@ from mitmproxy.addons.serverplayback import ServerPlayback
 from mitmproxy.test import taddons, tflow
 
 from toolmend.proxy.launch.tls_hosts import TlsHosts
-from toolmend.proxy.reporting.run_summary import MOST_KEPT, MOST_SHOWN, BoundedCounter, Summary
+from toolmend.proxy.reporting.counters import MOST_KEPT, MOST_SHOWN, BoundedCounter
+from toolmend.proxy.reporting.run_summary import Summary
 from toolmend.proxy.settings import LiveRules, Settings
 
 RULE = """
@@ -45,13 +46,13 @@ def test_only_named_hosts_are_decrypted(tmp_path, address, sni, options, decrypt
         context.options.update(**options)
         hosts.tls_clienthello(hello)
     assert hello.ignore_connection != decrypted
-    assert summary.undecrypted.lines("")[1:] == ([] if decrypted else [f"       1  {address}"])
+    assert summary.undecrypted.lines() == ([] if decrypted else [f"       1  {address}"])
 
 
 def test_the_list_of_hosts_is_bounded_and_printable():
     hosts = BoundedCounter()
     for name in ["a\x1b[2J", *map(str, range(2 * MOST_KEPT)), "a\x1b[2J"]:
         hosts.add(name)
-    _, first, *others, last = hosts.lines("TlsHosts")
+    first, *others, last = hosts.lines()
     assert (first.split(), len(others)) == (["2", r"a\x1b[2J"], MOST_SHOWN - 1)
     assert last.strip() == f"and over {MOST_KEPT - MOST_SHOWN} more"

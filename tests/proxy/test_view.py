@@ -32,7 +32,7 @@ def test_a_reply_reads_the_same_in_every_protocol_whole_or_streamed(protocol, si
     assert chosen
     assert lines.pop(2).startswith("  - hermes: text became a call to read_file")
     assert lines == [
-        f"# toolmend mended this reply (generic, {protocol}, m)",
+        f"# toolmend mended this reply ({'ollama' if protocol == 'ollama' else 'generic'}, {protocol}, m)",
         "repairs:",
         "before:",
         "  reasoning: Hm.",
@@ -55,7 +55,7 @@ def test_a_request_shows_each_change_by_its_path():
     assert chosen and lines[at + 1] == '    removed: "a"' and '    added: ["a"]' in lines
     assert shown(flow) == (
         ["# toolmend found nothing to mend in this reply (gemini, openai-chat, m)", "reply:", "  text: Hello."],
-        False,
+        True,
     )
 
 

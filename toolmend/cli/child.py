@@ -23,8 +23,7 @@ def signals_held() -> Iterator[Iterable[int]]:
     try:
         yield mask
     finally:
-        while signal.sigpending() & _AWAITED:  # They were meant for a program that has ended.
-            signal.sigwait(_AWAITED)
+        _drop_pending()
         signal.pthread_sigmask(signal.SIG_SETMASK, mask)
         signal.signal(signal.SIGCHLD, handler)
 
@@ -48,6 +47,23 @@ def run_child(command: Sequence[str], environment: Mapping[str, str], mask: Iter
         if changed and _in_foreground():
             # A full-screen program stops itself on Ctrl-Z, and the shell must see the whole job stop.
             os.killpg(0, signal.SIGTSTP)
+
+
+def is_attended() -> bool:
+    """Whether someone reads our messages, and can press Ctrl-C."""
+    return sys.stderr.isatty() and _in_foreground()
+
+
+def wait_for_interrupt() -> None:
+    """Within `signals_held`, once the program has ended."""
+    _drop_pending()
+    signal.sigwait(_PASSED_ON)
+
+
+def _drop_pending() -> None:
+    """They were meant for a program that has ended."""
+    while signal.sigpending() & _AWAITED:
+        signal.sigwait(_AWAITED)
 
 
 def exit_as(status: int) -> NoReturn:

@@ -12,6 +12,8 @@ from toolmend.mend.mender import Mender
 from toolmend.proxy.recordings.paths import UnreadableFlows
 from toolmend.report import clipped, printable
 from toolmend.rules.source import decode
+from toolmend.tally import counted
+from toolmend.wire.history import plain
 
 _UNDECLARED = re.compile(r"declares no tool named '([\w.:/-]+)'")
 _EXCERPT = 70
@@ -41,8 +43,9 @@ def explain_recording(mender: Mender, file: Path, raw: bytes) -> Iterator[str]:
     for each in exchanges:
         yield printable(f"exchange {each.number}, {each.url}, by the rules of {each.report.provider}:")
         lines = [line for text in each.texts for line in _describe(text.written, text.mended)]
+        lines += [printable(f"structured call: {call.name} {plain(call.arguments)}") for call in each.calls]
         lines += [f"{kind}: {line}" for kind, line in each.report.lines()]
-        yield from (f"  {line}" for line in lines or ["the reply has no text, and nothing was mended"])
+        yield from (f"  {line}" for line in lines or ["the reply has no text and no call, and nothing was mended"])
     if saved.damage or not exchanges:
         raise UnreadableFlows(saved.damage or f"{file}: holds no LLM exchange")
 
@@ -88,5 +91,4 @@ def _describe(text: str, mended: MendedText) -> list[str]:
         lines += ["    -> " + printable(f"{call.tool.name} {jsonio.text(call.arguments)}") for call in span.calls]
     problems = [each for each in (*mended.report.errors, *mended.report.warnings) if "not lifted as" not in each]
     lines += [printable(f"warning: {each}") for each in problems]
-    count = len(mended.calls)
-    return [*lines, f"{count} call{'s' * (count != 1)}; text left: {clipped(mended.text)!r}"]
+    return [*lines, f"{counted(len(mended.calls), 'call')}; text left: {clipped(mended.text)!r}"]

@@ -16,6 +16,7 @@ from toolmend.cli.scopes import scopes
 from toolmend.cli.serve import addon, serve
 from toolmend.cli.show import show
 from toolmend.cli.transparent import transparent
+from toolmend.cli.turns import turns
 from toolmend.mend.checking import other_mistakes
 from toolmend.mend.examples import failing_examples
 from toolmend.mend.mender import Mender
@@ -31,6 +32,7 @@ _ORDER = (
     "transparent",
     "addon",
     "probe",
+    "turns",
     "report",
     "replay",
     "show",
@@ -47,7 +49,7 @@ class _InOrderOfUse(click.Group):
 
 @click.group(
     cls=_InOrderOfUse,
-    commands=[serve, run, addon, transparent, probe, replay, show, report, scopes],
+    commands=[serve, run, addon, transparent, probe, replay, show, turns, report, scopes],
     context_settings={"help_option_names": ["-h", "--help"]},
 )
 @click.version_option(package_name="toolmend")

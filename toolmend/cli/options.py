@@ -87,6 +87,7 @@ def proxy_options[F: Callable[..., Any]](command: F) -> F:
         second_request_options,
         option("--record", type=_FILE, help="Record the traffic, without credentials, as .yaml, .har or .mitm."),
         option("--report", type=_FILE, help="Append each exchange's report to this file, as JSON Lines."),
+        option("--web", is_flag=True, help="Show the traffic in mitmweb, on 127.0.0.1 and with a token of its own."),
         option("--replay", metavar="PATH", multiple=True, help="Answer from these recordings, offline. Repeatable."),
         option(
             "--match",

@@ -3,12 +3,10 @@
 import codecs
 import json
 import re
-import sys
 from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
 from functools import cache
 from pathlib import Path
-from typing import Any
 
 import click
 
@@ -18,24 +16,9 @@ from toolmend.jsonio import Json
 from toolmend.mend.mender import Mender
 from toolmend.proxy.recordings.paths import SUFFIXES, YAML_SUFFIXES, UnreadableFlows, format_of, may_hold_flows
 from toolmend.report import printable
-from toolmend.tally import Counts, Tally, failures_in
+from toolmend.tally import Counts, Tally, failures_in, is_report
 
 _REPORT_SUFFIXES = (".jsonl", ".ndjson")
-_REPORT = {
-    "provider": str,
-    "protocol": str,
-    "errors": [str],
-    "warnings": [str],
-    "repairs": [{"rule": str}],
-    "reply_tool_call_count": int,
-}
-# The first release wrote none of these. Each key comes with what a report that has it must hold.
-_LATER_FIELDS = {
-    "model": {"model": str},
-    "valid_calls_after": {"valid_calls_before": int, "valid_calls_after": int},
-    "problems": {"problems": [{"kind": str, "message": str}]},
-    "attempts": {"attempts": [{"cause": str, "status": int, "input_tokens": int | None, "output_tokens": int | None}]},
-}
 _NUMBERS = ["EXCHANGES", "REPAIRS", "CALLS", "VALID BEFORE", "VALID AFTER"]
 
 
@@ -91,7 +74,7 @@ class _Reader:
                 damaged = []
                 for number, line in enumerate(stream, 1):
                     found = jsonio.parsed(line.removeprefix(codecs.BOM_UTF8))
-                    if _is_report(found):
+                    if is_report(found):
                         yield found
                     elif line.strip():
                         damaged.append(number)
@@ -115,7 +98,7 @@ class _Reader:
             self.problems.append(read.damage)
         for number, flow in enumerate(read.http_flows, 1):
             saved = flow.metadata.get(REPORT_KEY)
-            if _is_report(saved):
+            if is_report(saved):
                 yield flow.metadata[REPORT_KEY]
             elif saved is not None:
                 self.problems.append(f"{file}: the report of flow {number} is damaged")
@@ -136,24 +119,6 @@ def _is_report_file(file: Path) -> bool:
 def _holds_flows(file: Path, start: bytes) -> bool:
     """Also if it is too damaged to show its format."""
     return bool(format_of(start) or re.match(rb"\d+:", start)) or file.suffix.lower() in (".har", *YAML_SUFFIXES)
-
-
-def _is_report(value: Any) -> bool:
-    """Whether all that a tally reads is sound."""
-    if not _fits(value, _REPORT):
-        return False
-    return all(_fits(value, shape) for key, shape in _LATER_FIELDS.items() if key in value)
-
-
-def _fits(value: Any, shape: Any) -> bool:
-    """A shape is an object with the keys that a value needs, a list with its items' shape, or a type."""
-    if isinstance(shape, dict):
-        return isinstance(value, dict) and all(key in value and _fits(value[key], shape[key]) for key in shape)
-    if isinstance(shape, list):
-        return isinstance(value, list) and all(_fits(item, shape[0]) for item in value)
-    if shape is int:
-        return type(value) is int and 0 <= value <= sys.maxsize
-    return isinstance(value, shape)
 
 
 class Tables:

@@ -4,7 +4,7 @@ import logging
 import os
 import shutil
 import sys
-from contextlib import suppress
+from contextlib import ExitStack, suppress
 from typing import IO, Any
 
 import click
@@ -31,7 +31,7 @@ class NotFound(CannotRun):
 @proxy_options
 @click.option("--log", type=click.File("a", lazy=False), metavar="FILE", help="Append the proxy's log to this file.")
 @click.argument("command", nargs=-1, required=True, type=click.UNPROCESSED)
-def run(command: tuple[str, ...], log: IO[str] | None, **options: Any) -> None:
+def run(command: tuple[str, ...], log: IO[str] | None, web: bool, **options: Any) -> None:
     """Run a program through a private proxy.
 
     Only the hosts that a rule or --host names are decrypted, and no trust store is changed. Signals are passed on, the
@@ -47,25 +47,39 @@ def run(command: tuple[str, ...], log: IO[str] | None, **options: Any) -> None:
     if not os.path.exists(command[0]) and not shutil.which(command[0], os.F_OK):
         raise NotFound(command[0])
 
-    from toolmend.cli.child import exit_as, run_child, signals_held
+    from toolmend.cli.child import exit_as, is_attended, run_child, signals_held, wait_for_interrupt
 
-    with signals_held() as mask:  # First, since a thread that an import started would take the signals.
+    # The signals come first, since a thread that an import started would take them.
+    with signals_held() as mask, ExitStack() as stack:
         from toolmend.proxy.launch.embedded import StartError, private_proxy
 
-        proxy = private_proxy(addon_settings(options), os.environ, _handler(log) if log else None)
+        settings = addon_settings(options)
+        if web:
+            from toolmend.proxy.launch.web import invitation, web_settings
+
+            settings += stack.enter_context(web_settings())
         try:
-            with proxy as (environment, summary):
+            with private_proxy(settings, os.environ, _handler(log) if log else None, web=web) as (environment, summary):
+                if web:
+                    _say(invitation())
                 try:
                     status = run_child(command, environment, mask)
                 except FileNotFoundError:
                     raise NotFound(command[0]) from None
                 except OSError as error:
                     raise CannotRun(command[0], error.strerror) from None
+                if web and is_attended():
+                    _say(f"{invitation()} until you press Ctrl-C")
+                    wait_for_interrupt()
         except StartError as error:
             raise BadInput(printable(str(error))) from None
-        with suppress(OSError):  # The terminal may be gone.
-            click.echo("\n".join(summary.lines()), err=True)
+        _say("\n".join(summary.lines(options["record"])))
     exit_as(status)
+
+
+def _say(text: str) -> None:
+    with suppress(OSError):  # The terminal may be gone.
+        click.echo(text, err=True)
 
 
 class _LogFile(logging.StreamHandler[IO[str]]):

@@ -54,6 +54,7 @@ def serve(
     transparent: bool,
     listen: tuple[IPv4Address | IPv6Address, ...],
     drain: int,
+    web: bool,
     mitmdump_arguments: tuple[str, ...],
     **options: Any,
 ) -> None:
@@ -82,8 +83,13 @@ def serve(
     with ExitStack() as stack:
         if not _has_lasting_authority(mitmdump_arguments):
             settings.append(f"confdir={_temporary_folder(stack)}")
+        if web:
+            from toolmend.proxy.launch.web import web_settings
+
+            settings += stack.enter_context(web_settings())
+            modes.append("--web-host=127.0.0.1")  # Unlike --set, it overrides mitmproxy's config.yaml.
         arguments = [*modes, *(f"--set={each}" for each in settings), *mitmdump_arguments]
-        process.serve(port, arguments, process.SERVE_SCRIPT)
+        process.serve(port, arguments, process.SERVE_SCRIPT, web=web)
 
 
 @click.command()

@@ -13,12 +13,13 @@ from toolmend.wire.protocols import PROTOCOLS
 
 @dataclass(frozen=True)
 class Said:
-    """One choice of a reply."""
+    """One choice of a reply. `id` is the whole reply's."""
 
     reasoning: str
     text: str
     calls: list[WireCall]
     finish: Ending
+    id: str = ""
 
 
 def transcribe(body: bytes, content_type: str = "") -> list[Said]:
@@ -43,7 +44,7 @@ def transcribe_as(protocol: WireProtocol, body: bytes, content_type: str, *, lin
             else:
                 editor.read_other(frame)
         editor.end()
-    choices = [notes.said() for _, notes in sorted(listener.choices.items())]
+    choices = [notes.said(listener.reply_id) for _, notes in sorted(listener.choices.items())]
     return [each for each in choices if each.reasoning or each.text or each.calls]
 
 
@@ -58,8 +59,8 @@ class _Notes:
     made: list[WireCall] = field(default_factory=list)
     ending: Ending = Ending.BROKEN
 
-    def said(self) -> Said:
-        return Said("".join(self.thoughts), "".join(self.pieces), self.made, self.ending)
+    def said(self, reply_id: str) -> Said:
+        return Said("".join(self.thoughts), "".join(self.pieces), self.made, self.ending, reply_id)
 
     @property
     def calls(self) -> int:

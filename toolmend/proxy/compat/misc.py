@@ -27,18 +27,48 @@ class Listener(NamedTuple):
     address: str
 
 
-def new_master(addons: Sequence[object]) -> Master:
+def new_master(addons: Sequence[object], *, web: bool = False) -> Master:
     """A proxy with `addons` where scripts would stand: before the savers, which must get redacted flows."""
     from mitmproxy.addons import default_addons
-    from mitmproxy.addons.script import ScriptLoader
 
-    master = Master(Options())
-    for addon in default_addons():
-        if isinstance(addon, ScriptLoader):
-            master.addons.add(*addons)
-        else:
-            master.addons.add(addon)
+    master: Master
+    if web:
+        from mitmproxy.tools.web.master import WebMaster
+
+        master = WebMaster(Options(), with_termlog=False)
+        error_check = master.addons.get("errorcheck")  # It would end the process for any error in the log.
+        error_check.finish()
+        master.addons.remove(error_check)
+    else:
+        master = Master(Options())
+        master.addons.add(*default_addons())
+    scripts = master.addons.get("scriptloader")
+    place = master.addons.chain.index(scripts)
+    master.addons.remove(scripts)
+    master.addons.chain[place:place] = map(master.addons.register, addons)
     return master
+
+
+def web_url() -> str:
+    """mitmweb's address, with its token."""
+    url: str = ctx.master.addons.get("webauth").web_url
+    return url
+
+
+def keep_web_token_out_of_logs() -> None:
+    """mitmweb logs its address, and its server the address of each request that fails."""
+    for name in ("mitmproxy.tools.web.master", "tornado.access", "tornado.general"):
+        logging.getLogger(name).disabled = True
+
+
+def add_to_flow_list(flows: Sequence[Flow]) -> None:
+    ctx.master.addons.get("view").add(flows)
+
+
+def refresh_in_flow_list(flow: Flow) -> None:
+    from mitmproxy.hooks import UpdateHook
+
+    ctx.master.addons.trigger(UpdateHook([flow]))
 
 
 def listeners() -> list[Listener]:

@@ -61,6 +61,12 @@ SECOND_REQUESTS = Feature(
     ),
 )
 
+# It takes long to import, so it is checked only when it is asked for.
+WEB = Feature(
+    "--web",
+    ("addons.view.View.add", "hooks.UpdateHook", "tools.web.master.WebMaster", "tools.web.webaddons.WebAuth.web_url"),
+)
+
 FEATURES = (
     SECOND_REQUESTS,
     FLOW_REDACTION,
@@ -79,7 +85,7 @@ FEATURES = (
         "toolmend run and toolmend serve",
         (
             "addons.default_addons",
-            "addons.script.ScriptLoader",
+            "addonmanager.AddonManager.chain",
             "addons.proxyserver.Proxyserver.servers",
             "addons.tlsconfig.TlsConfig.certstore",
             "certs.CertStore.default_ca",
@@ -116,9 +122,9 @@ FEATURES = (
 
 
 @cache
-def warn_of_missing() -> None:
+def warn_of_missing(features: tuple[Feature, ...] = FEATURES) -> None:
     """Log each feature that this release of mitmproxy breaks, once in a process."""
-    for feature in FEATURES:
+    for feature in features:
         missing = ", ".join(feature.missing())
         if missing:
             logger.warning("toolmend: this release of mitmproxy lacks %s, needed for %s", missing, feature.about)

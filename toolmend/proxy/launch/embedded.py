@@ -22,6 +22,7 @@ from toolmend.proxy.launch import child_env
 from toolmend.proxy.launch.process import ignore_cancelled_connections
 from toolmend.proxy.launch.tls_hosts import TlsHosts
 from toolmend.proxy.launch.upstream_proxy import UpstreamProxies
+from toolmend.proxy.reporting import publisher
 from toolmend.proxy.reporting.run_summary import Summary
 from toolmend.report import cause_of
 
@@ -32,11 +33,12 @@ class StartError(Exception):
 
 @contextmanager
 def private_proxy(
-    settings: Sequence[str], inherited: Mapping[str, str], log: logging.Handler | None = None
+    settings: Sequence[str], inherited: Mapping[str, str], log: logging.Handler | None = None, *, web: bool = False
 ) -> Iterator[tuple[dict[str, str], Summary]]:
     """Give the environment for a program, and the summary, which is complete once the block has been left.
 
     `settings` are mitmproxy's options, as NAME=VALUE. The certificate authority is new, and is deleted at the end.
+    With `web`, the proxy is mitmweb.
     """
     try:
         upstream_proxies = UpstreamProxies(inherited)
@@ -52,13 +54,17 @@ def private_proxy(
         from toolmend.proxy.compat.upstream_proxy import ProxyChaining
 
         addons.append(ProxyChaining(upstream_proxies))
+    if web:
+        from toolmend.proxy.reporting.rows import Rows
+
+        addons.append(Rows())
     addons.append(monitor)
     with TemporaryDirectory(prefix="toolmend-") as folder, _logging_to(monitor, *filter(None, [log])):
         roots = Path(folder, "roots.pem")
         bundle = Path(folder, "bundle.pem")
         roots.write_text(child_env.trusted_roots(inherited))
         own = ["listen_host=127.0.0.1", "listen_port=0", f"confdir={folder}", f"ssl_verify_upstream_trusted_ca={roots}"]
-        thread = threading.Thread(target=_run, args=[addons, [*own, *settings], monitor], name="proxy")
+        thread = threading.Thread(target=_run, args=[addons, [*own, *settings], monitor, web], name="proxy")
         thread.start()
         try:
             url = monitor.started.result()
@@ -84,7 +90,8 @@ class _Monitor(logging.Handler):
         message = record.getMessage().removeprefix("toolmend").lstrip(": ")
         if record.levelno >= logging.ERROR and record.name != disk.logger.name:  # A full disk stops nothing.
             self.fail(message)
-        self._summary.problems.add(message)
+        if record.name != publisher.logger.name:  # The summary has the reports themselves.
+            self._summary.problems.add(message)
 
     def fail(self, cause: str) -> None:
         if not self.started.done():
@@ -113,9 +120,9 @@ class _Monitor(logging.Handler):
             self.started.set_result(f"http://{misc.listeners()[0].address}")
 
 
-def _run(addons: Sequence[object], settings: Sequence[str], monitor: _Monitor) -> None:
+def _run(addons: Sequence[object], settings: Sequence[str], monitor: _Monitor, web: bool) -> None:
     try:
-        asyncio.run(_serve(addons, settings, monitor))
+        asyncio.run(_serve(addons, settings, monitor, web))
     except OptionsError as error:
         monitor.fail(str(error))
         monitor.ended("an option was refused")
@@ -127,8 +134,8 @@ def _run(addons: Sequence[object], settings: Sequence[str], monitor: _Monitor) -
         monitor.fail("the proxy did not start")
 
 
-async def _serve(addons: Sequence[object], settings: Sequence[str], monitor: _Monitor) -> None:
-    master = misc.new_master(addons)
+async def _serve(addons: Sequence[object], settings: Sequence[str], monitor: _Monitor, web: bool) -> None:
+    master = misc.new_master(addons, web=web)
     master.options.set(*settings)
     if monitor.started.done():  # An option was wrong.
         return

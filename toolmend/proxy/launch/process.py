@@ -19,12 +19,13 @@ DRAIN_SECONDS = 25  # Kubernetes waits for 30 before it kills.
 _START_SECONDS = 60
 
 
-def serve(port: int, arguments: Sequence[str], script: str = SCRIPT) -> None:
+def serve(port: int, arguments: Sequence[str], script: str = SCRIPT, *, web: bool = False) -> None:
     """Run on loopback in this process, until it is interrupted."""
-    from mitmproxy.tools.main import mitmdump
+    from mitmproxy.tools.main import mitmdump, mitmweb
 
     ignore_cancelled_connections()
-    mitmdump([*_on_loopback(port, script), *arguments])
+    program = mitmweb if web else mitmdump
+    program([*_on_loopback(port, script), *arguments])
 
 
 def ignore_cancelled_connections() -> None:

@@ -30,7 +30,7 @@ class Console:
         asyncio.get_running_loop().call_soon(lambda: _say(_welcome()))
 
     def done(self) -> None:
-        _say(self._summary.lines())
+        _say(self._summary.lines(ctx.options.toolmend_record))
 
 
 def _say(lines: list[str]) -> None:
@@ -62,6 +62,10 @@ def _welcome() -> list[str]:
         else:
             lines.append(f"toolmend: {mode.description} {address}")
         decrypts |= kind != "reverse"
+    if misc.has_flow_list(ctx.master):
+        from toolmend.proxy.launch.web import invitation
+
+        lines.append(invitation())
     if decrypts:
         also = "".join(f", {host}" for host in ctx.options.toolmend_host)
         lines.append(f"toolmend: decrypting the hosts that rules name{also}; add others with --host")
@@ -106,3 +110,7 @@ def _exports(variables: dict[str, str]) -> list[str]:
 _toolmend = Toolmend()
 _summary = Summary()
 addons = [_toolmend, TlsHosts(_toolmend, _summary), Console(_summary), Drain()]
+if misc.has_flow_list(ctx.master):
+    from toolmend.proxy.reporting.rows import Rows
+
+    addons.append(Rows())

@@ -17,6 +17,7 @@ from toolmend.proxy.recordings.paths import UnreadableFlows
 from toolmend.proxy.recordings.recording import Recording, UnknownRecording
 from toolmend.proxy.recordings.redaction import redacted_copy
 from toolmend.report import Report
+from toolmend.wire.editor import WireCall
 from toolmend.wire.transcript import transcribe
 
 
@@ -27,11 +28,15 @@ class ExplainedText(NamedTuple):
 
 @dataclass(frozen=True)
 class Explained:
-    """`number` counts all the flows of the file. `texts` has one item for each choice of the reply that has text."""
+    """`number` counts all the flows of the file. `texts` has one item for each choice of the reply that has text.
+
+    `calls` are those that the upstream sent structured.
+    """
 
     number: int
     url: str
     texts: list[ExplainedText]
+    calls: list[WireCall]
     report: Report
 
 
@@ -50,8 +55,10 @@ def explain_flows(saved: FlowFile, mender: Mender) -> Iterator[Explained]:
         rules = mender.book.provider(report.provider).rules(report.model)
         body = body_of(flow.response) if recording.first.reply is None else recording.first.body
         texts = []
+        calls = []
         for said in transcribe(body):
+            calls += said.calls
             if said.text:
                 ending = said.finish if recording.first.ending is End.COMPLETE else Ending.BROKEN
                 texts.append(ExplainedText(said.text, mend_text(said.text, offer, rules, ending)))
-        yield Explained(number, flow.request.pretty_host + flow.request.path.partition("?")[0], texts, report)
+        yield Explained(number, flow.request.pretty_host + flow.request.path.partition("?")[0], texts, calls, report)

@@ -3,7 +3,7 @@
 import json
 import logging
 from pathlib import Path
-from time import perf_counter
+from time import perf_counter, time
 from typing import Any, NamedTuple
 from weakref import WeakKeyDictionary
 
@@ -14,6 +14,7 @@ from toolmend.jsonio import Json
 from toolmend.proxy import disk
 from toolmend.proxy.compat import misc
 from toolmend.proxy.recordings.recording import REPORT_KEY
+from toolmend.proxy.reporting.counters import FailureCounter
 from toolmend.proxy.settings import Settings
 from toolmend.report import Report, printable
 from toolmend.tally import Tally, status_label
@@ -24,11 +25,27 @@ MOST_MODELS = 100
 
 # Reloading the script makes a new addon but keeps this module, so the counters go on.
 _tally = Tally(MOST_MODELS)
+_failures = FailureCounter()
 
 
 def published() -> Tally:
     """The counts of all that this process has published."""
     return _tally
+
+
+def published_failures() -> FailureCounter:
+    return _failures
+
+
+def duration_of(flow: http.HTTPFlow) -> float | None:
+    """The seconds from the request's first byte to the reply's last, or to the failure.
+
+    It stays out of the flow's own report, which must be the same each time that the flow is recorded or replayed.
+    """
+    end = flow.response and flow.response.timestamp_end
+    if flow.error:
+        end = flow.error.timestamp
+    return round(max(end - flow.request.timestamp_start, 0), 3) if end else None
 
 
 class Publisher:
@@ -84,10 +101,13 @@ class Publisher:
             mark(flow, whole, flow.metadata.get(REPORT_KEY))
         flow.metadata[REPORT_KEY] = whole
         _tally.add(part)
+        if flow.live and flow.response and report.attempts[1:] and flow.is_replay != "response":
+            flow.response.timestamp_end = time()  # mitmproxy knows only when the first attempt ended.
         if report.repairs or report.errors or report.warnings:
+            _failures.add(report)
             _log(report, "toolmend (observing)" if observing else "toolmend")
         if settings and settings.report_file:
-            _append(settings.report_file, flow.request, part)
+            _append(settings.report_file, flow, part)
 
 
 class _Notice(NamedTuple):
@@ -158,8 +178,13 @@ def _lowest_level_read() -> int:
     return min(levels, default=logging.NOTSET)
 
 
-def _append(file: Path, request: http.Request, report: Json) -> None:
-    where = {"time": request.timestamp_start, "host": request.pretty_host, "path": request.path.partition("?")[0]}
+def _append(file: Path, flow: http.HTTPFlow, report: Json) -> None:
+    where = {
+        "time": flow.request.timestamp_start,
+        "duration_seconds": duration_of(flow),
+        "host": flow.request.pretty_host,
+        "path": flow.request.path.partition("?")[0],
+    }
     try:
         # It is opened each time, so that it can be rotated.
         disk.append(file, _line(where | report))

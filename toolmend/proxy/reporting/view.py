@@ -1,4 +1,4 @@
-"""The content view that shows a request or a reply before and after its repairs."""
+"""The content view that shows an exchange as its conversation's newest turn, before and after its repairs."""
 
 from collections.abc import Iterable, Iterator
 from itertools import islice
@@ -11,7 +11,11 @@ from toolmend.calls import Ending
 from toolmend.jsondiff import ABSENT, changes
 from toolmend.jsonio import Json
 from toolmend.proxy.recordings.recording import REPORT_KEY, Recording
+from toolmend.proxy.reporting.turn import prompt_of
 from toolmend.report import clipped, escaped
+from toolmend.tally import counted
+from toolmend.wire.conversation import Prompt
+from toolmend.wire.protocols import PROTOCOLS
 from toolmend.wire.transcript import transcribe
 
 _MOST_CHANGES = 200
@@ -26,48 +30,73 @@ class BeforeAndAfter(contentviews.Contentview):
     syntax_highlight = "yaml"
 
     def render_priority(self, data: bytes, metadata: contentviews.Metadata) -> float:
-        """It is the automatic choice for the side of a flow that has repairs, and for the reply if there are errors."""
+        """It is the automatic choice for an LLM exchange, and for any other flow with a repair or an error."""
         flow = metadata.flow
         if not isinstance(flow, http.HTTPFlow) or not flow.metadata.get(REPORT_KEY):
             return -1
         report = flow.metadata[REPORT_KEY]
         is_reply = metadata.http_message is not flow.request
-        if _repairs(report, is_reply) or (is_reply and (report["errors"] or report.get("attempts", [])[1:])):
+        if _repairs(report, is_reply) or (is_reply and report["errors"]):
             return 2
-        return -1
+        return 2 if report["protocol"] in PROTOCOLS else -1
 
     def prettify(self, data: bytes, metadata: contentviews.Metadata) -> str:
         flow = metadata.flow
         if not isinstance(flow, http.HTTPFlow) or not flow.metadata.get(REPORT_KEY):
             return "# toolmend has no report on this flow"
-        report = flow.metadata[REPORT_KEY]
-        is_reply = metadata.http_message is not flow.request
-        recording = Recording.of(flow)
-        repairs = _repairs(report, is_reply)
-        original = data
-        if recording and is_reply:
-            original = b"".join(recording.first.reply or [data])
-        elif recording:
-            original = recording.first.request
-        lines = [_heading(report, "reply" if is_reply else "request", bool(repairs))]
-        in_full = original == data or "observed" in report
-        lines += _section("repairs", (line for each in repairs for line in _repair(each, in_full=in_full)))
-        for notes in ("errors", "warnings"):
-            lines += _section(notes, (f"- {escaped(each)}" for each in report[notes]))
-        if is_reply:
-            lines += _section("attempts", _attempts(report, recording))
-        if is_reply and original == data:
-            lines += _section("reply", _reply(data))
-        elif is_reply:
-            lines += _section("before", _reply(original)) + _section("after", _reply(data))
-        elif original != data:
-            lines += _section("changes", _changes(original, data))
-        return "\n".join(lines)
+        return "\n".join(side_lines(flow, data, is_reply=metadata.http_message is not flow.request))
 
 
 def register() -> None:
     if BeforeAndAfter.name not in contentviews.registry:
         contentviews.add(BeforeAndAfter)
+
+
+def side_lines(flow: http.HTTPFlow, data: bytes, *, is_reply: bool) -> list[str]:
+    """For the request or the reply of a flow that has a report. `data` is its body as it was sent on."""
+    report = flow.metadata[REPORT_KEY]
+    recording = Recording.of(flow)
+    repairs = _repairs(report, is_reply)
+    original = data
+    if recording and is_reply:
+        original = b"".join(recording.first.reply or [data])
+    elif recording:
+        original = recording.first.request
+    lines = [_heading(report, "reply" if is_reply else "request", bool(repairs))]
+    prompt = prompt_of(flow)
+    if prompt and not is_reply:
+        lines += _newest(prompt)
+    in_full = original == data or "observed" in report
+    lines += _section("repairs", (line for each in repairs for line in _repair(each, in_full=in_full)))
+    if is_reply or not prompt:
+        for notes in ("errors", "warnings"):
+            lines += _section(notes, (f"- {escaped(each)}" for each in report[notes]))
+    if is_reply:
+        lines += _section("attempts", _attempts(report, recording))
+    if is_reply and original == data:
+        lines += _section("reply", _reply(data))
+    elif is_reply:
+        lines += _section("before", _reply(original)) + _section("after", _reply(data))
+    elif original != data:
+        lines += _section("changes", _changes(original, data))
+    return lines
+
+
+def _newest(prompt: Prompt) -> Iterator[str]:
+    """The model's last reply and what answers it. The rest stands in earlier turns."""
+    shown = [*prompt.last_reply, *prompt.news]
+    if prompt.tools:
+        yield from field("tools", ", ".join(tool.name for tool in prompt.tools))
+    if len(shown) < len(prompt.entries):
+        yield f"# {counted(len(prompt.entries) - len(shown), 'earlier message')} not shown"
+    elif prompt.system:
+        yield from field("system", prompt.system)
+    for entry in shown:
+        yield from _call(entry.name, entry.text) if entry.kind == "call" else field(entry.kind, entry.text)
+
+
+def _call(name: Any, arguments: Any) -> list[str]:
+    return [*field("call", name), *_indented(field("arguments", arguments))]
 
 
 def _repairs(report: Json, of_reply: bool) -> list[Json]:
@@ -101,17 +130,16 @@ def _heading(report: Json, side: str, repaired: bool) -> str:
 def _reply(body: bytes) -> Iterator[str]:
     choices = transcribe(body)
     if not choices:
-        yield from _field("body", clipped(body.decode(errors="replace")))
+        yield from field("body", clipped(body.decode(errors="replace")))
     for at, said in enumerate(choices):
         if len(choices) > 1:
             yield f"# choice {at}"
         if said.reasoning:
-            yield from _field("reasoning", said.reasoning)
+            yield from field("reasoning", said.reasoning)
         if said.text:
-            yield from _field("text", said.text)
+            yield from field("text", said.text)
         for call in said.calls:
-            yield from _field("call", call.name)
-            yield from _indented(_field("arguments", call.arguments))
+            yield from _call(call.name, call.arguments)
         if said.finish in _ENDINGS:
             yield f"finish: {_ENDINGS[said.finish]}"
 
@@ -121,7 +149,7 @@ def _repair(repair: Json, *, in_full: bool) -> Iterator[str]:
     yield escaped(f"- {repair['rule']}: {repair['summary']} ({repair['place']})")
     for key in ("before", "after"):
         if in_full and repair[key] is not None:
-            yield from _indented(_field(key, repair[key]))
+            yield from _indented(field(key, repair[key]))
 
 
 def _changes(before: bytes, after: bytes) -> Iterator[str]:
@@ -142,7 +170,7 @@ def _changes(before: bytes, after: bytes) -> Iterator[str]:
         yield f"# only the first {_MOST_CHANGES} changes are shown"
 
 
-def _field(key: str, value: Any) -> list[str]:
+def field(key: str, value: Any) -> list[str]:
     text = value if isinstance(value, str) else jsonio.text(value)
     lines = [escaped(line.expandtabs(4)) for line in text.removesuffix("\n").split("\n")]
     if len(lines) == 1:

@@ -1,0 +1,73 @@
+"""`--web`, through the API that mitmweb's page uses."""
+
+import json
+import re
+import sys
+
+import httpx
+import pytest
+
+from tests.support.commands import serving, toolmend, wait_for
+from tests.support.conversations import chat
+from tests.support.exchanges import PATHS, request_for
+from tests.support.ports import free_port
+from tests.support.recordings import SECRET
+from tests.support.replies import reply
+from tests.support.tools import READ_TEXT
+
+ADDRESS = re.compile(r"browse the turns at (http://127\.0\.0\.1:\d+)/\?token=(\w{32})")
+TASK = [("user", "Go.")]
+RESULT = f"Error: no such file; {'.' * 52} {SECRET}"  # The row ends within the key.
+ANSWERED = [*TASK, ("calls", [("c", "read_file", {"path": "a.txt"})]), ("result", "c", "read_file", RESULT)]
+# Asks once, and prints the rows. It learns the address from the file that is its standard error.
+BROWSING = """
+import json, re, sys, urllib.request as u
+u.urlopen(sys.argv[1], sys.argv[2].encode()).read()
+base, token = re.search(sys.argv[3], open("/proc/self/fd/2").read()).groups()
+direct = u.build_opener(u.ProxyHandler({}))
+try:
+    direct.open(f"{base}/missing?token={token}")
+except OSError:
+    pass
+print(*(each["comment"] for each in json.load(direct.open(f"{base}/flows?token={token}"))))
+"""
+
+
+def page(said):
+    wait_for(lambda: ADDRESS.search(said.read_text()))
+    base, token = ADDRESS.search(said.read_text()).groups()
+    return httpx.Client(base_url=base, params={"token": token}, trust_env=False, timeout=60)
+
+
+def test_serve_tells_each_turn_in_its_row_and_needs_the_token(upstream, tmp_path):
+    port = free_port()
+    upstream.answer = reply("openai-chat", [READ_TEXT], 4)
+    (tmp_path / "config.yaml").write_text("web_host: 127.0.0.2\n")
+    with (
+        serving(tmp_path, "--web", "--port", port, "--record", tmp_path / "run.mitm") as said,
+        page(said) as web,
+        httpx.Client(proxy=f"http://127.0.0.1:{port}", headers={"authorization": f"Bearer {SECRET}"}) as client,
+    ):
+        for history in (TASK, ANSWERED):
+            client.post(upstream.url + PATHS["openai-chat"], json=request_for("openai-chat") | chat(history))
+        client.get(f"{upstream.url}/other?key=1")
+        wait_for(lambda: web.get("/flows").json()[-1]["comment"].endswith("200"))
+        first, second, other = web.get("/flows").json()
+        view = web.get(f"/flows/{second['id']}/request/content/auto.json").json()
+        assert httpx.get(web.base_url.join("/flows"), trust_env=False).status_code == 403
+    assert re.fullmatch(r"#1 read_file a.txt → Error: no such file; \.+ REDACT… \[hermes]", first["comment"])
+    assert second["comment"] == "#2 read_file a.txt [repeat of #1, hermes]"
+    assert other["comment"] == f"GET {upstream.url}/other → 200"
+    assert "call: read_file\n" in view["text"] and "Go." not in view["text"]
+    assert web.params["token"] not in (tmp_path / "log").read_text()
+    assert SECRET[:6].encode() not in (tmp_path / "run.mitm").read_bytes()
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="the program reads its standard error through /proc")
+def test_run_serves_the_page_while_its_program_runs_and_logs_no_token(upstream, tmp_path):
+    upstream.answer = reply("openai-chat", [READ_TEXT])
+    body = json.dumps(request_for("openai-chat"))
+    command = [sys.executable, "-c", BROWSING, upstream.url + PATHS["openai-chat"], body, ADDRESS.pattern]
+    ended = toolmend("run", "--web", "--log", tmp_path / "log", "--", *command)
+    assert (ended.returncode, ended.stdout) == (0, "#1 read_file a.txt [hermes]\n"), ended.stderr
+    assert ended.stderr.count("token=") == 1 and "token=" not in (tmp_path / "log").read_text()
