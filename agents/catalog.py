@@ -114,3 +114,4 @@ def _through_gateway(provider: Provider) -> dict[str, Agent]:
 
 
 AGENTS |= _through_gateway(QWEN) | _through_gateway(GOOGLE)
+AGENTS["gemini-cli-to-qwen"] = replace(AGENTS["gemini-cli"], provider=QWEN)

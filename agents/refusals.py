@@ -87,6 +87,20 @@ def _chat_history(messages: list[Json]) -> Iterator[str]:
             yield 'The "function.arguments" parameter of the code model must be in JSON format.'
 
 
+def anthropic(request: Json) -> Iterator[str]:
+    if "max_tokens" not in request:
+        yield "max_tokens: Field required"
+    yield from _declarations(request.get("tools", []), r"[\w-]{1,128}", "input_schema")
+    contents: list[list[Json]] = [each["content"] for each in request["messages"]]
+    for before, blocks in pairwise([[], *contents]):
+        if not blocks or any(not each.get("text", "?").strip() for each in blocks):
+            yield "text content blocks must be non-empty"
+        calls = sorted(each["id"] for each in before if each["type"] == "tool_use")
+        results = sorted(each["tool_use_id"] for each in blocks if each["type"] == "tool_result")
+        if calls != results or any(each["type"] != "tool_result" for each in blocks[: len(calls)]):
+            yield "`tool_use` ids were found without `tool_result` blocks immediately after"
+
+
 def gemini(request: Json) -> Iterator[str]:
     """The refusals of Gemini 3, with those of the older models about call ids."""
     try:

@@ -12,11 +12,15 @@ from toolmend.mend.stages import End
 CHAT, ANTHROPIC, RESPONSES, GEMINI = "openai-chat", "anthropic", "openai-responses", "gemini"
 PATHS = {CHAT: "/v1/chat/completions", ANTHROPIC: "/v1/messages", RESPONSES: "/v1/responses"}
 MODELS = {CHAT: "qwen/qwen3-coder-plus", GEMINI: "gemini/gemini-3-pro"}
+ALL_MODELS = MODELS | {ANTHROPIC: "anthropic/claude-opus-5", RESPONSES: "openai/gpt-6-astra"}
 TRANSLATED = [(client, upstream) for client in PATHS for upstream in MODELS if client != upstream]
 DECLARED = {
     CHAT: [{"type": "function", "function": each} for each in TOOLS],
     ANTHROPIC: [{"name": each["name"], "input_schema": each["parameters"]} for each in TOOLS],
     RESPONSES: [{"type": "function", **each} for each in TOOLS],
+    GEMINI: [
+        {"functionDeclarations": [{"name": each["name"], "parametersJsonSchema": each["parameters"]} for each in TOOLS]}
+    ],
 }
 GO = {"role": "user", "content": "Go."}
 MENDER = Mender()
@@ -24,17 +28,28 @@ _ROUTES = Routes(MENDER.book)
 
 
 def history_key(client):
-    return "input" if client == RESPONSES else "messages"
+    return {RESPONSES: "input", GEMINI: "contents"}.get(client, "messages")
 
 
 def ask(client, upstream, history=(GO,), mender=None, **fields):
     """The request declares the usual tools, unless `tools` is given."""
-    body = {"model": MODELS[upstream], history_key(client): list(history), "tools": DECLARED[client], **fields}
+    if client == GEMINI:
+        history = [
+            each if "parts" in each else {"role": each["role"], "parts": [{"text": each["content"]}]}
+            for each in history
+        ]
+        fields = {"generationConfig": {"thinkingConfig": {"includeThoughts": True}}} | fields
+    body = {"model": ALL_MODELS[upstream], history_key(client): list(history), "tools": DECLARED[client], **fields}
     return cross(client, body, mender)
 
 
 def cross(client, body, mender=None):
-    return GatewayExchange(mender or MENDER.anew(), RoutedRequest(_ROUTES, PATHS[client], json.dumps(body).encode()))
+    path = PATHS.get(client)
+    if client == GEMINI:
+        body = dict(body)
+        verb = "streamGenerateContent?alt=sse" if body.pop("stream", False) else "generateContent"
+        path = f"/v1beta/models/{body.pop('model')}:{verb}"
+    return GatewayExchange(mender or MENDER.anew(), RoutedRequest(_ROUTES, path, json.dumps(body).encode()))
 
 
 def sent(crossing):
@@ -79,6 +94,9 @@ class Heard:
 
 def events(body):
     found = []
+    before, gap, last = body.rpartition(b"\n\n")
+    if last.startswith(b'{"error":'):  # Gemini's is bare JSON.
+        return [*(events(before + gap) if before else ()), json.loads(last)]
     assert body.endswith(b"\n\n")
     for frame in body.decode().split("\n\n")[:-1]:
         fields = dict(line.split(": ", 1) for line in frame.split("\n"))
@@ -188,7 +206,31 @@ def _describe_responses(response, heard):
             heard.call(item["call_id"], item["name"], json.loads(item["arguments"]))
 
 
+def _fold_gemini(events):
+    error = events.pop()["error"] if "error" in events[-1] else None
+    candidates = [event["candidates"][0] for event in events]
+    assert not any("finishReason" in each for each in candidates[:-1])
+    parts = [part for each in candidates for part in each["content"]["parts"]]
+    ending = None if error else candidates[-1]["finishReason"]
+    usage = None if error else events[-1]["usageMetadata"]
+    return {"candidates": [{"content": {"parts": parts}, "finishReason": ending}], "usageMetadata": usage}, error
+
+
+def _describe_gemini(response, heard):
+    for candidate in response.get("candidates", []):
+        heard.items = [{"role": "model", "parts": candidate["content"]["parts"]}]
+        heard.ending, heard.usage = candidate["finishReason"], response["usageMetadata"]
+        for part in candidate["content"]["parts"]:
+            if made := part.get("functionCall"):
+                heard.call(made["id"], made["name"], made["args"])
+            elif part.get("thought"):
+                heard.thought += part["text"]
+            else:
+                heard.text += part["text"]
+
+
 _READERS = {
+    GEMINI: (_fold_gemini, _describe_gemini),
     CHAT: (_fold_chat, _describe_chat),
     ANTHROPIC: (_fold_anthropic, _describe_anthropic),
     RESPONSES: (_fold_responses, _describe_responses),
@@ -207,6 +249,11 @@ def past_turn(client, calls, results):
             for id, call in calls.items()
         ]
         return [{"role": "assistant", "tool_calls": made}, *answers(client, results)]
+    if client == GEMINI:
+        made = [
+            {"functionCall": {"id": id, "name": call["name"], "args": call["arguments"]}} for id, call in calls.items()
+        ]
+        return [{"role": "model", "parts": made}, *answers(client, results)]
     if client == ANTHROPIC:
         made = [
             {"type": "tool_use", "id": id, "name": call["name"], "input": call["arguments"]}
@@ -223,6 +270,12 @@ def past_turn(client, calls, results):
 def answers(client, results):
     if client == CHAT:
         return [{"role": "tool", "tool_call_id": id, "content": result} for id, result in results.items()]
+    if client == GEMINI:
+        parts = [
+            {"functionResponse": {"id": id, "name": "f", "response": {"output": result}}}
+            for id, result in results.items()
+        ]
+        return [{"role": "user", "parts": parts}]
     if client == ANTHROPIC:
         blocks = [{"type": "tool_result", "tool_use_id": id, "content": result} for id, result in results.items()]
         return [{"role": "user", "content": blocks}]

@@ -17,13 +17,17 @@ from tests.support.tools import LS, LS_TEXT, READ, call
 from toolmend.bridge.routes import Refused
 
 # A translation is a reader and a writer, and these pairs use every one of both.
-COVERING = [(CHAT, GEMINI), (ANTHROPIC, CHAT), (RESPONSES, CHAT)]
-OTHERS = [pytest.param(*pair, marks=pytest.mark.slow) for pair in talk.TRANSLATED if pair not in COVERING]
+COVERING = [(CHAT, GEMINI), (ANTHROPIC, CHAT), (RESPONSES, CHAT), (GEMINI, ANTHROPIC)]
+OTHERS = [
+    pytest.param(*pair, marks=pytest.mark.slow) for pair in [*talk.TRANSLATED, (GEMINI, CHAT)] if pair not in COVERING
+]
 pytestmark = pytest.mark.parametrize(("client", "upstream"), COVERING + OTHERS)
+REFUSALS = {CHAT: refusals.chat, GEMINI: refusals.gemini, ANTHROPIC: refusals.anthropic}
 some = settings(max_examples=20)
 words = st.text('ab \n"\\é\u2028😀', max_size=12).map(lambda text: f"x{text}y")
 values = st.recursive(st.none() | st.integers() | words, lambda inner: st.lists(inner, max_size=2), max_leaves=3)
 calls = st.lists(st.builds(lambda query, more: call("search", query=query, more=more), words, values), max_size=3)
+FINISHES = {CHAT: b'"finish_reason": "tool_calls"', GEMINI: b'"STOP"', ANTHROPIC: b'"stop_reason": "tool_use"'}
 JUNK = [None, True, -1, 1.5, "", "x\ud83d", [], [None], [[]], [{}], {}, {"type": []}, {"type": {}}]
 
 
@@ -57,7 +61,7 @@ def test_chunk_boundaries_change_no_byte(client, upstream, text, made, size, str
 def test_a_reply_that_stops_anywhere_before_its_end_is_an_error_without_calls(client, upstream, stream, size):
     answer = reply(upstream, [f"Hi.\n{LS_TEXT}", *natives([READ, call("get_time")])], size)
     body = b"".join(chunks_of(answer))
-    finish = body.index(b'"STOP"' if upstream == GEMINI else b'"finish_reason": "tool_calls"')
+    finish = body.index(FINISHES[upstream])
     edges = {at + shift for at in range(finish) if body.startswith(b"\n\n", at) for shift in (0, 1, 2)}
     for at in sorted({*range(0, finish, 41), *edges, finish}):
         crossing = ask(client, upstream, stream=stream)
@@ -91,7 +95,7 @@ def conversations(draw, client):
 def test_any_conversation_is_accepted_and_loses_no_word(client, upstream, data):
     history, marks = data.draw(conversations(client))
     request = sent(crossing := ask(client, upstream, history))
-    assert list((refusals.gemini if upstream == GEMINI else refusals.chat)(request)) == []
+    assert list(REFUSALS[upstream](request)) == []
     assert [each for each in marks if crossing.request.count(each.encode()) != 1] == []
     assert ask(client, upstream, history).request == crossing.request
 
@@ -132,6 +136,20 @@ RICH = {
         "output_config": {"effort": "low", "format": {"schema": SCHEMA}},
         "stop_sequences": ["x"], "max_tokens": 1,
     },
+    GEMINI: {
+        "systemInstruction": {"parts": [{"text": "a"}]},
+        "contents": [
+            {"parts": [{"inlineData": {"mimeType": "text/plain", "data": "YQ"}}, {"file_data": {"mime_type": "image/png", "file_uri": "a"}}]},
+            {"role": "model", "parts": [{"functionCall": {"name": "f", "args": {}}, "thoughtSignature": "a"}]},
+            {"role": "user", "parts": [{"functionResponse": {"name": "f", "response": {"error": "a"}, "parts": []}}]},
+        ],
+        "tools": [{"functionDeclarations": [{"name": "f", "parameters": {"type": "OBJECT", "nullable": True}}]}],
+        "toolConfig": {"functionCallingConfig": {"mode": "ANY", "allowedFunctionNames": ["f"]}},
+        "generationConfig": {
+            "responseMimeType": "application/json", "responseSchema": SCHEMA, "stopSequences": ["x"], "maxOutputTokens": 1,
+            "temperature": 2, "thinkingConfig": {"thinkingBudget": 1, "thinkingLevel": "LOW"},
+        },
+    },
     RESPONSES: {
         "instructions": "a",
         "input": [
@@ -150,18 +168,24 @@ RICH = {
 
 def test_junk_in_a_request_is_carried_or_refused(client, upstream):
     answer = reply(upstream, [Thought("Hm."), "Hi.", Native("f", "{}")])
-    talk.cross(client, RICH[client] | {"model": talk.MODELS[upstream]})
+    talk.cross(client, RICH[client] | {"model": talk.ALL_MODELS[upstream]})
     for request in spoiled(RICH[client]):
         with suppress(Refused):
-            crossing = talk.cross(client, request | {"model": talk.MODELS[upstream]})
+            crossing = talk.cross(client, request | {"model": talk.ALL_MODELS[upstream]})
             assert hear(crossing, answer).error is None, request
             assert "a fault in toolmend" not in str(crossing.report.errors), request
+
+
+def unnamed(events):
+    return sse([each if isinstance(each, str) else json.dumps(each) for each in events])
 
 
 def test_junk_in_a_reply_still_gives_the_client_its_own_protocol(client, upstream):
     whole, events = deepcopy(BUILDERS[upstream]([Thought("Hm."), "Hi.", *natives([LS])], 99, False))
     bodies = [[json.dumps(each).encode()] for each in spoiled(whole)]
-    bodies += [sse([*events[:-4], each, *events[-3:]]) for each in spoiled(events[-4])] if upstream == CHAT else []
+    bodies += (
+        [unnamed([*events[:-4], each, *events[-3:]]) for each in spoiled(events[-4])] if upstream != GEMINI else []
+    )
     for at, body in enumerate(bodies):
         crossing = ask(client, upstream, stream=bool(at % 2))
         read(crossing, relay(crossing, body))

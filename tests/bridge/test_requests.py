@@ -22,9 +22,9 @@ from tests.bridge.talk import (
 )
 from tests.support.tools import LS, READ, TOOLS
 from toolmend import Mender
-from toolmend.bridge.anthropic.tokens import count_tokens
 from toolmend.bridge.exchange import route
 from toolmend.bridge.routes import Refused
+from toolmend.bridge.tokens import count_tokens
 from toolmend.bridge.translation import Translation
 from toolmend.report import Report
 
@@ -309,11 +309,6 @@ def test_what_would_change_the_answer_is_refused(client, fields, words):
     with pytest.raises(Refused, match=words) as raised:
         ask(client, GEMINI, **fields)
     assert raised.value.status == 400
-
-
-def test_a_client_is_not_translated_to_anthropic():
-    with pytest.raises(Refused, match="does not translate openai-chat to anthropic"):
-        ask(CHAT, CHAT, model="anthropic/claude")
 
 
 def test_tokens_are_estimated_from_all_that_the_model_reads():

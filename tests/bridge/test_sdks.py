@@ -1,4 +1,4 @@
-"""All six pairs through a real `toolmend serve`, with the official SDKs and an upstream that refuses wrong requests."""
+"""Pairs of protocols through a real `toolmend serve`, with the official SDKs and an upstream that refuses wrong requests."""
 
 import json
 import threading
@@ -8,6 +8,7 @@ import anthropic
 import httpx
 import openai
 import pytest
+from google import genai
 
 from agents import refusals, streams
 from tests.bridge.talk import (
@@ -25,7 +26,7 @@ from tests.bridge.talk import (
 )
 from tests.support.commands import PATIENCE, serving
 from tests.support.replies import TOKENS, Native, Thought, chunk, reply, sse
-from tests.support.sdks import anthropic_client, called, chat_completion, openai_client
+from tests.support.sdks import anthropic_client, called, chat_completion, gemini_client, openai_client
 from tests.support.tools import LS, LS_TEXT, READ
 from tests.support.upstream import Answer
 from toolmend.proxy.launch.process import reserved_port
@@ -267,3 +268,43 @@ def test_a_redirect_is_not_handed_to_the_client(url, upstream, client):
 def test_a_request_that_cannot_be_translated_is_refused(url):
     with pytest.raises(openai.BadRequestError, match="toolmend stores nothing"):
         openai_client(url).responses.create(model=MODELS[GEMINI], input="Go.", previous_response_id="resp_1")
+
+
+@both_ways
+def test_geminis_sdk_runs_a_tool_loop_on_a_chat_upstream(url, upstream, stream):
+    config = {"tools": DECLARED[GEMINI], "thinking_config": {"include_thoughts": True}}
+    chat = gemini_client(url).chats.create(model=MODELS[CHAT], config=config)
+
+    def send(message):
+        return list(chat.send_message_stream(message)) if stream else [chat.send_message(message)]
+
+    upstream.answer = opening(CHAT, stream)
+    *_, last = send("Go.")
+    assert [called(each.name, each.args) for each in last.function_calls] == [READ, LS]
+    assert last.usage_metadata.candidates_token_count == TOKENS
+
+    upstream.answer = reply(CHAT, ["Both read."], 5 * stream)
+    results = [
+        genai.types.Part.from_function_response(name=each["name"], response={"output": each["name"]})
+        for each in (READ, LS)
+    ]
+    assert "".join(each.text for each in send(results)) == "Both read."
+    request = upstream.requests[-1].json
+    _, calls, *answered = request["messages"]
+    assert (calls["reasoning_content"], list(refusals.chat(request))) == ("Hm.", [])
+    assert [each["content"] for each in answered] == [READ["name"], LS["name"]]
+
+
+@pytest.mark.parametrize("status", [200, 429])
+def test_geminis_sdk_raises_an_upstreams_error(url, upstream, status):
+    error = {"error": {"code": 429, "message": "Slow down."}}
+    upstream.answer = Answer(json.dumps(error).encode(), status=status)
+    if status == 200:
+        upstream.answer = Answer([*opening(CHAT, True).body[:2], *sse([error])], SSE)
+    with pytest.raises(genai.errors.ClientError) as raised:
+        list(gemini_client(url).models.generate_content_stream(model=MODELS[CHAT], contents="Go."))
+    assert (raised.value.code, raised.value.status, raised.value.message) == (429, "RESOURCE_EXHAUSTED", "Slow down.")
+
+
+def test_geminis_sdk_gets_an_estimate(url):
+    assert 100 < gemini_client(url).models.count_tokens(model=MODELS[CHAT], contents="word " * 80).total_tokens < 120

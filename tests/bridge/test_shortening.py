@@ -65,7 +65,9 @@ def test_it_counts_as_a_refit(refits):
     assert [type(each) for each in refuse(driver)] == [SendHead, SendData]
 
 
-@pytest.mark.parametrize(("last", "message", "status"), [(GO, FULL, 400), (TRIGGER, "No.", 400), (TRIGGER, FULL, 429)])
+@pytest.mark.parametrize(
+    ("last", "message", "status"), [(GO, FULL, 400), (TRIGGER, "Wrong API key.", 400), (TRIGGER, FULL, 429)]
+)
 def test_nothing_else_is_shortened(last, message, status):
     head, _ = refuse(Driver(ask(RESPONSES, CHAT, [GO, *steps("a" * 500), last])), message, status)
     assert head.status == status

@@ -48,6 +48,9 @@ class Allowance:
     def __init__(self, size: int) -> None:
         self._size = self._left = size
 
+    def spend_on(self, piece: str) -> None:
+        self.spend(len(piece) + _BYTES_PER_PIECE)
+
     def spend(self, size: int) -> None:
         self._left -= size
         if self._left < 0:
@@ -66,7 +69,7 @@ class ReplyWriter(ABC):
         self._framer = framer
         self.id = ""
         self.created = 0
-        self.model = jsonio.string(neutral.document, "model")
+        self.model = neutral.model
 
     def begin(self, reply_id: str, created: int) -> None:
         self.id = reply_id
@@ -103,7 +106,7 @@ class ReplyWriter(ABC):
         return self._framer.render(self._framer.new(data, data.get("type", "")))
 
     def keep(self, pieces: list[str], piece: str) -> None:
-        self.allowance.spend(len(piece) + _BYTES_PER_PIECE)
+        self.allowance.spend_on(piece)
         pieces.append(piece)
 
 

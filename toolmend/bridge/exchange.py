@@ -27,7 +27,7 @@ if TYPE_CHECKING:
     from toolmend.bridge.translation import Translation
 
 _KEPT_QUERY = ("alt=sse", "beta=true")  # Any other may hold the client's key.
-_ESTIMATED = "/messages/count_tokens"
+_ESTIMATED = ("/messages/count_tokens", "countTokens")
 
 
 def client_protocol(target: str) -> str | None:
@@ -45,6 +45,7 @@ class RoutedRequest:
             paths = ", ".join(f"/v1{path}" for each in PROTOCOLS.values() for path in each.gateway_paths)
             raise Refused(404, f"The gateway serves /v1/models, {paths}.")
         self._endpoint = endpoint
+        self._target = target
         self._query = "&".join(each for each in target.partition("?")[2].split("&") if each in _KEPT_QUERY)
         self.client = endpoint.protocol.name
         self.body = body
@@ -55,7 +56,7 @@ class RoutedRequest:
 
     @property
     def asks_for_an_estimate(self) -> bool:
-        return self._endpoint.action == _ESTIMATED and self.protocol != self.client
+        return self._endpoint.action in _ESTIMATED and self.protocol != self.client
 
     def untranslated(self) -> tuple[str, bytes]:
         """The path under the upstream's URL, and the body."""
@@ -80,6 +81,7 @@ class RoutedRequest:
                 self.document,
                 self.model,
                 report,
+                target=self._target,
                 memory=mender.memory,
                 known_errors=mender.book.known_errors,
                 host=urlsplit(self.upstream.url).hostname or "",
@@ -140,9 +142,7 @@ class GatewayExchange:
 
     @property
     def content_type(self) -> str:
-        if not self._translation:
-            return ""
-        return "text/event-stream" if self._translation.streams else "application/json"
+        return self._translation.content_type if self._translation else ""
 
     @property
     def failed_with(self) -> int | None:

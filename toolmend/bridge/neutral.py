@@ -1,7 +1,9 @@
 """A request between two protocols. It has the form of Chat Completions, with every content as a list of parts."""
 
+from base64 import b64encode
 from collections.abc import Callable, Iterable
 from typing import Any
+from urllib.parse import unquote_to_bytes
 
 from toolmend import jsonio
 from toolmend.bridge.errors import Untranslatable
@@ -22,6 +24,7 @@ class NeutralRequest:
 
     def __init__(self, document: Json, streams: bool, losses: Losses, signatures: Signatures, fit: Json) -> None:
         self.document = document  # As the client sent it.
+        self.model = jsonio.string(document, "model")  # The name that the reply is to give.
         self.streams = streams
         self.losses = losses
         self.signatures = signatures
@@ -32,6 +35,7 @@ class NeutralRequest:
         self.forced = ""  # The one function that must be called.
         self.parallel = True
         self.settings: Json = {}
+        self.extras: Json = {}  # Settings that few protocols have. A writer takes out those that it carries.
         self.fit = fit  # What `upstream.translated` says of the model.
         self.thinking_budget: int | None = None
         self.keeps_thoughts = self.shows_thoughts = False
@@ -41,6 +45,9 @@ class NeutralRequest:
     def copy_settings(self, document: Json, names: dict[str, str]) -> None:
         """`names` maps the client's name of a setting to Chat's."""
         self.settings |= {name: document[key] for key, name in names.items() if document.get(key) is not None}
+
+    def ask_for_json(self, schema: Json) -> None:
+        self.settings["response_format"] = {"type": "json_schema", "json_schema": {"name": "output", "schema": schema}}
 
     def declare(self, name: str, description: Any, schema: Any, strict: Any) -> None:
         given = {"description": description or None, "parameters": schema, "strict": strict or None}
@@ -149,6 +156,14 @@ def attachments(result: Json) -> list[Json]:
     if not media:
         return []
     return [text(f"[Attached to the result of the tool call {result['tool_call_id']}]"), *media]
+
+
+def inline_data(url: str) -> tuple[str, str]:
+    """The media type of a data URL, and its content in Base64."""
+    head, _, data = url.removeprefix("data:").partition(",")
+    if not head.endswith(";base64"):
+        data = b64encode(unquote_to_bytes(data.encode(errors="replace"))).decode()
+    return head.partition(";")[0] or "text/plain", data
 
 
 def signed(signature: str) -> Json:

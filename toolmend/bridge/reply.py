@@ -136,7 +136,8 @@ class TranslatedReply:
     def _begin(self, data: Json) -> None:
         if not self._writer.id:
             head = jsonio.child(data, "response") or data
-            self._writer.begin(make_id(self._seed, head.get("id"), head.get("responseId")), count(head, "created"))
+            ids = head.get("id") or jsonio.child(data, "message").get("id"), head.get("responseId")
+            self._writer.begin(make_id(self._seed, *ids), count(head, "created") or count(head, "created_at"))
 
     def _finish(self, *, whole: bool) -> None:
         tail = self._reader.end(whole=whole)

@@ -65,14 +65,19 @@ def pack(blocks: list[Json]) -> str:
     return _BLOCKS + b64encode(jsonio.dumps(blocks)).decode() if blocks else ""
 
 
-def unpack(signature: str) -> list[Json]:
-    """Nothing for a signature that `pack` did not make."""
-    if not signature.startswith(_BLOCKS):
+def is_packed(signature: str) -> bool:
+    return signature.startswith(_BLOCKS)
+
+
+def unpack(signature: str, *types: str) -> list[Json]:
+    """Nothing for a signature that `pack` did not make. With `types`, other protocols' blocks are left out."""
+    if not is_packed(signature):
         return []
     try:
-        return jsonio.objects(jsonio.loads(b64decode(signature.removeprefix(_BLOCKS))))
+        blocks = jsonio.objects(jsonio.loads(b64decode(signature.removeprefix(_BLOCKS))))
     except ValueError:
         raise Untranslatable("The signature of past reasoning is damaged.") from None
+    return [block for block in blocks if not types or block.get("type") in types]
 
 
 def _telling(call_id: str, arguments: Any) -> Any:

@@ -1,1 +1,1 @@
-"""A client of Anthropic's Messages."""
+"""Anthropic's Messages, as a client's protocol and as an upstream's."""

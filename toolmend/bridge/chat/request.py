@@ -17,6 +17,11 @@ from toolmend.wire.chat.request import allowed, signature_of
 _SAMPLING = ("temperature", "top_p", "top_k", "seed", "presence_penalty", "frequency_penalty", "stop")
 _SETTINGS = {name: name for name in (*_SAMPLING, "max_tokens", "reasoning_effort", "response_format")}
 _SETTINGS["max_completion_tokens"] = "max_tokens"
+# OpenAI's own, which Responses has too.
+_EXTRAS = (
+    *("store", "metadata", "user", "safety_identifier", "moderation", "service_tier", "verbosity"),
+    *("prompt_cache_key", "prompt_cache_options", "prompt_cache_retention"),
+)
 _READ = ("model", "stream", "stream_options", "messages", "tools", "tool_choice", "parallel_tool_calls", "n")
 
 
@@ -25,7 +30,8 @@ def read(document: Json, neutral: NeutralRequest) -> None:
         raise Untranslatable("n must be 1: only one choice is translated.")
     if document.get("functions"):
         raise Untranslatable("functions is not translated: declare them in tools.")
-    neutral.losses.others(document, "", *_READ, *_SETTINGS)
+    neutral.losses.others(document, "", *_READ, *_SETTINGS, *_EXTRAS)
+    neutral.extras = {name: document[name] for name in _EXTRAS if document.get(name) is not None}
     neutral.copy_settings(document, _SETTINGS)
     neutral.shows_thoughts = document.get("reasoning_effort") not in (None, "none")
     for message in listed(document.get("messages"), "messages"):

@@ -1,1 +1,1 @@
-"""An upstream that speaks Gemini's generateContent."""
+"""Gemini's generateContent, as a client's protocol and as an upstream's."""

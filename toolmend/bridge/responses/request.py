@@ -1,4 +1,4 @@
-"""Read a Responses request, and write one for the models that take tools and reasoning together only there."""
+"""Read a Responses request, and write one."""
 
 from functools import partial
 from typing import Any
@@ -163,7 +163,12 @@ def write(neutral: NeutralRequest, model: str) -> Json:
     body["input"] = [item for message in neutral.messages for item in _written_items(message, neutral)]
     if neutral.streams:
         body["stream"] = True
-    return body | _tools(neutral) | _settings(neutral)
+    body |= _tools(neutral) | _settings(neutral)
+    if verbosity := neutral.extras.pop("verbosity", None):
+        body.setdefault("text", {})["verbosity"] = verbosity
+    body |= neutral.extras
+    neutral.extras.clear()
+    return body
 
 
 def _written_items(message: Json, neutral: NeutralRequest) -> list[Json]:
@@ -176,7 +181,7 @@ def _written_items(message: Json, neutral: NeutralRequest) -> list[Json]:
     if not all(map(is_text, message["content"])):
         neutral.losses.add("media in a message of the model's")
     calls = message.get("tool_calls", [])
-    items = [block for call in calls for block in unpack(signature_of(call))]
+    items = [block for call in calls for block in unpack(signature_of(call), "reasoning")]
     said = joined(message["content"])
     if said:
         items.append({"role": "assistant", "content": said})

@@ -10,9 +10,9 @@ from weakref import WeakKeyDictionary
 from mitmproxy import http
 
 from toolmend import jsonio
-from toolmend.bridge.anthropic.tokens import count_tokens
 from toolmend.bridge.exchange import GatewayExchange, RoutedRequest, client_protocol
 from toolmend.bridge.routes import Refused, Routes, Upstream
+from toolmend.bridge.tokens import estimate
 from toolmend.calls import LimitExceeded
 from toolmend.credentials import REDACTED
 from toolmend.mend.compression import LARGEST_DECODED
@@ -119,7 +119,7 @@ class Gateway:
     ) -> Awaitable[None] | None:
         routed = RoutedRequest(routes, flow.request.path, _body(flow.request))
         if routed.asks_for_an_estimate:
-            flow.response = endpoints.json_response(200, {"input_tokens": count_tokens(routed.document)})
+            flow.response = endpoints.json_response(200, estimate(routed.client, routed.document))
             return None
         key = self._key_at_hand(flow, routed.upstream)
         exchange = GatewayExchange(settings.rules.current(), routed, observing=settings.observing)

@@ -8,6 +8,7 @@ from urllib.parse import quote
 from toolmend import jsonio
 from toolmend.calls import Tool, ToolConfig
 from toolmend.jsonio import Json
+from toolmend.wire.errors import ApiError
 from toolmend.wire.gemini import events, request, spelling
 from toolmend.wire.gemini.reasoning import GeminiReasoningMover
 from toolmend.wire.gemini.reply import GeminiEditor, reply_in
@@ -137,6 +138,9 @@ class Gemini(WireProtocol):
     def ask_for_whole_calls(self, body: Json) -> bool:
         config = request.calling_config(body)
         return bool(config.pop(spelling.key(config, "streamFunctionCallArguments"), False))
+
+    def error_body(self, error: ApiError) -> Json:
+        return events.error_body(error)
 
     def gateway_endpoint(self, path: str) -> Endpoint | None:
         match = _GATEWAY_PATH.fullmatch(path)

@@ -98,10 +98,7 @@ def _output(document: Json, neutral: NeutralRequest) -> None:
     if form := object_at(config, "format") or object_at(document, "output_format"):
         if not isinstance(schema := form.get("schema"), dict):
             raise Untranslatable("output_config.format.schema must be an object.")
-        neutral.settings["response_format"] = {
-            "type": "json_schema",
-            "json_schema": {"name": "output", "schema": schema},
-        }
+        neutral.ask_for_json(schema)
     if thinking.get("type") == "disabled":
         neutral.thinking_budget = 0
         return

@@ -1,15 +1,15 @@
 """Write a generateContent request. Schemas go in as they are, for the repairs to fit them."""
 
-from base64 import b64encode
 from contextlib import suppress
 from typing import Any
-from urllib.parse import unquote_to_bytes
 
 from toolmend import jsonio
 from toolmend.bridge import fitting
 from toolmend.bridge.errors import Untranslatable
+from toolmend.bridge.gemini.client_request import SETTINGS
 from toolmend.bridge.losses import Losses, object_at, text_at
-from toolmend.bridge.neutral import BUDGETS, NeutralRequest, attachments, joined, text
+from toolmend.bridge.neutral import BUDGETS, NeutralRequest, attachments, inline_data, joined, text
+from toolmend.bridge.signatures import is_packed
 from toolmend.jsonio import Json
 from toolmend.mend.request.history import NO_RESULT
 from toolmend.mend.request.pairing import Pairing, split_turns
@@ -17,15 +17,6 @@ from toolmend.report import tool_name
 from toolmend.wire.chat.request import ChatHistory, signature_of
 from toolmend.wire.gemini import GEMINI
 
-_SETTINGS = {
-    "max_tokens": "maxOutputTokens",
-    "temperature": "temperature",
-    "top_p": "topP",
-    "top_k": "topK",
-    "seed": "seed",
-    "presence_penalty": "presencePenalty",
-    "frequency_penalty": "frequencyPenalty",
-}
 _MODES = {"none": "NONE", "required": "ANY"}
 _MOST_THINKING = BUDGETS["high"]
 _PDF = "application/pdf"
@@ -109,7 +100,8 @@ def _call(call: Json, neutral: NeutralRequest) -> Json:
     with suppress(ValueError):
         arguments = jsonio.loads(arguments or "{}")
     part: Json = {"functionCall": {**_named(call, neutral), "args": arguments}}
-    if signature := signature_of(call):
+    signature = signature_of(call)
+    if signature and not is_packed(signature):
         part["thoughtSignature"] = signature
     return part
 
@@ -137,7 +129,7 @@ def _results(pairs: list[tuple[Json, Json | None]], neutral: NeutralRequest) -> 
 def _config(neutral: NeutralRequest, shipped: Json) -> Json:
     settings = neutral.settings
     # Several models refuse any penalty, even the default.
-    config = {name: settings[key] for key, name in _SETTINGS.items() if key in settings}
+    config = {name: settings[key] for name, key in SETTINGS.items() if key in settings and key != "stop"}
     config = {name: value for name, value in config.items() if value or not name.endswith("Penalty")}
     stop = settings.get("stop")
     if stop:
@@ -204,10 +196,7 @@ def _part(part: Json, losses: Losses) -> Json:
         losses.add("an image's detail")
     source = text_at(body, "file_data" if kind == "file" else "url", kind)
     if source.startswith("data:"):
-        head, _, data = source.removeprefix("data:").partition(",")
-        if not head.endswith(";base64"):
-            data = b64encode(unquote_to_bytes(data.encode(errors="replace"))).decode()
-        return _inline(head.partition(";")[0] or "text/plain", data)
+        return _inline(*inline_data(source))
     if kind == "file":
         if "://" in source:
             return {"fileData": {"mimeType": _PDF, "fileUri": source}}
