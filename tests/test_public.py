@@ -71,7 +71,7 @@ COMMANDS = {
     "check": "",
     "demo": "",
     "explain": "--tools --rules --provider --model --cut-off",
-    "show": "",
+    "show": "--web",
     "turns": "--turn --json",
     "replay": "--rules --provider --update",
     "report": "--json --failures --rules --provider",

@@ -5,6 +5,7 @@ from pathlib import Path
 import click
 
 from toolmend.cli.options import BadInput, load_mender
+from toolmend.cli.turns import open_in_mitmweb
 from toolmend.proxy.recordings.paths import UnreadableFlows, flow_files
 from toolmend.report import printable
 
@@ -12,11 +13,16 @@ from toolmend.report import printable
 @click.command(short_help="Print recordings in the readable form.")
 @click.argument("paths", nargs=-1, required=True, type=click.Path(exists=True, path_type=Path))
 @click.option("--whole", is_flag=True, help="Write each request in full, so that any exchange can be deleted.")
-def show(paths: tuple[Path, ...], whole: bool) -> None:
+@click.option("--web", is_flag=True, help="Browse them in mitmweb instead, on 127.0.0.1.")
+def show(paths: tuple[Path, ...], whole: bool, web: bool) -> None:
     """Print recordings of any format as one YAML recording, without credentials.
 
     PATHS are files or folders. Exits with 2 if one is damaged; its whole flows are still printed.
     """
+    if web:
+        open_in_mitmweb(paths)
+        return
+
     from toolmend.proxy.recordings.files import FlowFile
     from toolmend.proxy.recordings.readable import layout, writing
 

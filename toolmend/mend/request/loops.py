@@ -20,6 +20,6 @@ def note_loop(history: History, calls: list[Item], answers: dict[Item, Item], re
     ]
     for length in range(1, _LONGEST_CYCLE + 1):
         if steps[-REPEATS * length :] == steps[-length:] * REPEATS:
-            names = ", ".join(tool_name(call.name) for call in latest[-length:])
+            names = ", ".join(sorted({tool_name(call.name) for call in latest[-length:]}))
             report.warn(f"the model has called {names} {REPEATS} times or more with the same result", Kind.LOOP)
             return

@@ -1,6 +1,7 @@
 """mitmweb, for `--web`. It runs in this process, so it needs no command on the PATH."""
 
 import asyncio
+import signal
 import sys
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager, suppress
@@ -41,6 +42,7 @@ def invitation() -> str:
 
 def browse(flows: Mapping[http.HTTPFlow, Turn | None]) -> None:
     """Show saved flows until Ctrl-C. No proxy listens, and nothing is mended again."""
+    signal.signal(signal.SIGTERM, signal.default_int_handler)
     with TemporaryDirectory(prefix="toolmend-") as folder, web_settings() as settings, suppress(KeyboardInterrupt):
         asyncio.run(_browse(flows, [*settings, "server=false", f"confdir={folder}"]))
 
