@@ -1,6 +1,7 @@
 """Made-up AWS credentials, and the check that AWS makes of a signature."""
 
 import hashlib
+import os
 import re
 from email.message import Message
 
@@ -17,6 +18,7 @@ VARIABLES = {
     "AWS_SECRET_ACCESS_KEY": SECRET,
     "AWS_SESSION_TOKEN": SESSION_TOKEN,
     "AWS_REGION": REGION,
+    "AWS_CONFIG_FILE": os.devnull,
     "AWS_EC2_METADATA_DISABLED": "true",
 }
 

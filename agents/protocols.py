@@ -15,6 +15,7 @@ class Protocol:
 
 
 ANTHROPIC = Protocol("Anthropic", "/v1/messages", streams.anthropic, results.anthropic)
+BEDROCK = Protocol("InvokeModel", "/invoke-with-response-stream", streams.anthropic, results.anthropic)
 CHAT = Protocol("OpenAI Chat", "/v1/chat/completions", streams.chat, results.chat)
 GEMINI = Protocol("Gemini", ":streamGenerateContent", streams.gemini, results.gemini)
 RESPONSES = Protocol("OpenAI Responses", "/v1/responses", streams.responses, results.responses)

@@ -1,10 +1,13 @@
 """Tasks that an agent finishes only thanks to one of toolmend's features, and how to turn that feature off."""
 
 from collections.abc import Callable
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 
+from agents import aws
+from agents.bedrock import SignedInvalidCall
 from agents.catalog import AGENTS, Agent
+from agents.protocols import BEDROCK
 from agents.providers import QWEN
 from agents.streams import Json
 from agents.troubles import FullContext, InvalidCall, RefusedPdf, SlowCall
@@ -19,6 +22,7 @@ SWITCHES = {
     "no-retries": ["--set=toolmend_retries=0"],
     "no-keep-alive": ["-s", str(_WITHOUT / "keep_alive.py")],
     "no-overflow": ["-s", str(_WITHOUT / "overflow.py")],
+    "no-credentials": ["-s", str(_WITHOUT / "credentials.py")],
 }
 
 
@@ -27,6 +31,8 @@ class Scene:
     agent: Agent
     upstream: Callable[[Agent, Json, Path], Upstream]  # From the call that reads the token, and the working folder.
     switches: list[str]  # The scene must fail with each of them.
+    options: list[str] = field(default_factory=list)  # For mitmdump, as is `environment`.
+    environment: dict[str, str] = field(default_factory=dict)
 
 
 def _impatient(codex: Agent) -> Agent:
@@ -38,6 +44,11 @@ def _resuming(codex: Agent) -> Agent:
     return replace(codex, provider=QWEN, resume=["resume", "--last"])
 
 
+def _on_bedrock(claude: Agent) -> Agent:
+    environment = aws.VARIABLES | {"CLAUDE_CODE_USE_BEDROCK": "1", "ANTHROPIC_BEDROCK_BASE_URL": "$url"}
+    return replace(claude, protocol=BEDROCK, environment=environment)
+
+
 SCENES = {
     "claude-code-invalid-call": Scene(AGENTS["claude-code"], InvalidCall, ["no-refit", "no-retries"]),
     "codex-invalid-call": Scene(AGENTS["codex-unknown-model"], InvalidCall, ["no-refit", "no-retries"]),
@@ -47,4 +58,11 @@ SCENES = {
     "codex-overflow": Scene(_resuming(AGENTS["codex-named-to-qwen"]), FullContext, ["no-overflow"]),
     "codex-built-in-overflow": Scene(_resuming(AGENTS["codex-built-in"]), FullContext, ["no-overflow", "no-refit"]),
     "claude-code-pdf": Scene(AGENTS["claude-code-to-qwen"], RefusedPdf, ["no-refit"]),
+    "claude-code-bedrock": Scene(
+        _on_bedrock(AGENTS["claude-code"]),
+        SignedInvalidCall,
+        ["no-credentials", "no-retries"],
+        options=["--set=keep_host_header=true", "--set=toolmend_provider=bedrock"],
+        environment=aws.VARIABLES,
+    ),
 }

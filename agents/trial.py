@@ -45,7 +45,8 @@ def play(scene: Scene, folder: Path, options: Sequence[str]) -> Verdict:
     agent = scene.agent
     token, call = _secret_file(agent, folder, "token.txt")
     upstream = scene.upstream(agent, call, folder / "project")
-    with upstream.running() as target, _proxy(agent, target, folder, options, addon=True) as url:
+    os.environ |= scene.environment
+    with upstream.running() as target, _proxy(agent, target, folder, [*scene.options, *options], addon=True) as url:
         status = _run_agent(agent, folder, url)
     return judge(upstream, agent.tool, token, status, _collect(upstream, folder))
 

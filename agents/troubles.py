@@ -9,7 +9,7 @@ from pathlib import Path
 
 from agents import streams
 from agents.catalog import Agent
-from agents.protocols import ANTHROPIC, CHAT, RESPONSES, Protocol
+from agents.protocols import ANTHROPIC, BEDROCK, CHAT, RESPONSES, Protocol
 from agents.providers import QWEN, StrictUpstream, hermes
 from agents.streams import Json
 from agents.upstream import CLOSING_WORDS, Upstream, offers_tools
@@ -18,6 +18,7 @@ SLOW_SECONDS = 25
 
 _STRUCTURED: dict[Protocol, Callable[[Json], Iterator[str]]] = {
     ANTHROPIC: streams.anthropic_call,
+    BEDROCK: streams.anthropic_call,
     CHAT: lambda call: streams.chat_calls("", [call]),
     RESPONSES: streams.responses_call,
 }
@@ -33,12 +34,13 @@ trailer <</Root 1 0 R>>
 
 
 class InvalidCall(Upstream):
-    """It refuses a keyword of the schemas, and leaves out a call's arguments unless its output is constrained."""
+    """It refuses a keyword of the schemas, and leaves out a call's arguments until it is asked again."""
 
     def __init__(self, agent: Agent, call: Json, project: Path) -> None:
         super().__init__(agent.protocol, json.dumps(call))
         self.keyword = "$schema" if agent.protocol is CHAT else "additionalProperties"
         self.planned_refusal = f"Invalid schema for function: '{self.keyword}' is not permitted."
+        self.valid = call
         self.invalid: Json = call | {"arguments": {}}
         self.called = False
 
@@ -48,18 +50,15 @@ class InvalidCall(Upstream):
         return None
 
     def answer(self, request: Json) -> Iterator[str]:
-        if not offers_tools(request) or any(self.protocol.results(request)) or _is_constrained(request):
+        if not offers_tools(request) or any(self.protocol.results(request)):
             return super().answer(request)
         self.requests.append(request)
+        call = self.valid if self.called else self.invalid
         self.called = True
-        return _STRUCTURED[self.protocol](self.invalid)
+        return _STRUCTURED[self.protocol](call)
 
     def missed(self) -> str | None:
         return super().missed() if self.called else "the invalid call was never made"
-
-
-def _is_constrained(request: Json) -> bool:
-    return "response_format" in request or any("format" in request.get(key, {}) for key in ("text", "output_config"))
 
 
 class SlowCall(Upstream):

@@ -18,6 +18,7 @@ CLOSING_WORDS = "That is all."
 
 class Upstream(ThreadingHTTPServer):
     planned_refusal: str | None = None  # A run must meet this one, and fails at any other.
+    content_type = "text/event-stream"
 
     def __init__(self, protocol: Protocol, call: str) -> None:
         super().__init__(("127.0.0.1", 0), _Handler)
@@ -36,6 +37,13 @@ class Upstream(ThreadingHTTPServer):
         finally:
             self.shutdown()
             self.server_close()
+
+    def is_authentic(self, path: str, headers: Message, body: bytes) -> bool:
+        return True
+
+    def frame(self, event: str) -> bytes:
+        """How a server-sent event goes over the wire."""
+        return event.encode()
 
     def refusal(self, path: str, headers: Message, request: Json) -> str | None:
         """Why the request gets a 400, if it does."""
@@ -78,16 +86,18 @@ class _Handler(BaseHTTPRequestHandler):
             return
         request = json.loads(body)
         refusal = self.server.refusal(self.path, self.headers, request)
+        if not self.server.is_authentic(self.path, self.headers, body):
+            refusal = "The signature does not match."
         if refusal:
             self.server.refused.append((refusal, request))
             self._refuse(refusal)
             return
         events = self.server.answer(request)
         self.send_response(HTTPStatus.OK)
-        self.send_header("Content-Type", "text/event-stream")
+        self.send_header("Content-Type", self.server.content_type)
         self.send_header("Transfer-Encoding", "chunked")
         self.end_headers()
-        for chunk in chain(map(str.encode, events), [b""]):
+        for chunk in chain(map(self.server.frame, events), [b""]):
             self.wfile.write(b"%x\r\n%b\r\n" % (len(chunk), chunk))
 
     def _refuse(self, message: str) -> None:
