@@ -30,3 +30,21 @@ response:
   windows_paths: false  # They escape their backslashes.
   stream_arguments: true
   retries: 0  # Their calls are seldom wrong, and their tokens are dear.
+models:  # "Function tools with reasoning_effort are not supported in /v1/chat/completions".
+  "gpt-5.[45]*":
+    request:
+      settings:
+        reasoning_with_tools:
+          when: {protocol: openai-chat, tools: some}
+          unless: {reasoning_effort: [none, null]}
+          send_as: openai-responses
+        messages: &messages {when: {protocol: anthropic}, send_as: openai-responses}  # Messages is not served at all.
+  "gpt-5.[6-9]*": &reasons_by_default
+    request:
+      settings:
+        reasoning_with_tools:
+          when: {protocol: openai-chat, tools: some}
+          unless: {reasoning_effort: none}
+          send_as: openai-responses
+        messages: *messages
+  "gpt-[6-9]*": *reasons_by_default

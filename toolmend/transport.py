@@ -12,12 +12,14 @@ import httpx2
 from anyio import to_thread
 from httpx2._utils import get_environment_proxies  # It has no public name. If it moves, this import fails.
 
+from toolmend.bridge.rerouting import ReroutedExchange, rerouted
 from toolmend.credentials import secrets_in
 from toolmend.mend.commands import Abort, AskAgain, Command, SendData, SendHead
 from toolmend.mend.driver import IDEMPOTENCY_HEADER, Driver
 from toolmend.mend.failures import CONNECTION_BROKE, note_lost_connection, words_of
+from toolmend.mend.interfaces import Attempting
 from toolmend.mend.mender import Mender, is_signed
-from toolmend.mend.retry.attempts import SecondRequests
+from toolmend.mend.retry.attempts import Attempts, SecondRequests
 from toolmend.mend.signing import Signature
 from toolmend.mend.stages import End
 from toolmend.report import Kind, Report, printable
@@ -181,8 +183,11 @@ class _Call:
 
     def _begin(self, obstacle: str = "") -> None:
         """With an `obstacle` to signing it again, the request goes out as it came."""
-        exchange = self._mender.attempts(str(self._request.url), self._request.content, signed=bool(obstacle))
+        url = str(self._request.url)
+        exchange: Attempting | None = self._mender.attempts(url, self._request.content, signed=bool(obstacle))
         assert exchange
+        if not self._signature:
+            exchange = rerouted(self._mender, url, self._request.content, exchange.report) or exchange
         if obstacle:
             exchange.report.warn(obstacle)
         self._exchange = exchange
@@ -208,6 +213,7 @@ class _Call:
         """Takes what `Signature.verify` returned."""
         if obstacle and self._is_second:
             self._next_body = None
+            assert isinstance(self._exchange, Attempts)  # A signed request is never rerouted.
             self._exchange.withdraw(obstacle)
             yield from self._carry_out(self._driver.decline(obstacle))
         elif obstacle:
@@ -219,6 +225,10 @@ class _Call:
         self._next_body = None
         original = self._request
         headers = original.headers.copy()
+        url = original.url
+        if isinstance(self._exchange, ReroutedExchange):
+            url = url.copy_with(raw_path=self._exchange.target.encode())
+            self._exchange.move_key(headers)
         if self._is_second:
             headers.pop(IDEMPOTENCY_HEADER, None)
         if body != original.content:
@@ -230,7 +240,7 @@ class _Call:
         if signature and signature.is_verified:
             signature.renew(headers, body)
         request = self.library.Request(
-            "POST", original.url, headers=headers, stream=self.library.ByteStream(body), extensions=original.extensions
+            "POST", url, headers=headers, stream=self.library.ByteStream(body), extensions=original.extensions
         )
         request.read()
         return request

@@ -2,6 +2,13 @@
 # Errors about the key, the quota, the load, a policy or the model's name. Whatever else they name, they pass at once.
 version: 1
 errors:
+  - match:  # Leaving out the effort would get round this one, but the client has asked for it.
+      - \btools with reasoning.{0,20} (?:are|is) not supported
+      - \btools\b.{0,60}\breasoning.{0,200}(?:/v1/responses|responses api)
+      - \breasoning.{0,60}\btools\b.{0,200}(?:/v1/responses|responses api)
+    final: pass on
+    hint: "this model takes tools beside reasoning only over Responses; if the server has that, try request: {settings:
+      {reasoning_with_tools: {when: {protocol: openai-chat, tools: some}, send_as: openai-responses}}} in its rule file"
   - match:
       - api.?key|authenticat(?:e|ion)\b|unauthori[sz]ed|\bquota|\bcredits?\b|billing|\bbalance\b|rate.?limit|overloaded|\bcapacity\b
       - content.?(?:filter|policy|management)|(?:usage|data) polic|safety system|\bflagged\b|inappropriate

@@ -42,19 +42,5 @@ models:
     request:
       history: {with: [id_pattern: ".{1,64}"]}
       settings: {output_limit: *output_limit}
-  "*gpt-5.[45]*":
-    request:
-      settings:
-        effort_with_tools:  # "Function tools with reasoning_effort are not supported in /v1/chat/completions".
-          when: {protocol: openai-chat, tools: some}
-          unless: {reasoning_effort: none}
-          omit: [reasoning_effort]
-  "*gpt-5.[6-9]*": &effort_by_default
-    request:
-      settings:
-        effort_with_tools:  # These have an effort by default.
-          when: {protocol: openai-chat, tools: some}
-          set: {reasoning_effort: none}
-  "*gpt-[6-9]*": *effort_by_default
-  "openai/*":  # A router's name. It reaches the model through Responses, and spells the settings itself.
-    request: {settings: {effort_with_tools: false, output_limit: false}}
+  "openai/*":  # A router's name. It spells the settings itself.
+    request: {settings: {output_limit: false}}

@@ -97,9 +97,8 @@ def test_joined_messages_keep_their_images():
     ("model", "before", "after"),
     [
         ("o4-mini", {"parallel_tool_calls": True, "max_tokens": 5}, {"max_completion_tokens": 5}),
-        ("gpt-5.4", {"reasoning_effort": "low"}, {}),
-        ("gpt-5.4", {"reasoning_effort": "none"}, {"reasoning_effort": "none"}),
-        ("gpt-5.6-luna", {}, {"reasoning_effort": "none"}),
+        ("gpt-5.4", {"reasoning_effort": "low"}, {"reasoning_effort": "low"}),
+        ("gpt-5.6-luna", {}, {}),
         ("gpt-5.6", {"tools": [], "tool_choice": "auto", "reasoning_effort": "low"}, {"reasoning_effort": "low"}),
         ("openai/gpt-5.6", {"reasoning_effort": "low"}, {"reasoning_effort": "low"}),
         ("deepseek-v4-pro", {"tool_choice": "required"}, {}),

@@ -3,7 +3,7 @@
 from collections.abc import Mapping
 from copy import copy
 from dataclasses import replace
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Protocol
 from urllib.parse import urlsplit
 
 from toolmend import jsonio
@@ -15,10 +15,14 @@ from toolmend.mend.interfaces import Attempting
 from toolmend.mend.mender import Mender
 from toolmend.mend.observe import Observed
 from toolmend.mend.refusals import ErrorReply
+from toolmend.mend.request.settings import applies
 from toolmend.mend.retry.refit import REFIT
 from toolmend.mend.stages import Chain, End, Stage
-from toolmend.report import Report
+from toolmend.report import Kind, Report
+from toolmend.rules.fitting import Fitting
 from toolmend.rules.loader import FALLBACK
+from toolmend.rules.provider import Rules
+from toolmend.wire import protocols
 from toolmend.wire.errors import read_error
 from toolmend.wire.protocols import PROTOCOLS, gateway_endpoint
 
@@ -36,10 +40,14 @@ def client_protocol(target: str) -> str | None:
     return endpoint.protocol.name if endpoint else None
 
 
+class Router(Protocol):
+    def find(self, model: str, client: str = "") -> tuple[Upstream, str]: ...
+
+
 class RoutedRequest:
     """A client's request with its route. Raises Refused."""
 
-    def __init__(self, routes: Routes, target: str, body: bytes) -> None:
+    def __init__(self, routes: Router, target: str, body: bytes) -> None:
         endpoint = gateway_endpoint(target)
         if not endpoint:
             paths = ", ".join(f"/v1{path}" for each in PROTOCOLS.values() for path in each.gateway_paths)
@@ -51,12 +59,30 @@ class RoutedRequest:
         self.body = body
         self.document = _document(body)
         self.upstream, self.model = routes.find(endpoint.model or jsonio.string(self.document, "model"), self.client)
+        self.known_as = self.model  # To the rules. Only a deployment has a name of its own.
         self._fit = fit_for(self.upstream.translated, self.model)
         self.protocol = protocol_for(self.client, self.upstream.protocols, self._fit)
+        if self.protocol == self.client:
+            self._fit = {}  # Should a rule have it translated, the client has still chosen its settings for this model.
 
     @property
     def asks_for_an_estimate(self) -> bool:
         return self._endpoint.action in _ESTIMATED and self.protocol != self.client
+
+    def over(self, protocol: str) -> "RoutedRequest":
+        """The same request, for another protocol of its upstream."""
+        routed = copy(self)
+        routed.protocol = protocol
+        return routed
+
+    def rerouting(self, mender: Mender, body: Json) -> Fitting | None:
+        """The entry under `request.settings` that sends it in another protocol, given its `body` in this one."""
+        entries = (each for each in self._rules(mender).settings if each.send_as not in ("", self.protocol))
+        protocol = PROTOCOLS[self.protocol]
+        return next((each for each in entries if self._endpoint.generates and applies(each, protocol, body)), None)
+
+    def note(self, entry: Fitting, report: Report) -> None:
+        report.repaired("send_as", "request", f"sent as {entry.send_as} ({entry.name})", self.protocol, entry.send_as)
 
     def untranslated(self) -> tuple[str, bytes]:
         """The path under the upstream's URL, and the body."""
@@ -73,7 +99,6 @@ class RoutedRequest:
 
         if not self._endpoint.generates:
             raise Refused(404, f"{self.upstream.provider} speaks {self.protocol}, which has no such endpoint.")
-        rules = mender.book.provider(mender.forced or self.upstream.provider).rules(self.model)
         try:
             translation = Translation(
                 self.client,
@@ -85,52 +110,83 @@ class RoutedRequest:
                 memory=mender.memory,
                 known_errors=mender.book.known_errors,
                 host=urlsplit(self.upstream.url).hostname or "",
-                held_bytes=rules.limits.held_bytes,
+                held_bytes=self._rules(mender).limits.held_bytes,
                 fit=self._fit,
             )
         except Untranslatable as error:
             raise Refused(400, str(error)) from None
         return PROTOCOLS[self.protocol].generate_path(self.model, streams=translation.streams), translation
 
+    def _rules(self, mender: Mender) -> Rules:
+        return mender.book.provider(mender.forced or self.upstream.provider).rules(self.known_as)
+
 
 class GatewayExchange:
-    """`request` goes to `url`. With `observing`, it is routed and translated, and its repairs are only reported."""
+    """`request` goes to `url`. With `observing`, it is routed and translated, and its repairs are only reported.
 
-    def __init__(self, mender: Mender, routed: RoutedRequest, *, observing: bool = False) -> None:
+    `sent_as` is the upstream's protocol, if that is settled, as it is for a saved request.
+    """
+
+    def __init__(self, mender: Mender, routed: RoutedRequest, *, observing: bool = False, sent_as: str = "") -> None:
         self.upstream: Upstream = routed.upstream
         self.client = routed.client
-        self.protocol = routed.protocol
         self._observing = observing
         self._known_errors = mender.book.known_errors
         self.report = Report()
-        self._translation: Translation | None = None
+        self._translation: Translation | None
         self._reply: TranslatedReply | None = None
         if self.upstream.provider not in mender.book.providers:
             raise Refused(404, f"The rule file of {self.upstream.provider} is gone; put it back or restart toolmend.")
         self._mender = mender
         self._overflowed = False
-        self.request = self._begin(mender, routed)
+        self._translate(routed)
+        self._reroute(sent_as)
+        self.request = self._begin(mender)
         self.learned = self._exchange.learned
 
-    def _begin(self, mender: Mender, routed: RoutedRequest) -> bytes:
-        """Give the body for the upstream."""
-        self._routed = routed
-        if self.protocol == self.client:
-            path, body = routed.untranslated()
+    def _translate(self, routed: RoutedRequest) -> None:
+        """Write the request in the upstream's protocol. If that is refused, nothing has changed."""
+        translation = None
+        if routed.protocol == routed.client:
+            self._path, self._body = routed.untranslated()
         else:
-            path, self._translation = routed.translated(mender, self.report)
-            body = self._translation.request
-        self.url = self.upstream.url + path
+            self._path, translation = routed.translated(self._mender, self.report)
+            self._body = translation.request
+        self._routed = routed
+        self._translation = translation
+        self.protocol = routed.protocol
+
+    def _reroute(self, sent_as: str) -> None:
+        """A request that a rule's protocol cannot carry stays as it is, and gets the provider's own answer."""
+        routed = self._routed
+        entry = routed.rerouting(self._mender, self._translation.body if self._translation else routed.document)
+        protocol = sent_as or (entry.send_as if entry else "")
+        if protocol not in ("", self.protocol) and not self._observing:
+            usual = self.report.copy()
+            self.report.go_back_to(Report())
+            try:
+                self._translate(routed.over(protocol))
+            except Refused as refusal:
+                if sent_as:
+                    raise
+                self.report.go_back_to(usual)
+                self.report.warn(f"the request was not sent in another protocol: {refusal}", Kind.NOT_TRANSLATED)
+        if entry and (self._observing or self.protocol == entry.send_as):
+            routed.note(entry, self.report)
+
+    def _begin(self, mender: Mender) -> bytes:
+        """Give the body for the upstream."""
+        self.url = self.upstream.url + self._path
         exchange = mender.attempts(
-            f"//{urlsplit(self.url).netloc}/v1{path}",
-            body,
+            f"//{urlsplit(self.url).netloc}/v1{self._path}",
+            self._body,
             provider=self.upstream.provider,
             route=self.upstream.name,
             report=self.report,
         )
         assert exchange
         self._exchange = exchange
-        return body if self._observing else exchange.request
+        return self._body if self._observing else exchange.request
 
     @property
     def mends_reply(self) -> bool:
@@ -187,7 +243,8 @@ class GatewayExchange:
         routed = copy(self._routed)
         routed.document = document
         self.report.go_back_to(Report(attempts=self.report.attempts))
-        body = self._begin(self._mender.allowing(replace(allowed, refits=refits_left - 1)), routed)
+        self._translate(routed)
+        body = self._begin(self._mender.allowing(replace(allowed, refits=refits_left - 1)))
         self.report.attempts[-1].cause = REFIT
         self.report.repaired(REFIT, "request", "it was too long to summarise, and sent again without its longest texts")
         return body
@@ -234,7 +291,8 @@ def route(mender: Mender, target: str, body: bytes, *, sent_to: str = "") -> Gat
     if sent_to:
         address = urlsplit(routed.upstream.url)._replace(netloc=urlsplit(sent_to).netloc)
         routed.upstream = replace(routed.upstream, url=address.geturl())
-    return GatewayExchange(mender, routed)
+    protocol = protocols.protocol_for(urlsplit(sent_to).path)
+    return GatewayExchange(mender, routed, sent_as=protocol.name if protocol else "")
 
 
 class _Opening(Stage):

@@ -107,7 +107,7 @@ class Translation:
             if self._neutral.messages and self._neutral.messages[-1]["role"] == "assistant":
                 self._neutral.losses.add("a prefill, which was sent as a finished message of the model's")
             fitting.omit_from_neutral(self._neutral)
-            body = write(self._neutral, model)
+            body = self.body = write(self._neutral, model)
             self._neutral.losses.others(self._neutral.extras, "")
             fitting.omit_and_cap(self._neutral.fit, PROTOCOLS[upstream], body, self._neutral.losses)
             self.request = jsonio.dumps(body)

@@ -10,7 +10,7 @@ from toolmend.jsonio import Json
 from toolmend.mend.retry.learned import steps_in
 from toolmend.mend.retry.remedies import Refusal
 from toolmend.report import tool_name
-from toolmend.rules.errors import inline_yaml
+from toolmend.rules.errors import Cause, inline_yaml
 from toolmend.rules.provider import Rules, Step
 from toolmend.schema.rewrite import rewrite
 from toolmend.schema.traces import Unfit
@@ -25,6 +25,8 @@ _WORD = re.compile(r"[\w-]+(?:[.:][\w-]+)*")
 
 def hint_for(refusal: Refusal) -> str:
     """One line for the log, the report and a header, or nothing. It quotes names and keywords only."""
+    if (final := refusal.says(Cause.FINAL)) and final.hint:
+        return final.hint
     plan = refusal.plan
     sent = SentRequest(refusal)
     message = refusal.text

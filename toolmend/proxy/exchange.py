@@ -8,6 +8,7 @@ from functools import partial
 from mitmproxy import http
 
 from toolmend.bridge.exchange import GatewayExchange
+from toolmend.bridge.rerouting import rerouted
 from toolmend.calls import LimitExceeded
 from toolmend.mend.commands import Abort, AskAgain, Command, SendHead
 from toolmend.mend.driver import Driver, is_held_whole
@@ -94,7 +95,14 @@ class FlowExchange:
             return None
         recording = saved or Recording.begin(body, provider=mender.forced)
         if saved and not flow.response:
-            recording = Recording.begin(saved.first.request, gateway_path=saved.gateway_path, provider=saved.provider)
+            ways = {"gateway_path": saved.gateway_path, "rerouted_from": saved.rerouted_from}
+            recording = Recording.begin(saved.first.request, provider=saved.provider, **ways)
+        may_reroute = flow.live and not (flow.response or saved or signature)
+        if may_reroute and (other := rerouted(mender, url, body, exchange.report, observing=observing)):
+            exchange = other
+            recording = replace(recording, rerouted_from=path)
+            request.path = other.target
+            other.move_key(request.headers)
         recording = replace(recording, learned=exchange.learned)
         begun = cls(exchange, recording, observing=observing, keep=keep or saved is not None)
         if signature and is_leaving:
@@ -251,7 +259,8 @@ class FlowExchange:
 
     def _key(self, flow: http.HTTPFlow) -> QuotedKey | None:
         """The gateway's key, which the client must not learn. Any other is the client's own."""
-        if not self._quoted_key and flow.live and isinstance(self.exchange, GatewayExchange):
+        has_key = flow.live and self._recording.gateway_path
+        if has_key and not self._quoted_key and isinstance(self.exchange, GatewayExchange):
             self._quoted_key = QuotedKey(self.exchange, flow.request, self._recording.first.request)
         return self._quoted_key
 

@@ -76,6 +76,7 @@ class Diagnosis:
     remedy: Any
     limit: int | None = None
     subject: str = ""
+    hint: str = ""
 
     @property
     def request_rule(self) -> dict[str, Any]:
@@ -129,6 +130,7 @@ class KnownError:
     unless: tuple[str, ...]
     cause: Cause
     remedy: Any
+    hint: str = ""
 
     def diagnose(self, message: str) -> Diagnosis | None:
         found = _first_match(self.patterns, message)
@@ -137,7 +139,7 @@ class KnownError:
         named = found.groupdict()
         keyword = named.get("keyword") or ""
         limit = int(named["limit"]) if named.get("limit") else None
-        return Diagnosis(self.cause, self.remedy, limit).filled(keyword, {_KEYWORD: [keyword]})
+        return Diagnosis(self.cause, self.remedy, limit, hint=self.hint).filled(keyword, {_KEYWORD: [keyword]})
 
 
 @dataclass(frozen=True)
@@ -233,7 +235,7 @@ def _entry(source: Source, at: int) -> KnownError:
     patterns = tuple(as_list(data["match"]))
     if _KEYWORD in json.dumps(data[cause]) and not all(_KEYWORD in pattern for pattern in patterns):
         raise source.error(["errors", at, "match"], f"'{cause}' uses {_KEYWORD}, so every pattern needs it")
-    return KnownError(patterns, tuple(as_list(data.get("unless", []))), cause, data[cause])
+    return KnownError(patterns, tuple(as_list(data.get("unless", []))), cause, data[cause], data.get("hint", ""))
 
 
 def _check_pattern(source: Source, steps: Steps, pattern: str) -> None:

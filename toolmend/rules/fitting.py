@@ -23,6 +23,7 @@ class Fitting:
     fill: Mapping[str, Any] = field(default_factory=dict)
     relax_choice: str = ""
     omit_tools: Sequence[str] = ()
+    send_as: str = ""
 
 
 def fittings(layers: Iterable[Json]) -> tuple[Fitting, ...]:

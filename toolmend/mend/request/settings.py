@@ -18,8 +18,12 @@ RELAXED_CHOICE = "relax_choice"
 
 def fit_settings(protocol: WireProtocol, body: Json, fittings: tuple[Fitting, ...], report: Report) -> None:
     for fitting in fittings:
-        if _holds(fitting.when, protocol, body) and not (fitting.unless and _holds(fitting.unless, protocol, body)):
+        if applies(fitting, protocol, body):
             _Fitter(fitting, protocol, body, report).run()
+
+
+def applies(fitting: Fitting, protocol: WireProtocol, body: Json) -> bool:
+    return _holds(fitting.when, protocol, body) and not (fitting.unless and _holds(fitting.unless, protocol, body))
 
 
 def _holds(condition: Mapping[str, Any], protocol: WireProtocol, body: Json) -> bool:

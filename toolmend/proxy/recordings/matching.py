@@ -44,6 +44,8 @@ def normalized(flow: http.HTTPFlow) -> http.HTTPFlow:
     asked.response = None
     asked.metadata = {}
     set_body(asked.request, recording.first.request if recording else body_of(flow.request))
+    if recording and recording.rerouted_from:
+        asked.request.path = recording.rerouted_from
     if recording and recording.gateway_path:
         asked.request.path = recording.gateway_path
         to_the_proxy = True

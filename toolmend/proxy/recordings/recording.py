@@ -17,7 +17,7 @@ VERSION = 3
 ENDINGS = {"whole": End.COMPLETE, "broken": End.BROKEN, "abandoned": End.ABANDONED}
 ENDING_NAMES = {end: name for name, end in ENDINGS.items()}
 
-_TEXT_FIELDS = ("gateway_path", "provider", "sign_in_path", "not_signed")
+_TEXT_FIELDS = ("gateway_path", "rerouted_from", "provider", "sign_in_path", "not_signed")
 _DAMAGED = f"the flow's {RECORDING_KEY} is damaged"
 
 
@@ -51,7 +51,7 @@ class RecordedAttempt:
 
 @dataclass(frozen=True)
 class Recording:
-    """`gateway_path` or `sign_in_path` is the path that the client asked for.
+    """`gateway_path`, `rerouted_from` or `sign_in_path` is the path that the client asked for.
 
     `provider` names the rules, if an option chose them and not the host. `learned` holds the rules that earlier
     refusals had added to the provider's, as under `request` in a rule file. `not_signed` says why a signed
@@ -62,6 +62,7 @@ class Recording:
     gateway_path: str = ""
     provider: str = ""
     sign_in_path: str = ""
+    rerouted_from: str = ""
     not_signed: str = ""
     learned: Json = field(default_factory=dict)
 

@@ -137,6 +137,7 @@ class _Redaction(Credentials):
                 replace(
                     recording,
                     gateway_path=self.url(recording.gateway_path),
+                    rerouted_from=self.url(recording.rerouted_from),
                     sign_in_path=self.url(recording.sign_in_path),
                 ).save(flow)
         flow.metadata = self.scrub(flow.metadata)

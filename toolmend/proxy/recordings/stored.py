@@ -5,6 +5,7 @@ from copy import copy
 from mitmproxy import http
 
 from toolmend.bridge.exchange import route
+from toolmend.bridge.rerouting import as_rerouted
 from toolmend.bridge.routes import Refused
 from toolmend.mend.commands import AskAgain, Command, SendData, SendHead
 from toolmend.mend.driver import Driver
@@ -34,13 +35,15 @@ def as_before(saved: Recording, mender: Mender, url: str, signed: bool) -> Attem
         mender = copy(mender)
         mender.forced = saved.provider
     exchange: Attempting | None
-    if not saved.gateway_path:
-        exchange = mender.attempts(url, saved.first.request, signed=signed)
-    else:
-        try:
+    try:
+        if saved.gateway_path:
             exchange = route(mender, saved.gateway_path, saved.first.request, sent_to=url)
-        except (Refused, ValueError) as error:
-            raise UnknownRecording(f"the gateway no longer takes its request: {error}") from None
+        elif saved.rerouted_from:
+            exchange = as_rerouted(mender, saved.rerouted_from, saved.first.request, sent_to=url)
+        else:
+            exchange = mender.attempts(url, saved.first.request, signed=signed)
+    except (Refused, ValueError) as error:
+        raise UnknownRecording(f"the gateway no longer takes its request: {error}") from None
     if exchange and saved.provider and not is_loaded:
         exchange.report.warn(f"it was recorded with the rules of '{saved.provider}', which are not loaded", Kind.OTHER)
     return exchange

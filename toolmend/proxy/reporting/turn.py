@@ -118,7 +118,7 @@ class Turn:
 def prompt_of(flow: http.HTTPFlow) -> Prompt | None:
     """The request as the client wrote it. Raises UnknownRecording."""
     recording = Recording.of(flow) or Recording.begin(body_of(flow.request))
-    protocol = protocol_for(recording.gateway_path or flow.request.path)
+    protocol = protocol_for(recording.gateway_path or recording.rerouted_from or flow.request.path)
     if not protocol or flow.request.method != "POST":
         return None
     return read_prompt(protocol, recording.first.request)

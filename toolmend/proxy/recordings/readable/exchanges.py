@@ -29,6 +29,7 @@ def flow_from(entry: Json) -> http.HTTPFlow:
     later = [_later(each, flow.request) for each in entry.get("later_attempts", ())]
     recording = Recording(
         (RecordedAttempt(asked), *later),
+        rerouted_from=entry.get("rerouted_from", ""),
         gateway_path=entry.get("gateway_path", ""),
         provider=entry.get("provider", ""),
         sign_in_path=flow.request.path if entry.get("sign_in") else "",
@@ -98,7 +99,7 @@ def _scripted(reply: Json, request: http.Request) -> tuple[str, bytes]:
     if not protocol or not isinstance(document, dict):
         raise Mistake("'text' and 'calls' need the 'url' of an LLM endpoint, and a 'request' with messages", "reply")
     try:
-        return scripted_reply(protocol.name, document, reply.get("text", ""), reply.get("calls", []))
+        return scripted_reply(protocol.name, request.path, document, reply.get("text", ""), reply.get("calls", []))
     except Untranslatable as error:
         raise Mistake(f"give 'body' or 'events', as no reply can be made for this request: {error}", "reply") from None
 

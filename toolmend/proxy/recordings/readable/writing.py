@@ -94,6 +94,8 @@ def _address(flow: http.HTTPFlow, recording: Recording) -> Json:
     fields: Json = {"url": f"{request.scheme}://{host}{recording.sign_in_path or request.path}"}
     if request.method != "POST":
         fields["method"] = request.method
+    if recording.rerouted_from:
+        fields["rerouted_from"] = recording.rerouted_from
     if recording.gateway_path:
         fields["gateway_path"] = recording.gateway_path
     elif is_for_the_proxy(flow):
