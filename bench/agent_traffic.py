@@ -22,6 +22,7 @@ _RESULT = f"{RESULT_MARK}\n{PARAGRAPH * 2}"
 class AgentProtocol(ABC):
     name: str
     path: str
+    text = PARAGRAPH  # The model's answer.
 
     @abstractmethod
     def turn(self, id: str, tool: str, arguments: Json) -> list[Json]:
@@ -51,7 +52,7 @@ class AgentProtocol(ABC):
             text = "".join(map(self.text_in, events))
         except (ValueError, LookupError):
             text = ""
-        if text != PARAGRAPH:
+        if text != self.text:
             raise WrongAnswer(f"a wrong answer to the {self.name} agent: {body[:300]!r}")
 
 
@@ -70,7 +71,7 @@ class Chat(AgentProtocol):
 
     def events(self) -> Iterator[str]:
         envelope = {"id": "chatcmpl-bench", "object": "chat.completion.chunk", "created": 1, "model": "m"}
-        deltas = [{"role": "assistant", "content": ""}, *({"content": each} for each in DELTAS), {}]
+        deltas = [{"role": "assistant", "content": ""}, *({"content": each} for each in pieces(self.text)), {}]
         for number, delta in enumerate(deltas):
             choice = {"index": 0, "delta": delta, "finish_reason": None if delta else "stop"}
             yield _data(envelope | {"choices": [choice], "obfuscation": _padding(number)})
@@ -80,6 +81,19 @@ class Chat(AgentProtocol):
 
     def text_in(self, event: Json) -> str:
         return "".join(choice["delta"].get("content") or "" for choice in event["choices"])
+
+
+class ChatWithOutput(Chat):
+    """The same agent with an output type, whose answer is checked against its schema."""
+
+    name = "Chat with an output type"
+    text = json.dumps({"steps": [{"step": at, "said": each} for at, each in enumerate(PARAGRAPH.split(". "))]})
+
+    def body(self, model: str, history: list[Json]) -> Json:
+        step = {"type": "object", "properties": {"step": {"type": "integer"}, "said": {"type": "string"}}}
+        schema = {"type": "object", "properties": {"steps": {"type": "array", "items": step}}, "required": ["steps"]}
+        output_format = {"type": "json_schema", "json_schema": {"name": "plan", "schema": schema}}
+        return super().body(model, history) | {"response_format": output_format}
 
 
 class Anthropic(AgentProtocol):
@@ -199,4 +213,4 @@ def _named(kind: str, **fields: Any) -> str:
 CHAT = Chat()
 ANTHROPIC = Anthropic()
 RESPONSES = Responses()
-PROTOCOLS = (CHAT, ANTHROPIC, RESPONSES, Gemini())
+PROTOCOLS = (CHAT, ChatWithOutput(), ANTHROPIC, RESPONSES, Gemini())

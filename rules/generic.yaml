@@ -26,6 +26,7 @@ response:
   dialects: all
   fake_results: {flags: [success]}
   mend_calls: true
+  mend_output: true
   retries: 1
   aliases:  # Models use the names of the agent that they were trained with.
     tools:

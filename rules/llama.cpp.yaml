@@ -12,6 +12,7 @@ request:
     - describe: [pattern]  # It wants anchors, and fails on nested groups and on \S.
     - describe_above: {minLength: 1000, maxLength: 1000, minItems: 1000, maxItems: 1000}  # Each repeat is a rule.
   strict: []  # A family's limits are those of its maker's API.
+  format_beside_tools: false  # With most templates, the format's grammar would shut out every call.
   custom_tools: functions
   history: {with: [drop_media: [file]]}  # It has no `file` part.
   settings: {forced_call: false}

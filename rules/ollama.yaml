@@ -23,6 +23,8 @@ request:
     - keep: [type, description, enum, items, properties, required, anyOf,
              title, $schema, additionalProperties]  # and all constraints. The last three do no harm.
   strict: []  # A family's limits are those of its maker's API.
+  output_passes: false  # An output schema becomes a grammar, which knows far more.
+  format_beside_tools: false  # The grammar would shut out every call.
   custom_tools: functions
   history: {with: [drop_media: [file]]}  # A `file` part is an "invalid message format".
   settings: {forced_call: false}

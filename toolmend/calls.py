@@ -60,6 +60,10 @@ class ToolConfig:
     parallel: bool = True
     json_output: bool = False
 
+    @property
+    def may_call(self) -> bool:
+        return bool(self.tools) and self.allowed != frozenset()
+
 
 class Ending(Enum):
     NORMAL = "normal"  # The model stopped by itself.

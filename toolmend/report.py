@@ -52,6 +52,7 @@ class Kind(StrEnum):
     BROKEN_OFF = "broken_off"
     UNREADABLE_BODY = "unreadable_body"
     ASKED_AGAIN = "asked_again"  # Asking the model again did not help, or was not possible.
+    OUTPUT = "output"  # The answer is not the JSON that was asked for.
     NO_CALL = "no_call"  # The reply lacks the call that the tool choice requires.
     LOOP = "loop"  # The model repeats itself.
     REMOVED = "removed"  # A refit took something out of the request.

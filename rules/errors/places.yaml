@@ -93,6 +93,13 @@ places:
   - at: schema
     try: [schemas: type_everything, request: {strict: false}]
 
+  # The output format. In a weaker form it is described in the prompt, and toolmend checks the answer.
+  - at: output format
+    match: tool|function
+    try: [request: {format_beside_tools: false}]
+  - at: output format
+    try: [request: {output_format: json}, request: {output_format: prompt}]
+
   # Tools.
   - at: tool field
     named: [strict]
@@ -192,8 +199,7 @@ places:
   # and only if the server has never heard of it.
   - at: setting
     not_named: [model, stream, prompt, previous_response_id, conversation, cached_content, anthropic_version,
-                response_format, output_format, format, response_mime_type, response_schema, response_json_schema,
-                text_format, store, user, "*safety*", "*guardrail*", "*moderation*", "*retention*", "*privacy*",
+                store, user, "*safety*", "*guardrail*", "*moderation*", "*retention*", "*privacy*",
                 safe_prompt, provider, models, route, service_tier, inference_geo]
     try: [fit: {omit: ["{path}"], omit_empty: ["{path}"]}]
   - at: setting

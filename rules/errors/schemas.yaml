@@ -32,6 +32,8 @@ errors:
     schemas: simple_patterns
   - match: too many states
     schemas: {describe: [pattern, format, minimum, maximum, minItems, maxItems, maxLength]}
+  - match: too many states|grammar is too large|too complex for compilation
+    request: {output_format: json}
   - match: not supported by xgrammar
     schemas: {describe: [multipleOf, uniqueItems, contains, propertyNames, format]}
   - match: Pattern must start with|failed to parse grammar|schema conversion failed

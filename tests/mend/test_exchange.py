@@ -113,7 +113,7 @@ def test_a_path_of_no_protocol_gives_no_exchange():
 def test_each_protocols_tool_choice_and_json_output_are_read(protocol, fields, names):
     begun = exchange(protocol, **fields)
     mended(begun, reply(protocol, [READ_TEXT + 'Bash{"command": "ls"}']))
-    assert [call["name"] for repair in begun.report.repairs for call in repair.after] == names
+    assert [call["name"] for repair in begun.report.repairs for call in repair.after or ()] == names
 
 
 @pytest.mark.parametrize("protocol", PATHS)

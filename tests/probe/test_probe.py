@@ -52,6 +52,17 @@ def probe(upstream, tmp_path):
     return run
 
 
+@pytest.mark.parametrize(
+    ("said", "right"), [('{"id": 3}', (1, 1)), ('```\n{"id": 3}\n```', (0, 1)), ('{"id": 4}', (0, 0))]
+)
+def test_a_task_with_an_output_ends_with_that_json(probe, upstream, said, right):
+    task = "  - {ask: Two steps., calls: [{name: track, arguments: {id: 2}, result: Now 3.}], output: {id: 3}}"
+    tasks = f"{TASKS.partition('  - ask')[0]}{task}"
+    outcome = json.loads(probe(RIGHT | {"Now 3.": [said]}, "--json", tasks=tasks).stdout)
+    assert (outcome["direct"]["right"], outcome["toolmend"]["right"]) == right
+    assert upstream.requests[0].json["response_format"]["json_schema"]["schema"]["required"] == ["id"]
+
+
 def test_it_says_what_it_will_ask_and_scores_both_ways(probe, upstream):
     as_text = ['<tool_call>{"name": "track", "arguments": {"id": 1}}</tool_call>']
     result = probe(RIGHT | {"One.": as_text, "It went with 3.": [track("3")]}, "--json", "--set", "temperature=0")

@@ -284,6 +284,6 @@ def test_a_schema_past_the_depth_limit_passes_unrepaired():
     assert "tools" in json.loads(begun.request)
 
 
-def test_json_output_beside_tools_gets_a_warning():
+def test_json_output_beside_tools_goes_into_the_prompt():
     begun = exchange("openai-chat", mender=MENDER, response_format={"type": "json_object"})
-    assert "JSON output" in begun.report.warnings[0]
+    assert (b"response_format" in begun.request, b"one JSON value" in begun.request) == (False, True)

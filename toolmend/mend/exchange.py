@@ -8,12 +8,13 @@ from toolmend import jsonio
 from toolmend.calls import LimitExceeded
 from toolmend.jsonio import Json
 from toolmend.mend.memory import Memory
-from toolmend.mend.plan import Plan
+from toolmend.mend.plan import Output, Plan
 from toolmend.mend.refusals import ErrorReply, mend_error
 from toolmend.mend.reply.stream import ReplyStream
 from toolmend.mend.request.content import mend_content
 from toolmend.mend.request.history import mend_history
 from toolmend.mend.request.media import drop_media, label_media, move_result_media
+from toolmend.mend.request.output import mend_output_format
 from toolmend.mend.request.renames import ToolRewrites
 from toolmend.mend.request.settings import RELAXED_CHOICE, fit_settings
 from toolmend.mend.request.tool_list import custom_as_functions, drop_duplicates, has_duplicates
@@ -80,7 +81,7 @@ class Exchange:
         mends_calls = plan.tool_config.tools and (
             plan.rules.mends_replies or plan.rewrites.originals or plan.rewrites.custom
         )
-        return bool(mends_calls) or plan.rules.reasoning_field
+        return bool(mends_calls or plan.output) or plan.rules.reasoning_field
 
     def reply_stream(self, content_type: str = "") -> ReplyStream | None:
         """What mends a successful reply, or None if there is nothing to look for in it."""
@@ -171,6 +172,8 @@ class Exchange:
             mend_history(history, plan)
         if history and plan.rewrites:
             plan.rewrites.apply_to_history(protocol.history(body), self.report)  # Read anew, for the items added.
+        if tool_config.json_output and rules.mend_output:
+            mend_output_format(protocol, body, plan)
         if rules.tools_by_prompt:
             plan.prompt_info = put_tools_in_prompt(protocol, body, plan.tool_config, rules, self.report)
         if history:
@@ -187,7 +190,8 @@ class Exchange:
         """The request goes out as it came, so there is nothing to report of it, or to undo."""
         del self.report.repairs[self._earlier_repairs :]
         if self._plan:
-            self._plan = replace(self._plan, rewrites=ToolRewrites(), enforces_choice=False)
+            output = self._plan.output and Output(self._plan.output.tool)
+            self._plan = replace(self._plan, rewrites=ToolRewrites(), output=output, enforces_choice=False)
 
 
 def _check_size(body: bytes, limit: int) -> None:

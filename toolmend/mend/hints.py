@@ -41,7 +41,8 @@ def hint_for(refusal: Refusal) -> str:
         section = "history"
     elif not rules or rules.keys() & _TOOL_SECTIONS:
         names = _listing([name[:100] for name in sent.clients_names(sent.tools_meant(message, rules))])
-        subject = f"the tool {names}" if names else "a tool"
+        unnamed = "the output format" if plan.output and not plan.tool_config.tools else "a tool"
+        subject = f"the tool {names}" if names else unnamed
         section = "schemas"
     else:
         return f"the provider refused the request; try request: {inline_yaml(rules)} in {file}"
@@ -79,6 +80,8 @@ class SentRequest:
         plan = refusal.plan
         self._protocol = refusal.protocol
         self._body = refusal.sent
+        output = self._protocol.output_declaration(self._body)
+        self._declarations = [*self._protocol.declarations(self._body), *filter(None, [output])]
         self._clients_name = {new: old for old, new in plan.rewrites.names.items()}
         history = self._protocol.history_in(self._body)
         self.past = [item for item in history.items if item.kind in ("call", "result")] if history else []
@@ -120,7 +123,7 @@ class SentRequest:
     def _changed_by(self, passes: tuple[Step, ...]) -> list[str]:
         """When the error names no tool, those are meant that the passes would change."""
         changed = []
-        for each in self._protocol.declarations(self._body):
+        for each in self._declarations:
             with suppress(LimitExceeded, Unfit):
                 if rewrite(each.schema, passes).changed_by:
                     changed.append(each.name)

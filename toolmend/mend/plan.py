@@ -18,11 +18,25 @@ from toolmend.report import MOST_NOTES, Kind, Report
 from toolmend.rules.provider import Rules
 from toolmend.scan.markers import Markers, markers_for
 from toolmend.scan.tool_names import ToolNames
+from toolmend.schema.rewrite import Rewritten
 from toolmend.schema.validate.check import Checker
 from toolmend.schema.validate.coerce import typed_call
 from toolmend.wire.history import History
 from toolmend.wire.protocol import WireProtocol
 from toolmend.wire.tools import ToolKind
+
+
+@dataclass
+class Output:
+    """The JSON that the client asks for. `tool` has its schema, which is None in JSON mode.
+
+    `rewritten` is set if the provider's schema asks for another form, which has to be changed back.
+    """
+
+    tool: Tool
+    rewritten: Rewritten | None = None
+    is_in_prompt: bool = False  # The provider does not enforce the schema, so we do.
+    gave_way_to_tools: bool = False  # That is because it does not take the two together.
 
 
 @dataclass(eq=False)
@@ -41,6 +55,7 @@ class Plan:
     sent: bytes = b""  # The request as it went out, if it was changed.
     protocol: WireProtocol | None = None
     prompt_info: PromptInfo = field(default_factory=PromptInfo)
+    output: Output | None = None
     enforces_choice: bool = False  # The provider got a weaker tool choice than the client's.
 
     @property
@@ -48,8 +63,15 @@ class Plan:
         """Whether the provider knows a tool by other names or types than the client does."""
         return bool(self.rewrites) and any(map(self.rewrites.covers, self.tool_config.tools))
 
+    @property
+    def enforces_for_provider(self) -> bool:
+        """Whether we have taken over a check that the client expects of the provider."""
+        return self.enforces_choice or bool(self.output and self.output.is_in_prompt)
+
     @cached_property
     def markers(self) -> Markers:
+        if not self.tool_config.tools:
+            return markers_for(self.rules.known, (), False)
         return markers_for(
             self.rules.known, self.rules.dialects, self.rules.markerless and not self.tool_config.json_output
         )

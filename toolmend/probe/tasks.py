@@ -7,6 +7,7 @@ from typing import Any
 from toolmend.jsonio import Json
 from toolmend.rules.source import Source
 from toolmend.rules.validate import validate
+from toolmend.schema.nodes import type_of
 from toolmend.schema.validate.check import Checker
 
 BUILT_IN = Path(__file__).with_name("tasks.yaml")
@@ -23,15 +24,26 @@ class ExpectedCall:
 
 @dataclass(frozen=True)
 class Task:
-    """A task with no `calls` needs no tool, and its reply must hold `answer` in any letter case."""
+    """A task with no `calls` needs no tool, and its reply must hold `answer` in any letter case.
+
+    One with an `output` asks for JSON, and ends with that object. It is offered the tools only if it has calls.
+    """
 
     ask: str
     calls: tuple[ExpectedCall, ...]
     answer: str
+    output: Json | None = None
 
     @property
     def most_requests(self) -> int:
-        return max(1, len(self.calls))
+        return max(1, len(self.calls) + bool(self.output))
+
+    @property
+    def response_format(self) -> Json:
+        """An object with the keys and types of `output`."""
+        properties = {key: {"type": type_of(value)} for key, value in (self.output or {}).items()}
+        schema = {"type": "object", "properties": properties, "required": [*properties], "additionalProperties": False}
+        return {"type": "json_schema", "json_schema": {"name": "answer", "strict": True, "schema": schema}}
 
 
 class TaskSet:
@@ -55,4 +67,4 @@ class TaskSet:
             if not self.is_valid(call.name, call.arguments):
                 cause = f"'{call.name}' is not among the tools, or these arguments break its schema"
                 raise source.error(["tasks", at, "calls", number], cause)
-        return Task(data["ask"], calls, data.get("answer", ""))
+        return Task(data["ask"], calls, data.get("answer", ""), data.get("output"))

@@ -155,3 +155,14 @@ tasks:
   - {ask: Which colour do blue and yellow make? Answer in one word., answer: green}
   - {ask: Say the word hello and nothing else., answer: hello}
   - {ask: How many days does a week have? Answer with a digit., answer: "7"}
+
+  # An output type, alone or after a call
+  - {ask: "Ines is 34 years old. Give her name and age.", output: {name: Ines, age: 34}}
+  - {ask: "The parcel to Lyon weighs 3 kilos. Give its city and weight.", output: {city: Lyon, kilos: 3}}
+  - {ask: "Is 12 an even number? Give the number and the answer.", output: {number: 12, even: true}}
+  - ask: How warm is it in Oslo?
+    calls: [{name: get_weather, arguments: {city: Oslo}, result: It is 4 degrees Celsius in Oslo.}]
+    output: {city: Oslo, celsius: 4}
+  - ask: What is the number of Ravi's latest order?
+    calls: [{name: find_order, arguments: {customer: Ravi}, result: The latest order is number 5120.}]
+    output: {order_id: 5120}

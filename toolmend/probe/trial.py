@@ -89,13 +89,15 @@ class Trial:
         self.score.right.append(self._is_solved(task))
 
     def _is_solved(self, task: Task) -> bool:
-        """The task ends with its last expected call, or with the first reply that is wrong."""
+        """The task ends with its last expected call or its output, or with the first reply that is wrong."""
         messages: list[Json] = [{"role": "user", "content": task.ask}]
         open_calls = list(task.calls)
         while True:
-            reply = self._ask(messages)
+            reply = self._ask(task, messages)
             calls = jsonio.objects(reply.get("tool_calls"))
             made = [self._count_call(jsonio.child(call, "function")) for call in calls]
+            if task.output and not open_calls:
+                return not calls and _is_same(task.output, jsonio.parsed(jsonio.string(reply, "content")))
             if not task.calls:
                 text = jsonio.string(reply, "content")
                 is_call = calls or any(tool["name"] in text for tool in self._tasks.tools)  # It may be one in text.
@@ -109,14 +111,18 @@ class Trial:
                     return False
                 open_calls.remove(expected)
                 messages.append({"role": "tool", "tool_call_id": call.get("id"), "content": expected.result})
-            if not calls or not open_calls:
+            if not calls or not (open_calls or task.output):
                 return not open_calls
 
-    def _ask(self, messages: list[Json]) -> Json:
+    def _ask(self, task: Task, messages: list[Json]) -> Json:
         """The reply's message, which is empty after an error."""
         endpoint = self._endpoint
         tools = [{"type": "function", "function": tool} for tool in self._tasks.tools]
         request = {"model": endpoint.model, "messages": messages, "tools": tools, **endpoint.settings}
+        if task.output:
+            request["response_format"] = task.response_format
+        if task.output and not task.calls:
+            del request["tools"]
         self.score.requests += 1
         try:
             response = self._client.post("chat/completions", json=request)

@@ -48,10 +48,6 @@ def put_tools_in_prompt(
         )
         summary = f"{len(tool_config.tools)} tools were described in the prompt, to be called as {writer.name}"
         report.repaired(RULE, "tools", summary, None, clipped(briefing))
-        if tool_config.json_output:
-            report.warn(
-                "the request asks for JSON output, which may keep the model from writing a call", Kind.DECLARATION
-            )
     if hosted := sorted({each.name for each in entries if each.kind is ToolKind.HOSTED}):
         names = ", ".join(hosted)[:200]
         report.warn(f"tools: prompt left out tools that need the provider's support: {names}", Kind.DECLARATION)

@@ -41,6 +41,7 @@ class Part(StrEnum):
 
     SETTING = "setting"
     OUTPUT_LIMIT = "output limit"
+    OUTPUT_FORMAT = "output format"
     TOOL_CHOICE = "tool choice"
     TOOL_LIST = "tool list"
     TOOL = "tool"

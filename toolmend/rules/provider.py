@@ -124,6 +124,10 @@ class Rules:
     unique_tools: bool = False
     custom_as_functions: bool = False
     settings: tuple[Fitting, ...] = ()
+    mend_output: bool = False
+    output_passes: bool = True
+    output_format: str = "schema"
+    format_beside_tools: bool = True
     retries: int = 0
     generation_key: str = ""
     known_errors: KnownErrors = field(default_factory=KnownErrors, repr=False)
@@ -139,7 +143,7 @@ class Rules:
 
     @cached_property
     def idle(self) -> bool:
-        fits = self.unique_tools or self.custom_as_functions or self.settings
+        fits = self.unique_tools or self.custom_as_functions or self.settings or self.mend_output
         return not (self.mends_replies or self.reasoning_field or self.mends_tools or self.history or fits)
 
 
@@ -253,6 +257,10 @@ class Provider:
             unique_tools=last("request", "unique_tools", False),
             custom_as_functions=last("request", "custom_tools", "as_sent") == "functions",
             settings=fittings(values("request", "settings")),
+            mend_output=last("response", "mend_output", False),
+            output_passes=last("request", "output_passes", True),
+            output_format=last("request", "output_format", "schema"),
+            format_beside_tools=last("request", "format_beside_tools", True),
             retries=last("response", "retries", 0),
             generation_key=last("response", "generation_key", ""),
             known_errors=self.known_errors,

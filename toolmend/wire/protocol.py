@@ -17,6 +17,7 @@ from toolmend.wire.finish import FinishNames
 from toolmend.wire.history import Field, History
 from toolmend.wire.layout import Layout
 from toolmend.wire.media import Medium
+from toolmend.wire.output import OutputFormat
 from toolmend.wire.reasoning import ReasoningMover
 from toolmend.wire.retry import RetrySupport
 from toolmend.wire.settings import RequestSetting, holders
@@ -46,6 +47,7 @@ class WireProtocol(ABC):
     editor: ClassVar[type[Editor]]
     reasoning_mover: ClassVar[type[ReasoningMover] | None] = None
     retry_support: ClassVar[RetrySupport] = RetrySupport()
+    output_format: ClassVar[OutputFormat] = OutputFormat()
     finish_names: ClassVar[FinishNames]
 
     schema_key: ClassVar[str] = "parameters"
@@ -169,6 +171,20 @@ class WireProtocol(ABC):
     def ask_for_whole_calls(self, body: Json) -> bool:
         """Remove the setting that streams a call's arguments in pieces. Returns whether it was on."""
         return False
+
+    # Its output format
+
+    def output_declaration(self, body: Json) -> Declaration | None:
+        """The schema that the answer is to fit, if there is one. It has no name."""
+        for path in self.output_format.schemas:
+            place = self.field(body, path)
+            schema = place.value
+            if self.output_format.schema_as_text and isinstance(schema, str):
+                schema = jsonio.parsed(schema)
+            if isinstance(schema, dict):
+                strict = {"strict": True} if self.output_format.always_strict else None
+                return Declaration("", schema, place.holder, place.path[-1], tool=strict)
+        return None
 
     # The reply
 

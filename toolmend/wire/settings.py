@@ -22,14 +22,21 @@ class RequestSetting:
 
     @property
     def present(self) -> bool:
-        return self.path[-1] in self._holder
+        return self.path[-1] in self.holder
 
     @property
     def value(self) -> Any:
-        return self._holder.get(self.path[-1])
+        return self.holder.get(self.path[-1])
 
     def remove(self) -> None:
-        del self._holder[self.path[-1]]
+        del self.holder[self.path[-1]]
+
+    def discard(self) -> None:
+        """Remove it if it is there, with the object around it if that is left empty."""
+        if self.present:
+            self.remove()
+            if not self.holder and self.path[1:]:
+                RequestSetting(self.body, self.path[:-1]).remove()
 
     def set(self, value: Any) -> None:
         holder = self.body
@@ -39,7 +46,7 @@ class RequestSetting:
         holder[self.path[-1]] = value
 
     @property
-    def _holder(self) -> Json:
+    def holder(self) -> Json:
         return reduce(jsonio.child, self.path[:-1], self.body)
 
 

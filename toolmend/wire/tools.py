@@ -42,6 +42,7 @@ class Declaration:
     other_key: str = ""
     namespace: str = ""
     tool: Json | None = None
+    takes_any_root: bool = False  # A tool's arguments are an object, but an answer may be a list or a string.
 
     @property
     def strict_holder(self) -> Json:

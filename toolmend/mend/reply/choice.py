@@ -12,6 +12,7 @@ from toolmend.calls import Call, Ending, make_id
 from toolmend.jsonio import Json
 from toolmend.mend.plan import Plan
 from toolmend.mend.reply.lifting import calls_ending, note_quoted_calls, read_attempt, reply_scanner
+from toolmend.mend.reply.output import OutputMender
 from toolmend.mend.reply.structured import RULE, CallMender, Copies
 from toolmend.mend.reply.unknown_markup import UnknownMarkup, unknown_markup
 from toolmend.report import Kind, clipped
@@ -86,6 +87,9 @@ class ChoiceMender:
         self._index = index
         self._place = f"reply {index}" if index else "reply"
         self.scanner = reply_scanner(reply.plan, streaming=not reply.whole)
+        self.output: OutputMender | None = None
+        if reply.plan.output:
+            self.output = OutputMender(reply.plan, self.scanner, self._place, whole=reply.whole)
         self.length = 0
         self.finished = False
         self.calls = 0
@@ -101,12 +105,16 @@ class ChoiceMender:
 
     @property
     def settled(self) -> int:
-        return self.scanner.length if self.finished else self.scanner.settled
+        if self.finished:
+            return self.scanner.length
+        if self.output and self.output.held_from is not None:
+            return min(self.output.held_from, self.scanner.settled)
+        return self.scanner.settled
 
     @property
     def is_empty(self) -> bool:
         """Whether the client gets no call, and no text but reasoning."""
-        if self.calls or self._has_structured_calls:
+        if self.calls or self._has_structured_calls or (self.output and self.output.answer):
             return False
         return not self._visible_text(self.scanner.length)
 
@@ -114,7 +122,8 @@ class ChoiceMender:
         self.length += len(piece)
         if self.length <= self.scanner.length:
             return False  # A `TextRun` has scanned it already.
-        return self.scanner.feed(piece)
+        is_plain = self.scanner.feed(piece)
+        return (not self.output or self.output.passes(piece)) and is_plain
 
     def edit(self, start: int, piece: str) -> str:
         return self.scanner.edits.edit(start, piece)
@@ -134,6 +143,8 @@ class ChoiceMender:
 
     def pause(self) -> None:
         self.scanner.flush()
+        if self.output:
+            self.output.begin_anew()
 
     def structured(
         self, call: WireCall, call_format: CallFormat, *, cut: bool, sent: bool = False
@@ -212,7 +223,10 @@ class ChoiceMender:
             outside = self._from_reasoning()
         calls = [call for cut in lifted for call in self._lift(cut, in_text=True)]
         calls += [call for cut in outside for call in self._lift(cut, in_text=False)]
-        self._report_text()
+        if self._plan.tool_config.tools:
+            self._report_text()
+        if self.output and not (self.calls or self._has_structured_calls or self.scanner.edits.attempts):
+            text += self.output.finish(ending, "".join(self._thoughts))
         if self._plan.tool_config.required and not self.calls and ending is Ending.NORMAL:
             self._plan.report.error("the tool choice requires a call, and none came", Kind.NO_CALL, self._place)
         self._plan.report.reply_tool_call_count += self.calls

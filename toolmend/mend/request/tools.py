@@ -4,12 +4,12 @@ from dataclasses import dataclass, replace
 from hashlib import sha256
 
 from toolmend import jsonio
-from toolmend.cache import PARSED, Cache
+from toolmend.cache import PARSED
 from toolmend.calls import LimitExceeded
 from toolmend.jsonio import Json
 from toolmend.mend.plan import Plan
 from toolmend.mend.request.renames import rename
-from toolmend.report import Kind, cause_of, clipped, kind_of
+from toolmend.report import Kind, Report, cause_of, clipped, kind_of
 from toolmend.rules.provider import NameRule, Rules, Step
 from toolmend.schema.passes.renaming import new_names
 from toolmend.schema.rewrite import Rewritten, rewrite
@@ -20,7 +20,7 @@ from toolmend.wire.tools import Declaration
 
 
 @dataclass(frozen=True)
-class _Fitted:
+class Fitted:
     """What becomes of one schema. `moved` says that it goes into the protocol's other field."""
 
     result: Rewritten | None = None
@@ -31,8 +31,20 @@ class _Fitted:
     before: str = ""
     after: str = ""
 
+    def write(self, declaration: Declaration, schema: Json | str, place: str, report: Report) -> None:
+        """Put the rewritten `schema` in the declaration's place."""
+        assert self.result
+        if self.moved:
+            del declaration.holder[declaration.key]
+        declaration.holder[declaration.other_key if self.moved else declaration.key] = schema
+        done = [f"moved to {declaration.other_key}"] if self.moved else []
+        if self.result.changed_by:
+            done.append(f"rewritten by {', '.join(self.result.changed_by)}")
+        report.repaired("schemas", place, " and ".join(done), self.before, self.after)
 
-_AS_IT_IS = _Fitted()
+
+_AS_IT_IS = Fitted()
+_OBJECT_AT_THE_ROOT = ("object_root", "root_type", "root_properties")
 
 
 def mend_tools(protocol: WireProtocol, body: Json, history: History | None, plan: Plan) -> None:
@@ -58,7 +70,7 @@ def _mend_schemas(protocol: WireProtocol, body: Json, plan: Plan) -> None:
             cause = f"the schemas before it grew by more than {MOST_GROWTH_IN_ALL} bytes"
             plan.report.error(f"the schema of {declaration.name} passed unrepaired: {cause}", Kind.LIMIT)
             continue
-        fitted = _fitted(declaration, plan.rules, cache)
+        fitted = fit_schema(declaration, plan)
         if fitted is not _AS_IT_IS:
             needs_nothing = False
             _mend_schema(declaration, fitted, plan)
@@ -67,7 +79,7 @@ def _mend_schemas(protocol: WireProtocol, body: Json, plan: Plan) -> None:
         cache.put(key, _AS_IT_IS, 0)
 
 
-def _mend_schema(declaration: Declaration, fitted: _Fitted, plan: Plan) -> None:
+def _mend_schema(declaration: Declaration, fitted: Fitted, plan: Plan) -> None:
     report = plan.report
     holder = declaration.holder
     result = fitted.result
@@ -80,13 +92,7 @@ def _mend_schema(declaration: Declaration, fitted: _Fitted, plan: Plan) -> None:
         report.warn(warning, Kind.DECLARATION, place)
     if result.changed_by or fitted.moved:
         plan.rewrites.originals.setdefault(key, {})[declaration.key] = holder[declaration.key]
-        if fitted.moved:
-            del holder[declaration.key]
-        holder[declaration.other_key if fitted.moved else declaration.key] = result.schema
-        done = [f"moved to {declaration.other_key}"] if fitted.moved else []
-        if result.changed_by:
-            done.append(f"rewritten by {', '.join(result.changed_by)}")
-        report.repaired("schemas", place, " and ".join(done), fitted.before, fitted.after)
+        fitted.write(declaration, result.schema, place, report)
     if result.changes:
         plan.rewrites.forms[key] = result
         if isinstance(examples := holder.get("input_examples"), list):  # Anthropic checks them against the schema.
@@ -100,17 +106,26 @@ def _mend_schema(declaration: Declaration, fitted: _Fitted, plan: Plan) -> None:
         report.warn(warning, Kind.DECLARATION, place)
 
 
-def _fitted(declaration: Declaration, rules: Rules, cache: Cache) -> _Fitted:
+def fit_schema(declaration: Declaration, plan: Plan) -> Fitted:
+    rules = plan.rules
+    cache = plan.memory.schemas
     encoded = jsonio.dumps(declaration.schema)
     strict = declaration.strict_holder.get("strict") is True
-    key = (encoded, rules, strict, declaration.full_json_schema, bool(declaration.other_key))
-    fitted: _Fitted | None = cache.get(key)
+    key = (
+        encoded,
+        rules,
+        strict,
+        declaration.full_json_schema,
+        bool(declaration.other_key),
+        declaration.takes_any_root,
+    )
+    fitted: Fitted | None = cache.get(key)
     if fitted:
         return fitted
     try:
         fitted = _fit(declaration, rules, strict)
     except Exception as error:
-        fitted = _Fitted(failure=cause_of(error), failure_kind=kind_of(error))
+        fitted = Fitted(failure=cause_of(error), failure_kind=kind_of(error))
     result = fitted.result
     if result and not (result.changed_by or result.warnings or fitted.moved or fitted.not_strict_because):
         return cache.put(key, _AS_IT_IS, len(encoded))
@@ -119,18 +134,19 @@ def _fitted(declaration: Declaration, rules: Rules, cache: Cache) -> _Fitted:
     return cache.put(key, fitted, PARSED * (len(encoded) + len(after)))
 
 
-def _fit(declaration: Declaration, rules: Rules, strict: bool) -> _Fitted:
+def _fit(declaration: Declaration, rules: Rules, strict: bool) -> Fitted:
     schema = declaration.schema
     depth = rules.limits.depth
     steps, moved = _steps_for(declaration, rules)
+    steps = _suited(steps, declaration)
     if strict and not rules.has_strict_mode:
-        return _Fitted(rewrite(schema, steps, depth), moved, "the provider has none")
+        return Fitted(rewrite(schema, steps, depth), moved, "the provider has none")
     try:
-        return _Fitted(rewrite(schema, steps + rules.strict * strict, depth), moved)
+        return Fitted(rewrite(schema, steps + _suited(rules.strict, declaration) * strict, depth), moved)
     except Unfit as reason:
         if not strict:
-            return _Fitted(failure=str(reason))
-        return _Fitted(rewrite(schema, steps, depth), moved, str(reason))
+            return Fitted(failure=str(reason))
+        return Fitted(rewrite(schema, steps, depth), moved, str(reason))
 
 
 def _steps_for(declaration: Declaration, rules: Rules) -> tuple[tuple[Step, ...], bool]:
@@ -139,15 +155,20 @@ def _steps_for(declaration: Declaration, rules: Rules) -> tuple[tuple[Step, ...]
         moved = rules.schema_field == "parameters"
         return rules.schemas if moved else rules.json_schemas, moved
     may_move = declaration.other_key and rules.schema_field == "parametersJsonSchema"
-    if may_move and not _needs_nothing(declaration.schema, rules):
+    if may_move and not _needs_nothing(declaration, rules):
         return (Step("from_openapi"), *rules.json_schemas), True
     return rules.schemas, False
 
 
-def _needs_nothing(schema: Json, rules: Rules) -> bool:
+def _suited(steps: tuple[Step, ...], declaration: Declaration) -> tuple[Step, ...]:
+    return tuple(step for step in steps if not (declaration.takes_any_root and step.name in _OBJECT_AT_THE_ROOT))
+
+
+def _needs_nothing(declaration: Declaration, rules: Rules) -> bool:
     """Pass by pass, the last first: a list of keywords to keep ends it before anything is inlined in vain."""
+    steps = reversed(_suited(rules.schemas, declaration))
     try:
-        return not any(rewrite(schema, (step,), rules.limits.depth).changed_by for step in reversed(rules.schemas))
+        return not any(rewrite(declaration.schema, (step,), rules.limits.depth).changed_by for step in steps)
     except LimitExceeded:
         return False
 

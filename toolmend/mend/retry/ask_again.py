@@ -14,6 +14,7 @@ from toolmend.calls import Ending
 from toolmend.jsonio import Json
 from toolmend.mend.plan import Plan
 from toolmend.mend.reply.admission import forbidden
+from toolmend.mend.reply.output import note_faults
 from toolmend.mend.reply.stream import ReplyStream
 from toolmend.mend.retry.corrections import corrections_from
 from toolmend.mend.retry.defects import Corrections, RetryReason
@@ -40,6 +41,7 @@ _PUT_RIGHT = (
     Kind.NOT_LIFTED,
     Kind.EMPTY,
     Kind.NO_CALL,
+    Kind.OUTPUT,
     Kind.PROVIDER_ERROR,
     Kind.BROKEN_OFF,
 )
@@ -218,15 +220,19 @@ class ModelRetry:
             if each.written
         ]
         after = [_shown(each.tool.name, each.arguments) for each in calls]
+        said = corrections.text or corrections.output
         outcome = f"called {', '.join(each.tool.name for each in calls)}" if calls else "answered in text"
         summary = f"the model was asked again after {self.reason}, and {outcome}"
-        report.repaired(RULE, "reply", summary, before or None, after or clipped(corrections.text))
+        report.repaired(RULE, "reply", summary, before or clipped(review.text) or None, after or clipped(said))
         report.outlived(lambda problem: problem.kind in _PUT_RIGHT and problem.place.startswith("reply"))
         sent = [*review.well_formed, *calls]
         report.reply_tool_call_count = len(sent)
         report.valid_calls_after = sum(not each.faults for each in sent)
         for call in sent:  # A value that the schema refuses is still an error.
             self._plan.note(replace(call, conversions=()), "reply")
+        if self._plan.output and corrections.output:
+            faults = self._plan.checker(self._plan.output.tool).faults(jsonio.loads(corrections.output))
+            note_faults(self._plan, faults, "reply")
 
 
 def _should_retry(plan: Plan, reply: FirstReply) -> bool:
@@ -239,7 +245,7 @@ def _should_retry(plan: Plan, reply: FirstReply) -> bool:
         return _is_unparsed(plan, reply.kept.closing_error)
     if review.ending is not Ending.NORMAL:
         return False
-    if reason in (RetryReason.EMPTY, RetryReason.NO_CALL):
+    if reason in (RetryReason.EMPTY, RetryReason.NO_CALL, RetryReason.NO_OUTPUT):
         return not reply.kept.has_other_output
     in_text = [each for each in review.defects if each.place is None]
     if in_text and not plan.tool_config.parallel and len(review.defects) + len(review.well_formed) > 1:

@@ -58,11 +58,11 @@ class Attempts:
         self._exchange = exchange
         self._retry: ModelRetry | None = None
         plan = exchange.plan
-        if not plan or not plan.tool_config.tools or plan.tool_config.allowed == frozenset():
+        if not plan or not (plan.tool_config.may_call or plan.output):
             return
         retries = self._retries
         if retries is None:
-            retries = max(plan.rules.retries, plan.enforces_choice)
+            retries = max(plan.rules.retries, plan.enforces_for_provider)
         if retries:
             self._retry = ModelRetry(plan, retries, lines=exchange.lines)
 

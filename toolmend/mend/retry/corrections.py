@@ -26,6 +26,9 @@ def corrections_from(plan: Plan, first: Review, second: Review, *, constrained: 
         return _call_for_call(plan, first.defects, fresh)
     if any(each.is_faulty_call for each in second.defects):
         return None
+    if first.defects[0].reason is RetryReason.NO_OUTPUT or (plan.output and not calls):
+        is_answer = second.output and not plan.tool_config.required
+        return Corrections(output=second.output) if is_answer else None
     if calls:
         return Corrections(added=calls if plan.tool_config.parallel else calls[:1])
     may_be_prose = not (first.text or second.well_formed or plan.tool_config.required)

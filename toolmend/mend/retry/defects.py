@@ -17,6 +17,7 @@ class RetryReason(StrEnum):
     OTHER_TOOL = "a call to another tool than the chosen one"
     EMPTY = "an empty reply"
     UNPARSED = "a reply that the server could not parse"
+    NO_OUTPUT = "an answer that is not one JSON value"
     NO_CALL = "a reply without the required call"
 
 
@@ -51,11 +52,15 @@ class Defect:
 
 @dataclass
 class Corrections:
-    """`replaced` has the call that takes each place. `added` and `text` go at the end of the reply."""
+    """`replaced` has the call that takes each place. `added` and `text` go at the end of the reply.
+
+    `output` is the JSON that was asked for, which takes the place of the answer.
+    """
 
     replaced: dict[int, Call] = field(default_factory=dict)
     added: list[Call] = field(default_factory=list)
     text: str = ""
+    output: str = ""
 
     @property
     def calls(self) -> list[Call]:

@@ -77,6 +77,8 @@ def losses(rules: Json) -> Iterator[Loss]:
             yield Loss("the system role")
     if rules.get("tools") == "prompt":
         yield Loss("native tools")
+    if rules.get("output_format", "schema") != "schema" or rules.get("format_beside_tools") is False:
+        yield Loss("output format")
     if rules.get("strict") is False:
         yield Loss("strict")
     for section in ("schemas", "json_schemas", "strict"):

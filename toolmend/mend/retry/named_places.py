@@ -82,7 +82,7 @@ _ORDINARY = frozenset(
 _IS_MISSING = re.compile(
     r"\brequired\b|\bmissing\b|must be (?:provided|specified|present)|(?:cannot be|is) empty", re.I
 )
-_ENCLOSING = (Part.MEDIUM, Part.REASONING, Part.CONTENT, Part.SETTING)
+_ENCLOSING = (Part.MEDIUM, Part.REASONING, Part.CONTENT, Part.SETTING, Part.OUTPUT_FORMAT)
 _BROAD = (Part.TOOL, Part.SCHEMA, Part.CONVERSATION, Part.MESSAGE)
 _FIELD_OF = {
     **dict.fromkeys((Part.TOOL, Part.TOOL_TYPE), Part.TOOL_FIELD),

@@ -19,6 +19,10 @@ _TOOL_LISTS = ("tools", "functions", "functiondeclarations")
 _CONTENT = ("content", "parts", "output")
 _PAYLOADS = ("arguments", "args", "input", "response", "json")  # Their keys are the application's own.
 _REASONING_WORDS = ("reasoning", "thinking", "signature", "thought signature", "encrypted content")
+_FORMAT_WORDS = (
+    *("json schema", "json object", "json mode", "structured output", "structured outputs"),
+    *("output format", "response schema", "response mime", "response json"),
+)
 _MEDIA_WORDS = {
     "image": ("image", "images", "vision", "multimodal"),
     "audio": ("audio", "multimodal"),
@@ -46,7 +50,8 @@ class RequestMap:
         self.by_word: defaultdict[str, list[Place]] = defaultdict(list)
         self._history = protocol.history
         self._conversation = {canonical(each) for each in protocol.conversation_keys}
-        self._schemas = {(id(each.holder), each.key) for each in protocol.declarations(body)}
+        self.declarations = [*protocol.declarations(body), *filter(None, [protocol.output_declaration(body)])]
+        self._schemas = {(id(each.holder), each.key) for each in self.declarations}
         self._tools = {id(each.node): each for each in protocol.tool_entries(body)}
         self._media = {id(each.node): each.kind for each in protocol.media(body)}
         parts = {"tool_choice": Part.TOOL_CHOICE, "max_tokens": Part.OUTPUT_LIMIT}
@@ -55,6 +60,8 @@ class RequestMap:
             for name in (*protocol.setting_paths, *parts)
             for setting in protocol.settings(body, name)
         }
+        for path in protocol.output_format.fields:
+            self._settings[protocol.field(body, path).path] = (Part.OUTPUT_FORMAT, "response_format")
         self._groups = {path[:length] for path in self._settings for length in range(1, len(path))}
         self._add_settings(body, ())
 
@@ -105,10 +112,22 @@ class RequestMap:
                 self._add_tools(value, path)
             elif part is Part.OUTPUT_LIMIT:
                 self._add(part, key, path, value, (key, alias, str(value)))
+            elif part is Part.OUTPUT_FORMAT:
+                self._add(part, key, path, value, (key, alias, *_FORMAT_WORDS))
+                self._add_format(holder, key, path)
             elif path not in self._groups:
                 self._add(part, key, path, value, (key, alias))
             if path in self._groups or self.at[path].part is Part.SETTING:
                 self._add_settings(value, path)
+
+    def _add_format(self, holder: Json, key: str, path: Path) -> None:
+        if (id(holder), key) in self._schemas:
+            self._add_schema(holder[key], path)
+        elif key == "strict":
+            self._add(Part.TOOL_FIELD, key, path, holder[key])
+        elif isinstance(holder[key], dict):
+            for inner, _, inner_path in _members(holder[key], path):
+                self._add_format(holder[key], inner, inner_path)
 
     def _add_tools(self, node: Any, within: Path) -> None:
         entry = self._tools.get(id(node))

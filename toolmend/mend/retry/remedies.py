@@ -193,7 +193,7 @@ class Refusal:
     @cached_property
     def _schema_sections(self) -> list[str]:
         """Gemini has two fields for a schema, and a rule file has passes for each."""
-        kinds = {each.full_json_schema for each in self.protocol.declarations(self.sent)} or {False}
+        kinds = {each.full_json_schema for each in self._map.declarations} or {False}
         return ["json_schemas" if is_full else "schemas" for is_full in sorted(kinds)]
 
 

@@ -28,7 +28,8 @@ class Review:
     A `well_formed` call may still have a value that its schema refuses. The client gets it as it is.
 
     `may_ask` says whether withholding text could be of use. `text` is what the client gets as text, and is empty if
-    that is only reasoning. `ending` is None until the reply has finished. `beyond_help` says that a faulty call
+    that is only reasoning. `output` is the JSON that was asked for, if it came.
+    `ending` is None until the reply has finished. `beyond_help` says that a faulty call
     cannot or may not be taken back.
     """
 
@@ -38,6 +39,7 @@ class Review:
     defects: list[Defect] = field(default_factory=list)
     well_formed: list[Call] = field(default_factory=list)
     text: str = ""
+    output: str = ""
     ending: Ending | None = None
     beyond_help: bool = False
 
@@ -62,6 +64,8 @@ class _ReviewedChoice(ChoiceMender):
         super().__init__(reply, 0)
         self._review = review
         self._corrections = review.corrections or Corrections()
+        if self.output:
+            self.output.correction = self._corrections.output
         self._attempts = FailedAttempts(self.scanner)
         self._failed = self.scanner.edits.failed
         self._places = 0
@@ -69,13 +73,12 @@ class _ReviewedChoice(ChoiceMender):
 
     @property
     def settled(self) -> int:
-        if self.finished:
-            return self.scanner.length
-        if self._failed and self._review.may_ask():
+        settled = super().settled
+        if self._failed and not self.finished and self._review.may_ask():
             start = self._attempts.withheld_from()
             if start is not None:
-                return min(start, self.scanner.settled)
-        return self.scanner.settled
+                return min(start, settled)
+        return settled
 
     def pause(self) -> None:
         super().pause()
@@ -106,6 +109,7 @@ class _ReviewedChoice(ChoiceMender):
             self._attempts.remove_from(text_end)
         review.ending = Ending.NORMAL if self._malformed else ending
         review.text = self._visible_text(text_end)
+        review.output = self.output.answer if self.output else ""
         self._note_what_is_missing()
         self.calls -= len(pending.calls)
         numbered = []
@@ -177,8 +181,10 @@ class _ReviewedChoice(ChoiceMender):
             review.note(Defect(RetryReason.UNPARSED))
         elif self._plan.tool_config.required:
             review.note(Defect(RetryReason.NO_CALL))
-        elif not review.text:
+        elif not (review.text or review.output):
             review.note(Defect(RetryReason.EMPTY))
+        elif self.output and self.output.is_missing:
+            review.note(Defect(RetryReason.NO_OUTPUT))
 
 
 def faults_of_form(plan: Plan, call: Call) -> list[Fault]:

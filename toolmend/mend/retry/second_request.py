@@ -7,6 +7,7 @@ from toolmend import jsonio
 from toolmend.calls import Tool
 from toolmend.jsonio import Json
 from toolmend.mend.plan import Plan
+from toolmend.mend.request.output import instruction
 from toolmend.mend.retry.defects import Defect, RetryReason
 from toolmend.mend.retry.review import Review
 from toolmend.report import tool_name
@@ -31,8 +32,8 @@ def retry_request(plan: Plan, protocol: WireProtocol, first: Review, *, may_cons
         return RetryRequest(sent)
     document = jsonio.loads(sent)
     body = protocol.body(document)
-    tools = _tools_to_choose_from(plan, first.defects) if may_constrain else []
-    constrained = bool(tools) and protocol.retry_support.constrain(body, _call_schema(tools))
+    schema = _constraint(plan, first.defects) if may_constrain else None
+    constrained = schema is not None and protocol.retry_support.constrain(body, schema)
     # Many servers ignore a constraint without a word, so the note goes with it.
     history = protocol.history(body)
     protocol.retry_support.add_turn(history, "model", _said(first) or _NOTHING)
@@ -55,6 +56,16 @@ def _allowed(plan: Plan) -> list[Tool]:
 
 
 # The constraint
+
+
+def _constraint(plan: Plan, defects: list[Defect]) -> Json | None:
+    """An answer is due, so a format that gave way to the tools can come back. Any other was sent, or is refused."""
+    output = plan.output
+    if output and defects[0].reason is RetryReason.NO_OUTPUT:
+        may_return = output.gave_way_to_tools and plan.rules.output_format == "schema"
+        return (output.tool.schema or {"type": "object"}) if may_return else None
+    tools = _tools_to_choose_from(plan, defects)
+    return _call_schema(tools) if tools else None
 
 
 def _tools_to_choose_from(plan: Plan, defects: list[Defect]) -> list[Tool]:
@@ -117,6 +128,9 @@ def _said(first: Review) -> str:
 
 
 def _note(plan: Plan, defect: Defect) -> str:
+    if plan.output and defect.reason is RetryReason.NO_OUTPUT:
+        rewritten = plan.output.rewritten
+        return f"Give that answer again. {instruction(rewritten.schema if rewritten else plan.output.tool.schema)}"
     if not defect.tool:
         names = ", ".join(map(_name, _allowed(plan)[:_MOST_NAMES]))
         if defect.reason in _BREAK_THE_CHOICE:

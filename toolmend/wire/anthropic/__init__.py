@@ -15,6 +15,7 @@ from toolmend.wire.chat.request import chosen_tools
 from toolmend.wire.errors import ApiError
 from toolmend.wire.history import Field
 from toolmend.wire.media import MediaKind, Medium, typed_media
+from toolmend.wire.output import OutputFormat
 from toolmend.wire.protocol import WireProtocol
 from toolmend.wire.retry import RetrySupport
 from toolmend.wire.tools import ToolEntry, ToolKind, forces_call
@@ -47,6 +48,11 @@ class Anthropic(WireProtocol):
     editor = AnthropicEditor
     reasoning_mover = AnthropicReasoningMover
     retry_support = AnthropicRetrySupport()
+    output_format = OutputFormat(
+        ("output_config.format", "output_format"),
+        ("output_config.format.schema", "output_format.schema"),
+        always_strict=True,
+    )
     finish_names = events.FINISH_NAMES
     usage_keys = UsageKeys(
         input=("input_tokens", "cache_read_input_tokens", "cache_creation_input_tokens"),

@@ -15,6 +15,7 @@ from toolmend.wire.bedrock.reply import BedrockEditor
 from toolmend.wire.errors import ApiError
 from toolmend.wire.history import Field
 from toolmend.wire.media import Medium
+from toolmend.wire.output import OutputFormat
 from toolmend.wire.protocol import WireProtocol
 from toolmend.wire.retry import RetrySupport
 from toolmend.wire.tools import Declaration, ToolEntry
@@ -53,6 +54,12 @@ class Bedrock(WireProtocol):
     editor = BedrockEditor
     reasoning_mover = BedrockReasoningMover
     retry_support = BedrockRetrySupport()
+    output_format = OutputFormat(
+        ("outputConfig.textFormat",),
+        ("outputConfig.textFormat.structure.jsonSchema.schema",),
+        always_strict=True,
+        schema_as_text=True,
+    )
     finish_names = events.FINISH_NAMES
     usage_keys = UsageKeys(
         input=("inputTokens", "cacheReadInputTokens", "cacheWriteInputTokens"),

@@ -13,6 +13,7 @@ from toolmend.wire.chat.reasoning import ChatReasoningMover
 from toolmend.wire.chat.reply import ChatEditor
 from toolmend.wire.history import Field
 from toolmend.wire.media import MediaKind, Medium, typed_media
+from toolmend.wire.output import OutputFormat
 from toolmend.wire.protocol import WireProtocol
 from toolmend.wire.retry import RetrySupport, is_several
 from toolmend.wire.tools import ToolEntry, forces_call
@@ -60,6 +61,9 @@ class Chat(WireProtocol):
     editor = ChatEditor
     reasoning_mover = ChatReasoningMover
     retry_support = ChatRetrySupport()
+    output_format = OutputFormat(
+        ("response_format",), ("response_format.json_schema.schema",), {"response_format.type": "json_object"}
+    )
     finish_names = events.FINISH_NAMES
     usage_keys = UsageKeys(
         input=("prompt_tokens",),

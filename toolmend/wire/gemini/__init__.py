@@ -14,6 +14,7 @@ from toolmend.wire.gemini.reasoning import GeminiReasoningMover
 from toolmend.wire.gemini.reply import GeminiEditor, reply_in
 from toolmend.wire.history import Field
 from toolmend.wire.media import Medium
+from toolmend.wire.output import OutputFormat
 from toolmend.wire.protocol import Endpoint, WireProtocol
 from toolmend.wire.retry import RetrySupport, is_several
 from toolmend.wire.settings import RequestSetting
@@ -24,6 +25,7 @@ _ACTIONS = "generateContent|streamGenerateContent|countTokens"
 # The Vercel AI SDK leaves out models/ when the name has a slash of its own.
 _GATEWAY_PATH = re.compile(rf"/v1(?:alpha|beta)?/(?:models/|(?=[^/]+/))(?P<model>.+):(?P<action>{_ACTIONS})")
 _MODEL_IN_PATH = re.compile(r"/models/([^/:%]+)(?::|%3[aA])")
+_OUTPUT_SCHEMAS = ("generationConfig.responseSchema", "generationConfig.responseJsonSchema")
 _OTHER_OUTPUT = ("inlineData", "fileData", "executableCode", "codeExecutionResult", "toolCall", "toolResponse")
 
 
@@ -54,6 +56,11 @@ class Gemini(WireProtocol):
     editor = GeminiEditor
     reasoning_mover = GeminiReasoningMover
     retry_support = GeminiRetrySupport()
+    output_format = OutputFormat(
+        ("generationConfig.responseMimeType", *_OUTPUT_SCHEMAS),
+        _OUTPUT_SCHEMAS,
+        {"generationConfig.responseMimeType": "application/json"},
+    )
     finish_names = events.FINISH_NAMES
     usage_keys = UsageKeys(
         input=("promptTokenCount", "toolUsePromptTokenCount"),
@@ -110,7 +117,10 @@ class Gemini(WireProtocol):
         return Tool(entry.name, declared.schema if declared else None, description=entry.node.get("description"))
 
     def declaration(self, entry: ToolEntry) -> Declaration | None:
-        return request.declaration(entry.node)
+        return request.declaration(entry.name, entry.node, "parameters", "parametersJsonSchema")
+
+    def output_declaration(self, body: Json) -> Declaration | None:
+        return request.declaration("", spelling.child(body, "generationConfig"), "responseSchema", "responseJsonSchema")
 
     def tool_config(self, body: Json) -> ToolConfig:
         return ToolConfig(

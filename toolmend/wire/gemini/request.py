@@ -29,14 +29,14 @@ def tool_entries(body: Json) -> Iterator[ToolEntry]:
                 yield ToolEntry(ToolKind.HOSTED, key, tool)
 
 
-def declaration(function: Json) -> Declaration | None:
-    full = spelling.key(function, "parametersJsonSchema")
-    if isinstance(function.get(full), dict):
-        return Declaration(
-            function["name"], function[full], function, full, full_json_schema=True, other_key="parameters"
-        )
-    if isinstance(function.get("parameters"), dict):
-        return Declaration(function["name"], _respelled(function["parameters"]), function, "parameters", other_key=full)
+def declaration(name: str, holder: Json, schema_key: str, json_schema_key: str) -> Declaration | None:
+    """A schema stands in one of two fields: as Google's `Schema`, or as full JSON Schema."""
+    own = spelling.key(holder, schema_key)
+    full = spelling.key(holder, json_schema_key)
+    if isinstance(holder.get(full), dict):
+        return Declaration(name, holder[full], holder, full, full_json_schema=True, other_key=own)
+    if isinstance(holder.get(own), dict):
+        return Declaration(name, _respelled(holder[own]), holder, own, other_key=full)
     return None
 
 
@@ -64,8 +64,8 @@ def allowed(body: Json) -> frozenset[str] | None:
 
 def wants_json(body: Json) -> bool:
     config = spelling.child(body, "generationConfig")
-    if spelling.get(config, "responseMimeType") == "application/json":
-        return True
+    if mime_type := spelling.get(config, "responseMimeType"):
+        return bool(mime_type == "application/json")
     return any(spelling.get(config, each) for each in ("responseSchema", "responseJsonSchema"))
 
 

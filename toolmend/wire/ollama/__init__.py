@@ -12,6 +12,7 @@ from toolmend.wire.media import Medium
 from toolmend.wire.ollama import request
 from toolmend.wire.ollama.reasoning import OllamaReasoningMover
 from toolmend.wire.ollama.reply import FINISH_NAMES, OllamaEditor
+from toolmend.wire.output import OutputFormat
 from toolmend.wire.protocol import WireProtocol
 from toolmend.wire.retry import RetrySupport
 from toolmend.wire.tools import ToolEntry, forces_call
@@ -42,6 +43,7 @@ class Ollama(WireProtocol):
     editor = OllamaEditor
     reasoning_mover = OllamaReasoningMover
     retry_support = OllamaRetrySupport()
+    output_format = OutputFormat(("format",), ("format",), {"format": "json"})
     finish_names = FINISH_NAMES
     usage_keys = UsageKeys(input=("prompt_eval_count",), output=("eval_count",), holder="")
     setting_paths = MappingProxyType(

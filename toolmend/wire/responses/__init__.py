@@ -11,6 +11,7 @@ from toolmend.wire.chat.request import allowed, chosen_tools
 from toolmend.wire.framing import Events, Framer
 from toolmend.wire.history import Field, History, Side
 from toolmend.wire.media import MediaKind, Medium, typed_media
+from toolmend.wire.output import OutputFormat
 from toolmend.wire.protocol import WireProtocol
 from toolmend.wire.responses import custom, events, request
 from toolmend.wire.responses.progress import ResponsesEvents
@@ -66,6 +67,7 @@ class Responses(WireProtocol):
     editor = ResponsesEditor
     reasoning_mover = ResponsesReasoningMover
     retry_support = ResponsesRetrySupport()
+    output_format = OutputFormat(("text.format",), ("text.format.schema",), {"text.format.type": "json_object"})
     finish_names = events.FINISH_NAMES
     has_websocket = True
     setting_paths = MappingProxyType({"max_tokens": ("max_output_tokens",), "reasoning_effort": ("reasoning.effort",)})

@@ -1,0 +1,88 @@
+"""Find the one JSON value in a model's answer. A value that is cut or broken is never completed, nor is a part of it
+taken for the whole.
+"""
+
+import json
+import re
+from collections.abc import Iterator
+from contextlib import suppress
+from typing import Any, NamedTuple
+
+from toolmend import jsonio
+from toolmend.scan.cursor import Cursor, Unreadable
+from toolmend.scan.values import ValueReader, read_value
+
+_OPENING_FENCE = re.compile(r"\s*```[\w-]*\s*")
+# What can only be the start of JSON. A brace before a word, or a bracket before a number, may be prose.
+_VALUE_START = re.compile(r"""\{\s*+(?:["'}]|[\w$-]++\s*+:|/[/*])|\[\s*+["'{\[]""")
+_MAY_START = re.compile(r"[{\[]")
+_PIECE_OF_JSON = re.compile(r"""["'][\w -]{1,80}["']\s*:|\A\s*[\]}]""")
+_MOST_TRIES = 200
+_STRICT = json.JSONDecoder()
+
+
+class Answer(NamedTuple):
+    """`text` is valid JSON: the model's own, if that was. `had_prose` says that words stood around it."""
+
+    value: Any
+    text: str
+    had_prose: bool = False
+
+
+def whole_answer(text: str, depth: int) -> Answer | None:
+    """The value that is all of `text`, or all of a code fence that may lack its end."""
+    if fence := _OPENING_FENCE.match(text):
+        text = text[fence.end() :].rstrip().removesuffix("```")
+    with suppress(ValueError):
+        return Answer(jsonio.loads(text), text.strip())
+    with suppress(Unreadable):
+        value = read_value(text, depth)
+        if isinstance(value, dict | list):
+            return Answer(value, jsonio.text(value))
+    return None
+
+
+def answers_in_prose(text: str, depth: int) -> list[Answer]:
+    """The distinct objects and lists in `text`. There are none if it holds a broken one, which may be the answer."""
+    found: dict[bytes, Answer] = {}
+    prose = []
+    prose_from = 0
+    try:
+        for start, end in _spans(text, depth):
+            prose.append(text[prose_from:start])
+            prose_from = end
+            answer = whole_answer(text[start:end], depth)
+            if not answer:
+                return []
+            found.setdefault(jsonio.dumps(answer.value, sort_keys=True), answer._replace(had_prose=True))
+    except Unreadable:
+        return []
+    prose.append(text[prose_from:])
+    is_balanced = sum(each.count("{") - each.count("}") for each in prose) == 0
+    if not is_balanced or any(map(_PIECE_OF_JSON.search, prose)):
+        return []
+    return list(found.values())
+
+
+def _spans(text: str, depth: int) -> Iterator[tuple[int, int]]:
+    """Raises Unreadable."""
+    at = 0
+    for _ in range(_MOST_TRIES):
+        opener = _MAY_START.search(text, at)
+        if not opener:
+            return
+        try:
+            at = _end_of_value(text, opener.start(), depth)
+            yield opener.start(), at
+        except Unreadable:
+            if _VALUE_START.match(text, opener.start()):
+                raise
+            at = opener.end()
+    raise Unreadable(at, "it has too many brackets")
+
+
+def _end_of_value(text: str, start: int, depth: int) -> int:
+    try:
+        return _STRICT.raw_decode(text, start)[1]
+    except (ValueError, RecursionError):
+        return ValueReader(Cursor(text, depth=depth)).value(start)[1]
