@@ -17,6 +17,7 @@ from tests.support.ports import free_port
 from tests.support.scanning import scan_every_way
 from toolmend.cli.main import main
 from toolmend.rules.loader import load_rules
+from toolmend.rules.validate import SHIPPED
 
 
 @pytest.fixture(autouse=True)
@@ -85,3 +86,15 @@ def test_adding_a_provider():
             assert run_commands(text) == ["run", "check", "run", "replay"]
         finally:
             server.terminate()
+
+
+def test_the_dialect_tutorial_names_every_key():
+    def keys(node):
+        if isinstance(node, dict):
+            yield from node.get("properties", ())
+            node = [each for key, each in node.items() if key != "write"]  # The guide to tools by prompt has those.
+        for each in node if isinstance(node, list) else ():
+            yield from keys(each)
+
+    named = set(re.findall(r"`(\w+)[`:]", page("add-a-dialect.md")))
+    assert set(keys(json.loads((SHIPPED / "schema/dialect.json").read_text()))) <= named

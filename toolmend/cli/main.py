@@ -7,6 +7,7 @@ from typing import IO
 import click
 
 from toolmend.cli.explain import explain_recording, explain_reply
+from toolmend.cli.learn import learn
 from toolmend.cli.options import FOLDER, BadInput, load_mender, rule_options
 from toolmend.cli.probe import probe
 from toolmend.cli.replay import replay
@@ -37,6 +38,7 @@ _ORDER = (
     "replay",
     "show",
     "explain",
+    "learn",
     "check",
     "scopes",
 )
@@ -49,7 +51,7 @@ class _InOrderOfUse(click.Group):
 
 @click.group(
     cls=_InOrderOfUse,
-    commands=[serve, run, addon, transparent, probe, replay, show, turns, report, scopes],
+    commands=[serve, run, addon, transparent, probe, replay, show, turns, report, learn, scopes],
     context_settings={"help_option_names": ["-h", "--help"]},
 )
 @click.version_option(package_name="toolmend")
