@@ -33,6 +33,7 @@ def flow_from(entry: Json) -> http.HTTPFlow:
         gateway_path=entry.get("gateway_path", ""),
         provider=entry.get("provider", ""),
         sign_in_path=flow.request.path if entry.get("sign_in") else "",
+        not_signed=entry.get("not_signed", ""),
         learned=entry.get("learned", {}),
     )
     if recording.learned and not is_valid_request(recording.learned):

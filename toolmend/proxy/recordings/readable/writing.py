@@ -108,6 +108,8 @@ def _address(flow: http.HTTPFlow, recording: Recording) -> Json:
         fields["learned"] = _in_order(recording.learned)
     if is_signed("", request.headers.get("authorization", "")):
         fields["signed"] = True
+    if recording.not_signed:
+        fields["not_signed"] = recording.not_signed
     content_type = request.headers.get("content-type", JSON)
     if content_type != JSON:
         fields["request_content_type"] = content_type
