@@ -8,12 +8,14 @@ import pytest
 from click.testing import CliRunner
 
 from tests.support.conversations import WRITE
-from tests.support.exchanges import PATHS, request_for
+from tests.support.exchanges import MENDER, PATHS, request_for
 from tests.support.recordings import SECRET, flow_of, plain, recorded, saved
 from tests.support.replies import Native, reply
 from tests.support.upstream import Answer
 from toolmend.cli.main import main
+from toolmend.cli.turn_table import table
 from toolmend.proxy.recordings.readable import writing
+from toolmend.proxy.reporting.saved_turns import SavedTurns
 
 READ = ("read_file", {"limit": 9, "path": "app.py"}, "def add(a, b):\n    return a-b")
 EDIT = ("write_file", {"content": "two\nlines", "path": "app.py"}, "Error: old text not found")
@@ -206,3 +208,29 @@ def test_bad_input_is_named_and_whole_turns_are_still_printed(tmp_path):
     assert (ended.exit_code, "write_file app.py" in ended.stdout, "run.mitm" in ended.stderr) == (2, True, True)
     other = turns(saved(tmp_path / "other.mitm", flow_of("https://a.example/", method="GET")))
     assert (other.exit_code, other.stderr) == (2, "Error: no LLM exchange is recorded there\n")
+
+
+def damaged(value, chance):
+    """With some of its parts replaced by values of other types."""
+    if chance.random() < 0.08:
+        return chance.choice([None, 1, "", "x", [], {}, [None], [[]], {"type": []}, True])
+    if isinstance(value, dict):
+        return {key: damaged(each, chance) for key, each in value.items()}
+    return [damaged(each, chance) for each in value] if isinstance(value, list) else value
+
+
+@pytest.mark.parametrize("protocol", WRITE)
+def test_requests_and_replies_of_any_shape_are_shown(tmp_path, protocol):
+    chance = random.Random(protocol)
+    sound = [
+        (each.request.url, each.request.json(), each.response.json()) for each in agent([READ, EDIT], protocol=protocol)
+    ]
+    flows = [
+        flow_of(url, damaged(request, chance), answer=Answer(json.dumps(damaged(response, chance)).encode()))
+        for url, request, response in sound * 10
+    ]
+    read = SavedTurns((saved(tmp_path / "run.mitm", *flows),), MENDER)
+    count = sum(map(bool, read.flows.values()))
+    assert count > len(flows) / 2 and not read.problems
+    assert len([*table(read.conversations, 80)]) > count
+    assert all(read.in_full(number + 1) for number in range(count))

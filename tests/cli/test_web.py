@@ -22,7 +22,7 @@ from toolmend.proxy.recordings.readable import writing
 ADDRESS = re.compile(r"browse the turns at (http://127\.0\.0\.1:\d+)/\?token=(\w{32})")
 HTML = "<img src=x>"
 TASK = [("user", "Go.")]
-RESULT = f"Error: no such file; {'.' * 52} {SECRET}"  # The row ends within the key.
+RESULT = f"Error: no such file; {'.' * 22} {SECRET}"  # The row ends within the key.
 ANSWERED = [*TASK, ("calls", [("c", "read_file", {"path": "a.txt"})]), ("result", "c", "read_file", RESULT)]
 # Asks once, and prints the rows. It learns the address from the file that is its standard error.
 BROWSING = """
@@ -60,7 +60,7 @@ def test_serve_tells_each_turn_in_its_row_and_needs_the_token(upstream, tmp_path
         first, second, other = web.get("/flows").json()
         view = web.get(f"/flows/{second['id']}/request/content/auto.json").json()
         assert httpx.get(web.base_url.join("/flows"), trust_env=False).status_code == 403
-    assert re.fullmatch(r"#1 read_file a.txt → Error: no such file; \.+ REDACT… \[hermes]", first["comment"])
+    assert re.fullmatch(r"#1 read_file a.txt \[hermes] → Error: no such file; \.+ REDACT…", first["comment"])
     assert second["comment"] == "#2 read_file a.txt [repeat of #1, hermes]"
     assert other["comment"] == f"GET {upstream.url}/other → 200"
     assert "call: read_file\n" in view["text"] and "Go." not in view["text"]
@@ -98,7 +98,7 @@ def shown(tmp_path_factory):
 
 def test_show_lists_a_recordings_turns_and_opens_no_proxy(shown):
     first, second = (each["comment"] for each in shown.get("/flows").json())
-    assert first.startswith("#1 read_file a.txt → Error: no such file") and second == f'#2 "{HTML}"'
+    assert first.startswith("#1 read_file a.txt [hermes] → Error: no such file") and second == f'#2 "{HTML}"'
     assert shown.get("/state").json()["servers"] == {}
 
 
@@ -110,7 +110,7 @@ def test_a_browser_shows_the_rows_and_the_view_as_text(shown, tmp_path):
     command += ["--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1", "--virtual-time-budget=60000", "--dump-dom"]
     url = f"{shown.base_url}/?token={shown.params['token']}#/flows/{flow}/response"
     dom = subprocess.run([*command, url], capture_output=True, text=True, timeout=PATIENCE).stdout
-    assert "#1 read_file a.txt → Error: no such file" in dom
+    assert "#1 read_file a.txt [hermes] → Error: no such file" in dom
     assert "# toolmend found nothing to mend in this reply" in dom
     assert dom.count("&lt;img") >= 2 and HTML not in dom
 

@@ -71,6 +71,7 @@ def run(command: tuple[str, ...], log: IO[str] | None, web: bool, **options: Any
                 if web and is_attended():
                     _say(f"{invitation()} until you press Ctrl-C")
                     wait_for_interrupt()
+                    _say("")  # The terminal has printed ^C.
         except StartError as error:
             raise BadInput(printable(str(error))) from None
         _say("\n".join(summary.lines(options["record"])))

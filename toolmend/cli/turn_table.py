@@ -23,8 +23,10 @@ def table(conversations: list[tuple[Path, Conversation]], width: int) -> Iterato
     width = max(width, _NARROWEST)
     has_several_files = len({file for file, _ in conversations}) > 1
     for at, (file, conversation) in enumerate(conversations):
-        models = ", ".join(dict.fromkeys(turn.model or "no model" for turn in conversation.turns))
-        title = f"{counted(len(conversation.turns), 'turn')} with {models}"
+        models = ", ".join(dict.fromkeys(turn.model for turn in conversation.turns if turn.model))
+        title = counted(len(conversation.turns), "turn")
+        if models:
+            title += f" with {models}"
         if has_several_files:
             title = f"{file}: {title}"
         if at:

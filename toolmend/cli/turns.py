@@ -1,6 +1,5 @@
 """`toolmend turns`."""
 
-import json
 import os
 import shutil
 import sys
@@ -25,6 +24,7 @@ def turns(paths: tuple[Path, ...], number: int | None, as_json: bool) -> None:
     PATHS are files or folders. Exits with 2 if one is damaged; its whole turns are still printed.
     """
     from toolmend.cli.turn_table import as_documents, table
+    from toolmend.proxy.reporting.publisher import printable_json
     from toolmend.proxy.reporting.saved_turns import SavedTurns
 
     if number and as_json:
@@ -37,7 +37,7 @@ def turns(paths: tuple[Path, ...], number: int | None, as_json: bool) -> None:
     elif count and number and number > count:
         problems.append(f"there is no turn {number}: the last is {count}")
     if as_json:
-        _print([json.dumps({"conversations": as_documents(saved.conversations)}, indent=2)])
+        _print([printable_json({"conversations": as_documents(saved.conversations)})])
     elif number:
         _print(saved.in_full(number))
     else:

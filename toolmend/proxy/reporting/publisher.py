@@ -187,14 +187,14 @@ def _append(file: Path, flow: http.HTTPFlow, report: Json) -> None:
     }
     try:
         # It is opened each time, so that it can be rotated.
-        disk.append(file, _line(where | report))
+        disk.append(file, f"{printable_json(where | report)}\n".encode())
     except OSError as error:
         disk.log_failure(file, error)
 
 
-def _line(report: Json) -> bytes:
+def printable_json(document: Json) -> str:
     """JSON may hold direction marks and some control characters as they are, and a terminal would obey them."""
-    text = jsonio.dumps(report).decode()
+    text = jsonio.text(document)
     if not text.isprintable():
         text = "".join(char if char.isprintable() else json.dumps(char)[1:-1] for char in text)
-    return f"{text}\n".encode()
+    return text

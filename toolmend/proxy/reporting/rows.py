@@ -10,12 +10,12 @@ from toolmend.proxy.compat import misc
 from toolmend.proxy.recordings.recording import REPORT_KEY, UnknownRecording
 from toolmend.proxy.recordings.redaction import redacted_copy
 from toolmend.proxy.reporting.conversations import Conversations
-from toolmend.proxy.reporting.turn import Turn, TurnCall, one_line
+from toolmend.proxy.reporting.turn import Turn, one_line
 from toolmend.report import Kind
 from toolmend.tally import is_report
 from toolmend.wire.conversation import Prompt
 
-_LONGEST_PART = 80
+_LONGEST_PART = 50
 # A row, or the comment that comes with a mark. Either may have been saved with its flow.
 _OURS = re.compile(r"$|#\d+ |[A-Z]+ https?://|toolmend (?:mended|would mend|found)")
 
@@ -63,14 +63,12 @@ def _of_turn(turn: Turn) -> str:
     repeats = [f"repeat of #{call.repeats}" for call in turn.calls if call.repeats]
     failures = [f"! {each['kind']}" for each in turn.failures if not (repeats and each["kind"] == Kind.LOOP)]
     notes = dict.fromkeys([*repeats[:1], *turn.notes, *failures, *(f"! {each}" for each in turn.remarks)])
-    row = f"#{turn.number} {'; '.join(map(_of_call, turn.calls)) or _short(turn.words)}"
-    return f"{row} [{one_line(', '.join(notes))}]" if notes else row
-
-
-def _of_call(call: TurnCall) -> str:
-    if call.result is None:
-        return _short(str(call))
-    return f"{_short(str(call))} → {_short(call.result)}"
+    row = f"#{turn.number} {'; '.join(_short(str(call)) for call in turn.calls) or _short(turn.words)}"
+    if notes:
+        row += f" [{one_line(', '.join(notes))}]"
+    if results := [_short(call.result) for call in turn.calls if call.result is not None]:
+        row += f" → {'; '.join(results)}"
+    return row
 
 
 def _of_other(flow: http.HTTPFlow) -> str:

@@ -48,7 +48,7 @@ class Summary:
 
 def _way_to_turns(recording: str | None) -> str:
     if not recording:
-        return "add --web, or --record FILE for `toolmend turns FILE`"
+        return "add --record FILE, then run toolmend turns FILE"
     return printable(f"toolmend turns {shlex.quote(recording.removeprefix('+'))}")
 
 
