@@ -25,6 +25,7 @@ places:
 
   # Reasoning that another model or key has signed, or that nobody has.
   - at: reasoning
+    match: signature|encrypt|verif|\b(?:block|item|variant)|content|[.\[]\d
     try: &unsigned [history: {drop_signed_reasoning: earlier_turns}, history: {drop_signed_reasoning: all}]
 
   # Media. An error about one picture's size or format says nothing of the others.
@@ -207,6 +208,10 @@ places:
             models, route, service_tier, inference_geo]
     match: (?:unknown|unrecogni[sz]ed|unexpected|extraneous|unsupported) (?:request |keyword )?(?:name|field|key|param|argument|propert)|extra.(?:inputs|fields|forbidden)|was unexpected|property \S+ is unsupported
     try: [fit: {omit: ["{path}"], omit_empty: ["{path}"]}]
+
+  # An error may speak of reasoning only to say why it refuses a setting, so that was tried first.
+  - at: reasoning
+    try: *unsigned
 
   # The conversation as a whole, or a message with nothing in it named.
   - at: [conversation, message]

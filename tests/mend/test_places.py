@@ -183,6 +183,7 @@ SCENES = {
         "Item rs_1 is of no use",
         {"input": [GO, {"role": "assistant", "content": "So."}, GO]},
     ),
+    "a setting that reasoning rules out": ("anthropic", {"messages": [GO, *anthropic_step(THOUGHT)], "temperature": 0, "thinking": {"type": "adaptive"}}, "No temperature while thinking", {"temperature": GONE}),
     "a thought signature": ("gemini", {"contents": gemini_step(thoughtSignature="x")}, "Bad thought signature", {"contents/1/parts/0/thoughtSignature": NO_SIGNATURE}),
     "a keyword by path": (CHAT, tool_with({"multipleOf": 7}), "tools[0].function.parameters.properties.format.multipleOf?", {SCHEMA: {"description": "(multipleOf: 7)"}}),
     "a keyword with another spelling": (CHAT, tool_with({"type": "string", "const": "a"}), "const is new to us", {SCHEMA: {"type": "string", "enum": ["a"]}}),

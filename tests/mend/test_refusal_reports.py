@@ -38,10 +38,9 @@ def is_accepted(body, conditions):
 
 @pytest.mark.parametrize("case", CASES, ids=lambda case: case["id"])
 def test_the_request_gets_through(case):
-    protocol = protocol_for(httpx2.URL(case["url"]).path).name
-    fine = bedrock.reply(["So."], 0) if protocol == "bedrock" else reply(protocol, ["So."])
-
     def provider(request):
+        protocol = protocol_for(request.url.path).name
+        fine = bedrock.reply(["So."], 0) if protocol == "bedrock" else reply(protocol, ["So."])
         if is_accepted(request.read(), case["accepted_if"]):
             return httpx2.Response(200, content=fine.body, headers={"content-type": fine.content_type})
         return httpx2.Response(case["status"], json=case["error"])

@@ -9,7 +9,7 @@ from toolmend.calls import LimitExceeded
 from toolmend.jsonio import Json
 from toolmend.mend.memory import Memory
 from toolmend.mend.plan import Output, Plan
-from toolmend.mend.refusals import ErrorReply, mend_error
+from toolmend.mend.refusals import ErrorReply, explained
 from toolmend.mend.reply.stream import ReplyStream
 from toolmend.mend.request.content import mend_content
 from toolmend.mend.request.history import mend_history
@@ -20,6 +20,8 @@ from toolmend.mend.request.settings import RELAXED_CHOICE, fit_settings
 from toolmend.mend.request.tool_list import custom_as_functions, drop_duplicates, has_duplicates
 from toolmend.mend.request.tools import mend_tools
 from toolmend.mend.request.turns import mend_turns
+from toolmend.mend.retry.remedies import Refusal
+from toolmend.oauth.remedy import SCOPE_STATUSES, with_remedy
 from toolmend.prompt import put_tools_in_prompt
 from toolmend.report import Kind, Report
 from toolmend.rules.provider import Provider
@@ -57,6 +59,7 @@ class Exchange:
         self._host = host
         self._memory = memory or Memory()
         self._plan: Plan | None = None
+        self._refusal: Refusal | None = None
         self.lines = False
         self._earlier_repairs = len(self.report.repairs)
         try:
@@ -107,10 +110,19 @@ class Exchange:
     def mend_error(self, status: int, headers: Mapping[str, str], body: bytes) -> ErrorReply:
         """What the client gets for a reply with an error status. Header names are in lower case. Never raises."""
         try:
-            return mend_error(self._provider, self._plan, self.report, status, headers, body)
+            if status in SCOPE_STATUSES:
+                return ErrorReply(with_remedy(self._provider, headers, body, self.report))
+            return explained(self.refusal(status, body)) if self._plan else ErrorReply(body)
         except Exception as error:
             self.report.failed("the error reply passed as it came", error)
             return ErrorReply(body)
+
+    def refusal(self, status: int, body: bytes) -> Refusal:
+        """The hint and the refit share one reading of an error."""
+        assert self._plan
+        if not self._refusal or (self._refusal.status, self._refusal.body) != (status, body):
+            self._refusal = Refusal(self._plan, status, body)
+        return self._refusal
 
     def _mend_request(self, frozen: bool) -> None:
         document = self._parse()

@@ -6,12 +6,9 @@ from typing import Any
 
 from toolmend import jsonio
 from toolmend.mend.hints import hint_for
-from toolmend.mend.plan import Plan
 from toolmend.mend.retry.remedies import Refusal
-from toolmend.oauth.remedy import SCOPE_STATUSES, with_remedy
-from toolmend.report import Kind, Report, printable
+from toolmend.report import Kind, printable
 from toolmend.rules.errors import Cause
-from toolmend.rules.provider import Provider
 
 HINT_HEADER = "x-toolmend-hint"
 REMOVED_HEADER = "x-toolmend-removed"
@@ -35,14 +32,12 @@ class ErrorReply:
     supersedes: bool = False
 
 
-def mend_error(
-    provider: Provider, plan: Plan | None, report: Report, status: int, headers: Mapping[str, str], body: bytes
-) -> ErrorReply:
-    if status in SCOPE_STATUSES:
-        return ErrorReply(with_remedy(provider, headers, body, report))
-    if not plan:
-        return ErrorReply(body)
-    refusal = Refusal(plan, status, body)
+def explained(refusal: Refusal) -> ErrorReply:
+    """The error, with a pointer or a hint if there is one to give."""
+    plan = refusal.plan
+    report = plan.report
+    status = refusal.status
+    body = refusal.body
     has_native_tools = plan.tool_config.tools and not plan.rules.tools_by_prompt
     if status in _NO_TOOLS_STATUSES and has_native_tools and refusal.says(Cause.TOOLS):
         pointed = _with_pointer(body)

@@ -6,7 +6,7 @@ from collections.abc import Callable, Container, Iterable, Mapping
 from dataclasses import dataclass, replace
 from enum import StrEnum
 from fnmatch import fnmatchcase
-from functools import cached_property
+from functools import cached_property, lru_cache
 from typing import Any
 
 from toolmend.rules.source import Source, Steps, as_list
@@ -178,6 +178,7 @@ def check_entries(source: Source) -> None:
                     _check_pattern(source, [section, at, key, number], pattern)
 
 
+@lru_cache(maxsize=1024)
 def canonical(name: str) -> str:
     """Errors spell a name as their server does: tool_choice, toolChoice or "tool choice"."""
     return name.lower().replace("_", "").replace("-", "").replace(" ", "")

@@ -9,7 +9,6 @@ from toolmend.mend.refusals import REMOVED_HEADER, ErrorReply, header_value
 from toolmend.mend.retry import failed_generation
 from toolmend.mend.retry.ask_again import ModelRetry
 from toolmend.mend.retry.refit import MOST_REFITS, REFIT, Refitting
-from toolmend.mend.retry.remedies import Refusal
 from toolmend.mend.stages import Chain, Stage
 from toolmend.report import Attempt, Kind, Report
 
@@ -123,7 +122,7 @@ class Attempts:
         if not plan or (self._retry and self._retry.asked):
             return reply
         try:
-            refusal = Refusal(plan, status, body)
+            refusal = self._exchange.refusal(status, body)
             self._refitted = self._refitting.refit(refusal)
             if not self._refitted and self.report.attempts[-1].cause == REFIT and not refusal.is_about_form:
                 self._refitting.superseded()

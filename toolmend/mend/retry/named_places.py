@@ -6,7 +6,7 @@ are looked up in the request that was sent, so only what is really there can be 
 
 import re
 from collections.abc import Iterator
-from itertools import pairwise
+from itertools import islice, pairwise
 from typing import Any
 
 from toolmend.mend.retry.places import Path, Place, RequestMap
@@ -89,7 +89,7 @@ _FIELD_OF = {
     **dict.fromkeys((Part.MESSAGE, Part.CONTENT_PART, Part.MESSAGE_FIELD), Part.MESSAGE_FIELD),
     Part.SCHEMA: Part.KEYWORD,
 }
-_MOST_PATHS = 50
+_MOST_PATHS = 20
 _MOST_PLACES = 200  # For one name or path. Any more would be their like.
 
 
@@ -149,9 +149,9 @@ def _follow(body: Any, steps: list[str]) -> list[tuple[Path, str]]:
     reached: list[tuple[Path, Any]] = [((), body)]
     rest = ""
     for step in steps:
-        further = [each for path, node in reached for each in _step(path, node, step)]
+        further = list(islice((each for path, node in reached for each in _step(path, node, step)), _MOST_PLACES))
         rest = "" if further else step
-        reached = further[:_MOST_PLACES] or reached
+        reached = further or reached
     return [(path, rest) for path, _ in reached if path]
 
 
@@ -161,7 +161,7 @@ def _step(path: Path, node: Any, step: str) -> Iterator[tuple[Path, Any]]:
         if int(step) < len(node):
             yield (*path, int(step)), node[int(step)]
     elif isinstance(node, list):
-        for at, item in enumerate(node):
+        for at, item in enumerate(node[:_MOST_PLACES]):
             if isinstance(item, dict):
                 yield from _step((*path, at), item, step)
     elif isinstance(node, dict):

@@ -4,7 +4,8 @@ Three sources are tried in turn: the wordings that name no place, the places tha
 form of the request. All three are data in `rules/errors/`.
 """
 
-from collections.abc import Iterable, Iterator
+import re
+from collections.abc import Container, Iterable, Iterator
 from dataclasses import dataclass, replace
 from enum import Enum, auto
 from functools import cached_property, reduce
@@ -25,7 +26,7 @@ _REFITTED_STATUSES = (400, 404, 415, 422, 500, 501)
 _PLAINLY_ABOUT_THE_REQUEST = (400, 422)
 _WORDINGS = (Cause.TOOLS, Cause.REQUEST, Cause.SCHEMAS, Cause.STRICT, Cause.HISTORY, Cause.TOOL_NAMES, Cause.SETTING)
 _FIELDS = (Part.MESSAGE_FIELD, Part.TOOL_FIELD)
-_OF_THE_CONVERSATION = (Part.CONVERSATION, Part.MESSAGE, Part.CONTENT, Part.CONTENT_PART, Part.REASONING, Part.MEDIUM)
+_ABOUT_THE_CONVERSATION = re.compile(r"\b(?:messages?|contents?|input|prompt|turn|block|image|audio|video)\b", re.I)
 _PLAIN_WORDS = 3  # Their rank among the named places.
 _MOST_LINES = 100
 _MOST_REMEDIES = 40  # Each costs a mending of the request, though most change nothing.
@@ -86,7 +87,13 @@ class Refusal:
 
     def says(self, *causes: Cause) -> Diagnosis | None:
         """By the first known wording with one of these causes."""
-        return self.plan.rules.known_errors.diagnose(self.text, causes)
+        return next((each for each in self._wordings.values() if each.cause in causes), None)
+
+    @cached_property
+    def _wordings(self) -> dict[int, Diagnosis]:
+        """What each entry that matches says, by its position."""
+        found = enumerate(entry.diagnose(self.text) for entry in self.plan.rules.known_errors.entries)
+        return {at: diagnosis for at, diagnosis in found if diagnosis}
 
     @cached_property
     def remedies(self) -> list[Remedy]:
@@ -128,11 +135,11 @@ class Refusal:
     def _ranks(self) -> list[list[Place]]:
         return named_places(self.text, self._map)
 
-    def _by_wording(self, causes: Iterable[Cause]) -> Iterator[Remedy]:
+    def _by_wording(self, causes: Container[Cause]) -> Iterator[Remedy]:
         lines = self.text.splitlines()[:_MOST_LINES]  # An error may have a line for each keyword that it refuses.
-        for entry in (each for each in self.plan.rules.known_errors.entries if each.cause in causes):
-            first = entry.diagnose(self.text)
-            if first and (first.cause is not Cause.SETTING or self.status < 500):
+        for at, first in self._wordings.items():
+            if first.cause in causes and (first.cause is not Cause.SETTING or self.status < 500):
+                entry = self.plan.rules.known_errors.entries[at]
                 yield self._remedy([first, *filter(None, map(entry.diagnose, lines))])
 
     def _at_places(self, places: Iterable[Place]) -> Iterator[Remedy]:
@@ -188,7 +195,7 @@ class Refusal:
         """A setting that is refused for what the conversation holds may suit the next one."""
         named = [place for rank in self._ranks for place in rank]
         is_setting = any(place.part is Part.SETTING and place.name == diagnosis.subject for place in named)
-        return is_setting and any(place.part in _OF_THE_CONVERSATION for place in named)
+        return is_setting and bool(_ABOUT_THE_CONVERSATION.search(self.text))
 
     @cached_property
     def _schema_sections(self) -> list[str]:
