@@ -1,6 +1,8 @@
 # yaml-language-server: $schema=schema/provider.json
 version: 1
 extends: generic
+match:  # Its port, 8080, may serve anything.
+  replies: ['^server: llama\.cpp', '"system_fingerprint": ?"b\d+-[0-9a-f]+"']
 upstream:
   url: http://127.0.0.1:8080/v1
   translated:  # Chat templates have two names for the switch, and ignore one that they do not know.

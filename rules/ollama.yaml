@@ -5,10 +5,11 @@ match:
   hosts: [ollama.com]
   paths: ["*/api/chat"]
   ports: [11434]
+  replies: ['"system_fingerprint": ?"fp_ollama"']
 upstream:
   url: http://127.0.0.1:11434/v1
   translated:  # Agents always name an effort, which a model that cannot think refuses.
-    "*": {omit: [reasoning_effort]}
+    "*": {omit: [reasoning_effort], thinking_off: {reasoning_effort: none}}  # Every model takes none.
     "gpt-oss*": {omit: []}
 request:
   schemas:  # It reads a schema into fixed structures.
@@ -25,6 +26,7 @@ request:
   strict: []  # A family's limits are those of its maker's API.
   output_passes: false  # An output schema becomes a grammar, which knows far more.
   format_beside_tools: false  # The grammar would shut out every call.
+  context: {}  # It cuts a prompt that does not fit, and answers 200.
   custom_tools: functions
   history: {with: [drop_media: [file]]}  # A `file` part is an "invalid message format".
   settings: {forced_call: false}

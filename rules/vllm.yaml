@@ -1,6 +1,8 @@
 # yaml-language-server: $schema=schema/provider.json
 version: 1
 extends: generic
+match:  # Its port, 8000, may serve anything. Older releases have no fingerprint, but fields of their own.
+  replies: ['"system_fingerprint": ?"vllm-', '"prompt_(?:logprobs|token_ids)": ?null']
 upstream:
   url: http://127.0.0.1:8000/v1
   translated:  # Chat templates have two names for the switch, and ignore one that they do not know.

@@ -200,7 +200,6 @@ def test_anthropics_sdk_is_mended_both_ways(upstream, stream):
     assert requests[0].json["messages"][2]["content"][0]["tool_use_id"] == "a"
 
 
-@pytest.mark.slow
 @pytest.mark.parametrize("name", ["talk.yaml", "talk.mitm"])
 def test_saved_flows_hold_no_secret_and_replay_without_credentials(start_proxy, upstream, tmp_path, name):
     def replies(proxy):

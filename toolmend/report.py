@@ -56,6 +56,7 @@ class Kind(StrEnum):
     NO_CALL = "no_call"  # The reply lacks the call that the tool choice requires.
     LOOP = "loop"  # The model repeats itself.
     REMOVED = "removed"  # A refit took something out of the request.
+    CUT_PROMPT = "cut_prompt"  # The model saw only a part of its prompt.
     OTHER = "other"
 
 

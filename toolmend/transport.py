@@ -192,11 +192,11 @@ class _Call:
             exchange.report.warn(obstacle)
         self._exchange = exchange
         self._driver = Driver(exchange, obstacle=obstacle)
-        self._next_body: bytes | None = exchange.request
+        self._next: AskAgain | None = AskAgain(exchange.request)
 
     @property
     def has_request(self) -> bool:
-        return self._next_body is not None
+        return self._next is not None
 
     @property
     def _is_second(self) -> bool:
@@ -205,14 +205,14 @@ class _Call:
     @property
     def unverified_signature(self) -> Signature | None:
         """The client's, if the next request cannot be sent until that has been verified."""
-        if not self._signature or self._signature.is_verified:
+        if not self._next or not self._signature or self._signature.is_verified:
             return None
-        return self._signature if self._is_second or self._next_body != self._request.content else None
+        return self._signature if self._is_second or self._next.body != self._request.content else None
 
     def verified(self, obstacle: str) -> Iterator[Command]:
         """Takes what `Signature.verify` returned."""
         if obstacle and self._is_second:
-            self._next_body = None
+            self._next = None
             assert isinstance(self._exchange, Attempts)  # A signed request is never rerouted.
             self._exchange.withdraw(obstacle)
             yield from self._carry_out(self._driver.decline(obstacle))
@@ -220,9 +220,10 @@ class _Call:
             self._begin(obstacle)
 
     def next_request(self) -> Any:
-        body = self._next_body
-        assert body is not None
-        self._next_body = None
+        again = self._next
+        assert again
+        body = again.body
+        self._next = None
         original = self._request
         headers = original.headers.copy()
         url = original.url
@@ -230,6 +231,7 @@ class _Call:
             url = url.copy_with(raw_path=self._exchange.target.encode())
             self._exchange.move_key(headers)
         if self._is_second:
+            url = url.copy_with(raw_path=again.target(url.raw_path.decode()).encode())
             headers.pop(IDEMPOTENCY_HEADER, None)
         if body != original.content:
             headers.pop("transfer-encoding", None)
@@ -273,7 +275,7 @@ class _Call:
                 self._aborted = True
                 raise error or self.library.ReadError(command.cause, request=self._request)
             if isinstance(command, AskAgain):
-                self._next_body = command.body
+                self._next = command
             else:
                 yield command
 

@@ -49,7 +49,7 @@ def test_another_letter_case_names_a_provider_when_nothing_else_fits(tmp_path):
     assert routes(tmp_path).find("OpenAI/x")[0].name == "openai"
 
 
-@pytest.mark.parametrize("name", ["lmstudio", "vllm2", "llama", "local", "LM-Studio"])
+@pytest.mark.parametrize("name", ["sglang", "vllm2", "llama", "local", "GPU-Box"])
 def test_an_address_makes_a_new_provider_that_inherits_no_key(tmp_path, name):
     found = routes(tmp_path, f"{name}=http://127.0.0.1:1/v1", generic="upstream: {key_env: KEY}")
     upstream, model = found.find(f"{name}/org/m")

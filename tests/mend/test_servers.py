@@ -5,6 +5,9 @@ import logging
 
 import pytest
 
+import toolmend
+from tests.support.replies import reply
+from tests.support.upstream import Answer
 from toolmend import Mender
 
 NESTED = {
@@ -62,3 +65,52 @@ def test_the_log_says_once_what_was_recognised(caplog):
         for path in ("/v1/chat/completions", "/api/chat", "/v1/chat/completions"):
             mender.exchange(f"http://user:secret@localhost:11434{path}", BODY)
     assert caplog.messages == ["toolmend: localhost:11434 gets the rules of ollama, by its port"]
+
+
+def chat(stream=False, headers=None, **fields):
+    """A reply with more fields in each event."""
+    answer = reply("openai-chat", ["Hi"], 9 * stream)
+    more = json.dumps(fields)[1:-1].encode() + b", " * bool(fields)
+    chunks = [each.replace(b'"choices"', more + b'"choices"') for each in (answer.body if stream else [answer.body])]
+    return Answer(chunks if stream else chunks[0], answer.content_type, headers=headers or {})
+
+
+def providers(upstream, turns, **options):
+    """The rules that each request got. A turn is a model's name, and its reply."""
+    reports = []
+    client = toolmend.http_client(on_report=reports.append, base_url=upstream.url, **options)
+    for model, answer in turns:
+        upstream.answer = answer
+        client.post("/v1/chat/completions", json=json.loads(BODY) | {"model": model})
+    return [each.provider for each in reports]
+
+
+@pytest.mark.parametrize(
+    ("provider", "answer"),
+    [
+        ("ollama", chat(system_fingerprint="fp_ollama")),
+        ("ollama", chat(True, system_fingerprint="fp_ollama")),
+        ("llama.cpp", chat(system_fingerprint="b9222-9a532ae")),
+        ("vllm", chat(True, system_fingerprint="vllm-0.27.1-tp2-d4572b80")),
+        ("vllm", chat(prompt_logprobs=None)),
+        ("lmstudio", chat(True, model="qwen3-8b", system_fingerprint="qwen3-8b")),
+        ("lmstudio", chat(stats={}, system_fingerprint="qwen3-8b")),
+        ("generic", chat(model="gpt-4o", system_fingerprint="fp_44709d6fcb")),
+        ("generic", reply("openai-chat", ['{"system_fingerprint": "fp_ollama"}\nserver: llama.cpp'])),
+    ],
+)
+def test_a_reply_shows_its_server(upstream, provider, answer):
+    assert providers(upstream, [("m", answer)] * 2) == ["generic", provider]
+    assert providers(upstream, [("m", answer)] * 2, provider="generic") == ["generic"] * 2
+
+
+def test_a_routers_other_models_keep_their_rules_and_a_change_is_followed(upstream):
+    local = chat(system_fingerprint="fp_ollama")
+    turns = [("local", local), ("claude", chat()), ("local", chat()), ("local", chat())]
+    assert providers(upstream, turns) == ["generic", "generic", "ollama", "generic"]
+
+
+def test_a_pattern_that_is_none_is_named(tmp_path):
+    (tmp_path / "mine.yaml").write_text("version: 1\nmatch:\n  replies: ['(']")
+    with pytest.raises(toolmend.RuleError, match=r"mine\.yaml:3: this is not a regular expression"):
+        Mender(tmp_path)

@@ -4,7 +4,7 @@ import base64
 import json
 
 import pytest
-from hypothesis import given, settings
+from hypothesis import given
 from hypothesis import strategies as st
 
 from tests.support.bedrock import EVENT_STREAM, HOST, KEY, events_in, frame, invoke_reply
@@ -46,7 +46,6 @@ def test_what_needs_no_repair_passes_byte_for_byte(size):
     assert begun.report.reply_tool_call_count == 1
 
 
-@settings(max_examples=20)
 @given(st.integers(1, 30), st.integers(1, 400))
 def test_a_stream_is_mended_as_that_of_messages_wherever_it_is_cut(size, chunk_size):
     parts = [Thought("Hm."), f"Søk.\n{LS_TEXT}"]

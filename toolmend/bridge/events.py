@@ -131,3 +131,10 @@ class ReplyReader(ABC):
     @abstractmethod
     def end(self, *, whole: bool) -> ReplyTail:
         """`whole` says that the reply is known to be complete, with or without a finish reason."""
+
+    def keep_to_one_call(self) -> None:
+        """For an upstream that cannot be told that the client takes no parallel calls."""
+        calls = self.tail.calls
+        if calls[1:] and not self.writer.neutral.parallel:
+            self.losses.add(f"{len(calls) - 1} calls after the first, as the client takes one at a time")
+            del calls[1:]

@@ -11,6 +11,7 @@ from toolmend.bridge.errors import Untranslatable, for_client, retry_after
 from toolmend.bridge.fitting import fit_for, protocol_for
 from toolmend.bridge.routes import Refused, Routes, Upstream
 from toolmend.jsonio import Json
+from toolmend.mend.commands import Question
 from toolmend.mend.interfaces import Attempting
 from toolmend.mend.mender import Mender
 from toolmend.mend.observe import Observed
@@ -20,7 +21,6 @@ from toolmend.mend.retry.refit import REFIT
 from toolmend.mend.stages import Chain, End, Stage
 from toolmend.report import Kind, Report
 from toolmend.rules.fitting import Fitting
-from toolmend.rules.loader import FALLBACK
 from toolmend.rules.provider import Rules
 from toolmend.wire import protocols
 from toolmend.wire.errors import read_error
@@ -31,6 +31,7 @@ if TYPE_CHECKING:
     from toolmend.bridge.translation import Translation
 
 _KEPT_QUERY = ("alt=sse", "beta=true")  # Any other may hold the client's key.
+_FOR_THE_CONTEXT = Fitting("context", send_as="ollama")  # Only Ollama's own API takes num_ctx.
 _ESTIMATED = ("/messages/count_tokens", "countTokens")
 
 
@@ -77,7 +78,11 @@ class RoutedRequest:
 
     def rerouting(self, mender: Mender, body: Json) -> Fitting | None:
         """The entry under `request.settings` that sends it in another protocol, given its `body` in this one."""
-        entries = (each for each in self._rules(mender).settings if each.send_as not in ("", self.protocol))
+        rules = self._rules(mender)
+        is_ollama = rules.context is not None and rules.context.get("most") != 0 and self.upstream.url.endswith("/v1")
+        if is_ollama and self._endpoint.generates and mender.may_need_context(self.upstream.url, self.model, self.body):
+            return _FOR_THE_CONTEXT
+        entries = (each for each in rules.settings if each.send_as not in ("", self.protocol))
         protocol = PROTOCOLS[self.protocol]
         return next((each for each in entries if self._endpoint.generates and applies(each, protocol, body)), None)
 
@@ -176,7 +181,7 @@ class GatewayExchange:
 
     def _begin(self, mender: Mender) -> bytes:
         """Give the body for the upstream."""
-        self.url = self.upstream.url + self._path
+        self.url = PROTOCOLS[self.protocol].url(self.upstream.url, self._path)
         exchange = mender.attempts(
             f"//{urlsplit(self.url).netloc}/v1{self._path}",
             self._body,
@@ -217,6 +222,16 @@ class GatewayExchange:
     @property
     def keeps_back(self) -> bool:
         return self._exchange.keeps_back
+
+    @property
+    def holds_reply(self) -> bool:
+        return self._exchange.holds_reply
+
+    def replied(self, headers: Mapping[str, str], ends: bytes) -> None:
+        self._exchange.replied(headers, ends)
+
+    def question(self) -> Question | None:
+        return self._exchange.question()
 
     def answered(self, status: int) -> None:
         self._overflowed = False
@@ -286,7 +301,7 @@ def route(mender: Mender, target: str, body: bytes, *, sent_to: str = "") -> Gat
 
     `sent_to` is the URL that a saved request went to: signatures hold only for that host.
     """
-    routes = Routes(mender.book, any_provider=bool(sent_to) and mender.forced == FALLBACK)
+    routes = Routes(mender.book, any_provider=bool(sent_to and mender.forced))
     routed = RoutedRequest(routes, target, body)
     if sent_to:
         address = urlsplit(routed.upstream.url)._replace(netloc=urlsplit(sent_to).netloc)

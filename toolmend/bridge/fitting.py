@@ -41,8 +41,9 @@ def omit_and_cap(fit: Json, protocol: WireProtocol, body: Json, losses: Losses) 
     It is a part of the translation, so it is done in observe mode too, and is reported as a loss.
     """
     cap = {"max_tokens": fit["max_tokens"]} if fit.get("max_tokens") else {}
+    omitted = [each for each in fit.get("omit", ()) if each not in fit.get("thinking_off", ())]
     changes = Report()
-    fit_settings(protocol, body, (Fitting("upstream.translated", omit=fit.get("omit", ()), cap=cap),), changes)
+    fit_settings(protocol, body, (Fitting("upstream.translated", omit=omitted, cap=cap),), changes)
     for each in changes.repairs:
         losses.add(f"{each.place}, which was {each.summary}")
 
@@ -50,7 +51,8 @@ def omit_and_cap(fit: Json, protocol: WireProtocol, body: Json, losses: Losses) 
 def omit_from_neutral(neutral: NeutralRequest) -> None:
     """The settings that are more than one field: thinking takes several forms, and Gemini's calls are limited by us."""
     omitted = neutral.fit.get("omit", ())
-    if "reasoning_effort" in omitted:
+    has_switch = thinking_is_off(neutral) and neutral.fit.get("thinking_off")  # That is no amount of thinking.
+    if "reasoning_effort" in omitted and not has_switch:
         if neutral.settings.pop("reasoning_effort", None) or neutral.thinking_budget is not None:
             neutral.losses.add("the amount of thinking, as upstream.translated omits reasoning_effort")
         neutral.thinking_budget = None

@@ -20,6 +20,8 @@ from toolmend.bridge.gemini.client_reply import GeminiWriter
 from toolmend.bridge.gemini.upstream_reply import GeminiReader
 from toolmend.bridge.losses import Losses
 from toolmend.bridge.neutral import NeutralRequest
+from toolmend.bridge.ollama import upstream_request as to_ollama
+from toolmend.bridge.ollama.upstream_reply import OllamaReader
 from toolmend.bridge.reply import TranslatedReply
 from toolmend.bridge.responses import request as responses
 from toolmend.bridge.responses.compaction import writer_for
@@ -59,6 +61,7 @@ _CLIENTS = {
 _UPSTREAMS: dict[str, tuple[Callable[[NeutralRequest, str], Json], type[ReplyReader]]] = {
     "anthropic": (to_anthropic.write, AnthropicReader),
     "gemini": (to_gemini.write, GeminiReader),
+    "ollama": (to_ollama.write, OllamaReader),
     "openai-chat": (chat.write, ChatReader),
     "openai-responses": (responses.write, ResponsesReader),
 }

@@ -159,7 +159,7 @@ def _learned(mender: Mender, url: str, model: str) -> Json | None:
     learned = mender.learned(f"{url}/chat/completions", model)
     if not learned:
         return None
-    file = mender.rule_file(f"{url}/chat/completions")
+    file = mender.rule_file(f"{url}/chat/completions", model)
     return {"file": file.name, "lines": learned.file_lines(file, model)}
 
 

@@ -1,7 +1,8 @@
 """What a driver asks of the code that does its I/O."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass
+from urllib.parse import urljoin
 
 
 @dataclass(slots=True)
@@ -40,6 +41,24 @@ class AskAgain:
     """Send `body` to where the first request went. The client's reply stays open."""
 
     body: bytes
+
+    def target(self, first: str) -> str:
+        """The path and the query, given the first request's."""
+        return first
+
+
+@dataclass(slots=True)
+class Question(AskAgain):
+    """It asks the same server about itself, at a `path` relative to the first request's.
+
+    The body of a successful reply goes to `answer`, and nothing of it to the client.
+    """
+
+    path: str
+    answer: Callable[[bytes], None]
+
+    def target(self, first: str) -> str:
+        return urljoin(first, self.path)
 
 
 type Command = SendHead | SendData | Abort | AskAgain

@@ -13,7 +13,7 @@ from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from enum import Enum, auto
 
-from toolmend.mend.commands import Abort, AskAgain, Command, KeepAlive, SendData, SendHead
+from toolmend.mend.commands import Abort, AskAgain, Command, KeepAlive, Question, SendData, SendHead
 from toolmend.mend.failures import note_error_status
 from toolmend.mend.interfaces import Attempting
 from toolmend.mend.refusals import HINT_HEADER, header_value
@@ -97,7 +97,7 @@ class _Reserve:
 
 def is_held_whole(exchange: Attempting, status: int, headers: Mapping[str, str]) -> bool:
     """True of an error, a redirect, a JSON document of known length, and a reply that is translated into one."""
-    if status >= 300 or exchange.content_type == "application/json":
+    if status >= 300 or exchange.content_type == "application/json" or exchange.holds_reply:
         return True
     return "json" in headers.get("content-type", "") and "content-length" in headers
 
@@ -129,6 +129,7 @@ class Driver:
         self._last_heard = self._last_sent = clock()
         self._state = State.WAITING
         self._reserve: _Reserve | None = None
+        self._question: Question | None = None  # If that is what is under way.
         self._keep_alive = b""  # For the time between two attempts.
         self._reply = UpstreamReply(exchange, hiding, keep=keep)
         self.received = [self._reply]
@@ -147,6 +148,9 @@ class Driver:
         reply = self._reply
         reply.status = status
         reply.headers = headers
+        if self._question:
+            self._exchange.report.attempts[-1].status = status
+            return []
         self._exchange.answered(status)
         if self.hold or self._state is State.CORRECTING_WHOLE or is_held_whole(self._exchange, status, headers):
             return []
@@ -230,6 +234,10 @@ class Driver:
         reply = self._reply
         if how is End.BROKEN or not reply.status:
             return Event.LOST, b""
+        if self._question:
+            answer = reply.as_it_came()
+            self._question.answer(answer if reply.status == 200 else b"")
+            return Event.ERROR, b""  # The one in reserve stands.
         head, body = reply.mend_whole(how, cause)
         if self._state in _CORRECTING:
             return Event.FAULTY, self._continued(body if reply.stream else b"")
@@ -252,12 +260,15 @@ class Driver:
         return b""
 
     def _ask_again(self) -> list[Command]:
-        body = self._exchange.next_request() if self._state in _TRANSITIONS else None
+        if self._state not in _TRANSITIONS:
+            return []
+        self._question = self._exchange.question() if self._state is State.REFUSED else None
+        body = self._question.body if self._question else self._exchange.next_request()
         if body is None:
             return []
         self._reply = UpstreamReply(self._exchange, self._hiding, keep=self._keep, is_retry=self._state in _CORRECTING)
         self.received.append(self._reply)
-        return [AskAgain(body)]
+        return [self._question or AskAgain(body)]
 
     def _finish(self, cause: str) -> list[Command]:
         """There is no further attempt, so all that is held goes out."""

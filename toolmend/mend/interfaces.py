@@ -4,6 +4,7 @@ from collections.abc import Mapping
 from typing import Protocol
 
 from toolmend.jsonio import Json
+from toolmend.mend.commands import Question
 from toolmend.mend.refusals import ErrorReply
 from toolmend.mend.stages import Stage
 from toolmend.report import Report
@@ -52,8 +53,15 @@ class Attempting(Protocol):
     def keeps_back(self) -> bool:
         """Whether a stream that has ended has kept a part of the client's reply for `withheld`."""
 
+    @property
+    def holds_reply(self) -> bool:
+        """Whether this attempt's reply may yet be set aside, so that none of it can be streamed."""
+
     def answered(self, status: int) -> None:
         """An attempt's head has come."""
+
+    def replied(self, headers: Mapping[str, str], ends: bytes) -> None:
+        """A successful reply has come whole, and its tokens are counted. One that is held has not been mended yet."""
 
     def reply_stream(self, content_type: str = "") -> Stage | None: ...
 
@@ -61,6 +69,9 @@ class Attempting(Protocol):
         """The content type and the body of a successful reply that an error holds."""
 
     def mend_error(self, status: int, headers: Mapping[str, str], body: bytes) -> ErrorReply: ...
+
+    def question(self) -> Question | None:
+        """Asked after an error: what the server has to say before there can be a `next_request`."""
 
     def next_request(self) -> bytes | None:
         """Asked when an attempt is over: the body to send next, or None if that attempt was the last."""

@@ -22,6 +22,7 @@ class Memory:
     def __init__(self, capacity: int = 16 << 20) -> None:
         self._cache = Cache(capacity)
         self.schemas = Cache(8 << 20)
+        self.servers = Cache(1 << 20)
 
     def keep_call(self, call: Call) -> None:
         tool = Tool(call.tool.name, None, call.tool.namespace, call.tool.freeform)

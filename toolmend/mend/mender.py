@@ -3,16 +3,21 @@
 from copy import copy
 from pathlib import Path
 from typing import Any
-from urllib.parse import SplitResult, urlsplit
+from urllib.parse import urlsplit
 
+from toolmend import jsonio
 from toolmend.calls import Ending
+from toolmend.mend.context.attempts import ServerAttempts
+from toolmend.mend.context.prompt_size import DEFAULT_CONTEXT, most_tokens
+from toolmend.mend.context.sizing import RULE as CONTEXT
+from toolmend.mend.context.sizing import Seen
 from toolmend.mend.exchange import Exchange
 from toolmend.mend.explain import MendedText, mend_text, offer_from
 from toolmend.mend.memory import Memory
-from toolmend.mend.retry.attempts import NO_SECOND_REQUESTS, Attempts, SecondRequests
+from toolmend.mend.retry.attempts import NO_SECOND_REQUESTS, SecondRequests
 from toolmend.mend.retry.learned import LearnedRules, RuleFile
 from toolmend.mend.retry.refit import ADVISED, Refitting, Target
-from toolmend.mend.servers import Address, KnownServers
+from toolmend.mend.servers import Server
 from toolmend.report import Report
 from toolmend.rules.loader import FALLBACK, RuleBook, load_rules
 from toolmend.rules.provider import Provider
@@ -30,7 +35,6 @@ class Mender:
         self.forced = provider or ""
         self.second_requests = SecondRequests()
         self._memory = Memory()
-        self._servers = KnownServers()
         self.book = self._load()
 
     def reload(self) -> None:
@@ -75,7 +79,7 @@ class Mender:
         if isinstance(body, str):
             body = body.encode(errors="backslashreplace")  # In JSON, this is a lone surrogate's own escape.
         host = parts.hostname or ""
-        chosen = self._chosen(provider, parts)
+        chosen = self._chosen(self.server(url, provider), body)
         return Exchange(
             chosen, protocol, parts.path, body, host=host, memory=self._memory, frozen=signed, report=report
         )
@@ -89,7 +93,7 @@ class Mender:
         provider: str = "",
         route: str = "",
         report: Report | None = None,
-    ) -> Attempts | None:
+    ) -> ServerAttempts | None:
         """`exchange`, for a driver whose caller can send more requests, as far as `second_requests` allows.
 
         `route` is the gateway's name for the upstream.
@@ -107,22 +111,42 @@ class Mender:
                 rules, protocol, parts.path, body, host=host, memory=self._memory, frozen=signed, report=report
             )
 
-        target = Target(self._chosen(provider, parts), str(Address.of(parts)), self.rule_file(url, route or provider))
-        refitting = Refitting(make, target, report, memory=self._memory, most=allowed.refits, learned=allowed.learned)
-        return Attempts(refitting, allowed.retries)
+        has_no_file = provider == FALLBACK and route not in ("", FALLBACK)  # As with --upstream NAME=URL.
+        server = self.server(url, "" if has_no_file else provider)
+        chosen = self._chosen(server, body)
+        target = Target(chosen, server.address, self._file_for(chosen, host, route or provider))
+        learned = allowed.learned and {key: each for key, each in allowed.learned.items() if key != CONTEXT}
+        refitting = Refitting(make, target, report, memory=self._memory, most=allowed.refits, learned=learned)
+        return ServerAttempts(refitting, allowed, server, translated=bool(route))
+
+    def server(self, url: str, provider: str = "") -> Server:
+        """The one at `url`, for which the caller may name a `provider`."""
+        parts = urlsplit(url)
+        name = self.forced or provider
+        chosen = self.book.provider(name) if name else self.book.for_host(parts.hostname or "")
+        named = chosen if name or chosen.name != FALLBACK else None
+        return Server(self.book, self._memory.servers, parts, named, learns=self.second_requests.learned is None)
+
+    def by_address(self, url: str) -> Provider:
+        """The rules for `url` when no reply from there is remembered."""
+        return self.server(url).by_address()
+
+    def may_need_context(self, url: str, model: str, body: bytes) -> bool:
+        """Whether a request to Ollama should name its context: it is long, or would undo the one that was raised."""
+        allowed = self.second_requests
+        if allowed.learned is not None:
+            return CONTEXT in allowed.learned
+        seen = self.server(url).seen(model[:200]) or Seen()
+        return allowed.refits > 0 and (seen.raised > 0 or most_tokens(body) > DEFAULT_CONTEXT)
 
     def learned(self, url: str, model: str) -> LearnedRules | None:
         """What refusals at `url` have shown the model to need."""
-        return self._memory.learned((str(Address.of(urlsplit(url))), model, ADVISED))
+        return self._memory.learned((self.server(url).address, model, ADVISED))
 
-    def rule_file(self, url: str, route: str = "") -> RuleFile:
-        """The file in which a rule for this traffic would take effect. One of a provider's name extends the shipped."""
-        parts = urlsplit(url)
-        host = parts.hostname
-        name = self.forced or route or self._chosen("", parts).name
-        if host and name == FALLBACK and not (self.forced or route):
-            return RuleFile("a new rule file", host)
-        return RuleFile(f"{name}.yaml")
+    def rule_file(self, url: str, model: str) -> RuleFile:
+        """The file in which a rule for this traffic would take effect."""
+        server = self.server(url)
+        return self._file_for(server.by_replies(model) or self.by_address(url), server.url.hostname or "", "")
 
     def text(self, text: str | bytes | None, tools: Any, *, model: str = "", cut_off: bool = False) -> MendedText:
         """Lift the calls in a reply's text. `tools` is a list of tools or a whole request, in any protocol's form."""
@@ -131,13 +155,17 @@ class Mender:
         rules = self.book.provider(self.forced or FALLBACK).rules(model)
         return mend_text(text or "", offer_from(tools), rules, Ending.CUT if cut_off else Ending.NORMAL)
 
-    def _chosen(self, provider: str, url: SplitResult) -> Provider:
-        if self.forced or provider:
-            return self.book.provider(self.forced or provider)
-        by_host = self.book.for_host(url.hostname or "")
-        if by_host.name != FALLBACK:
-            return by_host
-        return self._servers.provider_at(self.book, Address.of(url))
+    def _chosen(self, server: Server, body: bytes) -> Provider:
+        """What a server's replies show counts for more than its port."""
+        document = jsonio.parsed(body) if server.has_shown_itself else None
+        shown = server.by_replies(jsonio.string(document, "model")[:200]) if isinstance(document, dict) else None
+        return shown or server.by_address()
+
+    def _file_for(self, provider: Provider, host: str, route: str) -> RuleFile:
+        """One of a provider's name extends the shipped one."""
+        if host and provider.name == FALLBACK and not (self.forced or route):
+            return RuleFile("a new rule file", host)
+        return RuleFile(f"{self.forced or route or provider.name}.yaml")
 
     def _load(self) -> RuleBook:
         book = load_rules(self._folder)

@@ -25,6 +25,10 @@ class ReplyEnds:
             del self._body[_KEPT:-_KEPT]
             self._is_cut = True
 
+    @property
+    def both(self) -> bytes:
+        return bytes(self._body[:_KEPT] + self._body[-_KEPT:])
+
     def count_tokens(self, attempt: Attempt, protocol: WireProtocol) -> None:
         keys = protocol.usage_keys
         counts = keys.search(self._body[:_KEPT]) | keys.search(self._body[-_KEPT:])

@@ -94,6 +94,7 @@ class UpstreamReply:
         rest = self.feed(hiding.close()) if hiding else b""
         if self.stream:
             rest += self.stream.end(how, cause)
+        self._count(how)
         self._read_ends(how)
         return rest
 
@@ -124,12 +125,18 @@ class UpstreamReply:
         if head.status == 200:
             self._ends = ReplyEnds()
             self._ends.feed(plain)
+            self._count(how)
         body = self._mend_body(head, plain, how, cause)
         self._read_ends(how)
         if body == plain and not self._exchange.keeps_back:
             return head, original
         head.changes |= framing_for(body)
         return head, body
+
+    def as_it_came(self) -> bytes:
+        """For the answer to a question, which is asked for with no compression."""
+        self.chunks = [b"".join(self.held or ())]
+        return self.chunks[0]
 
     def _mend_body(self, head: SendHead, body: bytes, how: End, cause: str) -> bytes:
         """`head` is changed to fit the body that is returned."""
@@ -178,21 +185,28 @@ class UpstreamReply:
             self._exchange.report.failed("the reply passed unrepaired", error)
             return None
 
+    def _count(self, how: End) -> None:
+        if not self._ends:
+            return
+        report = self._exchange.report
+        try:
+            self._ends.count_tokens(report.attempts[-1], PROTOCOLS[report.protocol])
+            if how is End.COMPLETE and not self._is_retry:
+                self._exchange.replied(self.headers, self._ends.both)
+        except Exception as error:
+            report.failed("the reply was not checked", error)
+
     def _read_ends(self, how: End) -> None:
         """Once the body has ended, and before the next attempt begins."""
         ends = self._ends
         self._ends = None
-        if not ends:
+        if not ends or how is not End.COMPLETE or self._is_retry:
             return
         report = self._exchange.report
         try:
-            protocol = PROTOCOLS[report.protocol]
-            ends.count_tokens(report.attempts[-1], protocol)
-            if how is not End.COMPLETE or self._is_retry:
-                return
             ends.note_if_blank(report)
             if not self._exchange.reads_reply:
-                ends.note_failure(report, protocol, self._content_type)
+                ends.note_failure(report, PROTOCOLS[report.protocol], self._content_type)
         except Exception as error:
             report.failed("the reply was not checked", error)
 

@@ -93,7 +93,9 @@ class FlowExchange:
         exchange = mend(signed=frozen)
         if not exchange:
             return None
-        recording = saved or Recording.begin(body, provider=mender.forced)
+        rules = exchange.report.provider
+        is_by_address = not mender.forced and rules == mender.by_address(url).name
+        recording = saved or Recording.begin(body, provider="" if is_by_address else rules)
         if saved and not flow.response:
             ways = {"gateway_path": saved.gateway_path, "rerouted_from": saved.rerouted_from}
             recording = Recording.begin(saved.first.request, provider=saved.provider, **ways)
@@ -206,13 +208,13 @@ class FlowExchange:
         if not self._sent or not flow.response:
             return None
         if self.relay:
-            body = self.relay.next_request
+            again = self.relay.next_request
         else:
             self._hide_key(flow)
-            body = self._mend_stored(flow, flow.response)
-        return None if body is None else self._send_again(flow, body, stall_seconds)
+            again = self._mend_stored(flow, flow.response)
+        return self._send_again(flow, again, stall_seconds) if again else None
 
-    async def _send_again(self, flow: http.HTTPFlow, body: bytes, stall_seconds: float) -> None:
+    async def _send_again(self, flow: http.HTTPFlow, again: AskAgain, stall_seconds: float) -> None:
         from toolmend.proxy.second_requests import LaterAttempts, Sending  # It needs more of mitmproxy's internals.
 
         assert self._sent
@@ -224,7 +226,7 @@ class FlowExchange:
         )
         later = LaterAttempts(sending, self.relay.sent if self.relay else None)
         self._mended = True
-        commands: list[Command] = [AskAgain(body)]
+        commands: list[Command] = [again]
         if obstacle := await self._obstacle():
             assert isinstance(self.exchange, Attempts)  # The gateway signs nothing.
             self.exchange.withdraw(obstacle)
@@ -289,7 +291,7 @@ class FlowExchange:
             ending = End.ABANDONED
         self._recording = self._recording.with_first(ending=ending, failure=relay.driver.received[0].failure)
 
-    def _mend_stored(self, flow: http.HTTPFlow, response: http.Response) -> bytes | None:
+    def _mend_stored(self, flow: http.HTTPFlow, response: http.Response) -> AskAgain | None:
         """For a reply that mitmproxy has held, or that comes from a file. Returns a request that is to follow it."""
         self._mended = True
         recording = self._recording
@@ -315,7 +317,7 @@ class FlowExchange:
             )
         if self._sent and commands and isinstance(commands[-1], AskAgain):
             driver.hold = False
-            return commands[-1].body
+            return commands[-1]
         commands = stored.play_later(driver, recording, commands)
         if recording.later:
             was_left = recording.later[-1].ending is End.ABANDONED

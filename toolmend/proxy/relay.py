@@ -28,7 +28,7 @@ class Relay:
         self._keep = keep
         self.sent: list[bytes] = []
         self.abort: Abort | None = None
-        self.next_request: bytes | None = None
+        self.next_request: AskAgain | None = None
         self.seconds = 0.0
         self._is_over = False
 
@@ -60,7 +60,7 @@ class Relay:
             elif isinstance(command, Abort):
                 self.abort = command
             elif isinstance(command, AskAgain):
-                self.next_request = command.body
+                self.next_request = command
         return out
 
 

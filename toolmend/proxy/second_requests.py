@@ -52,7 +52,7 @@ class LaterAttempts:
         self._streaming = self._has_head = streamed is not None
         self._body = streamed if streamed is not None else []
         self._responses = [sending.flow.response]
-        self._next: bytes | None = None
+        self._next: AskAgain | None = None
         self._aborted = False
         self._content_type = ""  # The upstream's, in the attempt that is under way.
         self.attempts: list[RecordedAttempt] = []
@@ -61,14 +61,15 @@ class LaterAttempts:
         """Carry out `commands`, and all that follows from them."""
         await self._carry_out(commands)
         while self._next is not None:
-            body = self._next
+            again = self._next
             self._next = None
-            await self._attempt(body)
+            await self._attempt(again)
         response = self._flow.response
         if response and self._has_head:
             response.raw_content = b"".join(self._body)
 
-    async def _attempt(self, body: bytes) -> None:
+    async def _attempt(self, again: AskAgain) -> None:
+        body = again.body
         sending = self._sending
         attempt = sending.report.attempts[-1]
         received = self._driver.received[-1]
@@ -77,6 +78,7 @@ class LaterAttempts:
         ending = End.BROKEN
         try:
             outgoing = second_request(sending.sent, body)
+            outgoing.path = again.target(outgoing.path)
             if sending.signature:
                 sending.signature.renew(outgoing.headers, body)
             request = Resend(self._flow, outgoing, arrivals.put_nowait)
@@ -163,7 +165,7 @@ class LaterAttempts:
                 case SendData():
                     await self._send_data(command)
                 case AskAgain():
-                    self._next = command.body
+                    self._next = command
                 case Abort():
                     await self._abort()
 

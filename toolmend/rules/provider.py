@@ -130,6 +130,7 @@ class Rules:
     format_beside_tools: bool = True
     retries: int = 0
     generation_key: str = ""
+    context: Mapping[str, Any] | None = None  # None if the server refuses a prompt that does not fit.
     known_errors: KnownErrors = field(default_factory=KnownErrors, repr=False)
 
     @cached_property
@@ -225,6 +226,7 @@ class Provider:
         if by_prompt:
             chosen.add(taught(prompt_dialect, self.known).name)
         names = last("request", "tool_names", False)
+        context = last("request", "context", False)
         return Rules(
             provider=self.name,
             schemas=steps("request", "schemas"),
@@ -262,6 +264,7 @@ class Provider:
             output_format=last("request", "output_format", "schema"),
             format_beside_tools=last("request", "format_beside_tools", True),
             retries=last("response", "retries", 0),
+            context=None if context is False else context,
             generation_key=last("response", "generation_key", ""),
             known_errors=self.known_errors,
         )

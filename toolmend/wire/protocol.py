@@ -231,6 +231,10 @@ class WireProtocol(ABC):
         """The path under an upstream's URL for a request that was translated to this protocol."""
         return self.gateway_paths[0]
 
+    def url(self, base: str, path: str) -> str:
+        """`base` is an upstream's URL."""
+        return base + path
+
     def auth_header(self, key: str) -> tuple[str, str]:
         if self.key_header:
             return self.key_header, key

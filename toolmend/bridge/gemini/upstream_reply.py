@@ -35,9 +35,7 @@ class GeminiReader(ReplyReader):
         tail.usage = GEMINI.usage(self.counted)
         if whole and self._answered:
             tail.reason = tail.reason or FinishReason.STOP
-        if tail.calls[1:] and not self.writer.neutral.parallel:  # Gemini cannot be told so.
-            self.losses.add(f"{len(tail.calls) - 1} calls after the first, as the client takes one at a time")
-            del tail.calls[1:]
+        self.keep_to_one_call()
         return tail
 
     def _finish(self, reason: str) -> None:

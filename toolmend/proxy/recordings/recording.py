@@ -53,7 +53,7 @@ class RecordedAttempt:
 class Recording:
     """`gateway_path`, `rerouted_from` or `sign_in_path` is the path that the client asked for.
 
-    `provider` names the rules, if an option chose them and not the host. `learned` holds the rules that earlier
+    `provider` names the rules, if an option or earlier replies chose them. `learned` holds the rules that earlier
     refusals had added to the provider's, as under `request` in a rule file. `not_signed` says why a signed
     request could not be signed again.
     """

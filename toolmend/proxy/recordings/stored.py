@@ -8,6 +8,7 @@ from toolmend.bridge.exchange import route
 from toolmend.bridge.rerouting import as_rerouted
 from toolmend.bridge.routes import Refused
 from toolmend.mend.commands import AskAgain, Command, SendData, SendHead
+from toolmend.mend.context.sizing import RULE as CONTEXT
 from toolmend.mend.driver import Driver
 from toolmend.mend.interfaces import Attempting
 from toolmend.mend.mender import Mender
@@ -25,7 +26,8 @@ _FRAMING = ("content-length", "content-encoding", "transfer-encoding")
 def as_recorded(mender: Mender, saved: Recording) -> Mender:
     """One that knows what had been learned then, and sends no more requests than were sent."""
     refits = sum(each.cause == REFIT for each in saved.later)
-    return mender.allowing(SecondRequests(len(saved.later) - refits, refits, saved.learned))
+    retries = sum(each.cause not in (REFIT, CONTEXT) for each in saved.later)
+    return mender.allowing(SecondRequests(retries, refits, saved.learned))
 
 
 def as_before(saved: Recording, mender: Mender, url: str, signed: bool) -> Attempting | None:

@@ -79,5 +79,11 @@ class Ollama(WireProtocol):
     def media(self, body: Json) -> Iterator[Medium]:
         return request.media(body)
 
+    def generate_path(self, model: str, *, streams: bool) -> str:
+        return "/api/chat"
+
+    def url(self, base: str, path: str) -> str:
+        return base.removesuffix("/v1") + path
+
 
 OLLAMA = Ollama()
