@@ -24,6 +24,7 @@ class Agent:
     files: dict[str, str] = field(default_factory=dict)  # By their paths below HOME.
     provider: Provider | None = None  # Behind the gateway. Without one, the upstream speaks the agent's protocol.
     resume: list[str] = field(default_factory=list)  # These words follow the command for a second turn, if one fails.
+    seconds: float = 120  # For a turn.
 
     @property
     def way(self) -> str:

@@ -18,14 +18,21 @@ _START_SECONDS = 60
 def serving(provider: Provider, origin: str, folder: Path, options: Sequence[str]) -> Iterator[str]:
     """Give the gateway's URL. The provider's model serves every name that has no route."""
     rules = folder / "rules"
-    log = folder / "proxy.log"
     rules.mkdir()
     rule = {"version": 1, "extends": provider.name, "upstream": {"default": provider.model}}
     (rules / f"{provider.name}.yaml").write_text(json.dumps(rule))
-    environment = {provider.key_variable: KEY, "PYTHONUNBUFFERED": "1"}
+    arguments = [f"--rules={rules}", f"--upstream={provider.name}={origin}{provider.base}"]
+    with started(arguments, {provider.key_variable: KEY}, folder, options) as url:
+        yield url
+
+
+@contextmanager
+def started(arguments: Sequence[str], keys: dict[str, str], folder: Path, options: Sequence[str] = ()) -> Iterator[str]:
+    """`arguments` are those of `toolmend serve`, and `options` mitmproxy's."""
+    log = folder / "proxy.log"
+    environment = {**keys, "PYTHONUNBUFFERED": "1"}
     with reserved_port() as port, log.open("wb") as output:
-        command = [str(Path(sys.executable).with_name("toolmend")), "serve", f"--port={port}", f"--rules={rules}"]
-        command += [f"--upstream={provider.name}={origin}{provider.base}", "--"]
+        command = [str(Path(sys.executable).with_name("toolmend")), "serve", f"--port={port}", *arguments, "--"]
         command += [f"--set=confdir={folder / 'mitmproxy'}", f"--set=toolmend_report={folder / 'report.jsonl'}"]
         command += options
         with subprocess.Popen(command, env=environment, stdout=output, stderr=output) as process:

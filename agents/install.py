@@ -1,6 +1,7 @@
 """Install the agents that package.json pins."""
 
 import json
+import os
 import shutil
 import subprocess
 import sys
@@ -10,6 +11,7 @@ _MANIFEST = Path(__file__).with_name("package.json")
 _MODULES = _MANIFEST.with_name("node_modules")
 _INSTALLED = _MODULES / ".installed.json"
 PROGRAMS = _MODULES / ".bin"
+CACHE = Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache") / "toolmend"
 
 
 def install() -> None:
@@ -32,3 +34,11 @@ def install() -> None:
 
 def version(package: str) -> str:
     return str(json.loads((_MODULES / package / "package.json").read_bytes())["version"])
+
+
+def run_installer(folder: Path, *command: str) -> None:
+    """Raises RuntimeError if it is missing or fails."""
+    if not shutil.which(command[0]):
+        raise RuntimeError(f"The installation needs {command[0]}, which is not on PATH.")
+    if subprocess.run(command, cwd=folder, stdin=subprocess.DEVNULL, stdout=sys.stderr).returncode:
+        raise RuntimeError(f"This command failed: {' '.join(command)}")

@@ -24,7 +24,6 @@ from toolmend.proxy.launch.process import background
 
 _ADDON = Path(__file__).parents[1] / "addon.py"
 _PROMPT = "What does token.txt say?"
-_AGENT_SECONDS = 120
 
 
 def trial(agent: Agent, folder: Path, *, addon: bool) -> Verdict:
@@ -37,7 +36,7 @@ def trial(agent: Agent, folder: Path, *, addon: bool) -> Verdict:
         upstream = Upstream(agent.protocol, hermes(call))
     options = ["--set=toolmend_mode=observe"] if agent.provider and not addon else []
     with upstream.running() as target, _proxy(agent, target, folder, options, addon=addon) as url:
-        status = _run_agent(agent, folder, url)
+        status = run_agent(agent, folder, url)
     return judge(upstream, agent.tool, token, status, _collect(upstream, folder), list(earlier))
 
 
@@ -47,7 +46,7 @@ def play(scene: Scene, folder: Path, options: Sequence[str]) -> Verdict:
     upstream = scene.upstream(agent, call, folder / "project")
     os.environ |= scene.environment
     with upstream.running() as target, _proxy(agent, target, folder, [*scene.options, *options], addon=True) as url:
-        status = _run_agent(agent, folder, url)
+        status = run_agent(agent, folder, url)
     return judge(upstream, agent.tool, token, status, _collect(upstream, folder))
 
 
@@ -74,7 +73,7 @@ def _proxy(
     return background([*reverse, *options], folder / "proxy.log", str(_ADDON) if addon else None)
 
 
-def _run_agent(agent: Agent, folder: Path, url: str) -> int | None:
+def run_agent(agent: Agent, folder: Path, url: str) -> int | None:
     """Give the exit status, or None if the time ran out."""
 
     def fill(text: str) -> str:
@@ -90,15 +89,15 @@ def _run_agent(agent: Agent, folder: Path, url: str) -> int | None:
     environment |= {name: fill(value) for name, value in agent.environment.items()}
     program, *words = map(fill, agent.command)
     command = [str(PROGRAMS / program), *words]
-    status = _run_turn(command, environment, folder)
+    status = _run_turn(command, environment, folder, agent.seconds)
     if status and agent.resume:
-        return _run_turn([*command, *agent.resume], environment, folder)
+        return _run_turn([*command, *agent.resume], environment, folder, agent.seconds)
     return status
 
 
-def _run_turn(command: list[str], environment: dict[str, str], folder: Path) -> int | None:
+def _run_turn(command: list[str], environment: dict[str, str], folder: Path, seconds: float) -> int | None:
     with (folder / "agent.log").open("ab") as log:
-        return run_and_end_all([*command, _PROMPT], folder / "project", environment, log, _AGENT_SECONDS)
+        return run_and_end_all([*command, _PROMPT], folder / "project", environment, log, seconds)
 
 
 def _write(path: Path, text: str) -> None:

@@ -3,14 +3,15 @@
 import json
 import os
 import shutil
-import subprocess
 import sys
 from importlib.metadata import distributions
 from pathlib import Path
 
+from agents.install import CACHE, run_installer
+
 _HERE = Path(__file__).parent
 _CHECKOUT = _HERE.parents[1]
-_CACHE = Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache") / "toolmend" / "frameworks"
+_CACHE = CACHE / "frameworks"
 _VENV = _CACHE / "venv"
 NODE_MODULES = _CACHE / "node_modules"
 PATH = os.pathsep.join([str(_VENV / "bin"), str(NODE_MODULES / ".bin"), os.defpath])
@@ -34,12 +35,12 @@ def _install_python_packages() -> None:
     """toolmend is built anew each time, so that the frameworks get what a user would install."""
     python = str(_VENV / "bin" / "python")
     if not Path(python).exists():
-        _run(sys.executable, "-m", "venv", "--without-pip", str(_VENV))
+        run_installer(_CACHE, sys.executable, "-m", "venv", "--without-pip", str(_VENV))
     wanted = ["--quiet", "--requirement", str(_HERE / "requirements.txt"), str(_CHECKOUT)]
     if shutil.which("uv"):
-        _run("uv", "pip", "install", "--python", python, "--reinstall-package", "toolmend", *wanted)
+        run_installer(_CACHE, "uv", "pip", "install", "--python", python, "--reinstall-package", "toolmend", *wanted)
     else:
-        _run(sys.executable, "-m", "pip", "--python", python, "install", *wanted)
+        run_installer(_CACHE, sys.executable, "-m", "pip", "--python", python, "install", *wanted)
 
 
 def _install_node_packages() -> None:
@@ -48,14 +49,7 @@ def _install_node_packages() -> None:
     if installed.exists() and installed.read_bytes() == manifest:
         return
     (_CACHE / "package.json").write_bytes(manifest)
-    _run("npm", "install", "--no-audit", "--no-fund", "--loglevel=error")
+    run_installer(_CACHE, "npm", "install", "--no-audit", "--no-fund", "--loglevel=error")
     if not (NODE_MODULES / ".bin" / "node").exists():
         raise RuntimeError(f"npm skipped the install scripts. Turn ignore-scripts off and delete {NODE_MODULES}.")
     installed.write_bytes(manifest)
-
-
-def _run(*command: str) -> None:
-    if not shutil.which(command[0]):
-        raise RuntimeError(f"The frameworks are installed with {command[0]}, which is not on PATH.")
-    if subprocess.run(command, cwd=_CACHE, stdin=subprocess.DEVNULL, stdout=sys.stderr).returncode:
-        raise RuntimeError(f"This command failed: {' '.join(command)}")
