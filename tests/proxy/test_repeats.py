@@ -2,12 +2,14 @@
 
 import json
 import re
+import threading
 from dataclasses import replace
 
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+from tests.proxy.test_damage import files_limited_to
 from tests.proxy.test_readable import BY_HAND, TEXTS, VALUES, parsed, run
 from tests.proxy.test_recorder import record
 from tests.support.exchanges import request_for
@@ -16,6 +18,7 @@ from tests.support.recordings import CHAT, SECRET, flow_of, recorded, saved
 from tests.support.replies import reply
 from tests.support.tools import LS_TEXT
 from toolmend.proxy.recordings.readable import repeats, writing, yaml_text, yaml_values
+from toolmend.proxy.recordings.recorder import Recorder
 from toolmend.proxy.recordings.recording import RecordedAttempt, Recording
 
 GEMMA = "https://generativelanguage.googleapis.com/v1beta/openai/chat/completions"
@@ -134,6 +137,30 @@ def test_a_file_keeps_its_version_when_it_is_appended_to_after_a_cut_or_updated(
     assert "updated" in run("replay", file, "--update", "--provider", "passthrough").stdout
     assert requests_of(read_flows(file)) == requests_of(flows)
     assert most_copies(file.read_text()) == {1: 6, 2: 1}[version]
+
+
+def test_a_large_flow_is_written_by_a_thread_and_keeps_its_place(tmp_path, monkeypatch):
+    flows = [asked(each) for each in (turns()[0], [message("b", 0)] * 1000, *turns(count=20))]
+    dump, is_free = yaml_text.dump, threading.Event()
+    recorder = Recorder(file := tmp_path / "a.yaml", append=False)
+    recorder.add(flows[0])
+    monkeypatch.setattr(yaml_text, "dump", lambda fields: is_free.wait(5) and dump(fields))
+    for flow in flows[1:3]:
+        recorder.add(flow)
+    assert len(read_flows(file)) == 1
+    is_free.set()
+    for flow in flows[3:]:
+        recorder.add(flow)
+    recorder.close()
+    assert requests_of(read_flows(file)) == requests_of(flows)
+
+
+def test_no_exchange_is_based_on_one_that_a_full_disk_refused(tmp_path):
+    long = [message("b", number) for number in range(400)]
+    flows = [asked(each) for each in (turns()[0], long, [*long[:3], message("c", 1)])]
+    with files_limited_to(30_000):
+        record(file := tmp_path / "a.yaml", *flows)
+    assert requests_of(read_flows(file)) == requests_of(flows[::2])
 
 
 def test_a_comment_stays_with_its_message_when_an_update_shortens_the_request(tmp_path):

@@ -50,6 +50,9 @@ class FileFormat(ABC):
     def encode(self, flow: Flow) -> bytes:
         """What comes next in the file. Nothing for a kind of flow that the format cannot hold."""
 
+    def is_slow_to_encode(self, flow: Flow) -> bool:
+        return False
+
     def written(self, flow: Flow) -> None:  # noqa: B027
         """The flow that was last encoded has reached the file. On a full disk it does not."""
 

@@ -2,6 +2,8 @@
 
 import logging
 import os
+from collections import deque
+from concurrent.futures import Future, ThreadPoolExecutor
 from pathlib import Path
 
 from mitmproxy.flow import Flow
@@ -13,6 +15,8 @@ from toolmend.proxy.recordings.paths import SNIFFED_BYTES, certain_format_of, fo
 from toolmend.report import cause_of, printable
 
 logger = logging.getLogger(__name__)
+
+_MOST_QUEUED = 16
 
 
 class Recorder:
@@ -28,6 +32,8 @@ class Recorder:
         self._holds_older = False
         self._is_started = False
         self._is_ended = False
+        self._thread = ThreadPoolExecutor(1)
+        self._queued: deque[Future[None]] = deque()
         self._stream = disk.open_to_append(file)
         self._descriptor = self._stream.fileno()
         self._is_file = file.is_file()  # Not a pipe or a device.
@@ -68,7 +74,15 @@ class Recorder:
         self._take_back(len(cut))
 
     def add(self, flow: Flow) -> None:
-        """`flow` has been redacted."""
+        """`flow` is a redacted copy. One that would hold up other streams goes to a thread, as do those behind it."""
+        while self._queued and (self._queued[0].done() or len(self._queued) >= _MOST_QUEUED):
+            self._queued.popleft().result()
+        if self._queued or self._format.is_slow_to_encode(flow):
+            self._queued.append(self._thread.submit(self._add, flow))
+        else:
+            self._add(flow)
+
+    def _add(self, flow: Flow) -> None:
         try:
             data = self._format.encode(flow)
         except Exception as error:  # mitmproxy would log a traceback, whose message may quote the traffic.
@@ -104,6 +118,7 @@ class Recorder:
             os.ftruncate(self._descriptor, os.lseek(self._descriptor, -size, os.SEEK_END))
 
     def close(self) -> None:
+        self._thread.shutdown()
         if self._holds_older:
             logger.warning("toolmend: %s", printable(f"there was no flow to record, so {self._file} is as it was"))
         try:

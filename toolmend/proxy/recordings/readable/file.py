@@ -1,14 +1,19 @@
 """The readable form as a file: YAML with a list of exchanges, to whose end each new one is added."""
 
 import re
+from contextlib import suppress
 from pathlib import Path
 
 from mitmproxy import http
 from mitmproxy.flow import Flow
 
+from toolmend.proxy.messages import body_of
 from toolmend.proxy.recordings.file_format import CannotAppend, Contents, FileFormat
 from toolmend.proxy.recordings.readable import comments, layout, reading, writing, yaml_text, yaml_values
+from toolmend.proxy.recordings.recording import Recording, UnknownRecording
 from toolmend.rules.source import RuleError, parse
+
+_BYTES_IN_TEN_MILLISECONDS = 200_000
 
 
 class ReadableFormat(FileFormat):
@@ -56,6 +61,15 @@ class ReadableFormat(FileFormat):
             self._writer = writing.Writer(self._version)
         self._is_written = False
         return yaml_text.indented(self._writer.exchange(flow), self._margin).encode()
+
+    def is_slow_to_encode(self, flow: Flow) -> bool:
+        if not isinstance(flow, http.HTTPFlow):
+            return False
+        bodies = [body_of(flow.request), body_of(flow.response)]
+        with suppress(UnknownRecording):  # `encode` reports it.
+            if recording := Recording.of(flow):
+                bodies += [each.body for each in recording.attempts]
+        return sum(map(len, bodies)) > _BYTES_IN_TEN_MILLISECONDS
 
     def written(self, flow: Flow) -> None:
         self._is_written = True

@@ -39,7 +39,7 @@ def margin_of(text: str) -> str:
 
 
 def starts_of_exchanges(text: str) -> list[int]:
-    return [dash.start() for dash in re.finditer(rf"(?m)^{margin_of(text)}-(?:\s|\Z)", text)]
+    return [dash.start() + 1 for dash in re.finditer(rf"\n{margin_of(text)}-(?!\S)", text)]
 
 
 def blank_report() -> Json:
