@@ -13,7 +13,7 @@ from pathlib import Path
 import click
 
 from agents import isolation
-from bench import agent_cpu, cpu, delay, memory, page, startup
+from bench import agent_cpu, cpu, delay, memory, page, recording, startup
 from bench.peers import FORGE, LITELLM
 from bench.proxies import Rig
 from bench.results import FULL, QUICK, Findings, Row, Size, worst_of_each_kind
@@ -25,6 +25,7 @@ THROUGH_PROXIES: dict[str, Callable[[Rig, Size], Findings]] = {
     "delay": delay.measure,
     "memory": memory.measure,
     "startup": startup.measure,
+    "recording": recording.measure,
 }
 IN_PROCESS = ("scanner", "growth")
 SECTIONS = [*IN_PROCESS, *THROUGH_PROXIES]

@@ -94,20 +94,20 @@ class Rig:
     def close(self) -> None:
         self._stack.close()
 
-    def started(self, name: str) -> AbstractContextManager[Proxy]:
+    def started(self, name: str, *arguments: str) -> AbstractContextManager[Proxy]:
         """A fresh process. Raises RuntimeError if it does not start."""
         if not self._warm:  # The very first start writes bytecode and mitmproxy's certificate.
             with self._process(TOOLMEND) as proxy:
                 proxy.check(CALL, proxy.ask(CALL.request()))
             self._warm = True
-        return self._process(name)
+        return self._process(name, *arguments)
 
     @contextmanager
-    def _process(self, name: str) -> Iterator[Proxy]:
+    def _process(self, name: str, *arguments: str) -> Iterator[Proxy]:
         settings = {"PATH": os.environ["PATH"], "HOME": str(self._home), **_LITELLM_SETTINGS}
         with reserved_port() as port:
             log = self._home / f"{port}.log"
-            command = self._command(name, port)
+            command = [*self._command(name, port), *arguments]
             with listening(name, command, port, log, seconds=SECONDS_TO_WAIT, env=settings, cwd=self._home) as pid:
                 yield Proxy(name, port, psutil.Process(pid))
 

@@ -28,7 +28,8 @@ def test_each_section_runs_through_real_proxies_and_fills_its_place(tmp_path, ca
     printed, written = capsys.readouterr().out, file.read_text()
     for name in THROUGH_PROXIES:
         tables = printed.partition(f"## {name}\n\n")[2].partition("\n\n## ")[0].partition("\n\nMeasured on")[0]
-        assert "| toolmend" in tables and "| bare mitmdump" in tables
+        compared = (".yaml |", ".mitm |") if name == "recording" else ("| toolmend", "| bare mitmdump")
+        assert all(each in tables for each in compared)
         assert f"<!-- bench {name} -->\n\n{tables}\n\nMeasured on" in written
 
 
