@@ -117,3 +117,58 @@ def test_a_flow_is_recorded_again_only_on_demand_and_comes_out_the_same(project,
     (project / OWN[0]).write_text("stale")
     assert "1 passed" in run(project, "-m", "pytest", "--toolmend-record-anew", "test_agent.py::test_async").stdout
     assert (len(upstream.requests), files_of(project)) == (1, before)
+
+
+WITH_A_FOLDER = """
+import json, pathlib
+import openai, pytest
+
+URL = pathlib.Path("url").read_text()
+TOOLS = [{"type": "function", "function": {"name": "Bash", "parameters": {"type": "object"}}}]
+
+def check(client, file):
+    messages = [{"role": "user", "content": f"Read {file}"}]
+    with client.chat.completions.stream(model="vllm/m", messages=messages, tools=TOOLS) as stream:
+        (call,) = stream.get_final_completion().choices[0].message.tool_calls
+    assert json.loads(call.function.arguments) == {"command": f"Read {file}"}
+    messages.append({"role": "assistant", "tool_calls": [call.model_dump(exclude_none=True)]})
+    messages.append({"role": "tool", "tool_call_id": call.id, "content": str(file)})
+    assert client.chat.completions.create(model="vllm/m", messages=messages).choices[0].message.content == str(file)
+
+@pytest.fixture
+def client(toolmend_client):
+    return openai.OpenAI(base_url=URL, api_key="k", http_client=toolmend_client)
+
+@pytest.mark.parametrize("match", ["exact", pytest.param("order", marks=pytest.mark.toolmend_flows(match="order"))])
+def test_in_process(client, tmp_path, match):
+    check(client, tmp_path / "a.txt")
+
+def test_by_address(tmp_path, toolmend_proxy):
+    check(openai.OpenAI(base_url=toolmend_proxy.url + "/v1", api_key="k"), tmp_path)
+
+def test_from_the_factory(client, tmp_path_factory):
+    check(client, tmp_path_factory.mktemp("data"))
+
+def test_quoted(client, tmp_path):
+    check(client, "/tmp/pytest-of-ann/pytest-7/test_other0")
+"""
+
+
+@pytest.mark.parametrize("basetemp", [False, True])
+def test_prompts_and_replies_get_this_runs_temporary_folder(basetemp, tmp_path):
+    def echo(request):
+        last = request.json["messages"][-1]
+        if last["role"] == "tool":
+            return reply("openai-chat", [last["content"]], 0)
+        return reply("openai-chat", [LS_TEXT.replace('"ls"', f'"{last["content"]}"')], 4)
+
+    with Upstream() as upstream:
+        upstream.answer = echo
+        (tmp_path / "test_agent.py").write_text(WITH_A_FOLDER)
+        (tmp_path / "url").write_text(f"{upstream.url}/v1")
+        (tmp_path / "pytest.ini").write_text(f"[pytest]\ntoolmend_upstream = vllm={upstream.url}/v1\n")
+        chosen = ["-k", "not factory"] * basetemp
+        output = run(tmp_path, "-m", "pytest", "--toolmend-record", *chosen, *["--basetemp=first"] * basetemp).stdout
+        assert f"{5 - basetemp} passed" in output.splitlines()[-1], output
+    output = run(tmp_path, "-m", "pytest", *chosen, "--basetemp=second").stdout
+    assert f"{5 - basetemp} passed" in output.splitlines()[-1], output

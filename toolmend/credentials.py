@@ -139,9 +139,10 @@ def secrets_in(url: str, headers: Iterable[tuple[str, str]]) -> "Secrets":
 
 
 class Secrets:
-    """`found` says whether a whole one has been replaced."""
+    """`found` says whether a whole one has been replaced by `mark`."""
 
-    def __init__(self, secrets: Iterable[bytes]) -> None:
+    def __init__(self, secrets: Iterable[bytes], mark: bytes = _MARK) -> None:
+        self._mark = mark
         forms = {form for secret in secrets if secret for form in (secret, _in_json(secret))}
         self.forms = sorted(forms, key=lambda form: (-len(form), form))
         self.found = False
@@ -152,11 +153,11 @@ class Secrets:
     def hide(self, data: bytes) -> bytes:
         safe = data
         for secret in self.forms:
-            safe = safe.replace(secret, _MARK)
+            safe = safe.replace(secret, self._mark)
         plain = _ESCAPE.sub(_character, safe)
         for secret in self.forms:
             if secret in plain:
-                safe = _without_escaped(secret, safe)
+                safe = _without_escaped(secret, safe, self._mark)
         self.found |= safe != data
         return safe
 
@@ -167,7 +168,7 @@ class Secrets:
             head = secret[:_SHORTEST_BEGINNING]
             tail = secret[_SHORTEST_BEGINNING:]
             first, *others = data.split(head)
-            data = _MARK.join([first, *(_after_shared_start(each, tail) for each in others)])
+            data = self._mark.join([first, *(_after_shared_start(each, tail) for each in others)])
         return data
 
     def hide_text(self, text: str) -> str:
@@ -199,7 +200,7 @@ class Secrets:
                 last = bisect_left(starts, found.end()) - 1
                 before = pieces[first][: found.start() - starts[first]]
                 after = pieces[last][found.end() - starts[last] :]
-                pieces[first : last + 1] = [before + _MARK] + [b""] * (last - first)
+                pieces[first : last + 1] = [before + self._mark] + [b""] * (last - first)
                 pieces[last] += after
         return pieces
 
@@ -240,7 +241,7 @@ def _character(escape: re.Match[bytes]) -> bytes:
     return bytes([int(escape[escape.lastgroup], 10 if escape.lastgroup == "decimal" else 16)])
 
 
-def _without_escaped(secret: bytes, data: bytes) -> bytes:
+def _without_escaped(secret: bytes, data: bytes, mark: bytes) -> bytes:
     """Find `secret` in the unescaped data, and replace the bytes that stood for it."""
     escapes = list(_ESCAPE.finditer(data))
     saved = [0, *accumulate(len(each[0]) - 1 for each in escapes)]
@@ -254,4 +255,4 @@ def _without_escaped(secret: bytes, data: bytes) -> bytes:
     for found in re.finditer(re.escape(secret), _ESCAPE.sub(_character, data)):
         kept.append(data[start : in_data(found.start())])
         start = in_data(found.end())
-    return _MARK.join([*kept, data[start:]])
+    return mark.join([*kept, data[start:]])

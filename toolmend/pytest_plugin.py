@@ -156,7 +156,7 @@ def _toolmend_model(
     request: pytest.FixtureRequest, _toolmend_start_proxy: Callable[[], "SharedProxy"]
 ) -> Iterator["RecordedModel | LiveModel"]:
     with _as_failure():
-        model = _model_for(request.node, _toolmend_start_proxy)
+        model = _model_for(request, _toolmend_start_proxy)
     yield model
     with _as_failure():
         model.finish(passed=request.node.stash.get(_PASSED, False))
@@ -190,9 +190,10 @@ def pytest_runtest_makereport(item: pytest.Item) -> Generator[None, pytest.TestR
     return report
 
 
-def _model_for(item: pytest.Item, start_proxy: Callable[[], "SharedProxy"]) -> "RecordedModel | LiveModel":
+def _model_for(request: pytest.FixtureRequest, start_proxy: Callable[[], "SharedProxy"]) -> "RecordedModel | LiveModel":
     from toolmend.proxy.recordings.suite.model import LiveModel, RecordedModel
 
+    item = request.node
     config = item.config
     rules = _match_rules(item)
     choice = _choice(item)
@@ -209,10 +210,22 @@ def _model_for(item: pytest.Item, start_proxy: Callable[[], "SharedProxy"]) -> "
     if own:
         note += f" To record it against the real upstream: pytest --toolmend-record-anew {test}"
     item.stash[_NOTE_ON_FAILURE] = note
-    replaying = RecordedModel(choice.files, rules, _mender(config), start_proxy)
+    replaying = RecordedModel(_for_this_run(choice.files, request, rules), rules, _mender(config), start_proxy)
     for damage in replaying.model.damage:
         warnings.warn(damage, stacklevel=1)
     return replaying
+
+
+def _for_this_run(files: list[Path], request: pytest.FixtureRequest, rules: "MatchRules") -> list[Path]:
+    from toolmend.proxy.recordings.suite.temporary import TemporaryFolders
+
+    own = request.getfixturevalue("tmp_path") if "tmp_path" in request.fixturenames else None
+    folders = TemporaryFolders(request.getfixturevalue("tmp_path_factory"), own)
+    moved = [*map(folders.moved, files)]
+    if rules.in_order:
+        return moved
+    # A prompt may also quote such a folder, as in a log, and then it is the same in each run.
+    return list(dict.fromkeys([*moved, *files]))
 
 
 def _choice(item: pytest.Item) -> "ChosenFiles":

@@ -42,7 +42,7 @@ class OfflineModel:
         for file in (file for path in paths for file in flow_files(path.expanduser())):
             for_file = mender_for(file, mender)
             own_rules = for_file if for_file.book is not mender.book else None
-            saved = _read(file)
+            saved = read_cached(file)
             if saved.damage:
                 self.damage.append(f"{saved.damage}; the whole flows are served")
             for number, flow in enumerate(saved.http_flows, 1):
@@ -68,7 +68,7 @@ class OfflineModel:
         return _error(asked, status, f"toolmend has no recording of {what}: {miss.cause}", miss.texts)
 
 
-def _read(file: Path) -> FlowFile:
+def read_cached(file: Path) -> FlowFile:
     """Each test of a suite may load the same files."""
     try:
         return _parsed(file, file.read_bytes())

@@ -80,6 +80,15 @@ def _known_secrets(flow: http.HTTPFlow) -> set[bytes]:
     return found.secrets
 
 
+def replace_everywhere(flow: http.HTTPFlow, old: bytes, new: bytes) -> None:
+    """In its bodies and their originals, as a credential would be: also where a stream spells it in pieces."""
+    replacing = Secrets([old], new)
+    flow.metadata = _scrubbed(flow.metadata, replacing)
+    for message in filter(None, (flow.request, flow.response)):
+        body = body_of(message)
+        _put(message, body, _scrubbed(body, replacing))
+
+
 def redact_query(request: http.Request) -> None:
     request.path = _Redaction(request).url(request.path)
 
