@@ -1,9 +1,10 @@
-toolmend_recording: 1
+toolmend_recording: 2
 exchanges:
 
 - recorded: true
   url: http://127.0.0.1/v1/chat/completions
   gateway_path: /v1/messages
+  name: rbf8b1d63
   request:
     model: vllm/m
     messages:
@@ -41,6 +42,7 @@ exchanges:
   #   reasoning: I should list.
   #   call: Bash {"command":"ls"}
   mended:
+    name: ref1bb568
     request:
       model: m
       messages:
@@ -108,6 +110,7 @@ exchanges:
 - recorded: true
   url: http://127.0.0.1/v1/chat/completions
   gateway_path: /v1/responses
+  name: r0b28a9bc
   request:
     model: vllm/m
     input:
@@ -163,17 +166,14 @@ exchanges:
   # The client gets:
   #   call: read_file {"path":"00501.txt","limit":40}
   mended:
+    name: r0903859d
+    based_on: ref1bb568
     request:
       model: m
       messages:
       - role: user
         content: What is here?
-      tools:
-      - {type: function, function: {name: read_file, parameters: {type: object, properties: {path: {type: string}, limit: {type: integer}}, required: [path]}}}
-      - {type: function, function: {name: write_file, parameters: {type: object, properties: {path: {type: string}, content: {type: string}}, required: [path, content]}}}
-      - {type: function, function: {name: Bash, parameters: {type: object, properties: {command: {type: string}, timeout: {type: integer}}, required: [command]}}}
-      - {type: function, function: {name: search, parameters: {type: object, properties: {query: {type: string}, tags: {type: array, items: {type: string}}}, required: [query]}}}
-      - {type: function, function: {name: get_time, parameters: {type: object, properties: {}, required: []}}}
+      tools: $same
     reply:
       body:
         id: resp_tmPoMKpfN
@@ -233,6 +233,7 @@ exchanges:
 - recorded: true
   url: http://127.0.0.1/v1beta/models/gemini-2.5-flash:streamGenerateContent?alt=sse
   gateway_path: /v1/chat/completions
+  name: rfe8c2d7e
   request:
     model: gemini/gemini-2.5-flash
     messages:
@@ -252,6 +253,7 @@ exchanges:
   # The client gets:
   #   call: book {"to":{"city":"Oslo"},"seats":2}
   mended:
+    name: r2234812a
     request:
       contents:
       - role: user

@@ -1,8 +1,9 @@
-toolmend_recording: 1
+toolmend_recording: 2
 exchanges:
 
 - recorded: true
   url: https://llm.example/v1/messages
+  name: r0463a2b3
   request:
     model: m
     messages:
@@ -61,31 +62,18 @@ exchanges:
       event: message_stop
       data: {"type": "message_stop"}
   mended:
+    name: r93933f9e
+    based_on: r0463a2b3
     request:
       model: m
       messages:
-      - role: user
-        content:
-        - type: text
-          text: What is here?
-      - role: assistant
-        content:
-        - type: tool_use
-          id: call_1
-          name: Bash
-          input:
-            command: ls
+      - $same items 1-2 of 3
       - role: user
         content:
         - type: tool_result
           tool_use_id: call_1
           content: a.txt
-      tools:
-      - {name: read_file, input_schema: {type: object, properties: {path: {type: string}, limit: {type: integer}}, required: [path]}}
-      - {name: write_file, input_schema: {type: object, properties: {path: {type: string}, content: {type: string}}, required: [path, content]}}
-      - {name: Bash, input_schema: {type: object, properties: {command: {type: string}, timeout: {type: integer}}, required: [command]}}
-      - {name: search, input_schema: {type: object, properties: {query: {type: string}, tags: {type: array, items: {type: string}}}, required: [query]}}
-      - {name: get_time, input_schema: {type: object, properties: {}, required: []}}
+      tools: $same
       stream: true
       max_tokens: 1024
   report:
@@ -105,6 +93,7 @@ exchanges:
 
 - recorded: true
   url: https://llm.example/v1/responses
+  name: ree1a3cb5
   request:
     model: m
     input:
@@ -155,26 +144,18 @@ exchanges:
       event: response.completed
       data: {"type": "response.completed", "sequence_number": 7, "response": {"id": "resp_1", "object": "response", "created_at": 1, "model": "m", "status": "completed", "output": [{"id": "item_0", "status": "completed", "type": "message", "role": "assistant", "content": [{"type": "output_text", "text": "Stopped.", "annotations": []}]}], "usage": {"input_tokens": 1, "output_tokens": 17}}}
   mended:
+    name: r7deccbb8
+    based_on: ree1a3cb5
     request:
       model: m
       input:
-      - role: user
-        content: What is here?
-      - type: function_call
-        call_id: call_1
-        name: Bash
-        arguments: '{"command": "ls"}'
+      - $same items 1-2 of 3
       - type: function_call_output
         call_id: call_1
         output: No result was recorded for this call.
       - role: user
         content: Stop.
-      tools:
-      - {type: function, name: read_file, parameters: {type: object, properties: {path: {type: string}, limit: {type: integer}}, required: [path]}}
-      - {type: function, name: write_file, parameters: {type: object, properties: {path: {type: string}, content: {type: string}}, required: [path, content]}}
-      - {type: function, name: Bash, parameters: {type: object, properties: {command: {type: string}, timeout: {type: integer}}, required: [command]}}
-      - {type: function, name: search, parameters: {type: object, properties: {query: {type: string}, tags: {type: array, items: {type: string}}}, required: [query]}}
-      - {type: function, name: get_time, parameters: {type: object, properties: {}, required: []}}
+      tools: $same
       stream: true
   report:
     provider: generic
@@ -192,6 +173,7 @@ exchanges:
 
 - recorded: true
   url: https://llm.example/v1/chat/completions
+  name: r083fa982
   request:
     model: m
     messages:
@@ -222,6 +204,8 @@ exchanges:
     - 'data: {"id": "chat-1", "object": "chat.completion.chunk", "created": 1, "model": "m", "choices": [], "usage": {"prompt_tokens": 1, "completion_tokens": 17, "total_tokens": 18}}'
     - 'data: [DONE]'
   mended:
+    name: r61a11f7c
+    based_on: r083fa982
     request:
       model: m
       messages:
@@ -231,12 +215,7 @@ exchanges:
         content: |-
           [Result of the tool call call_1]
           a.txt
-      tools:
-      - {type: function, function: {name: read_file, parameters: {type: object, properties: {path: {type: string}, limit: {type: integer}}, required: [path]}}}
-      - {type: function, function: {name: write_file, parameters: {type: object, properties: {path: {type: string}, content: {type: string}}, required: [path, content]}}}
-      - {type: function, function: {name: Bash, parameters: {type: object, properties: {command: {type: string}, timeout: {type: integer}}, required: [command]}}}
-      - {type: function, function: {name: search, parameters: {type: object, properties: {query: {type: string}, tags: {type: array, items: {type: string}}}, required: [query]}}}
-      - {type: function, function: {name: get_time, parameters: {type: object, properties: {}, required: []}}}
+      tools: $same
       stream: true
   report:
     provider: generic
@@ -253,6 +232,8 @@ exchanges:
 
 - recorded: true
   url: https://api.mistral.ai/v1/chat/completions
+  name: rb1c9b7a5
+  based_on: r083fa982
   request:
     model: m
     messages:
@@ -270,12 +251,7 @@ exchanges:
       content: a.txt
     - role: user
       content: Well?
-    tools:
-    - {type: function, function: {name: read_file, parameters: {type: object, properties: {path: {type: string}, limit: {type: integer}}, required: [path]}}}
-    - {type: function, function: {name: write_file, parameters: {type: object, properties: {path: {type: string}, content: {type: string}}, required: [path, content]}}}
-    - {type: function, function: {name: Bash, parameters: {type: object, properties: {command: {type: string}, timeout: {type: integer}}, required: [command]}}}
-    - {type: function, function: {name: search, parameters: {type: object, properties: {query: {type: string}, tags: {type: array, items: {type: string}}}, required: [query]}}}
-    - {type: function, function: {name: get_time, parameters: {type: object, properties: {}, required: []}}}
+    tools: $same
     stream: true
   # The model:
   #   text: There is a.txt.
@@ -292,6 +268,8 @@ exchanges:
     - 'data: {"id": "chat-1", "object": "chat.completion.chunk", "created": 1, "model": "m", "choices": [], "usage": {"prompt_tokens": 1, "completion_tokens": 17, "total_tokens": 18}}'
     - 'data: [DONE]'
   mended:
+    name: r09e920d6
+    based_on: rb1c9b7a5
     request:
       model: m
       messages:
@@ -311,12 +289,7 @@ exchanges:
         content: '[Results received.]'
       - role: user
         content: Well?
-      tools:
-      - {type: function, function: {name: read_file, parameters: {type: object, properties: {path: {type: string}, limit: {type: integer}}, required: [path]}}}
-      - {type: function, function: {name: write_file, parameters: {type: object, properties: {path: {type: string}, content: {type: string}}, required: [path, content]}}}
-      - {type: function, function: {name: Bash, parameters: {type: object, properties: {command: {type: string}, timeout: {type: integer}}, required: [command]}}}
-      - {type: function, function: {name: search, parameters: {type: object, properties: {query: {type: string}, tags: {type: array, items: {type: string}}}, required: [query]}}}
-      - {type: function, function: {name: get_time, parameters: {type: object, properties: {}, required: []}}}
+      tools: $same
       stream: true
   report:
     provider: mistral
@@ -336,6 +309,7 @@ exchanges:
 
 - recorded: true
   url: https://generativelanguage.googleapis.com/v1beta/models/gemini-3-pro:streamGenerateContent?alt=sse
+  name: r7d4e1950
   request:
     contents:
     - role: user
@@ -367,6 +341,8 @@ exchanges:
     - 'data: {"candidates": [{"content": {"role": "model", "parts": [{"text": "There is "}]}, "index": 0}], "usageMetadata": {"candidatesTokenCount": 1}}'
     - 'data: {"candidates": [{"content": {"role": "model", "parts": [{"text": "a.txt."}]}, "index": 0, "finishReason": "STOP"}], "usageMetadata": {"candidatesTokenCount": 17}}'
   mended:
+    name: r99070941
+    based_on: r7d4e1950
     request:
       contents:
       - role: user
@@ -387,8 +363,7 @@ exchanges:
             name: Bash
             response:
               output: a.txt
-      tools:
-      - {functionDeclarations: [{name: read_file, parameters: {type: object, properties: {path: {type: string}, limit: {type: integer}}, required: [path]}}, {name: write_file, parameters: {type: object, properties: {path: {type: string}, content: {type: string}}, required: [path, content]}}, {name: Bash, parameters: {type: object, properties: {command: {type: string}, timeout: {type: integer}}, required: [command]}}, {name: search, parameters: {type: object, properties: {query: {type: string}, tags: {type: array, items: {type: string}}}, required: [query]}}, {name: get_time, parameters: {type: object, properties: {}, required: []}}]}
+      tools: $same
   report:
     provider: gemini
     protocol: gemini
@@ -406,29 +381,18 @@ exchanges:
 
 - recorded: true
   url: https://llm.example/v1/chat/completions
+  name: r19372093
+  based_on: rb1c9b7a5
   request:
     model: m
     messages:
-    - role: user
-      content: What is here?
-    - role: assistant
-      content: null
-      tool_calls:
-      - id: call_1
-        function:
-          name: Bash
-          arguments: '{"command": "ls"}'
+    - $same items 1-2 of 4
     - role: user
       content: Well?
     - role: tool
       tool_call_id: call_1
       content: a.txt
-    tools:
-    - {type: function, function: {name: read_file, parameters: {type: object, properties: {path: {type: string}, limit: {type: integer}}, required: [path]}}}
-    - {type: function, function: {name: write_file, parameters: {type: object, properties: {path: {type: string}, content: {type: string}}, required: [path, content]}}}
-    - {type: function, function: {name: Bash, parameters: {type: object, properties: {command: {type: string}, timeout: {type: integer}}, required: [command]}}}
-    - {type: function, function: {name: search, parameters: {type: object, properties: {query: {type: string}, tags: {type: array, items: {type: string}}}, required: [query]}}}
-    - {type: function, function: {name: get_time, parameters: {type: object, properties: {}, required: []}}}
+    tools: $same
     stream: true
   # The model:
   #   text: There is a.txt.
@@ -445,30 +409,9 @@ exchanges:
     - 'data: {"id": "chat-1", "object": "chat.completion.chunk", "created": 1, "model": "m", "choices": [], "usage": {"prompt_tokens": 1, "completion_tokens": 17, "total_tokens": 18}}'
     - 'data: [DONE]'
   mended:
-    request:
-      model: m
-      messages:
-      - role: user
-        content: What is here?
-      - role: assistant
-        content: null
-        tool_calls:
-        - id: call_1
-          function:
-            name: Bash
-            arguments: '{"command": "ls"}'
-      - role: tool
-        tool_call_id: call_1
-        content: a.txt
-      - role: user
-        content: Well?
-      tools:
-      - {type: function, function: {name: read_file, parameters: {type: object, properties: {path: {type: string}, limit: {type: integer}}, required: [path]}}}
-      - {type: function, function: {name: write_file, parameters: {type: object, properties: {path: {type: string}, content: {type: string}}, required: [path, content]}}}
-      - {type: function, function: {name: Bash, parameters: {type: object, properties: {command: {type: string}, timeout: {type: integer}}, required: [command]}}}
-      - {type: function, function: {name: search, parameters: {type: object, properties: {query: {type: string}, tags: {type: array, items: {type: string}}}, required: [query]}}}
-      - {type: function, function: {name: get_time, parameters: {type: object, properties: {}, required: []}}}
-      stream: true
+    name: rb1c9b7a5
+    based_on: rb1c9b7a5
+    request: $same
   report:
     provider: generic
     protocol: openai-chat
@@ -486,20 +429,12 @@ exchanges:
 
 - recorded: true
   url: https://llm.example/v1/messages
+  name: r9227360d
+  based_on: r93933f9e
   request:
     model: m
     messages:
-    - role: user
-      content:
-      - type: text
-        text: What is here?
-    - role: assistant
-      content:
-      - type: tool_use
-        id: call_1
-        name: Bash
-        input:
-          command: ls
+    - $same items 1-2 of 3
     - role: user
       content:
       - type: tool_result
@@ -519,12 +454,7 @@ exchanges:
       - type: tool_result
         tool_use_id: call_1
         content: a.txt
-    tools:
-    - {name: read_file, input_schema: {type: object, properties: {path: {type: string}, limit: {type: integer}}, required: [path]}}
-    - {name: write_file, input_schema: {type: object, properties: {path: {type: string}, content: {type: string}}, required: [path, content]}}
-    - {name: Bash, input_schema: {type: object, properties: {command: {type: string}, timeout: {type: integer}}, required: [command]}}
-    - {name: search, input_schema: {type: object, properties: {query: {type: string}, tags: {type: array, items: {type: string}}}, required: [query]}}
-    - {name: get_time, input_schema: {type: object, properties: {}, required: []}}
+    tools: $same
     stream: true
     max_tokens: 1024
   # The model:
@@ -558,27 +488,12 @@ exchanges:
       event: message_stop
       data: {"type": "message_stop"}
   mended:
+    name: rfaf25056
+    based_on: r9227360d
     request:
       model: m
       messages:
-      - role: user
-        content:
-        - type: text
-          text: What is here?
-      - role: assistant
-        content:
-        - type: tool_use
-          id: call_1
-          name: Bash
-          input:
-            command: ls
-      - role: user
-        content:
-        - type: tool_result
-          tool_use_id: call_1
-          content: a.txt
-        - type: text
-          text: What is here?
+      - $same items 1-3 of 5
       - role: assistant
         content:
         - type: tool_use
@@ -591,12 +506,7 @@ exchanges:
         - type: tool_result
           tool_use_id: tmiuJDj1v
           content: a.txt
-      tools:
-      - {name: read_file, input_schema: {type: object, properties: {path: {type: string}, limit: {type: integer}}, required: [path]}}
-      - {name: write_file, input_schema: {type: object, properties: {path: {type: string}, content: {type: string}}, required: [path, content]}}
-      - {name: Bash, input_schema: {type: object, properties: {command: {type: string}, timeout: {type: integer}}, required: [command]}}
-      - {name: search, input_schema: {type: object, properties: {query: {type: string}, tags: {type: array, items: {type: string}}}, required: [query]}}
-      - {name: get_time, input_schema: {type: object, properties: {}, required: []}}
+      tools: $same
       stream: true
       max_tokens: 1024
   report:
@@ -616,6 +526,8 @@ exchanges:
 
 - recorded: true
   url: https://llm.example/v1/chat/completions
+  name: rb3cebb1a
+  based_on: r083fa982
   request:
     model: m
     messages:
@@ -631,12 +543,7 @@ exchanges:
     - role: tool
       tool_call_id: call_1
       content: a.txt
-    tools:
-    - {type: function, function: {name: read_file, parameters: {type: object, properties: {path: {type: string}, limit: {type: integer}}, required: [path]}}}
-    - {type: function, function: {name: write_file, parameters: {type: object, properties: {path: {type: string}, content: {type: string}}, required: [path, content]}}}
-    - {type: function, function: {name: Bash, parameters: {type: object, properties: {command: {type: string}, timeout: {type: integer}}, required: [command]}}}
-    - {type: function, function: {name: search, parameters: {type: object, properties: {query: {type: string}, tags: {type: array, items: {type: string}}}, required: [query]}}}
-    - {type: function, function: {name: get_time, parameters: {type: object, properties: {}, required: []}}}
+    tools: $same
     stream: true
   # The model:
   #   text: There is a.txt.
@@ -653,6 +560,8 @@ exchanges:
     - 'data: {"id": "chat-1", "object": "chat.completion.chunk", "created": 1, "model": "m", "choices": [], "usage": {"prompt_tokens": 1, "completion_tokens": 17, "total_tokens": 18}}'
     - 'data: [DONE]'
   mended:
+    name: r7d9ee970
+    based_on: r083fa982
     request:
       model: m
       messages:
@@ -668,12 +577,7 @@ exchanges:
       - role: tool
         tool_call_id: call_1
         content: a.txt
-      tools:
-      - {type: function, function: {name: read_file, parameters: {type: object, properties: {path: {type: string}, limit: {type: integer}}, required: [path]}}}
-      - {type: function, function: {name: write_file, parameters: {type: object, properties: {path: {type: string}, content: {type: string}}, required: [path, content]}}}
-      - {type: function, function: {name: Bash, parameters: {type: object, properties: {command: {type: string}, timeout: {type: integer}}, required: [command]}}}
-      - {type: function, function: {name: search, parameters: {type: object, properties: {query: {type: string}, tags: {type: array, items: {type: string}}}, required: [query]}}}
-      - {type: function, function: {name: get_time, parameters: {type: object, properties: {}, required: []}}}
+      tools: $same
       stream: true
   report:
     provider: generic
@@ -692,6 +596,8 @@ exchanges:
 
 - recorded: true
   url: https://llm.example/v1/chat/completions
+  name: rbcfd9bff
+  based_on: r09e920d6
   request:
     model: m
     messages:
@@ -702,12 +608,7 @@ exchanges:
       tool_calls: []
     - role: user
       content: Well?
-    tools:
-    - {type: function, function: {name: read_file, parameters: {type: object, properties: {path: {type: string}, limit: {type: integer}}, required: [path]}}}
-    - {type: function, function: {name: write_file, parameters: {type: object, properties: {path: {type: string}, content: {type: string}}, required: [path, content]}}}
-    - {type: function, function: {name: Bash, parameters: {type: object, properties: {command: {type: string}, timeout: {type: integer}}, required: [command]}}}
-    - {type: function, function: {name: search, parameters: {type: object, properties: {query: {type: string}, tags: {type: array, items: {type: string}}}, required: [query]}}}
-    - {type: function, function: {name: get_time, parameters: {type: object, properties: {}, required: []}}}
+    tools: $same
     stream: true
   # The model:
   #   text: Nothing.
@@ -722,6 +623,8 @@ exchanges:
     - 'data: {"id": "chat-1", "object": "chat.completion.chunk", "created": 1, "model": "m", "choices": [], "usage": {"prompt_tokens": 1, "completion_tokens": 17, "total_tokens": 18}}'
     - 'data: [DONE]'
   mended:
+    name: r842ca14e
+    based_on: r09e920d6
     request:
       model: m
       messages:
@@ -731,12 +634,7 @@ exchanges:
         content: null
       - role: user
         content: Well?
-      tools:
-      - {type: function, function: {name: read_file, parameters: {type: object, properties: {path: {type: string}, limit: {type: integer}}, required: [path]}}}
-      - {type: function, function: {name: write_file, parameters: {type: object, properties: {path: {type: string}, content: {type: string}}, required: [path, content]}}}
-      - {type: function, function: {name: Bash, parameters: {type: object, properties: {command: {type: string}, timeout: {type: integer}}, required: [command]}}}
-      - {type: function, function: {name: search, parameters: {type: object, properties: {query: {type: string}, tags: {type: array, items: {type: string}}}, required: [query]}}}
-      - {type: function, function: {name: get_time, parameters: {type: object, properties: {}, required: []}}}
+      tools: $same
       stream: true
   report:
     provider: generic
@@ -753,27 +651,13 @@ exchanges:
 
 - recorded: true
   url: https://api.moonshot.ai/v1/chat/completions
+  name: r9578abbe
+  based_on: rb1c9b7a5
   request:
     model: kimi-k2
     messages:
-    - role: user
-      content: What is here?
-    - role: assistant
-      content: null
-      tool_calls:
-      - id: call_1
-        function:
-          name: Bash
-          arguments: '{"command": "ls"}'
-    - role: tool
-      tool_call_id: call_1
-      content: a.txt
-    tools:
-    - {type: function, function: {name: read_file, parameters: {type: object, properties: {path: {type: string}, limit: {type: integer}}, required: [path]}}}
-    - {type: function, function: {name: write_file, parameters: {type: object, properties: {path: {type: string}, content: {type: string}}, required: [path, content]}}}
-    - {type: function, function: {name: Bash, parameters: {type: object, properties: {command: {type: string}, timeout: {type: integer}}, required: [command]}}}
-    - {type: function, function: {name: search, parameters: {type: object, properties: {query: {type: string}, tags: {type: array, items: {type: string}}}, required: [query]}}}
-    - {type: function, function: {name: get_time, parameters: {type: object, properties: {}, required: []}}}
+    - $same items 1-3 of 4
+    tools: $same
     stream: true
   # The model:
   #   text: There is a.txt.
@@ -790,6 +674,8 @@ exchanges:
     - 'data: {"id": "chat-1", "object": "chat.completion.chunk", "created": 1, "model": "m", "choices": [], "usage": {"prompt_tokens": 1, "completion_tokens": 17, "total_tokens": 18}}'
     - 'data: [DONE]'
   mended:
+    name: r972419bb
+    based_on: r9578abbe
     request:
       model: kimi-k2
       messages:
@@ -806,19 +692,14 @@ exchanges:
       - role: tool
         tool_call_id: functions.Bash:0
         content: a.txt
-      tools:
-      - {type: function, function: {name: read_file, parameters: {type: object, properties: {path: {type: string}, limit: {type: integer}}, required: [path]}}}
-      - {type: function, function: {name: write_file, parameters: {type: object, properties: {path: {type: string}, content: {type: string}}, required: [path, content]}}}
-      - {type: function, function: {name: Bash, parameters: {type: object, properties: {command: {type: string}, timeout: {type: integer}}, required: [command]}}}
-      - {type: function, function: {name: search, parameters: {type: object, properties: {query: {type: string}, tags: {type: array, items: {type: string}}}, required: [query]}}}
-      - {type: function, function: {name: get_time, parameters: {type: object, properties: {}, required: []}}}
+      tools: $same
       stream: true
   report:
     provider: moonshot
     protocol: openai-chat
     repairs:
     - {rule: fill_reasoning, place: messages, summary: reasoning_content added to 1 messages, before: null, after: null}
-    - {rule: id_form, place: 'messages[1]', summary: the call to Bash got the id functions.Bash:0, before: call_1, after: functions.Bash:0}
+    - {rule: id_form, place: 'messages[1]', summary: 'the call to Bash got the id functions.Bash:0', before: call_1, after: 'functions.Bash:0'}
     tool_call_count: 1
     responded_tool_call_count: 1
     model: kimi-k2
@@ -831,6 +712,8 @@ exchanges:
 
 - recorded: true
   url: https://generativelanguage.googleapis.com/v1beta/models/gemini-3-pro:streamGenerateContent?alt=sse
+  name: r75face95
+  based_on: r7d4e1950
   request:
     contents:
     - role: model
@@ -848,8 +731,7 @@ exchanges:
           response:
             output: a.txt
       - text: Well?
-    tools:
-    - {functionDeclarations: [{name: read_file, parameters: {type: object, properties: {path: {type: string}, limit: {type: integer}}, required: [path]}}, {name: write_file, parameters: {type: object, properties: {path: {type: string}, content: {type: string}}, required: [path, content]}}, {name: Bash, parameters: {type: object, properties: {command: {type: string}, timeout: {type: integer}}, required: [command]}}, {name: search, parameters: {type: object, properties: {query: {type: string}, tags: {type: array, items: {type: string}}}, required: [query]}}, {name: get_time, parameters: {type: object, properties: {}, required: []}}]}
+    tools: $same
   # The model:
   #   text: There is a.txt.
   reply:
@@ -860,34 +742,21 @@ exchanges:
     - 'data: {"candidates": [{"content": {"role": "model", "parts": [{"text": "There is "}]}, "index": 0}], "usageMetadata": {"candidatesTokenCount": 1}}'
     - 'data: {"candidates": [{"content": {"role": "model", "parts": [{"text": "a.txt."}]}, "index": 0, "finishReason": "STOP"}], "usageMetadata": {"candidatesTokenCount": 17}}'
   mended:
+    name: rf4b7bae0
+    based_on: r99070941
     request:
       contents:
       - role: user
         parts:
         - text: '[The start of this conversation is not shown.]'
-      - role: model
-        parts:
-        - functionCall:
-            id: call_1
-            name: Bash
-            args:
-              command: ls
-          thoughtSignature: c2tpcF90aG91Z2h0X3NpZ25hdHVyZV92YWxpZGF0b3I=
-      - role: user
-        parts:
-        - functionResponse:
-            id: call_1
-            name: Bash
-            response:
-              output: a.txt
+      - $same items 2-3 of 3
       - role: model
         parts:
         - text: '[Results received.]'
       - role: user
         parts:
         - text: Well?
-      tools:
-      - {functionDeclarations: [{name: read_file, parameters: {type: object, properties: {path: {type: string}, limit: {type: integer}}, required: [path]}}, {name: write_file, parameters: {type: object, properties: {path: {type: string}, content: {type: string}}, required: [path, content]}}, {name: Bash, parameters: {type: object, properties: {command: {type: string}, timeout: {type: integer}}, required: [command]}}, {name: search, parameters: {type: object, properties: {query: {type: string}, tags: {type: array, items: {type: string}}}, required: [query]}}, {name: get_time, parameters: {type: object, properties: {}, required: []}}]}
+      tools: $same
   report:
     provider: gemini
     protocol: gemini

@@ -1,8 +1,9 @@
-toolmend_recording: 1
+toolmend_recording: 2
 exchanges:
 
 - recorded: true
   url: https://bedrock-runtime.us-east-1.amazonaws.com/model/us.anthropic.claude-sonnet-4-6/invoke-with-response-stream
+  name: rcf07b281
   request:
     anthropic_version: bedrock-2023-05-31
     max_tokens: 1024
@@ -126,18 +127,9 @@ exchanges:
 
 - recorded: true
   url: https://bedrock-runtime.us-east-1.amazonaws.com/model/us.anthropic.claude-sonnet-4-6/invoke
-  request:
-    anthropic_version: bedrock-2023-05-31
-    max_tokens: 1024
-    messages:
-    - role: user
-      content: What is here?
-    tools:
-    - {name: read_file, input_schema: {type: object, properties: {path: {type: string}, limit: {type: integer}}, required: [path]}}
-    - {name: write_file, input_schema: {type: object, properties: {path: {type: string}, content: {type: string}}, required: [path, content]}}
-    - {name: Bash, input_schema: {type: object, properties: {command: {type: string}, timeout: {type: integer}}, required: [command]}}
-    - {name: search, input_schema: {type: object, properties: {query: {type: string}, tags: {type: array, items: {type: string}}}, required: [query]}}
-    - {name: get_time, input_schema: {type: object, properties: {}, required: []}}
+  name: rcf07b281
+  based_on: rcf07b281
+  request: $same
   # The model:
   #   text: Let me look.
   #   text: <tool_call>{"name": "Bash", "arguments": {"command": "ls"}}</tool_call>
@@ -183,18 +175,5 @@ exchanges:
           output_tokens: 17
         stop_reason: tool_use
         stop_sequence: null
-  report:
-    provider: bedrock
-    protocol: bedrock-invoke
-    repairs:
-    - {rule: hermes, place: 'reply, characters 13-84', summary: text became a call to Bash, before: '<tool_call>{"name": "Bash", "arguments": {"command": "ls"}}</tool_call>', after: [{arguments: '{"command":"ls"}', id: tmJl7QkaR, name: Bash}]}
-    reply_tool_call_count: 1
-    model: us.anthropic.claude-sonnet-4-6
-    valid_calls_after: 1
-    attempts:
-    - cause: ''
-      input_tokens: 1
-      output_tokens: 17
-      status: 200
-    status: 200
+  report: $same
   end: true

@@ -1,8 +1,9 @@
-toolmend_recording: 1
+toolmend_recording: 2
 exchanges:
 
 - recorded: true
   url: https://bedrock-runtime.us-east-1.amazonaws.com/model/qwen.qwen3-32b-v1%3A0/converse-stream
+  name: r01304029
   request:
     messages:
     - role: user
@@ -113,18 +114,9 @@ exchanges:
 
 - recorded: true
   url: https://bedrock-runtime.us-east-1.amazonaws.com/model/qwen.qwen3-32b-v1%3A0/converse
-  request:
-    messages:
-    - role: user
-      content:
-      - text: What is here?
-    toolConfig:
-      tools:
-      - {toolSpec: {name: read_file, inputSchema: {json: {type: object, properties: {path: {type: string}, limit: {type: integer}}, required: [path]}}}}
-      - {toolSpec: {name: write_file, inputSchema: {json: {type: object, properties: {path: {type: string}, content: {type: string}}, required: [path, content]}}}}
-      - {toolSpec: {name: Bash, inputSchema: {json: {type: object, properties: {command: {type: string}, timeout: {type: integer}}, required: [command]}}}}
-      - {toolSpec: {name: search, inputSchema: {json: {type: object, properties: {query: {type: string}, tags: {type: array, items: {type: string}}}, required: [query]}}}}
-      - {toolSpec: {name: get_time, inputSchema: {json: {type: object, properties: {}, required: []}}}}
+  name: r01304029
+  based_on: r01304029
+  request: $same
   # The model:
   #   text: Let me look.
   #   text: <tool_call>{"name": "Bash", "arguments": {"command": "ls"}}</tool_call>
@@ -171,17 +163,5 @@ exchanges:
           totalTokens: 18
         metrics:
           latencyMs: 5
-  report:
-    provider: bedrock
-    protocol: bedrock
-    repairs:
-    - {rule: hermes, place: 'reply, characters 13-84', summary: text became a call to Bash, before: '<tool_call>{"name": "Bash", "arguments": {"command": "ls"}}</tool_call>', after: [{arguments: '{"command":"ls"}', id: tmXqDlp0v, name: Bash}]}
-    reply_tool_call_count: 1
-    model: qwen.qwen3-32b-v1:0
-    valid_calls_after: 1
-    attempts:
-    - cause: ''
-      input_tokens: 1
-      output_tokens: 17
-      status: 200
+  report: $same
   end: true

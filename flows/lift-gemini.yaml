@@ -1,8 +1,9 @@
-toolmend_recording: 1
+toolmend_recording: 2
 exchanges:
 
 - recorded: true
   url: https://llm.example/v1beta/models/m:streamGenerateContent?alt=sse
+  name: r3f95fff5
   request:
     contents:
     - role: user
@@ -49,13 +50,9 @@ exchanges:
 
 - recorded: true
   url: https://llm.example/v1beta/models/m:generateContent
-  request:
-    contents:
-    - role: user
-      parts:
-      - text: What is here?
-    tools:
-    - {functionDeclarations: [{name: read_file, parameters: {type: object, properties: {path: {type: string}, limit: {type: integer}}, required: [path]}}, {name: write_file, parameters: {type: object, properties: {path: {type: string}, content: {type: string}}, required: [path, content]}}, {name: Bash, parameters: {type: object, properties: {command: {type: string}, timeout: {type: integer}}, required: [command]}}, {name: search, parameters: {type: object, properties: {query: {type: string}, tags: {type: array, items: {type: string}}}, required: [query]}}, {name: get_time, parameters: {type: object, properties: {}, required: []}}]}
+  name: r3f95fff5
+  based_on: r3f95fff5
+  request: $same
   # The model:
   #   text: ```tool_code
   #   text: print(default_api.search(query="trains", tags=["night"]))
@@ -96,17 +93,5 @@ exchanges:
           finishReason: STOP
         usageMetadata:
           candidatesTokenCount: 17
-  report:
-    provider: generic
-    protocol: gemini
-    repairs:
-    - {rule: tool-code, place: 'reply, characters 0-74', summary: text became a call to search, before: "```tool_code\nprint(default_api.search(query=\"trains\", tags=[\"night\"]))\n```", after: [{arguments: '{"query":"trains","tags":["night"]}', id: tmRyQbZXg, name: search}]}
-    reply_tool_call_count: 1
-    model: m
-    valid_calls_after: 1
-    attempts:
-    - cause: ''
-      input_tokens: null
-      output_tokens: 17
-      status: 200
+  report: $same
   end: true

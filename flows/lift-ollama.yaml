@@ -1,8 +1,9 @@
-toolmend_recording: 1
+toolmend_recording: 2
 exchanges:
 
 - recorded: true
   url: https://llm.example/api/chat
+  name: ra8abd516
   request:
     model: m
     messages:
@@ -53,17 +54,14 @@ exchanges:
 
 - recorded: true
   url: https://llm.example/api/chat
+  name: rc9192b07
+  based_on: ra8abd516
   request:
     model: m
     messages:
     - role: user
       content: What is here?
-    tools:
-    - {type: function, function: {name: read_file, parameters: {type: object, properties: {path: {type: string}, limit: {type: integer}}, required: [path]}}}
-    - {type: function, function: {name: write_file, parameters: {type: object, properties: {path: {type: string}, content: {type: string}}, required: [path, content]}}}
-    - {type: function, function: {name: Bash, parameters: {type: object, properties: {command: {type: string}, timeout: {type: integer}}, required: [command]}}}
-    - {type: function, function: {name: search, parameters: {type: object, properties: {query: {type: string}, tags: {type: array, items: {type: string}}}, required: [query]}}}
-    - {type: function, function: {name: get_time, parameters: {type: object, properties: {}, required: []}}}
+    tools: $same
     stream: false
   # The model:
   #   text: {"name": "read_file", "arguments": {"path": "a.txt"}}

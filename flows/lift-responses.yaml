@@ -1,8 +1,9 @@
-toolmend_recording: 1
+toolmend_recording: 2
 exchanges:
 
 - recorded: true
   url: https://llm.example/v1/responses
+  name: r1d2cfa69
   request:
     model: m
     input:
@@ -98,17 +99,14 @@ exchanges:
 
 - recorded: true
   url: https://llm.example/v1/responses
+  name: r59c9d397
+  based_on: r1d2cfa69
   request:
     model: m
     input:
     - role: user
       content: What is here?
-    tools:
-    - {type: function, name: read_file, parameters: {type: object, properties: {path: {type: string}, limit: {type: integer}}, required: [path]}}
-    - {type: function, name: write_file, parameters: {type: object, properties: {path: {type: string}, content: {type: string}}, required: [path, content]}}
-    - {type: function, name: Bash, parameters: {type: object, properties: {command: {type: string}, timeout: {type: integer}}, required: [command]}}
-    - {type: function, name: search, parameters: {type: object, properties: {query: {type: string}, tags: {type: array, items: {type: string}}}, required: [query]}}
-    - {type: function, name: get_time, parameters: {type: object, properties: {}, required: []}}
+    tools: $same
     stream: false
   # The model:
   #   text: [TOOL_CALLS]Bash[ARGS]{"command": "ls"}

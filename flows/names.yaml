@@ -1,8 +1,9 @@
-toolmend_recording: 1
+toolmend_recording: 2
 exchanges:
 
 - recorded: true
   url: https://api.openai.com/v1/chat/completions
+  name: ra6c7107d
   request:
     model: m
     messages:
@@ -39,6 +40,7 @@ exchanges:
   # The client gets:
   #   call: files.read {"path": "b.txt"}
   mended:
+    name: rcac969eb
     request:
       model: m
       messages:
@@ -85,6 +87,7 @@ exchanges:
 
 - recorded: true
   url: https://api.anthropic.com/v1/messages
+  name: rcfa704e7
   request:
     model: m
     messages:
@@ -129,6 +132,7 @@ exchanges:
   # The client gets:
   #   call: list {"filter[name]":"a"}
   mended:
+    name: r5f01217d
     request:
       model: m
       messages:

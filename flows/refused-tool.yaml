@@ -1,8 +1,9 @@
-toolmend_recording: 1
+toolmend_recording: 2
 exchanges:
 
 - recorded: true
   url: https://llm.example/v1/chat/completions
+  name: r851466cb
   request:
     model: m
     messages:

@@ -1,8 +1,9 @@
-toolmend_recording: 1
+toolmend_recording: 2
 exchanges:
 
 - recorded: true
   url: https://generativelanguage.googleapis.com/v1beta/models/gemini-2.5-flash:streamGenerateContent?alt=sse
+  name: r3f95fff5
   request:
     contents:
     - role: user
@@ -56,6 +57,7 @@ exchanges:
 
 - recorded: true
   url: https://generativelanguage.googleapis.com/v1beta/openai/chat/completions
+  name: r952a4b1c
   request:
     model: gemini-2.5-flash
     messages:

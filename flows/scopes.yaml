@@ -1,4 +1,4 @@
-toolmend_recording: 1
+toolmend_recording: 2
 exchanges:
 
 - recorded: true
@@ -15,7 +15,7 @@ exchanges:
     provider: gemini
     protocol: oauth
     repairs:
-    - {rule: oauth, place: scope, summary: added https://www.googleapis.com/auth/generative-language.retriever, before: [https://www.googleapis.com/auth/cloud-platform], after: [https://www.googleapis.com/auth/cloud-platform, https://www.googleapis.com/auth/generative-language.retriever]}
+    - {rule: oauth, place: scope, summary: 'added https://www.googleapis.com/auth/generative-language.retriever', before: ['https://www.googleapis.com/auth/cloud-platform'], after: ['https://www.googleapis.com/auth/cloud-platform', 'https://www.googleapis.com/auth/generative-language.retriever']}
   end: true
 
 - recorded: true

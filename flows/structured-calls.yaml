@@ -1,8 +1,9 @@
-toolmend_recording: 1
+toolmend_recording: 2
 exchanges:
 
 - recorded: true
   url: https://llm.example/v1/chat/completions
+  name: ra8abd516
   request:
     model: m
     messages:
@@ -66,6 +67,7 @@ exchanges:
 
 - recorded: true
   url: https://llm.example/v1/messages
+  name: r43bd71f2
   request:
     model: m
     messages:
@@ -154,6 +156,7 @@ exchanges:
 
 - recorded: true
   url: https://llm.example/v1/responses
+  name: r1d2cfa69
   request:
     model: m
     input:

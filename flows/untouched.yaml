@@ -1,8 +1,9 @@
-toolmend_recording: 1
+toolmend_recording: 2
 exchanges:
 
 - recorded: true
   url: https://llm.example/v1/chat/completions
+  name: ra8abd516
   request:
     model: m
     messages:
@@ -58,18 +59,9 @@ exchanges:
 
 - recorded: true
   url: https://llm.example/v1/chat/completions
-  request:
-    model: m
-    messages:
-    - role: user
-      content: What is here?
-    tools:
-    - {type: function, function: {name: read_file, parameters: {type: object, properties: {path: {type: string}, limit: {type: integer}}, required: [path]}}}
-    - {type: function, function: {name: write_file, parameters: {type: object, properties: {path: {type: string}, content: {type: string}}, required: [path, content]}}}
-    - {type: function, function: {name: Bash, parameters: {type: object, properties: {command: {type: string}, timeout: {type: integer}}, required: [command]}}}
-    - {type: function, function: {name: search, parameters: {type: object, properties: {query: {type: string}, tags: {type: array, items: {type: string}}}, required: [query]}}}
-    - {type: function, function: {name: get_time, parameters: {type: object, properties: {}, required: []}}}
-    stream: true
+  name: ra8abd516
+  based_on: ra8abd516
+  request: $same
   # The model:
   #   text: Let me look.
   #   call: Bash {"command": "ls"}
