@@ -2,6 +2,7 @@
 
 import base64
 import json
+from unittest.mock import patch
 
 import pytest
 from hypothesis import given
@@ -21,6 +22,7 @@ from toolmend.proxy.recordings.compare import replay
 from toolmend.proxy.recordings.recording import Recording
 from toolmend.proxy.recordings.redaction import redacted_copy
 from toolmend.report import Kind
+from toolmend.wire.bedrock.invoke import ChunkStream
 from toolmend.wire.protocols import protocol_for
 from toolmend.wire.transcript import transcribe
 
@@ -56,6 +58,18 @@ def test_a_stream_is_mended_as_that_of_messages_wherever_it_is_cut(size, chunk_s
     plain = exchange(path="/v1/messages").mend_reply(body_of(reply("anthropic", parts, size)))
     assert events == [json.loads(line[6:]) for line in plain.splitlines() if line.startswith(b"data: ")]
     assert events[-2]["delta"]["stop_reason"] == "tool_use"
+
+
+@pytest.mark.parametrize("damaged", [False, True])
+def test_frames_that_come_one_by_one_give_the_same_with_few_of_them_parsed(damaged):
+    frames = invoke_reply([f"{'Søk i mappen. ' * 30}\n{LS_TEXT}"], 4).body
+    if damaged:
+        frames[80] = frames[80].replace(b"abcdefgh", b"abcdefgi")
+    stream = exchange().reply_stream(EVENT_STREAM)
+    with patch.object(ChunkStream, "decode", autospec=True, side_effect=ChunkStream.decode) as decode:
+        mended = b"".join(map(stream.feed, frames)) + stream.close()
+    assert mended == exchange().mend_reply(b"".join(frames))
+    assert decode.call_count < len(frames) / 3
 
 
 def test_a_stream_that_stops_in_a_call_ends_with_an_exception():

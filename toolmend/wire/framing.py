@@ -3,7 +3,7 @@
 import re
 from abc import ABC, abstractmethod
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, Protocol
 
 from toolmend import jsonio
 
@@ -25,6 +25,15 @@ class Frame:
     changed: bool = False
 
 
+class Wrapping(Protocol):
+    """Converts between a binary frame and the event in it, as a line of JSON."""
+
+    def unwrap(self, chunk: bytes) -> bytes:
+        """Empty unless `chunk` is one whole frame of the usual kind."""
+
+    def wrap(self, line: bytes) -> bytes: ...
+
+
 class Framer(ABC):
     """`pending` holds the bytes of the frame that is not complete yet.
 
@@ -37,6 +46,7 @@ class Framer(ABC):
     comment = b""  # The same, for a reader that takes comments.
     gap = b""  # Ends a frame that lacks its end.
     closer = b""  # Ends the body.
+    wrapping: Wrapping | None = None  # With it, a binary stream's text takes the short way too.
 
     def __init__(self) -> None:
         self.pending = bytearray()

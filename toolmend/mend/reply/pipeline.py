@@ -34,7 +34,7 @@ class Pipeline:
         self._outcome = Outcome(protocol.retry_support, plan.report, whole=framer.whole)
         self._report = plan.report
         self._limit = plan.rules.limits.held_bytes
-        self.text_run = TextRun(self._limit)
+        self.text_run = TextRun(self._limit, framer.wrapping)
         self._out = out
         self._unread: deque[Frame] = deque()
         self._queue: deque[QueuedFrame | QueuedText] = deque()

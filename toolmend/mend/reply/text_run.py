@@ -5,7 +5,7 @@ import re
 from toolmend import jsonio
 from toolmend.scan.scanner import ALWAYS, Scanner
 from toolmend.wire.forms import form_of
-from toolmend.wire.framing import Frame
+from toolmend.wire.framing import Frame, Wrapping
 
 _MOST_TRIES = 16  # For one reply. Some servers' events have no steady form.
 _LONGEST_RUN = 1 << 20
@@ -20,8 +20,9 @@ class TextRun:
     It saves 5 µs a chunk in a tight loop, but 30 to 50 µs when chunks come 2 ms apart, as a model's do.
     """
 
-    def __init__(self, largest_frame: int) -> None:
+    def __init__(self, largest_frame: int, wrapping: Wrapping | None) -> None:
         self.waiting = b""
+        self._wrapping = wrapping
         self._longest = min(largest_frame, _LONGEST_RUN)
         self._pattern = re.compile(rb"(?!)")
         self._last_form = b""
@@ -36,6 +37,9 @@ class TextRun:
 
     def begin(self, frame: Frame, text: str, scanner: Scanner) -> None:
         """After a frame with only `text` has gone out as it came, and nothing else is held."""
+        if self._wrapping:
+            line = self._wrapping.unwrap(frame.raw)
+            frame = Frame(line, payload=line[:-1], tail=line[-1:])
         if self._pattern.fullmatch(frame.raw):
             self._last_form = b""
         elif not self._learn(frame, text):
@@ -49,7 +53,7 @@ class TextRun:
         if not self._scanner:
             return None
         self._room -= len(chunk)
-        event = self._pattern.fullmatch(chunk)
+        event = self._pattern.fullmatch(self._wrapping.unwrap(chunk) if self._wrapping else chunk)
         text = event and jsonio.glance(event[1])
         if not text or self._room < 0:
             return None
@@ -77,7 +81,8 @@ class TextRun:
             self._unscanned = ""
         text = jsonio.dumps("".join(self._sent_texts))
         self._sent_texts.clear()
-        return event.string[: event.start(1)] + text + event.string[event.end(1) :]
+        joined = event.string[: event.start(1)] + text + event.string[event.end(1) :]
+        return self._wrapping.wrap(joined) if self._wrapping else joined
 
     def _scan(self, scanner: Scanner, chunk: bytes, text: str) -> bytes | None:
         try:

@@ -1,6 +1,7 @@
 """AWS's binary event stream. A frame is two lengths, their checksum, headers, a payload and a checksum of it all."""
 
 import binascii
+import re
 import struct
 from collections.abc import Callable
 from functools import lru_cache
@@ -142,6 +143,27 @@ def unwrapped(chunk: Json) -> bytes:
 
 def wrapped(event: bytes) -> Json:
     return {"bytes": binascii.b2a_base64(event, newline=False).decode()}
+
+
+class ChunkWrapping:
+    """For InvokeModel's frames as Bedrock writes them, in which "p" is padding."""
+
+    _HEAD = _head("event", "chunk")
+    _USUAL = re.compile(
+        rb'(?s:.{%d})%s\{"bytes": ?"([^"]*+)"(?:, ?"p": ?"\w*+")?\}(?s:.{%d})' % (_PRELUDE, re.escape(_HEAD), _CHECKSUM)
+    )
+
+    def unwrap(self, chunk: bytes) -> bytes:
+        usual = self._USUAL.fullmatch(chunk)
+        if not usual or _LENGTHS.unpack_from(chunk) != (len(chunk), len(self._HEAD)) or not _is_intact(chunk):
+            return b""
+        try:
+            return binascii.a2b_base64(usual[1]) + b"\n"
+        except ValueError:
+            return b""
+
+    def wrap(self, line: bytes) -> bytes:
+        return _pack(self._HEAD, jsonio.dumps(wrapped(line)))
 
 
 def edit_payloads(body: bytes, edit: Callable[[bytes], bytes]) -> bytes:

@@ -20,6 +20,8 @@ _CHUNK = re.compile(rb'"bytes": ?"([^"]*+)"')
 class ChunkStream(eventstream.EventStream):
     """A frame's `data` is the Messages event that it carries."""
 
+    wrapping = eventstream.ChunkWrapping()
+
     def decode(self, frame: Frame) -> bool:
         if not super().decode(frame):
             return False
@@ -36,7 +38,7 @@ class ChunkStream(eventstream.EventStream):
             return frame.raw
         if frame.data.get("type") == "error":  # As an exception, it makes AWS's own SDKs raise too.
             return super().render(super().new({"modelStreamErrorException": frame.data["error"]}))
-        return super().render(super().new({"chunk": eventstream.wrapped(jsonio.dumps(frame.data))}))
+        return self.wrapping.wrap(jsonio.dumps(frame.data))
 
     def new(self, data: Any, event: str = "") -> Frame:
         return Frame(data=data, changed=True)
