@@ -74,8 +74,7 @@ class Checker:
     def accepts(self, value: Any, node: Any = None) -> bool:
         _followed.count = 0
         try:
-            with remembering():
-                return self._compiled.fits(value, self.root if node is None else node)
+            return self._compiled.check(value, self.root if node is None else node)
         except _CANNOT_TELL:
             return True
 

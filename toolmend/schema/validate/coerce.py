@@ -14,7 +14,7 @@ from toolmend.schema.validate.check import Checker
 from toolmend.schema.validate.compiled import remembering
 
 _WORDS = {"true": True, "false": False, "null": None, "none": None}
-_SHORT_INTEGER = re.compile(r"0|-?[1-9][0-9]{0,14}")
+_SHORT_NUMBER = re.compile(r"(?:0|-?[1-9][0-9]{0,14})(?P<fraction>\.[0-9]{1,15})?")
 _SCALARS = frozenset((str, int, float, bool, type(None)))
 _MOST_STEPS = 500_000
 
@@ -26,7 +26,9 @@ def typed_call(tool: Tool, arguments: Json, checker: Checker, depth: int = 128) 
             return Call(tool, arguments)
         typed = _Coercion(checker, depth).fit(arguments, checker.root)
         faults = () if tool.freeform else tuple(checker.faults(typed))
-    return Call(tool, typed, "", tuple(_conversions(arguments, typed, "$")), faults)
+    conversions: list[Conversion] = []
+    _note_conversions(arguments, typed, "$", conversions)
+    return Call(tool, typed, "", tuple(conversions), faults)
 
 
 class _Coercion:
@@ -41,6 +43,10 @@ class _Coercion:
         self._untyped_in: dict[int, bool] = {}
 
     def fit(self, value: Any, node: Any) -> Any:
+        if type(value) is str:  # Most values are settled here, with no search among branches.
+            for reading in (value, *_word_or_number(value)):
+                if self._checker.accepts(reading, node):
+                    return reading
         return self._once(self._fit, value, self._once(self._first_alike, node))
 
     def _once[R](self, work: Callable[..., R], *given: Any) -> R:
@@ -134,10 +140,8 @@ class _Coercion:
 
     def _parsed(self, text: str) -> list[Any]:
         text = text.strip()
-        if text.lower() in _WORDS:
-            return [_WORDS[text.lower()]]
-        if _SHORT_INTEGER.fullmatch(text):
-            return [int(text)]
+        if plain := _word_or_number(text):
+            return plain
         if not (jsonio.NUMBER.fullmatch(text) or text.startswith(("[", "{", "(", '"'))):
             return []
         try:
@@ -147,6 +151,16 @@ class _Coercion:
         if isinstance(value, str) and value.startswith(("[", "{")):
             return [value, *self._parsed(value)]
         return [value]
+
+
+def _word_or_number(text: str) -> list[Any]:
+    """Its one reading, if it is plainly that."""
+    number = _SHORT_NUMBER.fullmatch(text)
+    if number:
+        return [jsonio.decimal(text) if number["fraction"] else int(text)]
+    if text.lower() in _WORDS:
+        return [_WORDS[text.lower()]]
+    return []
 
 
 def _may_be(value: Any, branch: Json) -> bool:
@@ -167,21 +181,27 @@ def _holds_untyped(value: Any, known: dict[int, bool]) -> bool:
     if id(value) in known:
         return known[id(value)]
     if isinstance(value, dict):
-        holds = any("\\_" in key or _holds_untyped(each, known) for key, each in value.items())
+        members: Any = value.values()
+        holds = "\\_" in " ".join(value)
     else:
-        holds = not _SCALARS.issuperset(map(type, value)) and any(_holds_untyped(each, known) for each in value)
+        members = value
+        holds = False
+    if not holds and not _SCALARS.issuperset(map(type, members)):
+        holds = any(_holds_untyped(each, known) for each in members)
     known[id(value)] = holds
     return holds
 
 
-def _conversions(before: Any, after: Any, path: str) -> Iterator[Conversion]:
+def _note_conversions(before: Any, after: Any, path: str, found: list[Conversion]) -> None:
     if before is after or isinstance(before, Untyped):
         return
-    if type_of(before) != type_of(after):
-        yield Conversion(path, type_of(before), type_of(after))
+    old_type = type_of(before)
+    new_type = type_of(after)
+    if old_type != new_type:
+        found.append(Conversion(path, old_type, new_type))
     elif isinstance(before, dict):
         for old, (key, new) in zip(before.values(), after.items(), strict=True):
-            yield from _conversions(old, new, f"{path}.{key}")
+            _note_conversions(old, new, f"{path}.{key}", found)
     elif isinstance(before, list):
         for at, (old, new) in enumerate(zip(before, after, strict=True)):
-            yield from _conversions(old, new, f"{path}[{at}]")
+            _note_conversions(old, new, f"{path}[{at}]", found)

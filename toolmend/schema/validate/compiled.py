@@ -76,6 +76,15 @@ class CompiledCheck:
         self._slowly = slowly
         self._tests: dict[int, _Compiled] = {}
 
+    def check(self, value: Any, node: Any) -> bool:
+        """`fits`, whether or not the caller is `remembering`."""
+        if _verdicts.get(None) is None:
+            with remembering():
+                return self.fits(value, node)
+        if isinstance(value, (dict, list)):
+            return self.fits(value, node)
+        return self._test(node)(value)  # Remembering would cost more than the test.
+
     def fits(self, value: Any, node: Any) -> bool:
         """Only while `remembering`."""
         verdicts = _verdicts.get()
@@ -85,10 +94,10 @@ class CompiledCheck:
         return verdicts[key].fits
 
     def _test(self, node: Any) -> Test:
-        if not node or not isinstance(node, dict):
-            return _never if node is False else _always
         compiled = self._tests.get(id(node))  # Looked up only once, since another thread may clear them.
         if compiled is None:
+            if not node or not isinstance(node, dict):
+                return _never if node is False else _always
             if len(self._tests) >= _MOST_TESTS:
                 self._tests.clear()
             compiled = _Compiled(_all_of(list(self._parts(node))), node)
@@ -115,10 +124,18 @@ class CompiledCheck:
         named = {name: self._test(each) for name, each in jsonio.child(node, "properties").items()}
         # Beside patterns that are not run, no key is known to be additional.
         other = _always if "patternProperties" in node else self._test(node.get("additionalProperties"))
-        return lambda value: (
-            not isinstance(value, dict)
-            or (value.keys() >= required and all(named.get(key, other)(each) for key, each in value.items()))
-        )
+
+        def test(value: Any) -> bool:
+            if not isinstance(value, dict):
+                return True
+            if not value.keys() >= required:
+                return False
+            for key, each in value.items():  # noqa: SIM110  # A generator would cost more than most members' tests.
+                if not named.get(key, other)(each):
+                    return False
+            return True
+
+        return test
 
     def _items(self, node: Json) -> Test:
         positions = [*map(self._test, listed(node, "prefixItems"))]
@@ -176,6 +193,9 @@ def _sized(kind: Any, compare: Callable[[Any, Any], bool], bound: Any) -> Test:
 
 
 def _all_of(tests: list[Test]) -> Test:
+    if len(tests) == 2:  # Usually a type and its members. A generator would cost more than both.
+        first, second = tests
+        return lambda value: first(value) and second(value)
     return tests[0] if len(tests) == 1 else lambda value: all(test(value) for test in tests)
 
 

@@ -20,7 +20,7 @@ from toolmend.proxy.recordings.readable.exchanges import flow_from
 from toolmend.proxy.recordings.readable.layout import VERSION, WHOLE, Mistake, starts_of_exchanges
 from toolmend.rules.source import RuleError, Source, Steps, decode, parse, suggestion
 from toolmend.rules.validate import first_mistake
-from toolmend.schema.validate.compiled import CompiledCheck, remembering
+from toolmend.schema.validate.compiled import CompiledCheck
 
 if TYPE_CHECKING:
     from jsonschema import Draft202012Validator
@@ -130,7 +130,7 @@ class _Reader:
                 self._expander.expand(entry)
             elif isinstance(entry, dict) and "based_on" in entry:
                 raise Mistake(f"'based_on' needs 'toolmend_recording: {VERSION}'", "based_on")
-            if not _fits(entry):
+            if not _QUICK_CHECK.check(entry, _SCHEMA):
                 self._explain(source, steps, entry)
                 return
             self.found.flows.append(flow_from(entry))
@@ -154,11 +154,6 @@ class _Reader:
             self.found.faults.append(str(RuleError(source.file, None, cause)))
         else:
             self.add_fault(source.error(steps, cause))
-
-
-def _fits(entry: Any) -> bool:
-    with remembering():
-        return _QUICK_CHECK.fits(entry, _SCHEMA)
 
 
 def _definition(reference: str) -> Any:
