@@ -1,13 +1,16 @@
 """Calls in markup that no dialect reads: the model is asked again, but never about an answer that only names a tool."""
 
 import json
+import random
+import re
 
 import pytest
 
 from tests.support.exchanges import PATHS, body_of, exchange, mended, request_for
 from tests.support.replies import Native, reply
+from tests.support.scanning import scan
 from tests.support.second_requests import talk
-from tests.support.tools import LS, LS_TEXT, READ, READ_TEXT
+from tests.support.tools import LS, LS_TEXT, READ, READ_TEXT, TOOLS
 from toolmend.report import Kind
 
 CHAT = "openai-chat"
@@ -25,6 +28,8 @@ CALLS = [
     "<tool_call>read_file<k>path</k><v>a.txt</v></tool_call>",
     '<|run|>read_file<|with|>{"path": "a.txt"}',
     "[CALL]read_file path=a.txt\n[/CALL]",
+    f"<tool>{json.dumps(READ)}</tool>",
+    "<tool_call>\nname: read_file\npath: a.txt\n</tool_call>",
     "%%run read_file\n@path = a.txt\n%%end",
 ]
 NO_CALLS = [
@@ -56,6 +61,11 @@ NO_CALLS = [
     '{"tool": "Bash", "command": "ls", "took": "2 s"}',
     '{"tool": "read_file", "takes": {"path": "string"}}',
     '["read_file", "path"]',
+    f"<answer>{json.dumps(READ)}</answer>",
+    f"<tools>{json.dumps(TOOLS[0])}</tools>",
+    "<function>read_file(path: string)</function>",
+    "<function><name>Bash</name><command>ls</command><timeout>",
+    f"{ELEMENTS}\nAnd then:\n<function><name>Bash</name><command>ls</command></function>",
     "NOTE: search query: cats",
 ]
 
@@ -84,6 +94,10 @@ def test_markup_that_ends_the_reply_is_asked_for_again(markup):
 def test_an_answer_is_not(text):
     outcome = asked(text)
     assert (len(outcome.requests), outcome.body) == (1, body_of(reply(CHAT, [text])))
+
+
+def test_markup_in_unfinished_reasoning_is_an_empty_reply():
+    assert asked(f"<think>Perhaps {ELEMENTS}", "No.").report.attempts[-1].cause == "an empty reply"
 
 
 def test_nor_is_what_was_asked_for_or_quoted():
@@ -135,3 +149,12 @@ def test_a_value_that_has_swallowed_the_next_parameter_is_only_reported(command,
     answer = reply(CHAT, [Native("Bash", json.dumps({"command": command}))])
     assert mended(begun, answer) == body_of(answer)
     assert [each.kind for each in begun.report.problems] == [Kind.UNREADABLE_ARGUMENTS] * is_reported
+
+
+def test_any_mixture_of_markup_is_judged_without_a_fault_and_stays_as_it_is():
+    rng = random.Random(1)
+    pieces = [piece for text in CALLS + NO_CALLS for piece in re.split(r"(?=[<{\n])", text)]
+    for _ in range(300):
+        text = "".join(rng.choices(pieces, k=rng.randint(1, 6)))
+        scanned = scan(text)
+        assert scanned.calls or scanned.text == text

@@ -12,6 +12,8 @@ from toolmend.scan.grammars import GRAMMARS
 from toolmend.scan.grammars.reading import Enclosure, Reading, Written
 from toolmend.scan.markers import Markers
 
+NOT_THE_WHOLE_REPLY = "with no marker, this form counts only as the whole reply"
+
 _MOST_WRAPPERS = 4
 _MOST_CLOSERS = 8
 _FENCE = re.compile("```|~~~")
@@ -185,7 +187,7 @@ class BlockReader:
         if block.dialect.name not in self._markers.on or not (block.marked or self._markers.markerless):
             return "the dialect is switched off for this exchange"
         if block.only_whole and not block.objection and (not first or self._goes_on(block)):
-            return "with no marker, this form counts only as the whole reply"
+            return NOT_THE_WHOLE_REPLY
         return block.objection
 
     def _body(self, at: int, stack: list[Wrapper], first: bool) -> tuple[Body, Reading] | Failure | None:

@@ -13,7 +13,7 @@ from bisect import bisect_right
 from dataclasses import dataclass, field
 
 from toolmend.scan import fake_results, mentions, sentences
-from toolmend.scan.blocks import CallBlock, Failure, Wrapper
+from toolmend.scan.blocks import NOT_THE_WHOLE_REPLY, CallBlock, Failure, Wrapper
 from toolmend.scan.buffer import Buffer
 from toolmend.scan.config import NotLifted, ScanConfig, UnknownTool
 from toolmend.scan.containers import ContainerTracker, PrecedingText, inside_tags
@@ -248,7 +248,8 @@ class CallGroups:
             calls = self._config.admit(block, len(self._edits.lifted))
         except NotLifted as refusal:
             end = base + block.end
-            self._edits.miss(base + at, end, block.dialect.name, str(refusal), was_read=bool(block.calls))
+            was_read = bool(block.calls) and str(refusal) != NOT_THE_WHOLE_REPLY  # Its marker may be an unknown one.
+            self._edits.miss(base + at, end, block.dialect.name, str(refusal), was_read=was_read)
             if isinstance(refusal, UnknownTool) and block.marked and not block.doubtful:
                 attempt = FailedAttempt(base + at, end, group.before, end, unknown_tool=refusal.call.name)
                 if len(block.calls) == 1:

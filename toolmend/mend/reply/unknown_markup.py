@@ -29,7 +29,9 @@ _OPENER = re.compile(r"<[\w|｜]|\[[A-Z_]{4}|\[\[|%%|@@|[A-Z]{4}:")
 _TAG = re.compile(r"(<[\w|｜/][^<>]{0,1000}>|\[/?[A-Z_]{3,30}\]|\[\[|\]\]|%%\w*|@@\w*)")
 _ELEMENT = re.compile(r"<(/?)([\w:.-]+)[\s=>/]")
 _WORD = re.compile(r"[\w.-]+")
-_ASSIGNED_KEY = re.compile(r"""(?<![\w.-])([\w.-]++)["']? ?[=:](?!["']?\Z)""")
+_PAIR = re.compile(r"""(?<![\w.-])([\w.-]++)["']? ?[=:] ?["']?(?=([\w<]*))""")  # A key, and its value's first word.
+# A line, or a line of tags with the further lines that start with one, and the next.
+_HEAD = re.compile(r"(?:(?:<[^<>\n]*+>[ \t]*+)++\r?\n(?:[ \t]*+<[^\n]*+\n)*+)?[^\n]*+")
 _LINE_OF_OTHER_MARKUP = re.compile(r"[ \t]*[|#>/+*-]| {4}|\t")
 
 # These are words of markup, which models write alike in every language.
@@ -72,11 +74,17 @@ def unknown_markup(plan: Plan, scanner: Scanner, text: str) -> UnknownMarkup | N
         if calls:
             return UnknownMarkup(calls[0].tool.name, answer_start, calls)
     skipped = [*((start, end) for start, end, _ in scanner.quoted), *scanner.reasoning]
+    is_first = True  # Asking about later markup alone would leave out a call.
     for opener in islice(_OPENER.finditer(text, answer_start, answer_start + _MOST_SEARCHED), _MOST_TRIES):
         start = opener.start()
-        name = _tool_with_parameter(plan.names, text[start : start + 2 * _REACH])
-        if name and not any(first <= start < end for first, end in skipped):
-            return UnknownMarkup(name, start, _ending_calls(plan, text, start))
+        name = _tool_in_head(plan.names, text, start)
+        if not name or any(first <= name.start() < end for first, end in skipped):
+            continue
+        calls = _ending_calls(plan, text, start) if is_first else []
+        is_first = False
+        keys = "|".join(map(re.escape, plan.names.parameters(name[0])))
+        if calls or re.search(rf"""\b(?:{keys})["']? ?[=:>]""", text[name.end() : name.end() + _REACH]):
+            return UnknownMarkup(name[0], start, calls)
     return None
 
 
@@ -86,19 +94,12 @@ def _past_closer(text: str, reasoning_end: int) -> int:
     return len(text) - len(rest.lstrip())
 
 
-def _tool_with_parameter(names: ToolNames, markup: str) -> str:
-    """The tool's name must stand in the first paragraph's markup, and not in prose below it."""
-    lines = markup[:_REACH].split("\n")
-    end = len(lines[0][:_REACH])
-    for line in lines[1:]:
-        if not line.lstrip().startswith("<"):
-            break
-        end += len(line) + 1
-    for word in _WORD.finditer(markup, 0, end):
-        keys = "|".join(map(re.escape, names.parameters(word[0])))
-        if keys and re.search(rf"""\b(?:{keys})["']? ?[=:<>]|["'](?:{keys})["']""", markup[word.end() :]):
-            return word[0]
-    return ""
+def _tool_in_head(names: ToolNames, text: str, start: int) -> re.Match[str] | None:
+    """The name of a tool with parameters, in the first lines of the markup at `start`."""
+    head = _HEAD.match(text, start, start + _REACH)
+    if not (head and names.named_in(head[0])):
+        return None
+    return next((word for word in _WORD.finditer(text, *head.span()) if names.parameters(word[0])), None)
 
 
 def _ending_calls(plan: Plan, text: str, start: int) -> list[UnknownCall]:
@@ -165,46 +166,83 @@ def _in_tags(names: ToolNames, markup: str) -> list[UnknownCall]:
     """Raises _NoCall if anything stands between the tags but names, keys, values and a stray word or two."""
     pieces = _TAG.split(markup)
     _check_tags(names, pieces[1::2])
-    calls: list[UnknownCall] = []
-    lead = ""  # The tags before the first name.
-    open_key = ""  # The parameter whose value comes next.
-    stray_words = 0
+    reader = _TagReader(names)
     for at, piece in enumerate(pieces):
-        is_tag = at % 2
-        parameters = names.parameters(calls[-1].tool.name) if calls else frozenset()
-        words = _WORD.findall(piece)
-        if piece.startswith("</") or not piece.strip():
-            pass
-        elif open_key and not is_tag:
-            if describes_parameters({open_key: piece.strip()}):
-                raise _NoCall
-            calls[-1].keys.append(open_key)
-            open_key = ""
-        else:
-            tool = None if parameters.intersection(words[:3]) else _first_tool(names, words[:3])
-            if tool:
-                calls.append(UnknownCall(tool, lead))
-                lead = ""
-                parameters = names.parameters(tool.name)
-            named = [word for word in words if word in parameters]
-            assigned = [key for key in _ASSIGNED_KEY.findall(piece) if key in parameters]
-            if is_tag and named and "value=" in piece:
-                assigned = named[-1:]
-            if assigned:
-                calls[-1].keys += dict.fromkeys(assigned)
-            elif named:
-                open_key = named[-1]
-            if not is_tag and (_is_prose(piece) or (words[1:] and not assigned)):
-                raise _NoCall
-            stray_words += not (is_tag or tool or named)
-        if calls:
-            calls[-1].written += piece
-        else:
-            lead += piece
-    is_garbled = any(len(set(each.keys)) < len(each.keys) for each in calls)
-    if not calls or is_garbled or stray_words > _MOST_STRAY_WORDS * len(calls) or _trails_off(pieces[-1]):
+        reader.read(piece, is_tag=at % 2 == 1)
+    calls = reader.calls
+    is_garbled = reader.open_key or any(len(set(each.keys)) < len(each.keys) for each in calls)
+    if is_garbled or reader.stray_words > _MOST_STRAY_WORDS * len(calls) or _trails_off(pieces[-1]):
         raise _NoCall
     return calls
+
+
+class _TagReader:
+    """Takes the tags and the texts between them in turn. `open_key` is the parameter whose value comes next."""
+
+    def __init__(self, names: ToolNames) -> None:
+        self._names = names
+        self._parameters = frozenset[str]()  # Of the last call's tool.
+        self._lead = ""  # What came before the first name.
+        self.calls: list[UnknownCall] = []
+        self.open_key = ""
+        self.stray_words = 0
+
+    def read(self, piece: str, *, is_tag: bool) -> None:
+        content = piece.strip()
+        if not content or content.startswith("</"):
+            pass
+        elif is_tag:
+            self._read_words(content, is_tag=True)
+        elif self.open_key:
+            self._give({self.open_key: content})
+            self.open_key = ""
+        elif content.startswith(("{", "[")):
+            self._read_json(read_value(content))
+        else:
+            self._read_words(content, is_tag=False)
+        if self.calls:
+            self.calls[-1].written += piece
+        else:
+            self._lead += piece
+
+    def _begin(self, tool: Tool) -> None:
+        self.calls.append(UnknownCall(tool, self._lead))
+        self._lead = ""
+        self._parameters = self._names.parameters(tool.name)
+
+    def _give(self, arguments: dict[str, Any]) -> None:
+        if not (self.calls and arguments.keys() <= self._parameters) or describes_parameters(arguments):
+            raise _NoCall
+        self.calls[-1].keys += arguments
+
+    def _read_json(self, value: Any) -> None:
+        """The arguments of the tool that was just named, or one whole call."""
+        if self.calls and not self.calls[-1].keys:
+            self._give(read_arguments(value))
+            return
+        call, *others = _in_json(self._names, value, in_envelope=True)
+        if others:
+            raise _NoCall
+        self._begin(call.tool)
+        self.calls[-1].keys = call.keys
+
+    def _read_words(self, piece: str, *, is_tag: bool) -> None:
+        words = _WORD.findall(piece)
+        tool = None if self._parameters.intersection(words[:3]) else _first_tool(self._names, words[:3])
+        if tool:
+            self._begin(tool)
+        named = [word for word in words if word in self._parameters]
+        pairs = dict(_PAIR.findall(piece))
+        assigned = {key: value for key, value in pairs.items() if key in self._parameters}
+        if is_tag and named and "value" in pairs:
+            assigned = {named[-1]: pairs["value"]}
+        if assigned:
+            self._give(assigned)
+        elif named:
+            self.open_key = named[-1]
+        if not is_tag and (_is_prose(piece) or (words[1:] and not assigned)):
+            raise _NoCall
+        self.stray_words += not (is_tag or tool or named)
 
 
 def _check_tags(names: ToolNames, tags: list[str]) -> None:
