@@ -432,6 +432,20 @@ def test_a_loop_is_reported_and_never_steered(protocol, results, is_loop):
     assert [each.kind for each in outcome.report.problems] == [Kind.LOOP] * is_loop
 
 
+@pytest.mark.parametrize(
+    ("second", "why"),
+    [
+        ([UNKNOWN], "the model sent a call to an unknown tool"),
+        ([LS_TEXT], "the model made another call, or changed its values"),
+        (["I cannot."], "the model made no usable call"),
+        (reply(CHAT, ["Let me"], cut=True), "the new reply was cut off"),
+        (Answer(b"{}", status=429), "the provider answered with status 429"),
+    ],
+)
+def test_the_report_says_why_asking_again_did_not_help(second, why):
+    assert asked(CHAT, [[NO_PATH], second]).report.warnings[-1].endswith(f"did not help: {why}")
+
+
 # Where it is not done
 
 

@@ -16,7 +16,7 @@ from toolmend.mend.plan import Plan
 from toolmend.mend.reply.admission import forbidden
 from toolmend.mend.reply.output import note_faults
 from toolmend.mend.reply.stream import ReplyStream
-from toolmend.mend.retry.corrections import corrections_from
+from toolmend.mend.retry.corrections import corrections_from, why_no_help
 from toolmend.mend.retry.defects import Corrections, RetryReason
 from toolmend.mend.retry.failed_attempts import LONGEST_CALL
 from toolmend.mend.retry.kept_reply import KeptReply
@@ -67,6 +67,7 @@ class ModelRetry:
         self._retry: RetryRequest | None = None
         self._was_unparsed = False  # The last attempt was an error about the model's own output.
         self._spent = Usage()
+        self._why_no_help = ""  # Of the newest attempt.
         self._constraint_was_refused = False
         self._model = (plan.host, plan.protocol.name, plan.report.model)
         self._corrected: bytes | None = None
@@ -96,6 +97,7 @@ class ModelRetry:
         if not self.keeps_back:
             self._was_unparsed = status in _REFUSAL_STATUSES and _is_unparsed(self._plan, body)
             return self._was_unparsed
+        self._why_no_help = f"the provider answered with status {status}"
         if self._retry and self._retry.constrained and status in _REFUSAL_STATUSES:
             self._left += 1
             self._constraint_was_refused = True
@@ -112,6 +114,7 @@ class ModelRetry:
         if body is not None:
             self._left -= 1
             self.asked += 1
+            self._why_no_help = "no whole reply came"
         return body
 
     def withheld(self) -> bytes:
@@ -122,7 +125,8 @@ class ModelRetry:
         if self._corrected is not None:
             return self._corrected
         if self.asked:
-            self._report.warn(f"asking again after {self.reason} did not help", Kind.ASKED_AGAIN, "reply")
+            message = f"asking again after {self.reason} did not help: {self._why_no_help}"
+            self._report.warn(message, Kind.ASKED_AGAIN, "reply")
         return b"".join(first.kept_back)
 
     # The request
@@ -200,6 +204,8 @@ class ModelRetry:
         if corrections:
             self._corrected = self._rest_with(first, corrections)
             self._report_help(first.review, corrections)
+        else:
+            self._why_no_help = why_no_help(later.review)
 
     def _rest_with(self, first: FirstReply, corrections: Corrections) -> bytes:
         """The tokens are left as they are if the last event that counts them has gone out."""

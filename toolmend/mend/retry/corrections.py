@@ -35,6 +35,17 @@ def corrections_from(plan: Plan, first: Review, second: Review, *, constrained: 
     return Corrections(text=second.text) if may_be_prose and second.text else None
 
 
+def why_no_help(second: Review) -> str:
+    """For a reply that gives no corrections."""
+    if second.ending is not Ending.NORMAL:
+        return "the new reply was cut off"
+    if second.defects:
+        return f"the model sent {second.defects[0].reason}"
+    if second.well_formed:
+        return "the model made another call, or changed its values"
+    return "the model made no usable call"
+
+
 def _constrained_call(plan: Plan, text: str) -> list[Call]:
     """The JSON that was asked for is a call even where the rules lift none without a marker."""
     written = jsonio.parsed(text)
