@@ -9,6 +9,7 @@ from agents.install import CACHE, run_installer
 _CACHE = CACHE / "local"
 _PACKAGES = {"ollama": "ollama=0.24.0=cpu*", "llama-server": "llama.cpp=9222=cpu*"}
 MODEL = _CACHE / "granite.gguf"
+WORDING = _CACHE / "wording.json"
 
 
 def program(name: str) -> Path:
@@ -26,5 +27,5 @@ def install() -> None:
         python = str(_CACHE / "venv" / "bin" / "python")
         run_installer(_CACHE, sys.executable, "-m", "venv", "venv")
         run_installer(_CACHE, python, "-m", "pip", "install", "--quiet", "gguf", "huggingface_hub")
-        run_installer(_CACHE, python, str(Path(__file__).with_name("make_model.py")), "unfinished.gguf")
+        run_installer(_CACHE, python, str(Path(__file__).with_name("make_model.py")), "unfinished.gguf", str(WORDING))
         (_CACHE / "unfinished.gguf").rename(MODEL)

@@ -1,7 +1,9 @@
 # mypy: ignore-errors
-"""Download Granite 4.0 350M, and write it to the GGUF file that is named. It runs in an environment of its own."""
+"""Download Granite 4.0 350M, and write the two files that are named. It runs in an environment of its own."""
 
+import ast
 import json
+import re
 import sys
 from collections.abc import Iterator
 from pathlib import Path
@@ -77,9 +79,16 @@ def llama_weights(file: Path, config: dict) -> Iterator[tuple[str, np.ndarray]]:
             yield name.replace("shared_mlp.output_linear", "mlp.down_proj"), weights
 
 
-def main(target: str) -> None:
+def tool_wording(folder: Path) -> list[str]:
+    """What the chat template says before the tools and after them. So small a model follows no other words."""
+    template = (folder / "chat_template.jinja").read_text()
+    return [*map(ast.literal_eval, re.findall(r"set tools_system_message_\w+fix = ('.*')", template))]
+
+
+def main(target: str, wording: str) -> None:
     folder = Path(snapshot_download(REPOSITORY, allow_patterns=FILES))
     config = json.loads((folder / "config.json").read_bytes())
+    Path(wording).write_text(json.dumps(tool_wording(folder)))
     out = gguf.GGUFWriter(target, "granite", use_temp_file=True)
     describe(out, config)
     add_tokenizer(out, folder)
@@ -97,4 +106,4 @@ def main(target: str) -> None:
 
 
 if __name__ == "__main__":
-    main(sys.argv[1])
+    main(*sys.argv[1:])

@@ -1,5 +1,6 @@
 """The real servers, each at its default address and settings. Only a network namespace of its own makes that safe."""
 
+import json
 import os
 import signal
 import subprocess
@@ -10,22 +11,15 @@ from pathlib import Path
 
 import httpx2
 
-from agents.local.install import MODEL, program
+from agents.local.install import MODEL, WORDING, program
 
 NAME = "granite"
 _START_SECONDS = 120
-# Ollama takes a chat template in Go's syntax only. The marks are the model's, and the sentences ours.
-_TEMPLATE = """<|start_of_role|>system<|end_of_role|>{{ .System }}
-{{- if .Tools }}
-These tools are at hand:
-<tools>{{ range .Tools }}
-{{ . }}{{ end }}
-</tools>
+# Ollama takes a chat template in Go's syntax only. The two gaps are for the model's own words about tools.
+_TEMPLATE = """<|start_of_role|>system<|end_of_role|>{{ if .System }}{{ .System }}
 
-To use one, write:
-<tool_call>
-{"name": NAME, "arguments": OBJECT}
-</tool_call>{{ end }}<|end_of_text|>
+{{ end }}{{ if .Tools }}%s{{ range .Tools }}
+{{ . }}{{ end }}%s{{ end }}<|end_of_text|>
 {{ range .Messages }}{{ if eq .Role "tool" }}<|start_of_role|>user<|end_of_role|>
 <tool_response>
 {{ .Content }}
@@ -43,7 +37,8 @@ def ollama(folder: Path) -> Iterator[str]:
     command = str(program("ollama"))
     environment = {"HOME": str(folder / "ollama"), "OLLAMA_NO_CLOUD": "1"}
     modelfile = folder / "Modelfile"
-    modelfile.write_text(f'FROM {MODEL}\nTEMPLATE """{_TEMPLATE}"""\nPARAMETER stop <|end_of_text|>\n')
+    template = _TEMPLATE % tuple(json.loads(WORDING.read_bytes()))
+    modelfile.write_text(f'FROM {MODEL}\nTEMPLATE """{template}"""\nPARAMETER stop <|end_of_text|>\n')
     with _serving([command, "serve"], environment, "http://127.0.0.1:11434/v1", folder) as url:
         subprocess.run([command, "create", NAME, "-f", modelfile], env=environment, check=True, capture_output=True)
         yield url

@@ -46,10 +46,9 @@ def loop(
 
         messages.append(ask())
         calls = messages[-1].get("tool_calls") or []
-        if [json.loads(each["function"]["arguments"]) for each in calls] != [
-            {"to": {"road": "Mill Lane", "town": "Leeds"}}
-        ]:
-            return Verdict(False, "the call was wrong")
+        made = [json.loads(each["function"]["arguments"]) for each in calls]
+        if made != [{"to": {"road": "Mill Lane", "town": "Leeds"}}]:
+            return Verdict(False, f"it sent {json.dumps(made or messages[-1]['content'])}")
         messages.append({"role": "tool", "tool_call_id": calls[0]["id"], "content": "Shipped. The receipt is 7319."})
         if "7319" not in (ask()["content"] or ""):
             return Verdict(False, "the answer lacks the result")

@@ -167,6 +167,19 @@ def test_beyond_the_models_maximum_the_client_gets_the_overflow(upstream, tokens
     assert "does not fit the model's largest context" in "".join(client.report.errors)
 
 
+def test_a_client_that_forbids_a_cut_gets_the_overflow_if_no_more_loads(upstream):
+    client = Client(upstream, Ollama(memory=4096)).ask(one_message(10_000), stream=True, truncate=False)
+    assert (client.response.status_code, client.sizes) == (400, [None, 16384, None])
+    assert "did not load" in "".join(client.report.errors)
+
+
+def test_a_server_that_is_started_with_less_is_noticed(upstream):
+    client = Client(upstream, Ollama(32768)).ask(one_message(20_000), stream=True)
+    client.server.context = 4096
+    assert client.ask(many_messages(10_000), stream=True).cut.startswith("error")
+    assert client.ask(many_messages(10_000), stream=True).saw_all
+
+
 def test_a_server_that_names_no_maximum_is_not_asked_for_ever(upstream):
     client = Client(upstream, Ollama(shows=False, maximum=16384))
     assert client.ask(one_message(10_000), stream=True).saw_all

@@ -16,6 +16,11 @@ MODELS = {"granite": "Granite", "granite-text": "Granite, calls as text", "smoll
 SETTINGS = {"temperature": 0, "max_tokens": 160}
 
 
+def generic():
+    """The rules that the replies were saved with."""
+    return Mender(provider="generic")
+
+
 def key(body):
     return json.dumps(json.loads(body), sort_keys=True)
 
@@ -36,7 +41,7 @@ def network():
 @pytest.mark.parametrize("model", MODELS)
 def test_the_table_and_the_targets(network, model):
     endpoint = Endpoint("http://127.0.0.1/v1", model, settings=SETTINGS)
-    ways = {"direct": None, "toolmend": Repairing(Mender()), "toolmend, `--retries 0`": Repairing(Mender(), 0)}
+    ways = {"direct": None, "toolmend": Repairing(generic()), "toolmend, `--retries 0`": Repairing(generic(), 0)}
     scores = {way: Trial(endpoint, TaskSet(), network, repairing).run() for way, repairing in ways.items()}
     for way, score in scores.items():
         valid = f"{score.valid_calls}/{score.calls}"

@@ -58,16 +58,18 @@ class Server:
         return self.book.providers.get(self.memory.get((self.address, model)))
 
     def replied(self, model: str, headers: Mapping[str, str], ends: bytes) -> Provider | None:
-        """Take a successful reply. Returns the provider whose signs it has."""
-        if self.named:
+        """Take a successful reply. Returns the provider whose signs it has, unless another's rules were asked for."""
+        if self.named and self.named.name != FALLBACK:
             return None
         shown = f"server: {headers.get('server', '')}\n".encode(errors="replace") + ends
         provider = next((each for each in self.book.with_signs if each.signs.are_in(shown)), None)
-        if self.learns and provider:
+        if self.named or not self.learns:
+            return provider
+        if provider:
             self.memory.put(self.address, True, len(self.address))
             self.memory.put((self.address, model), provider.name, len(self.address) + len(model))
             self._recognised(provider, "its replies")
-        elif self.learns:
+        else:
             self.memory.pop((self.address, model))
         return provider
 

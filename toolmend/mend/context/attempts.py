@@ -163,5 +163,5 @@ class ServerAttempts(Attempts):
         if not self._sizing:
             return
         self._sizing.note(self.report)
-        if self._may_resize and (self._sizing.strict or self._was_resized):
+        if self._may_resize and (self._sizing.strict or self._sizing.was_cut or self._was_resized):
             self._server.keep_seen(self.report.model, self._sizing.seen)

@@ -48,6 +48,10 @@ class Sizing:
         self._is_in_doubt = False
         self._overflows = False
 
+    @property
+    def was_cut(self) -> bool:
+        return self._cut_to > 0
+
     def be_strict(self) -> None:
         self.strict = True
         if self.seen.raised and self.seen.maximum:
@@ -83,7 +87,7 @@ class Sizing:
         is_hopeless = self._size.least > self._limit
         if not self.seen.maximum:  # Ollama takes a context beyond the model's maximum for that maximum.
             is_hopeless |= too_small > 2 * self._size.likely
-        if larger <= too_small or is_hopeless:
+        if larger <= too_small or is_hopeless or self._did_not_load:
             return False
         self.strict = True
         self.num_ctx = larger
@@ -99,7 +103,7 @@ class Sizing:
 
     def counted(self, tokens: int | None) -> bool:
         """Take a reply's count of its prompt. Returns whether that may have been cut."""
-        context = self._clients or self.num_ctx or self.seen.own
+        context = self._clients or self.seen.own
         tokens = tokens if tokens and self._size.is_counted(tokens) else None
         self._cut_to = 0
         self._is_in_doubt = False
@@ -107,8 +111,9 @@ class Sizing:
             self.seen = replace(self.seen, raised=self.num_ctx)
         elif self.strict:
             self.seen = replace(self.seen, own=max(context, tokens or 0))
-        elif tokens and (self._was_refused or self._size.was_cut_to(tokens, context)):
+        elif tokens and (self._was_refused or self._size.was_cut_to(tokens, self._clients or DEFAULT_CONTEXT)):
             self._cut_to = tokens
+            self.seen = replace(self.seen, own=min(context, tokens))  # The server may have been started anew.
         else:
             self._is_in_doubt = (tokens or 0) < context < self._size.likely
         return bool(tokens and (self._cut_to or self._is_in_doubt))
@@ -136,6 +141,8 @@ class Sizing:
         return min(_power_of_two(wanted), self._limit)
 
     def _bound(self) -> str:
+        if self._did_not_load:
+            return f"Ollama's own context, and {self._cure()}"
         if self._cap < (self.seen.maximum or _LARGEST):
             return f"the {self._cap} that the rules allow: raise request.context.most, or shorten the conversation"
         return "the model's largest context: shorten the conversation, or choose another model"
