@@ -18,9 +18,9 @@ from toolmend.mend.commands import Abort, AskAgain, Command, SendData, SendHead
 from toolmend.mend.driver import IDEMPOTENCY_HEADER, Driver
 from toolmend.mend.failures import CONNECTION_BROKE, note_lost_connection, words_of
 from toolmend.mend.interfaces import Attempting
-from toolmend.mend.mender import Mender, is_signed
+from toolmend.mend.mender import Mender
 from toolmend.mend.retry.attempts import Attempts, SecondRequests
-from toolmend.mend.signing import Signature
+from toolmend.mend.signing import Signature, is_signed
 from toolmend.mend.stages import End
 from toolmend.report import Kind, Report, printable
 from toolmend.wire.protocols import protocol_for
@@ -191,6 +191,7 @@ class _Call:
         if obstacle:
             exchange.report.warn(obstacle)
         self._exchange = exchange
+        self._is_frozen = bool(obstacle)
         self._driver = Driver(exchange, obstacle=obstacle)
         self._next: AskAgain | None = AskAgain(exchange.request)
 
@@ -205,7 +206,7 @@ class _Call:
     @property
     def unverified_signature(self) -> Signature | None:
         """The client's, if the next request cannot be sent until that has been verified."""
-        if not self._next or not self._signature or self._signature.is_verified:
+        if not self._next or not self._signature or self._signature.is_verified or self._is_frozen:
             return None
         return self._signature if self._is_second or self._next.body != self._request.content else None
 

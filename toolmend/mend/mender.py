@@ -172,8 +172,3 @@ class Mender:
         if self.forced:
             book.provider(self.forced)
         return book
-
-
-def is_signed(target: str, authorization: str) -> bool:
-    """Whether a request has AWS Signature Version 4, which covers its body and some headers."""
-    return authorization.startswith("AWS4-") or "x-amz-signature=" in target.lower()

@@ -31,6 +31,10 @@ _LONGEST_WAIT = 5.0
 _PAUSE_PER_SECOND_OF_LOOKUP = 20
 
 
+def is_signed(target: str, authorization: str) -> bool:
+    return authorization.startswith("AWS4-") or "x-amz-signature=" in target.lower()
+
+
 class _CannotSign(Exception):
     """Its message goes into the report and a header, so it quotes nothing."""
 

@@ -10,8 +10,7 @@ from mitmproxy.proxy.mode_specs import RegularMode, ReverseMode, UpstreamMode
 from toolmend.calls import LimitExceeded
 from toolmend.credentials import Secrets
 from toolmend.mend.compression import LARGEST_DECODED, decompress
-from toolmend.mend.mender import is_signed
-from toolmend.mend.signing import Signature
+from toolmend.mend.signing import Signature, is_signed
 
 
 def decoded(message: http.Message, limit: int) -> bytes:

@@ -143,11 +143,11 @@ class Attempts:
         return body
 
     def withdraw(self, obstacle: str) -> None:
-        """What `next_request` gave cannot be sent after all."""
+        """The second request cannot be sent after all, nor any other."""
         if self.report.attempts.pop().cause == REFIT:
             self._refitting.withdraw()
         elif self._retry:
-            self._retry.asked -= 1
+            self._retry.asked = 0
         self.report.warn(obstacle)
 
     def withheld(self) -> bytes:

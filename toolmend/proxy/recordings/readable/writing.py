@@ -9,8 +9,8 @@ from mitmproxy import http
 
 from toolmend import jsonio
 from toolmend.jsonio import Json
-from toolmend.mend.mender import is_signed
 from toolmend.mend.refusals import HINT_HEADER
+from toolmend.mend.signing import is_signed
 from toolmend.mend.stages import End
 from toolmend.proxy.endpoints import is_for_the_proxy
 from toolmend.proxy.messages import body_of, plain_headers
