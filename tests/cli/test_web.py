@@ -44,6 +44,7 @@ def page(said):
     return httpx.Client(base_url=base, params={"token": token}, trust_env=False, timeout=60)
 
 
+@pytest.mark.slow
 def test_serve_tells_each_turn_in_its_row_and_needs_the_token(upstream, tmp_path):
     port = free_port()
     upstream.answer = reply("openai-chat", [READ_TEXT], 4)

@@ -108,7 +108,7 @@ class _Rows:
         noted = f"  {_fitted(', '.join(notes), room // 2)}" if notes else ""
         room -= _width(noted)
         text = _fitted(text, max(room // 2, room - _width(result))) + result
-        if not noted and not figures:
+        if not noted and not figures.strip():
             return margin + _fitted(text, room)
         return margin + _padded(text, room) + click.style(noted, fg="yellow") + click.style(figures, dim=True)
 
