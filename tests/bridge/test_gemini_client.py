@@ -84,10 +84,15 @@ def test_results_are_paired_by_id_and_else_by_name_and_order():
 
 
 def test_a_call_that_was_never_answered_takes_no_later_result():
-    step = {"role": "model", "parts": [called("f")]}
+    step = {"role": "model", "parts": [{"text": "Now."}, called("f")]}
     history = [GO, step, user({"text": "Again."}), step, user(result("f", {"output": "R"}))]
     *_, made, answer = sent(ask(GEMINI, CHAT, history))["messages"]
     assert (answer["tool_call_id"], answer["content"]) == (made["tool_calls"][0]["id"], "R")
+
+
+def test_a_reply_that_comes_back_in_its_streamed_pieces_is_one_text():
+    pieces = [{"role": "model", "parts": [{"text": each}]} for each in ("Both", " re", "ad.", "")]
+    assert sent(ask(GEMINI, CHAT, [GO, *pieces, GO]))["messages"][1] == {"role": "assistant", "content": "Both read."}
 
 
 def test_media_is_carried_in_standard_base64():

@@ -86,6 +86,11 @@ def test_the_clients_own_settings_are_carried():
     assert ({key: sent(crossing)[key] for key in expected}, losses(crossing)) == (expected, "")
 
 
+def test_a_later_system_message_keeps_its_role():
+    crossing = ask(CHAT, CHAT, [GO, {"role": "developer", "content": "Be brief."}], model="openai/gpt-5.6")
+    assert sent(crossing)["input"][1] == {"role": "system", "content": [{"type": "input_text", "text": "Be brief."}]}
+
+
 def test_a_translated_request_is_rerouted_too():
     body = {
         "model": "azure/gpt-5.4",

@@ -117,6 +117,7 @@ class ReplyReader(ABC):
     """
 
     takes_only_own_ids: ClassVar[bool] = False
+    takes_late_system: ClassVar[bool] = False
 
     def __init__(self, writer: ReplyWriter) -> None:
         self.writer = writer

@@ -39,6 +39,7 @@ class NeutralRequest:
         self.fit = fit  # What `upstream.translated` says of the model.
         self.thinking_budget: int | None = None
         self.keeps_thoughts = self.shows_thoughts = False
+        self.takes_late_system = False  # Whether the upstream does. If so, `messages` may have the role "system".
         self.call_ids: set[str] = set()
         self._signature = ""
 
@@ -79,6 +80,8 @@ class NeutralRequest:
             return
         if role in ("user", "assistant"):
             self._message(role)["content"] += parts
+        elif self.messages and self.takes_late_system:
+            self._message("system")["content"] += parts
         elif self.messages or not all(map(is_text, parts)):
             # Gemini and many chat templates take a system prompt only at the start.
             self.losses.add("the role of a later system message, which was sent in its place as the user's")

@@ -102,6 +102,7 @@ class Translation:
         self._held_bytes = held_bytes
         signatures = Signatures(memory or Memory(), host)
         self._neutral = NeutralRequest(document, self.streams, Losses(report), signatures, fit or {})
+        self._neutral.takes_late_system = self._reader.takes_late_system
         self._neutral.model = self._neutral.model or model
         try:
             read(document, self._neutral)

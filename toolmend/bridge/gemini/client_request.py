@@ -1,6 +1,7 @@
 """Read a generateContent request."""
 
 from base64 import b64decode
+from itertools import groupby
 from typing import Any
 from urllib.parse import parse_qs, urlsplit
 
@@ -8,7 +9,7 @@ from toolmend import jsonio
 from toolmend.bridge.errors import Untranslatable
 from toolmend.bridge.gemini import thoughts
 from toolmend.bridge.losses import Losses, listed, object_at, stored_elsewhere, text_at
-from toolmend.bridge.neutral import NeutralRequest, text
+from toolmend.bridge.neutral import NeutralRequest, is_text, text
 from toolmend.calls import LimitExceeded, make_id
 from toolmend.jsonio import Json
 from toolmend.rules.provider import Step
@@ -54,8 +55,8 @@ def read(document: Json, neutral: NeutralRequest) -> None:
     for content in _several(system, "systemInstruction"):
         neutral.say("system", _said(_several(content.get("parts"), "systemInstruction.parts"), neutral.losses))
     conversation = _Conversation(neutral)
-    for content in _several(request.get("contents"), "contents"):
-        conversation.add(content)
+    for role, contents in groupby(_several(request.get("contents"), "contents"), _role):
+        conversation.add(role, [part for each in contents for part in _several(each.get("parts"), "contents.parts")])
     _tools(request, neutral)
     config = _child(request, "generationConfig")
     neutral.losses.others(config, "generationConfig", "thinkingConfig", *_OUTPUT, *SETTINGS)
@@ -71,18 +72,19 @@ class _Conversation:
         self._neutral = neutral
         self._open: dict[str, str] = {}  # The names of the calls that have no result yet, by their ids.
 
-    def add(self, content: Json) -> None:
-        role = jsonio.string(content, "role")
-        parts = _several(content.get("parts"), "contents.parts")
+    def add(self, role: str, parts: list[Json]) -> None:
+        """One turn, however many contents it came in."""
         calls = [part for part in parts if "functionCall" in part]
         results = [_child(part, "functionResponse") for part in parts if "functionResponse" in part]
         # Results come before all else, as they must follow their calls. Those with an id choose first.
         for result in sorted(results, key=lambda each: jsonio.string(each, "id") not in self._open):
             self._result(result)
         others = [part for part in parts if "functionCall" not in part and "functionResponse" not in part]
-        self._neutral.say(_ROLES.get(role, role), _said(others, self._neutral.losses))
-        if calls and self._neutral.messages and self._neutral.messages[-1]["role"] != "assistant":
+        said = _said(others, self._neutral.losses)
+        if role == "assistant":
+            said = _rejoined(said)
             self._open.clear()
+        self._neutral.say(role, said)
         for part in calls:
             self._call(part)
 
@@ -111,6 +113,19 @@ class _Conversation:
         said = response if isinstance(response, str) else jsonio.text(response)
         media = _said(_several(result.get("parts"), "functionResponse.parts"), self._neutral.losses)
         self._neutral.result(call_id, [text(said), *media], failed=failed)
+
+
+def _role(content: Json) -> str:
+    role = jsonio.string(content, "role")
+    return _ROLES.get(role, role)
+
+
+def _rejoined(parts: list[Json]) -> list[Json]:
+    """The SDKs send a streamed reply back in the pieces in which it came, which may end in mid-word."""
+    whole: list[Json] = []
+    for is_words, run in groupby(parts, is_text):
+        whole += [text("".join(each["text"] for each in run))] if is_words else run
+    return whole
 
 
 def _said(parts: list[Json], losses: Losses) -> list[Json]:

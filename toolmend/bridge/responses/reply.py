@@ -34,6 +34,8 @@ _THOUGHT = ("response.reasoning_text.delta", "response.reasoning_summary_text.de
 
 
 class ResponsesReader(ReplyReader):
+    takes_late_system = True
+
     def __init__(self, writer: ReplyWriter) -> None:
         super().__init__(writer)
         self._reasoning: list[Json] = []  # The items that go back with the next call.

@@ -172,8 +172,8 @@ def write(neutral: NeutralRequest, model: str) -> Json:
 
 
 def _written_items(message: Json, neutral: NeutralRequest) -> list[Json]:
-    if message["role"] == "user":
-        return [{"role": "user", "content": [_written_part(each, neutral) for each in message["content"]]}]
+    if message["role"] in ("user", "system"):
+        return [{"role": message["role"], "content": [_written_part(each, neutral) for each in message["content"]]}]
     if message["role"] == "tool":
         return [_result(message, neutral)]
     if "thoughts" in message:
