@@ -116,3 +116,6 @@ def _through_gateway(provider: Provider) -> dict[str, Agent]:
 
 AGENTS |= _through_gateway(QWEN) | _through_gateway(GOOGLE)
 AGENTS["gemini-cli-to-qwen"] = replace(AGENTS["gemini-cli"], provider=QWEN)
+AGENTS["gemini-cli-named-to-qwen"] = replace(
+    AGENTS["gemini-cli-to-qwen"], command=["gemini", "--skip-trust", "-m", f"{QWEN.name}/{QWEN.model}", "-p"]
+)
