@@ -6,8 +6,8 @@ from contextlib import ExitStack
 from dataclasses import dataclass
 from statistics import median
 
-from bench.agent_traffic import ANTHROPIC, CHAT, PROTOCOLS, RESPONSES, AgentProtocol
-from bench.proxies import BARE, GATEWAY, GATEWAY_MODEL, LITELLM_PROXY, TOOLMEND, Proxy, Rig, in_turn
+from bench.agent_traffic import ANTHROPIC, CHAT, GEMINI, PROTOCOLS, RESPONSES, AgentProtocol
+from bench.proxies import BARE, GATEWAY, GATEWAY_MODELS, LITELLM_PROXY, TOOLMEND, Proxy, Rig, in_turn
 from bench.results import Findings, Size, at_most, ratios
 from bench.traffic import WrongAnswer
 
@@ -25,13 +25,21 @@ class Load:
     limit: float
 
 
-_LOADS = [
-    *(Load(each.name, each, each, "m", TOOLMEND, BARE, 1.25) for each in PROTOCOLS),
-    *(
-        Load(f"{each.name} to Chat", each, CHAT, GATEWAY_MODEL, GATEWAY, LITELLM_PROXY, 0.5)
-        for each in (ANTHROPIC, RESPONSES)
-    ),
+_PAIRS = ((ANTHROPIC, CHAT), (RESPONSES, CHAT), (GEMINI, CHAT), (CHAT, RESPONSES), (CHAT, ANTHROPIC))
+_MENDED = {each: Load(each.name, each, each, "m", TOOLMEND, BARE, 1.25) for each in PROTOCOLS}
+_TRANSLATED = [
+    Load(
+        f"{client.name} to {upstream.name}",
+        client,
+        upstream,
+        GATEWAY_MODELS[upstream.name],
+        GATEWAY,
+        LITELLM_PROXY,
+        0.25,
+    )
+    for client, upstream in _PAIRS
 ]
+_LOADS = [*_MENDED.values(), *_TRANSLATED]
 
 
 def measure(rig: Rig, size: Size) -> Findings:
@@ -57,6 +65,15 @@ def measure(rig: Rig, size: Size) -> Findings:
         for load in _LOADS
         if load.other in names
     ]
+    rows += [
+        at_most(
+            f"{load.name}, against {load.upstream.name} untranslated",
+            ratios(spent[load, GATEWAY], spent[_MENDED[load.upstream], TOOLMEND]),
+            1.5,
+            "×",
+        )
+        for load in _TRANSLATED
+    ]
     table = [["Load", *(f"{name}, ms" for name in names)]]
     table += [[load.name, *(_shown(spent[load, name]) for name in names)] for load in _LOADS]
     return Findings(table, rows)
@@ -65,10 +82,11 @@ def measure(rig: Rig, size: Size) -> Findings:
 def _seconds_each(rig: Rig, proxy: Proxy, load: Load, streams: int) -> float:
     """For one request and its whole reply, of `streams` that run at once."""
     request = load.client.request(load.model)
+    path = load.client.path_for(load.model)
     rig.upstream.agent_protocol = load.upstream
     before = proxy.cpu_seconds()
     with ThreadPoolExecutor(streams) as pool:
-        answers = list(pool.map(lambda _: proxy.ask(request, path=load.client.path), range(streams)))
+        answers = list(pool.map(lambda _: proxy.ask(request, path=path), range(streams)))
     seconds = proxy.cpu_seconds() - before
     try:
         for (body,) in answers:

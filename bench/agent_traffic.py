@@ -38,6 +38,9 @@ class AgentProtocol(ABC):
     @abstractmethod
     def text_in(self, event: Json) -> str: ...
 
+    def path_for(self, model: str) -> str:
+        return self.path.replace("/m:", f"/{model}:")
+
     def request(self, model: str) -> bytes:
         history = []
         for number in range(TURNS):
@@ -183,7 +186,7 @@ class Gemini(AgentProtocol):
             yield _data({"candidates": [candidate], "usageMetadata": usage, "modelVersion": "m"})
 
     def text_in(self, event: Json) -> str:
-        return "".join(part["text"] for each in event["candidates"] for part in each["content"]["parts"])
+        return "".join(part.get("text", "") for each in event["candidates"] for part in each["content"]["parts"])
 
 
 def _tools_with(schema_key: str) -> list[Json]:
@@ -213,4 +216,5 @@ def _named(kind: str, **fields: Any) -> str:
 CHAT = Chat()
 ANTHROPIC = Anthropic()
 RESPONSES = Responses()
-PROTOCOLS = (CHAT, ChatWithOutput(), ANTHROPIC, RESPONSES, Gemini())
+GEMINI = Gemini()
+PROTOCOLS = (CHAT, ChatWithOutput(), ANTHROPIC, RESPONSES, GEMINI)

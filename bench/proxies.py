@@ -21,8 +21,8 @@ GATEWAY = "toolmend's gateway"
 BARE = "bare mitmdump"
 LITELLM_PROXY = "LiteLLM"
 PEERS = (LITELLM_PROXY, "forge")
-# The gateway and LiteLLM both send this model's requests to the stand-in, as Chat.
-GATEWAY_MODEL = "generic/m"
+# The gateway and LiteLLM both send each of these models' requests to the stand-in, in that protocol.
+GATEWAY_MODELS = {"Chat": "generic/m", "Responses": "openai/gpt-5.6", "Anthropic": "anthropic/claude-opus-5"}
 SECONDS_TO_WAIT = 180
 
 _ROOT = Path(__file__).parents[1]
@@ -105,6 +105,7 @@ class Rig:
     @contextmanager
     def _process(self, name: str, *arguments: str) -> Iterator[Proxy]:
         settings = {"PATH": os.environ["PATH"], "HOME": str(self._home), **_LITELLM_SETTINGS}
+        settings |= dict.fromkeys(("OPENAI_API_KEY", "ANTHROPIC_API_KEY"), _KEY)
         with reserved_port() as port:
             log = self._home / f"{port}.log"
             command = [*self._command(name, port), *arguments]
@@ -118,11 +119,14 @@ class Rig:
             return [FORGE.program("python"), "-m", "forge.proxy", "--backend-url", url, "--backend", "openai", *address]
         if name == LITELLM_PROXY:
             model = {"model": "openai/m", "api_base": f"{url}/v1", "api_key": _KEY}
+            routes = {
+                "m": model,
+                GATEWAY_MODELS["Chat"]: model | {"use_chat_completions_api": True},
+                GATEWAY_MODELS["Responses"]: model | {"model": "openai/responses/gpt-5.6"},
+                GATEWAY_MODELS["Anthropic"]: model | {"model": GATEWAY_MODELS["Anthropic"], "api_base": url},
+            }
             settings = {
-                "model_list": [
-                    {"model_name": "m", "litellm_params": model},
-                    {"model_name": GATEWAY_MODEL, "litellm_params": model | {"use_chat_completions_api": True}},
-                ],
+                "model_list": [{"model_name": name, "litellm_params": each} for name, each in routes.items()],
                 "litellm_settings": {"telemetry": False},
                 "general_settings": {"master_key": _KEY},
             }
@@ -139,8 +143,7 @@ class Rig:
                 str(script),
                 "--mode",
                 f"regular@127.0.0.1:{port}",
-                "--set",
-                f"toolmend_upstream=generic={url}/v1",
+                *(f"--set=toolmend_upstream={each.partition('/')[0]}={url}/v1" for each in GATEWAY_MODELS.values()),
             ]
         return [*mitmdump, "-q", "-s", str(script), "--mode", f"reverse:{url}@127.0.0.1:{port}"]
 
