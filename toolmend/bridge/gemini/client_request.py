@@ -124,7 +124,8 @@ def _rejoined(parts: list[Json]) -> list[Json]:
     """The SDKs send a streamed reply back in the pieces in which it came, which may end in mid-word."""
     whole: list[Json] = []
     for is_words, run in groupby(parts, is_text):
-        whole += [text("".join(each["text"] for each in run))] if is_words else run
+        pieces = list(run)
+        whole += [text("".join(each["text"] for each in pieces))] if is_words else pieces
     return whole
 
 
