@@ -26,7 +26,9 @@ class Load:
 
 
 _PAIRS = ((ANTHROPIC, CHAT), (RESPONSES, CHAT), (GEMINI, CHAT), (CHAT, RESPONSES), (CHAT, ANTHROPIC))
-_MENDED = {each: Load(each.name, each, each, "m", TOOLMEND, BARE, 1.25) for each in PROTOCOLS}
+_MENDED: dict[AgentProtocol, Load] = {
+    each: Load(each.name, each, each, "m", TOOLMEND, BARE, 1.25) for each in PROTOCOLS
+}
 _TRANSLATED = [
     Load(
         f"{client.name} to {upstream.name}",
