@@ -10,6 +10,11 @@ errors:
     hint: "this model takes tools beside reasoning only over Responses; if the server has that, try request: {settings:
       {reasoning_with_tools: {when: {protocol: openai-chat, tools: some}, send_as: openai-responses}}} in its rule file"
   - match:
+      - \b(?:tools?|function calling)\W? [\w ]{0,40}\b(?:with|and|alongside) \W?reasoning.effort
+      - \breasoning.effort\W? [\w ]{0,40}\b(?:with|and|alongside|when)(?: using)? \W?(?:(?:function )?tools\b|(?:tool|function) call)
+    final: pass on
+    hint: this model does not take tools beside a reasoning effort, so the client must go without one of them
+  - match:
       - api.?key|authenticat(?:e|ion)\b|unauthori[sz]ed|\bquota|\bcredits?\b|billing|\bbalance\b|rate.?limit|overloaded|\bcapacity\b
       - content.?(?:filter|policy|management)|(?:usage|data) polic|safety system|\bflagged\b|inappropriate
       - model_not_found|model \S{1,100} (?:not found|does not exist)|(?:no such|unknown) model

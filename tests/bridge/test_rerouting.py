@@ -36,7 +36,8 @@ REFUSAL = {
 class Provider:
     """It refuses tools beside reasoning over Chat."""
 
-    def __init__(self, mender=None):
+    def __init__(self, mender=None, refusal=REFUSAL):
+        self._refusal = refusal
         self.requests = []
         self.reports = []
         transport = httpx2.MockTransport(self._answer)
@@ -48,7 +49,7 @@ class Provider:
         body = json.loads(request.content)
         if not request.url.path.endswith("/responses"):
             if body.get("tools") and body.get("reasoning_effort") != "none":
-                return httpx2.Response(400, json={"error": REFUSAL})
+                return httpx2.Response(400, json={"error": self._refusal})
             return httpx2.Response(200, content=reply(CHAT, ["Hi."]).body)
         if body.get("stream"):
             return httpx2.Response(200, content=iter(streamed(EVENTS)), headers={"content-type": "text/event-stream"})
@@ -148,6 +149,20 @@ def test_elsewhere_the_error_passes_with_a_hint(host, fields):
     assert (response.status_code, response.json(), len(provider.requests)) == (400, {"error": REFUSAL}, 1)
     assert "send_as: openai-responses" in response.headers["x-toolmend-hint"]
     assert provider.last["reasoning_effort"] == "high"
+
+
+@pytest.mark.parametrize(
+    ("message", "is_final"),
+    [
+        ("'reasoning_effort' is not supported when tools are given.", True),
+        ("Function calling cannot be combined with reasoning_effort.", True),
+        ("Unsupported parameter: 'reasoning_effort' is not supported with this model.", False),
+    ],
+)
+def test_no_refit_trades_the_effort_for_the_tools(message, is_final):
+    provider = Provider(refusal={"message": message})
+    provider.client.post("https://example.org/v1/chat/completions", json=ASKED)
+    assert all(b'"reasoning_effort"' in each.content for each in provider.requests) == is_final
 
 
 def test_the_hints_rule_works(tmp_path):
