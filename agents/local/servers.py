@@ -38,7 +38,8 @@ def ollama(folder: Path) -> Iterator[str]:
     environment = {"HOME": str(folder / "ollama"), "OLLAMA_NO_CLOUD": "1"}
     modelfile = folder / "Modelfile"
     template = _TEMPLATE % tuple(json.loads(WORDING.read_bytes()))
-    modelfile.write_text(f'FROM {MODEL}\nTEMPLATE """{template}"""\nPARAMETER stop <|end_of_text|>\n')
+    parameters = "PARAMETER stop <|end_of_text|>\nPARAMETER num_thread 1"  # Threads crawl on a busy machine.
+    modelfile.write_text(f'FROM {MODEL}\nTEMPLATE """{template}"""\n{parameters}\n')
     with _serving([command, "serve"], environment, "http://127.0.0.1:11434/v1", folder) as url:
         subprocess.run([command, "create", NAME, "-f", modelfile], env=environment, check=True, capture_output=True)
         yield url

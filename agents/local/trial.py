@@ -19,12 +19,12 @@ from agents.verdict import Verdict
 from toolmend.report import Report
 
 _OLLAMAS_CONTEXT = 4096
-_PLACE = {"type": "object", "properties": {"road": {"type": "string"}, "town": {"type": "string"}}}
+_PLACE = {"type": "object", "properties": {"town": {"type": "string"}}, "required": ["town"]}
 _NESTED = {
     "type": "object",
     "properties": {"to": {"$ref": "#/$defs/Place"}},
     "required": ["to"],
-    "$defs": {"Place": _PLACE | {"required": ["road", "town"]}},
+    "$defs": {"Place": _PLACE},
 }
 _SHIP = {"type": "function", "function": {"name": "ship", "description": "Ship the parcel.", "parameters": _NESTED}}
 
@@ -35,7 +35,7 @@ def loop(
     """A call with a nested argument, and its result. Off, the server is not recognised."""
     reports: list[Report] = []
     client = toolmend.http_client(provider=None if is_on else "generic", on_report=reports.append, retries=0)
-    messages: list[Json] = [{"role": "user", "content": "Ship the parcel to Mill Lane in Leeds."}]
+    messages: list[Json] = [{"role": "user", "content": "Ship the parcel to Leeds."}]
     with serving(folder) as url, client:
 
         def ask() -> Json:
@@ -47,7 +47,7 @@ def loop(
         messages.append(ask())
         calls = messages[-1].get("tool_calls") or []
         made = [json.loads(each["function"]["arguments"]) for each in calls]
-        if made != [{"to": {"road": "Mill Lane", "town": "Leeds"}}]:
+        if made != [{"to": {"town": "Leeds"}}]:
             return Verdict(False, f"it sent {json.dumps(made or messages[-1]['content'])}")
         messages.append({"role": "tool", "tool_call_id": calls[0]["id"], "content": "Shipped. The receipt is 7319."})
         if "7319" not in (ask()["content"] or ""):

@@ -10,7 +10,7 @@ import toolmend
 from tests.support.exchanges import request_for
 from tests.support.ollama import BLIND, Ollama, error
 from tests.support.replies import reply
-from tests.support.upstream import Answer
+from tests.support.upstream import Answer, Received
 
 NATIVE, CHAT = "/api/chat", "/v1/chat/completions"
 BOTH = pytest.mark.parametrize("stream", [False, True])
@@ -178,6 +178,26 @@ def test_a_server_that_is_started_with_less_is_noticed(upstream):
     client.server.context = 4096
     assert client.ask(many_messages(10_000), stream=True).cut.startswith("error")
     assert client.ask(many_messages(10_000), stream=True).saw_all
+
+
+def test_a_client_that_gave_up_does_not_make_the_model_load_again():
+    server = Ollama()
+    gave_up = []
+
+    def answer(request):
+        scripted = server(Received(request.url.path, {}, request.content))
+        if b"num_ctx" in request.content and not gave_up:
+            gave_up.append(True)
+            raise KeyboardInterrupt
+        body = scripted.body if isinstance(scripted.body, bytes) else b"".join(scripted.body)
+        return httpx2.Response(scripted.status, stream=httpx2.ByteStream(body))
+
+    client = httpx2.Client(transport=toolmend.Transport(httpx2.MockTransport(answer)))
+    request = request_for("ollama") | {"messages": one_message(10_000)}
+    with pytest.raises(KeyboardInterrupt):
+        client.post("http://localhost/api/chat", json=request)
+    assert "tool_calls" in client.post("http://localhost/api/chat", json=request).text
+    assert server.loaded == [4096, 16384]
 
 
 def test_a_server_that_names_no_maximum_is_not_asked_for_ever(upstream):

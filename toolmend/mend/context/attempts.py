@@ -154,6 +154,8 @@ class ServerAttempts(Attempts):
         elif not sizing.grow():
             return None
         self._was_resized = True
+        # Not only at the end: a client that gives up on a slow model and asks again must find it as it is loaded.
+        self._server.keep_seen(self.report.model, sizing.seen)
         self._begin(self._exchange)
         self.report.attempts.append(Attempt(RULE))
         return sizing.applied_to(self._exchange.request)

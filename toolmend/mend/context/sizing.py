@@ -22,7 +22,7 @@ _LARGEST = 1 << 20  # For a model that names no maximum.
 class Seen:
     """What is remembered of a model at a server, once one of its prompts has been in doubt.
 
-    `own` is the server's own context as far as replies show it, `raised` the last `num_ctx` of ours that loaded, and
+    `own` is the server's own context as far as replies show it, `raised` our last `num_ctx` unless it failed, and
     `maximum` the model's.
     """
 
@@ -58,6 +58,7 @@ class Sizing:
             self.num_ctx = self._enough(self.seen.raised)
         else:
             self.num_ctx = min(self.seen.raised, self._cap)
+        self.seen = replace(self.seen, raised=self.num_ctx)
 
     def applied_to(self, request: bytes) -> bytes:
         if not self.strict:
@@ -76,9 +77,8 @@ class Sizing:
             self.seen = replace(self.seen, maximum=maximum)
 
     def refused(self) -> None:
-        """The prompt does not fit the context that it was sent with, which has loaded."""
+        """The prompt does not fit the context that it was sent with."""
         self._was_refused = self._overflows = True
-        self.seen = replace(self.seen, raised=self.num_ctx or self.seen.raised)
 
     def grow(self) -> bool:
         """Whether a larger context is worth a try. Each one reloads the model, so the steps are powers of two."""
@@ -91,6 +91,7 @@ class Sizing:
             return False
         self.strict = True
         self.num_ctx = larger
+        self.seen = replace(self.seen, raised=larger)
         self._overflows = False
         return True
 
@@ -107,10 +108,9 @@ class Sizing:
         tokens = tokens if tokens and self._size.is_counted(tokens) else None
         self._cut_to = 0
         self._is_in_doubt = False
-        if self.num_ctx:
-            self.seen = replace(self.seen, raised=self.num_ctx)
-        elif self.strict:
-            self.seen = replace(self.seen, own=max(context, tokens or 0))
+        if self.strict:
+            if not self.num_ctx:
+                self.seen = replace(self.seen, own=max(context, tokens or 0))
         elif tokens and (self._was_refused or self._size.was_cut_to(tokens, self._clients or DEFAULT_CONTEXT)):
             self._cut_to = tokens
             self.seen = replace(self.seen, own=min(context, tokens))  # The server may have been started anew.
