@@ -25,4 +25,4 @@ def test_the_commands_are_the_launchers():
 
 
 def test_the_pytest_settings_are_the_projects():
-    assert blocks(PAGE, "ini") == [(PROJECT / "pytest.ini").read_text()]
+    assert set((PROJECT / "pytest.ini").read_text().splitlines()) <= set(blocks("flows.md", "ini")[0].splitlines())

@@ -18,6 +18,6 @@ def test_only_options_that_read_the_same_are_shared():
     text = reference(click.Group(commands=[command("one"), click.Group("two", [command("inner")])]))
     own, shared = text.split("## Shared options\n\n")
     assert shared == "For `one`, `two inner`:\n\n- `--same TEXT`: Alike."
-    assert "## two inner\n\n- `--own TEXT`: Of inner.\n- [Shared options]" in own
+    assert "## two inner\n\n- `--own TEXT`: Of inner.\n" in own
     assert "--same" not in own
     assert "--secret" not in text

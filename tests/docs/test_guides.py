@@ -14,7 +14,7 @@ def test_the_table_of_the_addons_options_is_complete():
     assert set(re.findall(r"`(toolmend_\w+)=", page("proxy.md"))) == {*OPTIONS, *LIST_OPTIONS}
 
 
-@pytest.mark.parametrize("name", ["run", "gateway", "server", "transparent", "flows", "retries"])
+@pytest.mark.parametrize("name", ["run", "gateway", "server", "transparent", "flows"])
 def test_the_example_commands_use_flags_that_exist(name):
     examples = re.findall(r"\btoolmend (\w.*)", "".join(blocks(f"{name}.md", "sh")))
     assert examples

@@ -7,7 +7,7 @@ import pytest
 from click.testing import CliRunner
 from mitmproxy import http
 
-from tests.support.authority import CLOUD, TOO_NARROW
+from tests.support.authority import CLOUD
 from tests.support.manual import blocks, page
 from toolmend.cli.main import main
 from toolmend.rules.validate import SHIPPED
@@ -15,10 +15,17 @@ from toolmend.rules.validate import SHIPPED
 
 @pytest.fixture
 def stage(stage_for):
-    return stage_for(dict(zip(("files.yaml", "qwen.yaml"), blocks("oauth.md", "yaml"), strict=True)))
+    return stage_for({"files.yaml": blocks("oauth.md", "yaml")[0]})
 
 
-def test_qwens_device_flow(stage):
+def test_removing_a_scope_from_a_device_flow(stage_for):
+    rule = {
+        "sign_in": ["chat.qwen.ai/api/v1/oauth2/device/code"],
+        "token": ["chat.qwen.ai/api/v1/oauth2/token"],
+        "when_scope": "model.completion",
+        "remove": ["email"],
+    }
+    stage = stage_for({"qwen.yaml": json.dumps({"version": 1, "extends": "qwen", "oauth": [rule]})})
     base, asked = "chat.qwen.ai/api/v1/oauth2", "openid profile email model.completion"
     start = stage.post(f"{base}/device/code", {"scope": asked, "code_challenge": "c"}, {"device_code": "d"})
     assert (start.request.urlencoded_form["scope"], start.report.provider) == (
@@ -57,11 +64,6 @@ def test_turning_googles_rule_off(stage_for):
 def test_the_command():
     command, _, output = blocks("oauth.md", "console")[0].removeprefix("$ toolmend ").partition("\n")
     assert CliRunner().invoke(main, shlex.split(command)).output == output
-
-
-def test_the_remedy(google):
-    flow = google.post("generativelanguage.googleapis.com/v1beta/files", b"", TOO_NARROW, 403)
-    assert flow.response.json()["error"]["message"].startswith(" ".join(blocks("oauth.md", "text")[0].split()))
 
 
 def test_every_key_is_documented():

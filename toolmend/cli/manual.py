@@ -11,7 +11,8 @@ from toolmend.cli.main import main
 _OPENING = """\
 # Commands
 
-This page is generated from each command's `--help`."""
+This page is generated from each command's `--help`, which has examples too. Options that several commands take are
+[at the end](#shared-options)."""
 
 
 def reference(root: click.Group) -> str:
@@ -28,11 +29,8 @@ def reference(root: click.Group) -> str:
 
     paragraphs = [_OPENING]
     for name, context in commands.items():
-        options = _options(context)
-        own = [option for option in options if takers[option] == [name]]
-        if own != options:
-            own.append("- [Shared options](#shared-options)")
-        paragraphs += [f"## {name}", _usage(context), *_description(context.command), "\n".join(own)]
+        own = [option for option in _options(context) if takers[option] == [name]]
+        paragraphs += [f"## {name}", _usage(context), _description(context.command), "\n".join(own)]
     paragraphs.append("## Shared options")
     for takers_named, options in shared.items():
         paragraphs += [f"For {takers_named}:", "\n".join(options)]
@@ -57,15 +55,10 @@ def _usage(context: click.Context) -> str:
     return f"`{context.command_path} {' '.join(pieces)}`"
 
 
-def _description(command: click.Command) -> Iterator[str]:
-    """A paragraph that click does not wrap is a caption with examples below it."""
-    for paragraph in inspect.cleandoc(command.help or "").split("\n\n"):
-        if paragraph.startswith("\b\n"):
-            caption, *examples = paragraph.splitlines()[1:]
-            yield caption
-            yield "\n".join(f"    {example.strip()}" for example in examples)
-        else:
-            yield paragraph
+def _description(command: click.Command) -> str:
+    """A paragraph that click does not wrap holds examples, which are left out."""
+    paragraphs = inspect.cleandoc(command.help or "").split("\n\n")
+    return "\n".join(each for each in paragraphs if not each.startswith("\b\n"))
 
 
 def _options(context: click.Context) -> list[str]:
