@@ -11,7 +11,7 @@ errors:
       {reasoning_with_tools: {when: {protocol: openai-chat, tools: some}, send_as: openai-responses}}} in its rule file"
   - match:
       - \b(?:tools?|function calling)\W? [\w ]{0,40}\b(?:with|and|alongside) \W?reasoning.effort
-      - \breasoning.effort\W? [\w ]{0,40}\b(?:with|and|alongside|when)(?: using)? \W?(?:(?:function )?tools\b|(?:tool|function) call)
+      - '\breasoning.effort\W? [\w ]{0,40}\b(?:with|and|alongside|when)(?: using)? \W?(?:(?:function )?tools\b|(?:tool|function) call)'
     final: pass on
     hint: this model does not take tools beside a reasoning effort, so the client must go without one of them
   - match:
