@@ -118,20 +118,27 @@ class ServerAttempts(Attempts):
         return super().reply_stream(content_type) if self._next is _Next.NOTHING else None
 
     def mend_error(self, status: int, headers: Mapping[str, str], body: bytes) -> ErrorReply:
+        try:
+            self._next = self._step_after(status, body)
+        except Exception as error:
+            self.report.failed("the error was not searched for an overflow", error)
+        if self._next is not _Next.NOTHING:
+            return ErrorReply(body, supersedes=True)
+        reply = super().mend_error(status, headers, body)
+        return replace(reply, supersedes=True) if self.report.attempts[-1].cause == RULE else reply
+
+    def _step_after(self, status: int, body: bytes) -> _Next:
+        """Ollama has many wordings for a model that does not load, so any unknown failure counts as one."""
         plan = self._exchange.plan
-        sizing = self._sizing
-        if not (plan and sizing and self._may_resize) or self._is_correcting:
-            return super().mend_error(status, headers, body)
+        if not (plan and self._sizing and self._may_resize) or self._is_correcting:
+            return _Next.NOTHING
         refusal = Refusal(plan, status, body)
         if refusal.says(Cause.CONTEXT):
-            sizing.refused()
-            self._next = _Next.GROW
-        elif status == 500 and sizing.num_ctx and not refusal.says(*Cause):
-            self._next = _Next.FALL_BACK
-        else:
-            reply = super().mend_error(status, headers, body)
-            return replace(reply, supersedes=reply.supersedes or self.report.attempts[-1].cause == RULE)
-        return ErrorReply(body, supersedes=True)
+            self._sizing.refused()
+            return _Next.GROW
+        if status == 500 and self._sizing.num_ctx and not refusal.says(*Cause):
+            return _Next.FALL_BACK
+        return _Next.NOTHING
 
     def question(self) -> Question | None:
         if self._next is not _Next.GROW or self._has_asked or not self._sizing:
