@@ -157,4 +157,4 @@ def test_any_mixture_of_markup_is_judged_without_a_fault_and_stays_as_it_is():
     for _ in range(300):
         text = "".join(rng.choices(pieces, k=rng.randint(1, 6)))
         scanned = scan(text)
-        assert scanned.calls or scanned.text == text
+        assert scanned.text == text or scanned.report.repairs
