@@ -7,6 +7,7 @@ from dataclasses import dataclass
 from statistics import median
 
 from bench.agent_traffic import ANTHROPIC, CHAT, GEMINI, PROTOCOLS, RESPONSES, AgentProtocol
+from bench.bedrock import INVOKE_MODEL, MENDED_INVOKE_MODEL
 from bench.proxies import BARE, GATEWAY, GATEWAY_MODELS, LITELLM_PROXY, TOOLMEND, Proxy, Rig, in_turn
 from bench.results import Findings, Size, at_most, ratios
 from bench.traffic import WrongAnswer
@@ -27,7 +28,7 @@ class Load:
 
 _PAIRS = ((ANTHROPIC, CHAT), (RESPONSES, CHAT), (GEMINI, CHAT), (CHAT, RESPONSES), (CHAT, ANTHROPIC))
 _MENDED: dict[AgentProtocol, Load] = {
-    each: Load(each.name, each, each, "m", TOOLMEND, BARE, 1.25) for each in PROTOCOLS
+    each: Load(each.name, each, each, "m", TOOLMEND, BARE, 1.25) for each in (*PROTOCOLS, INVOKE_MODEL)
 }
 _TRANSLATED = [
     Load(
@@ -41,7 +42,8 @@ _TRANSLATED = [
     )
     for client, upstream in _PAIRS
 ]
-_LOADS = [*_MENDED.values(), *_TRANSLATED]
+_SIGNED = Load(MENDED_INVOKE_MODEL.name, MENDED_INVOKE_MODEL, MENDED_INVOKE_MODEL, "", TOOLMEND, LITELLM_PROXY, 0.25)
+_LOADS = [*_MENDED.values(), _SIGNED, *_TRANSLATED]
 
 
 def measure(rig: Rig, size: Size) -> Findings:
@@ -86,15 +88,18 @@ def _seconds_each(rig: Rig, proxy: Proxy, load: Load, streams: int) -> float:
     request = load.client.request(load.model)
     path = load.client.path_for(load.model)
     rig.upstream.agent_protocol = load.upstream
+    headers = load.client.headers(f"http://127.0.0.1:{rig.upstream.port}", request)
     before = proxy.cpu_seconds()
     with ThreadPoolExecutor(streams) as pool:
-        answers = list(pool.map(lambda _: proxy.ask(request, path=path), range(streams)))
+        answers = list(pool.map(lambda _: proxy.ask(request, path=path, headers=headers), range(streams)))
     seconds = proxy.cpu_seconds() - before
     try:
         for (body,) in answers:
             load.client.check(body)
     except WrongAnswer as error:
         raise WrongAnswer(f"{proxy.name} gave {error}") from None
+    if load.client.needs_repair and proxy.name == TOOLMEND and rig.upstream.agent_request == request:
+        raise WrongAnswer(f"{proxy.name} did not repair the request of the {load.name} agent")
     return seconds / streams
 
 

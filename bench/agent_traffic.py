@@ -3,6 +3,7 @@
 import json
 from abc import ABC, abstractmethod
 from collections.abc import Iterator
+from email.message import Message
 from typing import Any
 
 from bench.traffic import AGENT_TOOLS, PARAGRAPH, WrongAnswer, pieces
@@ -23,6 +24,8 @@ class AgentProtocol(ABC):
     name: str
     path: str
     text = PARAGRAPH  # The model's answer.
+    content_type = "text/event-stream"
+    needs_repair = False
 
     @abstractmethod
     def turn(self, id: str, tool: str, arguments: Json) -> list[Json]:
@@ -48,10 +51,24 @@ class AgentProtocol(ABC):
             history += self.turn(f"call_{number}", tool, {"field0": f"src/module_{number}.py"})
         return _compact(self.body(model, history)).encode()
 
+    def headers(self, origin: str, request: bytes) -> dict[str, str]:
+        """The client's own credentials for the upstream at `origin`."""
+        return {}
+
+    def is_authentic(self, headers: Message, request: bytes) -> bool:
+        return True
+
+    def frame(self, event: str) -> bytes:
+        return event.encode()
+
+    def payloads(self, body: bytes) -> list[bytes]:
+        """The JSON of each event."""
+        return [line[6:] for line in body.splitlines() if line.startswith(b"data: {")]
+
     def check(self, body: bytes) -> None:
         """Raises WrongAnswer unless `body` is a stream in this protocol that holds the model's text."""
         try:
-            events = [json.loads(line[6:]) for line in body.splitlines() if line.startswith(b"data: {")]
+            events = map(json.loads, self.payloads(body))
             text = "".join(map(self.text_in, events))
         except (ValueError, LookupError):
             text = ""

@@ -11,6 +11,8 @@ from pathlib import Path
 
 import psutil
 
+from agents import aws
+from bench import bedrock
 from bench.peers import FORGE, LITELLM
 from bench.traffic import CALL, PATH, Scene, WrongAnswer
 from bench.upstream import Upstream
@@ -50,8 +52,13 @@ class Proxy:
     def connect(self) -> closing[HTTPConnection]:
         return closing(HTTPConnection("127.0.0.1", self.port, timeout=SECONDS_TO_WAIT))
 
-    def send(self, connection: HTTPConnection, request: bytes, path: str = PATH) -> HTTPResponse:
-        headers = {"content-type": "application/json", "authorization": f"Bearer {_KEY}"}
+    def send(
+        self, connection: HTTPConnection, request: bytes, path: str = PATH, headers: dict[str, str] | None = None
+    ) -> HTTPResponse:
+        if self.name == LITELLM_PROXY and path == bedrock.INVOKE_MODEL.path:  # It takes its own key, and signs.
+            path = f"/bedrock{path}"
+            headers = None
+        headers = {"content-type": "application/json", "authorization": f"Bearer {_KEY}"} | (headers or {})
         if self.name == "forge":  # It serves one request on each connection, and fails on a list of types.
             connection.close()
             headers["connection"] = "close"
@@ -59,9 +66,11 @@ class Proxy:
         connection.request("POST", path, request, headers)
         return connection.getresponse()
 
-    def ask(self, request: bytes, times: int = 1, path: str = PATH) -> list[bytes]:
+    def ask(
+        self, request: bytes, times: int = 1, path: str = PATH, headers: dict[str, str] | None = None
+    ) -> list[bytes]:
         with self.connect() as connection:
-            return [self.send(connection, request, path).read() for _ in range(times)]
+            return [self.send(connection, request, path, headers).read() for _ in range(times)]
 
     def check(self, scene: Scene, bodies: Sequence[bytes]) -> None:
         try:
@@ -104,7 +113,7 @@ class Rig:
 
     @contextmanager
     def _process(self, name: str, *arguments: str) -> Iterator[Proxy]:
-        settings = {"PATH": os.environ["PATH"], "HOME": str(self._home), **_LITELLM_SETTINGS}
+        settings = {"PATH": os.environ["PATH"], "HOME": str(self._home), **_LITELLM_SETTINGS, **aws.VARIABLES}
         settings |= dict.fromkeys(("OPENAI_API_KEY", "ANTHROPIC_API_KEY"), _KEY)
         with reserved_port() as port:
             log = self._home / f"{port}.log"
@@ -124,6 +133,7 @@ class Rig:
                 GATEWAY_MODELS["Chat"]: model | {"use_chat_completions_api": True},
                 GATEWAY_MODELS["Responses"]: model | {"model": "openai/responses/gpt-5.6"},
                 GATEWAY_MODELS["Anthropic"]: model | {"model": GATEWAY_MODELS["Anthropic"], "api_base": url},
+                bedrock.MODEL: {"model": f"bedrock/{bedrock.MODEL}", "api_base": url},
             }
             settings = {
                 "model_list": [{"model_name": name, "litellm_params": each} for name, each in routes.items()],

@@ -14,14 +14,15 @@ from bench.traffic import ABANDONED, SCENES, Scene
 
 _SCENE = re.compile(rb"scene=\(([^)]+)\)")
 _ENVELOPE = {"id": "chatcmpl-bench", "created": 1, "model": "m"}
-_STREAM_HEAD = b"HTTP/1.1 200 OK\r\ncontent-type: text/event-stream\r\ntransfer-encoding: chunked\r\n\r\n"
+_STREAM_HEAD = b"HTTP/1.1 200 OK\r\ncontent-type: %s\r\ntransfer-encoding: chunked\r\n\r\n"
 _USAGE = {"prompt_tokens": 9, "completion_tokens": 30, "total_tokens": 39}
 
 
 class Upstream(ThreadingHTTPServer):
     """`stalled` is released when an abandoned stream has sent all it will, and `hung_up` when the proxy closes it.
 
-    An agent's request is answered only if it comes in `agent_protocol`, with its whole history.
+    An agent's request is answered only if it comes in `agent_protocol`, with its whole history. `agent_request` is
+    the last of those.
     """
 
     request_queue_size = 128
@@ -31,6 +32,7 @@ class Upstream(ThreadingHTTPServer):
         self.port = self.server_port
         self.requests = 0
         self.agent_protocol: AgentProtocol = CHAT
+        self.agent_request = b""
         self.stalled = threading.Semaphore(0)
         self.hung_up = threading.Semaphore(0)
         threading.Thread(target=self.serve_forever, args=(0.1,), daemon=True).start()
@@ -52,8 +54,10 @@ class _Handler(BaseHTTPRequestHandler):
     def do_POST(self) -> None:
         body = self.rfile.read(int(self.headers["content-length"]))
         protocol = self.server.agent_protocol
-        if self.path == protocol.path and body.count(RESULT_MARK.encode()) == TURNS:
-            self._stream(_agent_chunks(protocol), PAUSE)
+        is_whole = body.count(RESULT_MARK.encode()) == TURNS
+        if self.path == protocol.path and is_whole and protocol.is_authentic(self.headers, body):
+            self.server.agent_request = body
+            self._stream(_agent_chunks(protocol), PAUSE, protocol.content_type)
             return
         named = _SCENE.search(body)
         if not named:
@@ -70,8 +74,8 @@ class _Handler(BaseHTTPRequestHandler):
         else:
             self._stream(_chunks(scene), scene.pause)
 
-    def _stream(self, chunks: list[bytes], pause: float) -> None:
-        self.wfile.write(_STREAM_HEAD)
+    def _stream(self, chunks: list[bytes], pause: float, content_type: str = CHAT.content_type) -> None:
+        self.wfile.write(_STREAM_HEAD % content_type.encode())
         for chunk in chunks:
             self.wfile.write(chunk)
             time.sleep(pause)
@@ -82,7 +86,7 @@ class _Handler(BaseHTTPRequestHandler):
         unfinished = "Wait.\n\n" + scene.text[:-20]
         self.close_connection = True
         try:
-            self.wfile.write(_STREAM_HEAD)
+            self.wfile.write(_STREAM_HEAD % CHAT.content_type.encode())
             for at in range(0, len(unfinished), 4000):
                 self.wfile.write(_delta({"content": unfinished[at : at + 4000]}))
             self.server.stalled.release()
@@ -115,7 +119,7 @@ def _chunks(scene: Scene) -> list[bytes]:
 
 @cache
 def _agent_chunks(protocol: AgentProtocol) -> list[bytes]:
-    return [_http_chunk(event.encode()) for event in protocol.events()]
+    return [_http_chunk(protocol.frame(event)) for event in protocol.events()]
 
 
 def _delta(delta: dict[str, str], finish: str | None = None) -> bytes:
