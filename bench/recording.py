@@ -6,13 +6,13 @@ import sys
 import tempfile
 from collections.abc import Iterator
 from pathlib import Path
-from time import process_time, thread_time
+from time import process_time, sleep, thread_time
 from typing import NamedTuple
 
 import psutil
 
 from bench.agent_traffic import CHAT, TURNS
-from bench.proxies import TOOLMEND, Rig
+from bench.proxies import TOOLMEND, Proxy, Rig
 from bench.results import Findings, Size, at_most
 from bench.traffic import CALL, PARAGRAPH, SHORT_STREAM, Scene, WrongAnswer
 
@@ -72,13 +72,21 @@ def _cost(rig: Rig, scene: Scene, bodies: list[bytes], suffix: str) -> _Cost:
             proxy.ask(scene.request())
             before = proxy.cpu_seconds()
             proxy.check(scene, [proxy.send(connection, body).read() for body in bodies])
-            recording = proxy.cpu_seconds() - before
+            recording = _seconds_once_idle(proxy) - before
         command = [sys.executable, "-m", __name__, str(file)]
         result = subprocess.run(command, capture_output=True, check=True, cwd=Path(__file__).parents[1])
         flows, pause, reading, memory = json.loads(result.stdout)
         if flows != len(bodies) + 1:
             raise WrongAnswer(f"{file.name} holds {flows} of {len(bodies) + 1} exchanges")
         return _Cost(recording, pause * 1e3, file.stat().st_size / 1e6, reading, memory / 1e6)
+
+
+def _seconds_once_idle(proxy: Proxy) -> float:
+    """A thread may still be writing large flows after their replies."""
+    seconds = -1.0
+    while seconds != (seconds := proxy.cpu_seconds()):
+        sleep(0.5)
+    return seconds
 
 
 def _read_and_write(file: Path) -> list[float]:

@@ -16,6 +16,7 @@ SAME = "$same"
 # Less than this many bytes are easier to read where they belong than to look up.
 SHORTEST = 120
 
+_TOO_SHORT_TO_SHARE = SHORTEST // 2
 _SHORTEST_PART_OF_A_TEXT = 1000
 _LIKE_A_MARK = re.compile(r"\$+same")
 _ITEMS = re.compile(r"\$same items (\d{1,9})-(\d{1,9}) of (\d{1,9})")
@@ -31,7 +32,9 @@ class Misfit(Exception):
 
 
 def shortened(value: Any, earlier: Any = ABSENT) -> Any:
-    if not isinstance(value, str | list | dict):
+    if not isinstance(value, (str, list, dict)):
+        return value
+    if isinstance(value, str) and len(value) < _TOO_SHORT_TO_SHARE and not value.startswith("$"):
         return value
     if type(earlier) is not type(value):
         earlier = type(value)()
@@ -48,7 +51,8 @@ def shortened(value: Any, earlier: Any = ABSENT) -> Any:
 
 def _shortened_text(text: str, earlier: str) -> str:
     """For a prompt that grows or holds the time, and for a body that is kept as text."""
-    if min(len(text), len(earlier)) >= _SHORTEST_PART_OF_A_TEXT:
+    half = _SHORTEST_PART_OF_A_TEXT // 2
+    if len(text) >= _SHORTEST_PART_OF_A_TEXT and (earlier.startswith(text[:half]) or earlier.endswith(text[-half:])):
         first = _shared_start(text, earlier)
         last = _shared_start(text[first:][::-1], earlier[first:][::-1])
         if first + last >= _SHORTEST_PART_OF_A_TEXT:
