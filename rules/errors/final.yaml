@@ -17,6 +17,8 @@ errors:
   - match:
       - api.?key|authenticat(?:e|ion)\b|unauthori[sz]ed|\bquota|\bcredits?\b|billing|\bbalance\b|rate.?limit|overloaded|\bcapacity\b
       - content.?(?:filter|policy|management)|(?:usage|data) polic|safety system|\bflagged\b|inappropriate
+      - (?:by|failed) (?:\w+ ){0,2}(?:moderation|guardrail)|sensitive (?:content|information|words)|safety reasons|敏感|不安全
+      - budget (?:has been )?exceeded|usage limit|out of memory|\bis busy\b|余额|欠费|繁忙
       - model_not_found|model \S{1,100} (?:not found|does not exist)|(?:no such|unknown) model
     unless: belongs? to a different|another (?:key|account|organi)|encrypted.content|invalid schema
     final: pass on

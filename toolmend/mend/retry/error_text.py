@@ -44,7 +44,8 @@ def _statements(error: ProviderError) -> Iterator[str]:
         yield from _statements(error.relayed)
     else:
         yield from found or [error.message]
-    yield error.code
+    if not error.code.isdigit():  # A number would be taken for a limit.
+        yield error.code
 
 
 def _texts(value: Any, depth: int) -> Iterator[str]:

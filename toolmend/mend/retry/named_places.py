@@ -16,6 +16,7 @@ from toolmend.schema.walk import BY_NAME
 # pydantic prints a path as a tuple, and older versions of it with arrows.
 _LISTED_PATH = re.compile(r"""[(\[]((?:["'][^"'\n]{1,200}["']|\d+)(?:, ?(?:["'][^"'\n]{1,200}["']|\d+))++),?[)\]]""")
 _PATH = re.compile(r"""(?<![\w$-])[\w$-]++(?:[./][\w$-]++|\[["']?[\w$-]*+["']?\])++""")
+_LINK = re.compile(r"https?://\S+")  # The path of a page of the manual is none of the request's.
 _STEP = re.compile(r"[\w$-]+")
 _WORD = re.compile(r"""(?P<quote>["'`\[])?(?P<word>[\w$][\w$-]*+)""")
 _IDENTIFIER = re.compile(r"[_$\d]|[a-z][A-Z]")
@@ -95,6 +96,7 @@ _MOST_PLACES = 200  # For one name or path. Any more would be their like.
 
 def named_places(text: str, request: RequestMap) -> list[list[Place]]:
     """In ranks, the surest first: names within a path, paths, marked names, plain words, and larger parts."""
+    text = _LINK.sub(";", text)
     text = _LISTED_PATH.sub(lambda listed: ".".join(_STEP.findall(listed[1])), text).replace(" -> ", ".")
     paths = [_STEP.findall(each) for each in dict.fromkeys(_PATH.findall(text))][:_MOST_PATHS]
     marked, plain = _names_in(_PATH.sub(";", text))

@@ -14,7 +14,7 @@ from toolmend import jsonio
 from toolmend.jsonio import Json
 from toolmend.mend.plan import Plan
 from toolmend.mend.retry.error_text import own_text
-from toolmend.mend.retry.learned import losses, merged
+from toolmend.mend.retry.learned import losses, merged, steps_in
 from toolmend.mend.retry.named_places import named_places
 from toolmend.mend.retry.places import Place, RequestMap
 from toolmend.mend.retry.room import lower_limits
@@ -120,7 +120,7 @@ class Refusal:
                 yield remedy if number < _PLAIN_WORDS else _doubted(remedy)
         if is_plain:
             for remedy in self._at_places([Place(Part.NOWHERE, "", ())]):
-                yield Remedy(remedy.rules, Scope.SAME_SETTINGS, is_guess=True)
+                yield replace(_doubted(remedy), is_guess=True)
 
     @cached_property
     def _may_be_refitted(self) -> bool:
@@ -189,7 +189,12 @@ class Refusal:
         is_conditional = diagnoses[0].cause in (Cause.SETTING, Cause.FIT) and "omit" in jsonio.text(rules)
         if is_conditional and (self.says(Cause.VALUE) or self._blames_the_conversation(diagnoses[0])):
             return Remedy(rules, Scope.REQUEST)
-        return Remedy(rules)
+        return Remedy(rules, Scope.REQUEST if self._loses_cache_marks(rules) else Scope.MODEL)
+
+    def _loses_cache_marks(self, rules: Json) -> bool:
+        """A string cannot hold one. Were that remembered, every later turn would pay for its whole prompt."""
+        is_flattened = any(step.name == "text_content" for step in steps_in(rules.get("history")))
+        return is_flattened and b'"cache_control"' in self.plan.request
 
     def _blames_the_conversation(self, diagnosis: Diagnosis) -> bool:
         """A setting that is refused for what the conversation holds may suit the next one."""

@@ -12,8 +12,8 @@ def lower_limits(text: str, status: int, sent: int) -> list[int]:
     numbers = sorted(stated - {0, 1, status, sent}, reverse=True)
     room = _room_in_context(numbers, sent)
     if room is None:
-        return [each for each in numbers if each < sent][:1]  # The error states the highest limit itself.
-    if "at least" in text:  # The server stopped counting the prompt as soon as it did not fit.
+        room = next((each for each in numbers if each < sent), 0)  # The error states the highest limit itself.
+    elif "at least" in text:  # The server stopped counting the prompt as soon as it did not fit.
         room = min(room, sent // 2)
     return [room] if room >= _LEAST_ROOM else []
 
