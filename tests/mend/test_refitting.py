@@ -364,3 +364,32 @@ def test_but_not_if_the_client_might_get_the_call_twice(part):
     frames = [each for each in reply("openai-chat", [part], 99).body if b'"finish_reason": null' in each]
     _, body, _ = at_groq(ending_in_error(frames, GENERATION), stream=True)
     assert (b"tool_use_failed" in body, len(transcribe(body)[0].calls) < 2) == (True, True)
+
+
+def sent_after(error, status=400, **fields):
+    """The requests that a server gets which gives this error once."""
+    answers = iter([refusal(error, status, code=fields.pop("code", None))])
+    return ask(MENDER.anew(), lambda body: next(answers, FINE), **fields)[2]
+
+
+@pytest.mark.parametrize(
+    ("error", "fields"),
+    [
+        ("Not here. See https://docs.example/guides/temperature", {"temperature": 0}),
+        ("This max_tokens may take longer than 10 minutes", {"max_tokens": 4096}),
+        ("max_tokens参数非法", {"max_tokens": 4096, "code": "1210"}),
+        ("The image was rejected by moderation", {"messages": PICTURE}),
+        ("image 包含不安全或敏感内容", {"messages": PICTURE}),
+        ("CUDA out of memory while encoding image", {"messages": PICTURE}),
+    ],
+)
+def test_what_an_error_only_mentions_stays(error, fields):
+    assert len(sent_after(error, **fields)) == 1
+
+
+@pytest.mark.parametrize("error", ["Provider returned error", "messages.0.content: try later"])
+def test_one_error_does_not_cost_later_requests_their_cache_marks(error):
+    messages = [{"role": "user", "content": [{"type": "text", "text": "Hi", "cache_control": {"type": "ephemeral"}}]}]
+    mender, answers = MENDER.anew(), iter([refusal(error)])
+    first, later = (ask(mender, lambda body: next(answers, FINE), messages=messages)[2] for _ in range(2))
+    assert (first[1]["messages"][0]["content"], later) == ("Hi", first[:1])

@@ -135,7 +135,10 @@ def _note(plan: Plan, defect: Defect) -> str:
         names = ", ".join(map(_name, _allowed(plan)[:_MOST_NAMES]))
         if defect.reason in _BREAK_THE_CHOICE:
             return f"A tool call is required here. Call one of these tools now: {names}."
-        return f"There is no tool named {tool_name(defect.name)!r}. Make the call again with one of these: {names}."
+        return (
+            f"There is no tool named {tool_name(defect.name)!r}. If one of these does the same, make the call again "
+            f"with it, and if none does, say so: {names}."
+        )
     name = _name(_shown(plan, defect.tool))
     if defect.reason is RetryReason.MISSING_ARGUMENT:
         return (
