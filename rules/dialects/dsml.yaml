@@ -5,6 +5,7 @@ where:
   bar: [｜｜, ｜, "||", "|"]
   language: [DSML, GCML]
   ns: ["{bar} {language} {bar} ", " {bar} {language} {bar} "]
+  own: ["{ns}", ""]
   section: [function_calls, tool_calls, tool_use, toolcalls, calls]
   typed: [' string="{type}"', ""]
 open: <{ns}{section}>
@@ -32,6 +33,10 @@ bodies:
     end: </{ns}{tool}>
     framing: paired
     alone: anywhere
+  - <<: *tags  # Its token may be on some tags and not on others.
+    header: ['<{ns}invoke name="{name}" >', "<function> <name>{tool}</name>"]
+    pair: <{own}parameter name="{key}"{typed} >
+    pair_end: </{own}parameter>
 examples:
   - text: |-
       <｜DSML｜tool_calls>

@@ -1,10 +1,11 @@
 """Calls that lack their name or their tokens, or that carry more than a call needs."""
 
 import json
+from itertools import product
 
 import pytest
 
-from tests.support.scanning import BOOK, scan_every_way
+from tests.support.scanning import BOOK, scan, scan_every_way
 from tests.support.tools import READ, READ_TEXT, TOOLS, call, tool
 from toolmend.rules.loader import load_rules
 
@@ -108,3 +109,41 @@ def test_a_dialect_that_is_off_does_not_hide_one_that_is_on(tmp_path):
     text = "<tool_call>read_file<arg_key>path</arg_key><arg_value>a.txt</arg_value></tool_call>"
     assert scan_every_way(text, known=known, dialects=(own["mine"],)).calls == [READ]
     assert scan_every_way(text, known=known, dialects=(own["solar"],)).calls == []
+
+
+WRITE = tool("write", ["text", "path"], text="string", path="string")
+TOKEN = "|DSML|"
+
+
+def with_tokens(header, *tokens, text="a"):
+    first, first_end, second, second_end, end = tokens
+    pairs = f'<{first}parameter name="text">{text}</{first_end}parameter>\n<{second}parameter name="path">b'
+    return f"{header}\n{pairs}</{second_end}parameter>\n</{end}invoke>"
+
+
+@pytest.mark.parametrize("text", ["a", "<parameter>1</parameter> > c"])
+@pytest.mark.parametrize("header", ["<function><name>write</name>", f'<{TOKEN}invoke name="write">'])
+def test_a_token_may_be_on_the_end_tags_only(header, text):
+    scanned = scan_every_way(with_tokens(header, "", TOKEN, "", TOKEN, TOKEN, text=text), tools=[WRITE])
+    assert (scanned.calls, scanned.text) == ([call("write", text=text, path="b")], "")
+
+
+@pytest.mark.parametrize("opening", ["<function><name>write</name>", '<{}invoke name="write">'])
+def test_an_end_tag_in_another_spelling_is_never_part_of_a_value(opening):
+    for first, *tokens in product(["", TOKEN], repeat=6):
+        scanned = scan(with_tokens(opening.format(first), *tokens), tools=[WRITE])
+        assert scanned.calls in ([], [call("write", text="a", path="b")])
+
+
+@pytest.mark.parametrize("end", ["</function>", ""])
+def test_xml_that_describes_a_function_is_no_call(end):
+    text = '<function><name>read_file</name><parameter name="path">Where it is</parameter>' + end
+    assert scan_every_way(text).calls == []
+
+
+@pytest.mark.parametrize(
+    "text", ['<param name="a">1</param>\n<param name="path">2</param>', '</p>\n<input name="path">']
+)
+def test_a_file_may_have_a_tag_that_is_named_like_a_missing_parameter(text):
+    written = f'<invoke name="save"><parameter name="text">{text}</parameter></invoke>'
+    assert scan(written, tools=[tool("save", text="string", path="string")]).calls == [call("save", text=text)]

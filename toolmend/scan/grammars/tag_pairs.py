@@ -17,6 +17,8 @@ _CDATA_OPEN = "<![CDATA["
 _CDATA_CLOSE = "]]>"
 _BEFORE_A_NAMED_TAG = tuple(" `'\"(")
 _AFTER_A_NAMED_TAG = tuple(" `'\").,;:\n")
+_LAST_END_TAG = re.compile(r"</([^<>]+)>\s*\Z")
+_NEXT_PAIR = re.compile(r'</(?P<closed>[^<>]{0,32}param\w*+)>\s*+<[^<>/]{1,64} name="(?P<key>[^"]{1,128})"')
 _RAN_OVER = "a value may have run over the next parameter"
 
 
@@ -64,6 +66,9 @@ def read(body: Body, cursor: Cursor, at: int, enclosure: Enclosure) -> Reading |
         cursor, name, arguments
     ):
         reading.objection = "one of its values holds markup, and may end in more than one place"
+    absent = cursor.names.parameters(name) - arguments.keys()
+    if absent and any(_holds_respelt_pair(pair.text(cursor), absent) for pair in pairs):
+        reading.objection = _RAN_OVER
     if len(arguments) < len(pairs):
         reading.objection = REPEATED_KEY
     if not pairs and not closing and cursor.names.required(name):
@@ -90,7 +95,7 @@ def _split_swallowed(pairs: list[_Pair], cursor: Cursor, name: str, reading: Rea
                     reading.objection = _RAN_OVER
                 continue
             own_tag = re.search(rf"</{re.escape(pair.key)}>\s*\Z", value[-256:])
-            ends_a_line = value.strip() and value.endswith("\n")
+            ends_a_line = value.strip() and value.endswith("\n") and not _ends_in_loose_tag(value)
             if not own_tag and not (ends_a_line and key in cursor.names.required(name)):
                 reading.objection = _RAN_OVER
                 break
@@ -100,6 +105,19 @@ def _split_swallowed(pairs: list[_Pair], cursor: Cursor, name: str, reading: Rea
             pair = _Pair(opener, TagValue(opener.end(), stop, after, ambiguous=pair.value.ambiguous))
         result.append(pair)
     return result
+
+
+def _ends_in_loose_tag(value: str) -> bool:
+    """An end tag that nothing opened may be the value's own, spelt in another way."""
+    tag = _LAST_END_TAG.search(value[-256:])
+    return bool(tag and f"<{tag[1]}" not in value)
+
+
+def _holds_respelt_pair(value: str, absent: frozenset[str]) -> bool:
+    """Whether a missing parameter follows an end tag that nothing opened, in tags that the dialect spells otherwise."""
+    pairs = (each for each in _NEXT_PAIR.finditer(value) if each["key"] in absent)
+    first = next(pairs, None)
+    return bool(first and f"<{first['closed']}" not in value[: first.start()])
 
 
 def _holds_own_tag(cursor: Cursor, pair: _Pair) -> bool:
