@@ -149,7 +149,7 @@ places:
     try: [history: {parts_as_text: ["{name}"]}]
   - at: [content, content part, conversation]
     unless: empty|blank
-    try: [history: text_content, history: fill_empty]
+    try: [history: text_content, history: move_result_media, history: fill_empty]
 
   # Roles.
   - at: role
@@ -222,7 +222,7 @@ places:
     try:
       - request:
           <<: *plain_schemas
-          history: {with: [text_content, start_with_user]}
+          history: {with: [text_content, move_result_media, start_with_user]}
           settings:
             plain_fields:
               when: {protocol: openai-chat}

@@ -240,6 +240,13 @@ def test_an_error_that_names_nothing_gets_one_guess_and_then_reaches_the_client(
     assert len(talk(PATHS[CHAT], request, [refusal("Failure", 500)]).requests) == 1
 
 
+@pytest.mark.parametrize("error", [param("messages.2.content"), "Failure"])
+def test_a_results_picture_is_moved_though_the_error_does_not_name_it(error):
+    messages = refitted(CHAT, step([PICTURE]), error)[1]["messages"]
+    assert "image_url" not in json.dumps(messages[2])
+    assert messages[3] == GO | {"content": [PICTURE]}
+
+
 def test_past_calls_without_tools_become_text_for_bedrock():
     fields = bedrock_step([{"text": "No."}]) | {"toolConfig": GONE}
     second = refitted("bedrock", fields, {"message": "The toolConfig field must be defined when using toolUse"})[1]
