@@ -38,6 +38,7 @@ MENDED = [
     (call("pantry:list_items"), call("mcp__Pantry__list_items")),
     (call("read_file", FilePath="a", Limit="3"), call("read_file", file_path="a", limit=3)),
     (call("read_file", **{"read_file\n<arg_key>file_path": "a"}), READ),
+    (call("read_file", **{'parameter name="file_path"': "a"}), READ),
     (call("read_file", file_path="a", limit=""), READ),
     (call("read_file", file_path="a", limit=None, note=None), READ),
     (call("read_file", arguments={"path": "a"}), READ),
@@ -51,6 +52,8 @@ MENDED = [
 LEFT = [
     call("read_file", file_path="a", note=""),  # The schema takes it.
     call("read_file", file_path="a", Limit=3),
+    call("read_file", file_path="a", **{'parameter name="note"': "b"}),
+    call("read_file", **{'parameter name="owner"': "a"}),
     call("read_file", file_path=None),
     call("read_file", path="a", filePath="b"),
     call("read_file", path="a", limit="many"),  # It would not be valid afterwards.

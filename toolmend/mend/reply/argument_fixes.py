@@ -16,7 +16,7 @@ from toolmend.schema.validate.check import Checker
 
 _MOST_STEPS = 2000
 _PLACEHOLDERS = (None, "", "null", "None")
-_MARKUP_IN_KEY = re.compile(r"""\A.*<[\w|]+(?:>|=)|</[\w|]+>\s*\Z|["'\s:=>]+\Z|\A["'\s]+""", re.DOTALL)
+_MARKUP_IN_KEY = re.compile(r"""\A.*<[\w|]+[>=]|\A<?\w+ name=["']|</[\w|]+>\s*\Z|["'\s:=>]+\Z|\A["'\s]+""", re.DOTALL)
 _LIST_OR_WORDS = re.compile(r"\A[\[(]|\s")
 _SEPARATORS = frozenset(("COMMA", "SEMICOLON"))  # Words of Unicode's names, which cover every script.
 
