@@ -131,6 +131,17 @@ def test_a_stream_that_opens_with_json_is_not_delayed():
     assert (outcome.body, outcome.report.has_error(Kind.OUTPUT)) == (b"".join(frames), True)
 
 
+@pytest.mark.parametrize("text", ["{" + JSON, "{\n  " + JSON, '{"' + JSON, "{" + JSON + "}"])
+def test_a_doubled_opening_brace_is_dropped(text):
+    outcome = asked(CHAT, [[text]])
+    assert (json.loads(text_of(outcome)), len(outcome.requests)) == (VALUE, 1)
+
+
+@pytest.mark.parametrize("text", [f"{{{JSON}, {OTHER}}}", "{" + JSON[:-1], '{{"dish": "a"}}', '{"{": ' + JSON + "}"])
+def test_no_part_of_an_answer_is_taken_from_behind_a_brace(text):
+    assert text_of(asked(CHAT, [[text]], retries=0)) == text
+
+
 def test_json_mode_and_a_list_at_the_root():
     assert text_of(asked(CHAT, [['Sure: {"a": 1}']], **JSON_MODE)) == '{"a": 1}'
     numbers = {"type": "array", "items": {"type": "integer"}}

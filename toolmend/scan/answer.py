@@ -13,6 +13,7 @@ from toolmend.scan.cursor import Cursor, Unreadable
 from toolmend.scan.values import ValueReader, read_value
 
 _OPENING_FENCE = re.compile(r"\s*```[\w-]*\s*")
+_STRAY_BRACE = re.compile(r'\s*+\{\s*+"?(?=\{\s*+"\w)')
 # What can only be the start of JSON. A brace before a word, or a bracket before a number, may be prose.
 _VALUE_START = re.compile(r"""\{\s*+(?:["'}]|[\w$-]++\s*+:|/[/*])|\[\s*+["'{\[]""")
 _MAY_START = re.compile(r"[{\[]")
@@ -40,6 +41,12 @@ def whole_answer(text: str, depth: int) -> Answer | None:
         if isinstance(value, dict | list):
             return Answer(value, jsonio.text(value))
     return None
+
+
+def behind_stray_brace(text: str, depth: int) -> Answer | None:
+    """A server that starts its grammar a token late gives the opening brace twice, and at times the closing one."""
+    stray = _STRAY_BRACE.match(text)
+    return whole_answer(text[stray.end() :], depth) if stray else None
 
 
 def answers_in_prose(text: str, depth: int) -> list[Answer]:

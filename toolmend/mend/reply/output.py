@@ -11,7 +11,7 @@ from toolmend import jsonio
 from toolmend.calls import Call, Ending, Fault, LimitExceeded
 from toolmend.mend.plan import Plan
 from toolmend.report import Kind, clipped
-from toolmend.scan.answer import Answer, answers_in_prose, whole_answer
+from toolmend.scan.answer import Answer, answers_in_prose, behind_stray_brace, whole_answer
 from toolmend.scan.edits import Cut
 from toolmend.scan.scanner import Scanner
 from toolmend.schema.nodes import types
@@ -97,6 +97,8 @@ class OutputMender:
         if self._scanner.reasoning and self._scanner.reasoning[-1].end >= self._start:
             after = int(min(self._scanner.reasoning[-1].end, self._scanner.length))
             text = _CLOSER.sub("", self._scanner.text[after:])
+        if answer := behind_stray_brace(text, depth):
+            return self._if_it_fits([answer])
         return whole_answer(text, depth) or self._if_it_fits([*answers_in_prose(text, depth)])
 
     def _if_it_fits(self, found: list[Answer | None]) -> Answer | None:
