@@ -11,5 +11,5 @@ upstream:
 request:
   schemas:
     - tidy  # A root is refused without the type `object`,
-    - object_root
+    - object_root  # as a union,
     - root_properties  # and without properties.

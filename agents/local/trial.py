@@ -50,8 +50,9 @@ def loop(
         if made != [{"to": {"town": "Leeds"}}]:
             return Verdict(False, f"it sent {json.dumps(made or messages[-1]['content'])}")
         messages.append({"role": "tool", "tool_call_id": calls[0]["id"], "content": "Shipped. The receipt is 7319."})
-        if "7319" not in (ask()["content"] or ""):
-            return Verdict(False, "the answer lacks the result")
+        messages.append({"role": "user", "content": "What is the receipt's number?"})
+        if "7319" not in (answer := ask()["content"] or ""):
+            return Verdict(False, f"it answered {json.dumps(answer)}")
     if reports[-1].provider != provider:
         return Verdict(False, f"it got the rules of {reports[-1].provider}")
     return Verdict(True)
