@@ -36,7 +36,7 @@ places:
     match: \b(?:tool|function|role|user|string)|tool_?result
     try: [history: move_result_media]
   - at: medium
-    unless: \d ?[MK]i?B|\d bytes|pixel|dimension|too (?:large|big|small|many)|image/\w|base64|decod|download|fetch|corrupt|timeout|\bname\b
+    unless: \d ?[MK]i?B|\d bytes|pixel|dimension|too (?:large|big|small|many)|at most [1-9]|image/\w|base64|decod|download|fetch|corrupt|timeout|\bname\b
     try: [history: {drop_media: ["{name}"]}]
 
   # Schemas. A keyword is spelled in another way where there is one, and else described to the model.
@@ -157,6 +157,7 @@ places:
     try: [fit: {roles: {developer: system}}]
   - at: role
     named: [system]
+    match: role|messages?\b|instruction|system.(?:prompt|turn|content)|system["'`]|support|allow  # Not "system error".
     try: [history: system_first, fit: {roles: {system: user}}]
 
   # Fields of messages, items and tools.
@@ -193,19 +194,27 @@ places:
                 function_call, function_response, custom, arguments, args, input, response, json, tool_use, tool_result,
                 tool_call_id, tool_use_id, call_id, source, data, bytes, url, image, image_url, images, file, file_id,
                 file_data, file_uri, inline_data, input_audio, document, video, audio, mime_type, media_type,
-                encrypted_content, is_error]
+                encrypted_content, is_error, stdout, stderr, result, results, outputs, action, actions, command, commands,
+                operation, diff, code, executable_code, code_execution_result, "approv*"]
     try: [fit: {omit: ["{everywhere}"]}]
 
   # Settings. Some decide who answers, what is asked, or what becomes of the data. Of those, only the last kind may go,
-  # and only if the server has never heard of it.
+  # and only if the server has never heard of it. So it is with what a provider's own tool may reach, and a limit on
+  # that never goes.
   - at: setting
     not_named: [model, stream, prompt, previous_response_id, conversation, cached_content, anthropic_version,
                 store, user, "*safety*", "*guardrail*", "*moderation*", "*retention*", "*privacy*",
-                safe_prompt, provider, models, route, service_tier, inference_geo]
+                safe_prompt, provider, models, route, service_tier, inference_geo, zdr,
+                documents, tools, mcp_servers, data_sources, container]
+    try: [fit: {omit: ["{path}"], omit_empty: ["{path}"]}]
+  - at: setting
+    named: [tools, mcp_servers, data_sources, container]
+    not_named: ["allowed*", "blocked*", "*filter*", require_approval, tool_configuration]
+    match: *unknown
     try: [fit: {omit: ["{path}"], omit_empty: ["{path}"]}]
   - at: setting
     named: [store, user, "*safety*", "*guardrail*", "*moderation*", "*retention*", "*privacy*", safe_prompt, provider,
-            models, route, service_tier, inference_geo]
+            models, route, service_tier, inference_geo, zdr]
     match: (?:unknown|unrecogni[sz]ed|unexpected|extraneous|unsupported) (?:request |keyword )?(?:name|field|key|param|argument|propert)|extra.(?:inputs|fields|forbidden)|was unexpected|property \S+ is unsupported
     try: [fit: {omit: ["{path}"], omit_empty: ["{path}"]}]
 

@@ -393,3 +393,32 @@ def test_one_error_does_not_cost_later_requests_their_cache_marks(error):
     mender, answers = MENDER.anew(), iter([refusal(error)])
     first, later = (ask(mender, lambda body: next(answers, FINE), messages=messages)[2] for _ in range(2))
     assert (first[1]["messages"][0]["content"], later) == ("Hi", first[:1])
+
+
+SEARCH = {"type": "file_search", "vector_store_ids": ["vs_1"], "filters": {"key": "tenant"}, "max_num_results": 3}
+SHELL = {"type": "shell_call_output", "call_id": "a", "output": [{"stdout": "Data."}]}
+
+
+@pytest.mark.parametrize(
+    ("error", "fields", "kept"),
+    [
+        ("tools[1].filters.value: expected a string", {}, "tenant"),
+        ("Unknown parameter: 'tools[1].filters'", {}, "tenant"),
+        ("tools[1].vector_store_ids: vs_1 was not found", {}, "vs_1"),
+        ("mcp_servers.0.allowed_tools: not a list", {"mcp_servers": [{"allowed_tools": "only_read"}]}, "only_read"),
+        ("documents[0] has no id", {"documents": [{"text": "Data."}]}, "Data."),
+        ("input[1].output[0].stdout: string too long", {"input": [{"type": "shell_call", "call_id": "a"}, SHELL]}, "Data."),
+        ("The system failed, please retry", {"input": [{"role": "system", "content": "Hi"}]}, '"system"'),
+    ],
+)  # fmt: skip
+def test_no_refit_lifts_a_restriction_or_drops_the_users_data(error, fields, kept):
+    request = request_for("openai-responses") | {"tools": [{"type": "function", "name": "f"}, SEARCH]} | fields
+    outcome = second_requests.talk(PATHS["openai-responses"], json.dumps(request), [refusal(error)] * 6)
+    assert all(kept in json.dumps(each) for each in outcome.requests)
+
+
+def test_a_setting_of_a_providers_tool_goes_if_the_server_does_not_know_it():
+    request = request_for("openai-responses") | {"tools": [SEARCH]}
+    answers = [refusal("Unknown parameter: 'tools[0].max_num_results'"), reply("openai-responses", ["So."])]
+    outcome = second_requests.talk(PATHS["openai-responses"], json.dumps(request), answers)
+    assert SEARCH.keys() - outcome.requests[1]["tools"][0].keys() == {"max_num_results"}

@@ -11,7 +11,7 @@ from toolmend.jsonio import Json
 from toolmend.rules.errors import Part, Presence, canonical
 from toolmend.schema.walk import BY_NAME, SUBSCHEMAS
 from toolmend.wire.protocol import WireProtocol
-from toolmend.wire.tools import ToolKind
+from toolmend.wire.tools import ToolEntry, ToolKind
 
 type Path = tuple[str | int, ...]
 
@@ -139,6 +139,8 @@ class RequestMap:
             elif not key or canonical(key) in _TOOL_LISTS or self._leads_to_a_tool(value):
                 self._add(Part.TOOL, key, path, value, ())
                 self._add_tools(value, path)
+            elif entry and _is_hosted_setting(entry, key):
+                self._add(Part.SETTING, key, path, value)
             else:
                 self._add(Part.TOOL_FIELD, key, path, value)
 
@@ -191,6 +193,12 @@ class RequestMap:
             self._add(Part.CONTENT_PART, kind, path, item)
         else:
             self._add(Part.MESSAGE, kind, path, item)
+
+
+def _is_hosted_setting(tool: ToolEntry, key: str) -> bool:
+    """Whether it may say what the provider is to search or run. Gemini's tools have no type, and each key is one."""
+    is_hosted = tool.kind is ToolKind.HOSTED and "type" in tool.node
+    return is_hosted and key not in ("type", "name", "cache_control") and tool.node[key] is not None
 
 
 def _members(node: Any, within: Path) -> Iterator[tuple[str, Any, Path]]:
