@@ -66,6 +66,8 @@ MENDED = {
     "an open fence": [[f"```\n{JSON}"]],
     "prose": [[f"Here {{it}} is [1]:\n\n```json\n{JSON}\n```\nEnjoy, {JSON}!"]],
     "reasoning with a draft": [[f"<think>Perhaps {OTHER}.</think>\n{json.dumps(VALUE | {'dish': 'Soup'})}"]],
+    "a draft with no opener": [[f"Perhaps {OTHER}.\n</think>\n\n{json.dumps(VALUE | {'dish': 'Soup'})}"]],
+    "the end of a sentence": [[f"I suggest {JSON}. Enjoy!"]],
     "reasoning that is the answer": [[Thought(JSON)]],
     "lenient syntax": [[f"So: {VALUE!r}"]],
     "a type": [["So: " + JSON.replace("20", '"20"')]],
@@ -122,6 +124,24 @@ def test_an_answer_that_stays_prose_reaches_the_client_and_the_report(size):
     outcome = asked(CHAT, [["I cannot."], ["I still cannot."]], size)
     assert outcome.body == body_of(reply(CHAT, ["I cannot."], size))
     assert outcome.report.has_error(Kind.OUTPUT)
+
+
+@both_sizes
+@pytest.mark.parametrize(
+    ("text", "schema"),
+    [
+        (f"An answer would look like {OTHER}. Which dish do you mean?", SCHEMA),
+        (f"I cannot say whether {OTHER} is right.", SCHEMA),
+        (f"我不能确定{OTHER}是否正确。", SCHEMA),
+        (f"Perhaps:\n{OTHER}\n</think>\nI cannot say.", SCHEMA),
+        ("I cannot, since the search returned `{}`.", {"type": "object"}),
+        ("I found none, see [1].", {"type": "array"}),
+        ('Sorry. The server said: {"error": "denied"}', {"type": "object", "properties": PROPERTIES}),
+    ],
+)
+def test_a_value_that_a_refusal_mentions_is_not_the_answer(text, schema, size):
+    outcome = asked(CHAT, [[text]], size, schema=schema, retries=0)
+    assert (text_of(outcome), outcome.report.has_error(Kind.OUTPUT)) == (text, True)
 
 
 def test_a_stream_that_opens_with_json_is_not_delayed():

@@ -10,6 +10,7 @@ from typing import Any, NamedTuple
 
 from toolmend import jsonio
 from toolmend.scan.cursor import Cursor, Unreadable
+from toolmend.scan.sentences import SENTENCE_END, ends_with_question, has_words, last_line, runs_in
 from toolmend.scan.values import ValueReader, read_value
 
 _OPENING_FENCE = re.compile(r"\s*```[\w-]*\s*")
@@ -18,16 +19,22 @@ _STRAY_BRACE = re.compile(r'\s*+\{\s*+"?(?=\{\s*+"\w)')
 _VALUE_START = re.compile(r"""\{\s*+(?:["'}]|[\w$-]++\s*+:|/[/*])|\[\s*+["'{\[]""")
 _MAY_START = re.compile(r"[{\[]")
 _PIECE_OF_JSON = re.compile(r"""["'][\w -]{1,80}["']\s*:|\A\s*[\]}]""")
+_EMPTY_OR_CITATION = re.compile(r"\{\s*\}|\[\s*+\d*+\s*\]")
 _MOST_TRIES = 200
+_REACH = 400
 _STRICT = json.JSONDecoder()
 
 
 class Answer(NamedTuple):
-    """`text` is valid JSON: the model's own, if that was. `had_prose` says that words stood around it."""
+    """`text` is valid JSON: the model's own, if that was. `had_prose` says that words stood around it.
+
+    One that `is_mentioned` is only part of what they say, as an example in a refusal is.
+    """
 
     value: Any
     text: str
     had_prose: bool = False
+    is_mentioned: bool = False
 
 
 def whole_answer(text: str, depth: int) -> Answer | None:
@@ -61,7 +68,9 @@ def answers_in_prose(text: str, depth: int) -> list[Answer]:
             answer = whole_answer(text[start:end], depth)
             if not answer:
                 return []
-            found.setdefault(jsonio.dumps(answer.value, sort_keys=True), answer._replace(had_prose=True))
+            key = jsonio.dumps(answer.value, sort_keys=True)
+            if key not in found or found[key].is_mentioned:
+                found[key] = answer._replace(had_prose=True, is_mentioned=_is_mentioned(text, start, end))
     except Unreadable:
         return []
     prose.append(text[prose_from:])
@@ -69,6 +78,15 @@ def answers_in_prose(text: str, depth: int) -> list[Answer]:
     if not is_balanced or any(map(_PIECE_OF_JSON.search, prose)):
         return []
     return list(found.values())
+
+
+def _is_mentioned(text: str, start: int, end: int) -> bool:
+    """Whether words run into the value, and then go on or end with a question. `{}` and `[1]` need only the first."""
+    if not runs_in(last_line(text[max(start - _REACH, 0) : start])):
+        return False
+    rest_of_sentence = SENTENCE_END.split(text[end : end + _REACH].partition("\n")[0])[0]
+    asks = ends_with_question(text[max(end, len(text) - _REACH) :])
+    return has_words(rest_of_sentence) or asks or bool(_EMPTY_OR_CITATION.fullmatch(text, start, end))
 
 
 def _spans(text: str, depth: int) -> Iterator[tuple[int, int]]:

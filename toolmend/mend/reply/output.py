@@ -97,9 +97,22 @@ class OutputMender:
         if self._scanner.reasoning and self._scanner.reasoning[-1].end >= self._start:
             after = int(min(self._scanner.reasoning[-1].end, self._scanner.length))
             text = _CLOSER.sub("", self._scanner.text[after:])
+        else:
+            text = self._past_unopened_reasoning(text)
         if answer := behind_stray_brace(text, depth):
             return self._if_it_fits([answer])
         return whole_answer(text, depth) or self._if_it_fits([*answers_in_prose(text, depth)])
+
+    def _past_unopened_reasoning(self, text: str) -> str:
+        """A chat template may write the opener itself. Without tools, the scanner does not look for the closer.
+
+        One at the edge of a line cannot stand in a JSON string.
+        """
+        for region in self._plan.markers.reasoning.items:
+            closer = region.close.finder().search(text) if region.opener_optional else None
+            if closer and "\n" in text[max(closer.start() - 1, 0) : closer.end() + 1]:
+                return text[closer.end() :]
+        return text
 
     def _if_it_fits(self, found: list[Answer | None]) -> Answer | None:
         """Beside prose, a value is the answer only if it is the only one, and has the answer's shape.
@@ -108,10 +121,14 @@ class OutputMender:
         """
         openers = self._openers()
         answers = [each for each in found if each and (each.text[0] in openers or "{" in each.text)]
-        if len(answers) != 1:
+        if len(answers) != 1 or answers[0].is_mentioned:
             return None
-        fits = self._plan.checker(self._output.tool).form.accepts(self._typed(answers[0]).arguments)
-        return answers[0] if fits else None
+        form = self._plan.checker(self._output.tool).form
+        value = self._typed(answers[0]).arguments
+        declared, _ = form.keys
+        if declared and value and isinstance(value, dict) and declared.isdisjoint(value):
+            return None  # Any object fits a schema whose properties are all optional.
+        return answers[0] if form.accepts(value) else None
 
     def _typed(self, answer: Answer) -> Call:
         plan = self._plan
