@@ -22,18 +22,18 @@ exchanges:
   mended:
     reply:
       headers:
-        x-toolmend-hint: 'the provider refused the tool book (see request.strict); try request: {strict: {with: [require_all]}} in generic.yaml'
+        x-toolmend-hint: 'the provider refused the tool book; try request: {strict: {with: [require_all]}} in generic.yaml'
   report:
     valid: false
     provider: generic
     protocol: openai-chat
     errors:
-    - 'the provider refused the tool book (see request.strict); try request: {strict: {with: [require_all]}} in generic.yaml'
+    - 'the provider refused the tool book; try request: {strict: {with: [require_all]}} in generic.yaml'
     model: m
     problems:
     - place: ''
       kind: refused
-      message: 'the provider refused the tool book (see request.strict); try request: {strict: {with: [require_all]}} in generic.yaml'
+      message: 'the provider refused the tool book; try request: {strict: {with: [require_all]}} in generic.yaml'
       severity: error
     attempts:
     - cause: ''

@@ -286,6 +286,7 @@ def test_what_cannot_be_carried_is_reported(client, upstream, fields, loss):
     ("client", "fields", "words"),
     [
         (CHAT, {"n": 2}, "n must be 1"),
+        (CHAT, {"data_sources": [{"type": "azure_search"}]}, "data_sources refers to"),
         (CHAT, {"functions": [{}]}, "declare them in tools"),
         (CHAT, {"tools": [{"type": "custom"}]}, 'Tools of type "custom"'),
         (CHAT, {"tool_choice": "required", "tools": []}, "has no tools"),

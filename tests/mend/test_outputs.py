@@ -144,6 +144,13 @@ def test_a_value_that_a_refusal_mentions_is_not_the_answer(text, schema, size):
     assert (text_of(outcome), outcome.report.has_error(Kind.OUTPUT)) == (text, True)
 
 
+@both_sizes
+def test_the_rest_of_a_prefill_passes_as_it_came(size):
+    messages = [{"role": "user", "content": "Go."}, {"role": "assistant", "content": '{"dish":'}]
+    outcome = asked(CHAT, [[' "soup", "minutes": 5}']], size, messages=messages)
+    assert (outcome.body, len(outcome.requests)) == (body_of(reply(CHAT, [' "soup", "minutes": 5}'], size)), 1)
+
+
 def test_a_stream_that_opens_with_json_is_not_delayed():
     frames = reply(CHAT, [JSON[:-1] + ",}"], 5).body
     assert asked(CHAT, [Answer(frames[:4], "text/event-stream", complete=False)], 5).body == b"".join(frames[:4])

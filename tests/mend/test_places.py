@@ -213,6 +213,7 @@ NEVER = {
     "storage": ({"store": False}, "'store' must be true on this plan"),
     "routing": ({"provider": {"zdr": True}}, param("provider.zdr")),
     "safety": ({"safety_settings": [1]}, "safety_settings has a threshold that is not available"),
+    "safety in a wrapper": ({"extra_body": {"google": {"safety_settings": [1]}}}, param("extra_body")),
     "a choice of none": ({"tool_choice": "none"}, param("tool_choice")),
     "a low limit": ({"max_tokens": 5}, "max_tokens must be at least 16"),
     "an unknown limit": ({"max_tokens": 500}, "Error 400: max_tokens is not understood"),

@@ -53,6 +53,7 @@ MENDED = {
 }
 CHANGED = {
     "a number is made up": ({"to": "Ana", "amount": "lots"}, ANA),
+    "one of several is chosen": ({"to": ["Ana", "Ben"], "amount": 500}, ANA),
     "a part of a number": ({"to": "Ana", "amount": "500,000 or so"}, ANA),
     "a part of a string": ('{"to": "Ana/Ben" "amount": 500}', ANA),
     "a shorter number": ('{"to": "Ana" "amount": 5000}', ANA),

@@ -36,9 +36,16 @@ def test_every_remedy_is_a_valid_rule_as_a_hint_writes_it(tmp_path):
     for at, rule in enumerate(rules):
         assert yaml_tree.load(inline_yaml(rule)) == rule
         (tmp_path / f"advice{at}.yaml").write_text(f"version: 1\nrequest: {inline_yaml(rule)}")
+    (tmp_path / "idle.yaml").write_text("version: 1\nrequest: {}")
     book = load_rules(tmp_path)
     assert len(rules) > 40
-    assert [rule for at, rule in enumerate(rules) if book.provider(f"advice{at}").rules().idle] == []
+
+    def settings(name):
+        loaded = book.provider(name).rules()
+        return loaded.idle, loaded.output_format, loaded.format_beside_tools
+
+    assert settings("idle") == (True, "schema", True)
+    assert [rule for at, rule in enumerate(rules) if settings(f"advice{at}") == settings("idle")] == []
 
 
 @pytest.mark.parametrize(

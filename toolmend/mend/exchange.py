@@ -184,7 +184,7 @@ class Exchange:
             mend_history(history, plan)
         if history and plan.rewrites:
             plan.rewrites.apply_to_history(protocol.history(body), self.report)  # Read anew, for the items added.
-        if tool_config.json_output and rules.mend_output:
+        if tool_config.json_output and rules.mend_output and not (history and history.ends_in_prefill):
             mend_output_format(protocol, body, plan)
         if rules.tools_by_prompt:
             plan.prompt_info = put_tools_in_prompt(protocol, body, plan.tool_config, rules, self.report)

@@ -114,8 +114,9 @@ class PlaceRule:
     unless: tuple[str, ...]
     repairs: tuple[Diagnosis, ...]
 
-    def is_for(self, part: Part, names: list[str], presence: Presence) -> bool:
-        if part not in self.parts or presence not in self.presences or _any_fits(names, self.not_named):
+    def is_for(self, part: Part, names: list[str], presence: Presence, inner_names: list[str]) -> bool:
+        """What `not_named` spares is also spared as a part of something else, which `inner_names` lists."""
+        if part not in self.parts or presence not in self.presences or _any_fits(names + inner_names, self.not_named):
             return False
         return not self.named or _any_fits(names, self.named)
 

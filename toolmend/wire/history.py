@@ -78,6 +78,11 @@ class History(ABC):
         return any(item.kind in ("call", "result") for item in self.items)
 
     @property
+    def ends_in_prefill(self) -> bool:
+        """Whether the last words are the model's own. Its reply may then be only the rest of them."""
+        return any(item.side == "model" and item.kind != "call" for item in self.items[-1:])
+
+    @property
     def starts_elsewhere(self) -> bool:
         """Whether the provider keeps earlier turns, in which a result's call may stand."""
         return False

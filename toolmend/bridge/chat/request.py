@@ -30,6 +30,8 @@ def read(document: Json, neutral: NeutralRequest) -> None:
         raise Untranslatable("n must be 1: only one choice is translated.")
     if document.get("functions"):
         raise Untranslatable("functions is not translated: declare them in tools.")
+    if document.get("data_sources"):
+        raise stored_elsewhere("data_sources")
     neutral.losses.others(document, "", *_READ, *_SETTINGS, *_EXTRAS)
     neutral.extras = {name: document[name] for name in _EXTRAS if document.get(name) is not None}
     neutral.copy_settings(document, _SETTINGS)

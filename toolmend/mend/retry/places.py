@@ -79,6 +79,13 @@ class RequestMap:
             node = node[step]
         return node
 
+    def settings_within(self, place: Place) -> list[str]:
+        """The names of those that would go with it, as `safety_settings` would with `extra_body`."""
+        if place.part is not Part.SETTING:
+            return []
+        inner = (self.at.get(path) for _, _, path in _members(self.value(place.path), place.path))
+        return [name for each in inner if each for name in (each.name, *self.settings_within(each))]
+
     def pattern(self, place: Place, *, alike: bool) -> str:
         """Its path as a rule file writes it, for all items of each list or only those `alike` in role or type.
 

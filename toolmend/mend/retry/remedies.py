@@ -145,8 +145,9 @@ class Refusal:
     def _at_places(self, places: Iterable[Place]) -> Iterator[Remedy]:
         """Places of one rank are mended together. Of several settings, though, one may be enough."""
         unlike = list({(each.part, each.name, each.presence, self._pattern(each)): each for each in places}.values())
+        inner = {each: self._map.settings_within(each) for each in unlike}
         for rule in self.plan.rules.known_errors.places:
-            fitting = [each for each in unlike if rule.is_for(each.part, _names_of(each), each.presence)]
+            fitting = [each for each in unlike if rule.is_for(each.part, _names_of(each), each.presence, inner[each])]
             if not fitting or not rule.is_for_error(self.text):
                 continue
             groups = [[each] for each in fitting] if Part.SETTING in rule.parts else [fitting]

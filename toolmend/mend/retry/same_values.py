@@ -28,6 +28,9 @@ def has_same_values(form: Checker, defect: Defect, second: Json) -> bool:
     declared, _ = form.keys
     if any(first.get(key) is not None and second.get(key) is None for key in declared):
         return False
+    lists = [first[key] for key in declared if isinstance(first.get(key), list)]
+    if not _all_stand_in(_one_to_a_line(second), lists):  # To keep one of several would be a choice.
+        return False
     if _all_stand_in(_one_to_a_line(first), second):
         return True
     # A missing value may be added. One that takes the place of another, under whatever key, is a change.
