@@ -8,6 +8,7 @@ import pytest
 
 from tests.bridge.talk import CHAT, DECLARED, GEMINI, RESPONSES, ask
 from toolmend.mend.mender import Mender
+from toolmend.mend.stages import End
 from toolmend.wire.responses.events import item_events, text_part
 
 PIECES = ["Let me look. ", '<tool_call>{"name": "lookup", ', '"arguments": {}}', "</tool_call>"]
@@ -45,10 +46,10 @@ def from_gemini_held_from_the_start():
 @pytest.mark.parametrize("start", [through_the_proxy, from_chat, from_gemini_held_from_the_start])
 def test_the_sdk_takes_the_keep_alives_and_the_reply_is_the_same_without_them(start):
     stream, chunks = start()
-    unhurried = b"".join(map(stream.feed, chunks)) + stream.close()
+    unhurried = b"".join(map(stream.feed, chunks)) + stream.end(End.COMPLETE, "")
     stream, chunks = start()
     out = [each for chunk in chunks[:-1] for each in (stream.feed(chunk), stream.keep_alive())]
-    out.append(stream.feed(chunks[-1]) + stream.close())
+    out.append(stream.feed(chunks[-1]) + stream.end(End.COMPLETE, ""))
     assert b"".join(out[::2]) == unhurried
     assert out[-2].startswith(b"event: response.in_progress\n")
 
