@@ -158,7 +158,7 @@ def test_metrics_have_statuses_and_the_delay(team, upstream):
 
 
 def test_metrics_have_tokens(team, upstream):
-    usage = {"usage": {"prompt_tokens": 11, "completion_tokens": 3}}
+    usage = {"usage": {"prompt_tokens": 11, "completion_tokens": 3, "total_tokens": 14}}
     last_event = b"data: %s\n\n" % json.dumps(usage | {"choices": []}).encode()
     events = b"".join(reply("openai-chat", ["Hello."], 2).body).replace(b"data: [DONE]", last_event + b"data: [DONE]")
     whole = Answer(json.dumps(json.loads(HELLO.body) | usage).encode())

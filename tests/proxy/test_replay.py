@@ -26,6 +26,7 @@ from toolmend.proxy.recordings.recording import RECORDING_KEY, VERSION, Recordin
 from toolmend.wire.transcript import transcribe
 
 RELEASED = Path(__file__).with_name("released") / "anthropic-history-and-qwen-xml.mitm"
+OF_THE_FIRST_RELEASE = [each for each in sorted(RELEASED.parent.iterdir()) if each.stem != "three-turns"]
 ENTRY = SaveHar().make_har([plain()])["log"]["entries"][0]
 
 
@@ -53,7 +54,7 @@ def test_the_first_format_opens_whole_and_is_migrated_by_an_update(tmp_path):
     assert [migrated[key] for key in stored] == [VERSION if key == "version" else stored[key] for key in stored]
 
 
-@pytest.mark.parametrize("file", sorted(RELEASED.parent.iterdir()), ids=lambda file: file.stem)
+@pytest.mark.parametrize("file", OF_THE_FIRST_RELEASE, ids=lambda file: file.stem)
 def test_a_recording_of_the_first_release_gives_the_client_what_it_did(file):
     (flow,) = read_flows(file)
     assert flow.metadata[RECORDING_KEY]["version"] == 1
@@ -62,7 +63,7 @@ def test_a_recording_of_the_first_release_gives_the_client_what_it_did(file):
 
 
 def test_mitmdump_reads_them_and_saves_them_in_todays_format(tmp_path):
-    old = read_flows(RELEASED.parent)
+    old = [flow for file in OF_THE_FIRST_RELEASE for flow in read_flows(file)]
     new = read_flows(reread(tmp_path, "-r", saved(tmp_path / "old.mitm", *old)))
     for before, after in zip(old, new, strict=True):
         assert transcribe(after.response.content) == transcribe(before.response.content)
