@@ -13,12 +13,8 @@ from toolmend.probe.tasks import TaskSet
 from toolmend.probe.trial import Endpoint, Repairing, Trial
 
 MODELS = {"granite": "Granite", "granite-text": "Granite, calls as text", "smollm2": "SmolLM2"}
+WITHOUT_OUTPUT = 40  # The tasks that ask for JSON come last.
 SETTINGS = {"temperature": 0, "max_tokens": 160}
-
-
-def generic():
-    """The rules that the replies were saved with."""
-    return Mender(provider="generic")
 
 
 def key(body):
@@ -41,11 +37,12 @@ def network():
 @pytest.mark.parametrize("model", MODELS)
 def test_the_table_and_the_targets(network, model):
     endpoint = Endpoint("http://127.0.0.1/v1", model, settings=SETTINGS)
-    ways = {"direct": None, "toolmend": Repairing(generic()), "toolmend, `--retries 0`": Repairing(generic(), 0)}
+    ways = {"direct": None, "toolmend": Repairing(Mender()), "toolmend, `--retries 0`": Repairing(Mender(), 0)}
     scores = {way: Trial(endpoint, TaskSet(), network, repairing).run() for way, repairing in ways.items()}
     for way, score in scores.items():
         valid = f"{score.valid_calls}/{score.calls}"
         requests = f"{score.upstream_requests}/{score.requests}"
-        assert f"| {MODELS[model]} | {way} | {valid} | {sum(score.right)} | {requests} |" in page("probe.md")
+        right = f"{sum(score.right[:WITHOUT_OUTPUT])} | {sum(score.right[WITHOUT_OUTPUT:])}"
+        assert f"| {MODELS[model]} | {way} | {valid} | {right} | {requests} |" in page("probe.md")
     pairs = zip(scores["direct"].right, scores["toolmend"].right, strict=True)
     assert not any(before and not after for before, after in pairs)
