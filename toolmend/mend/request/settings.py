@@ -29,20 +29,20 @@ def applies(fitting: Fitting, protocol: WireProtocol, body: Json) -> bool:
 def _holds(condition: Mapping[str, Any], protocol: WireProtocol, body: Json) -> bool:
     for key, wanted in condition.items():
         options = wanted if isinstance(wanted, list) else [wanted]
-        if not any(value in options for value in _values(key, protocol, body)):
+        if not any(_is(key, option, protocol, body) for option in options):
             return False
     return True
 
 
-def _values(key: str, protocol: WireProtocol, body: Json) -> list[Any]:
-    """What a condition's key is for this request. A setting that is absent counts as null."""
+def _is(key: str, wanted: Any, protocol: WireProtocol, body: Json) -> bool:
+    """Whether a condition's key has this value in the request. A setting that is absent counts as null."""
     if key == "protocol":
-        return [protocol.carries or protocol.name]
+        return bool(wanted == (protocol.carries or protocol.name))
     if key != "tools":
-        return [each.value for each in protocol.settings(body, key) if each.present] or [None]
+        return wanted in ([each.value for each in protocol.settings(body, key) if each.present] or [None])
     if not body.get("tools") and not any(protocol.tool_entries(body)):
-        return ["none"]
-    return ["some", "forced"] if protocol.tool_config(body).required else ["some"]
+        return bool(wanted == "none")
+    return wanted == "some" or (wanted == "forced" and protocol.tool_config(body).required)
 
 
 class _Fitter:
