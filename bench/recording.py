@@ -73,12 +73,13 @@ def _cost(rig: Rig, scene: Scene, bodies: list[bytes], suffix: str) -> _Cost:
             before = proxy.cpu_seconds()
             proxy.check(scene, [proxy.send(connection, body).read() for body in bodies])
             recording = _seconds_once_idle(proxy) - before
+        size = file.stat().st_size  # The command writes the file anew.
         command = [sys.executable, "-m", __name__, str(file)]
         result = subprocess.run(command, capture_output=True, check=True, cwd=Path(__file__).parents[1])
         flows, pause, reading, memory = json.loads(result.stdout)
         if flows != len(bodies) + 1:
             raise WrongAnswer(f"{file.name} holds {flows} of {len(bodies) + 1} exchanges")
-        return _Cost(recording, pause * 1e3, file.stat().st_size / 1e6, reading, memory / 1e6)
+        return _Cost(recording, pause * 1e3, size / 1e6, reading, memory / 1e6)
 
 
 def _seconds_once_idle(proxy: Proxy) -> float:
