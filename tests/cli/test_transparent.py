@@ -189,7 +189,7 @@ def test_an_sdk_behind_a_gateway_is_mended_and_other_hosts_keep_their_certificat
         assert seen_by_the_app(net, tmp_path) == [MENDED]
     assert "1  refit: status 200" in said.read_text()
     assert "3 exchanges, 5 repairs" in said.read_text()
-    assert said.read_text().split()[-2:] == ["2", "other.test"]
+    assert " 2  other.test\n" in said.read_text()
 
 
 def test_one_user_is_redirected_and_a_loop_is_refused(net, tmp_path):
