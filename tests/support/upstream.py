@@ -1,6 +1,7 @@
 """A scripted model server on loopback."""
 
 import json
+import sys
 import threading
 from dataclasses import dataclass, field
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
@@ -73,6 +74,11 @@ class Upstream(ThreadingHTTPServer):
         self.url = f"{'https://localhost' if tls else 'http://127.0.0.1'}:{self.server_port}"
         self.answer, self.requests = Answer(b"{}"), []
         threading.Thread(target=self.serve_forever, args=(0.05,), daemon=True).start()
+
+    def handle_error(self, request, client_address):
+        """Many tests hang up on purpose."""
+        if not isinstance(sys.exception(), ConnectionError):
+            super().handle_error(request, client_address)
 
     def __exit__(self, *arguments):
         self.shutdown()
