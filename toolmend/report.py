@@ -15,6 +15,7 @@ type Severity = Literal["error", "warning"]
 type Topic = Literal["schema_validation", "parameter_processing", "json_parsing"]
 
 PREVIEW = 100
+LONGEST_MODEL = 200  # A report cuts a model's name there, so a longer one could pass for another.
 MOST_NOTES = 200
 _LONGEST_VALUE = 2000
 _NAME = re.compile(r"[\w.-]{0,64}", re.ASCII)

@@ -23,7 +23,7 @@ from toolmend.mend.request.turns import mend_turns
 from toolmend.mend.retry.remedies import Refusal
 from toolmend.oauth.remedy import SCOPE_STATUSES, with_remedy
 from toolmend.prompt import put_tools_in_prompt
-from toolmend.report import Kind, Report
+from toolmend.report import LONGEST_MODEL, Kind, Report
 from toolmend.rules.provider import Provider
 from toolmend.wire.protocol import WireProtocol
 
@@ -152,7 +152,7 @@ class Exchange:
     def _mend(self, document: Json) -> None:
         protocol = self._protocol = self._protocol.variant(document)
         model = protocol.model(document, self._path)
-        self.report.model = model[:200]
+        self.report.model = model[:LONGEST_MODEL]
         rules = self._provider.rules(model)
         body = protocol.body(document)
         if rules.idle or not protocol.recognises(body):

@@ -18,7 +18,7 @@ from toolmend.mend.retry.attempts import NO_SECOND_REQUESTS, SecondRequests
 from toolmend.mend.retry.learned import LearnedRules, RuleFile
 from toolmend.mend.retry.refit import ADVISED, Refitting, Target
 from toolmend.mend.servers import Server
-from toolmend.report import Report
+from toolmend.report import LONGEST_MODEL, Report
 from toolmend.rules.loader import FALLBACK, RuleBook, load_rules
 from toolmend.rules.provider import Provider
 from toolmend.wire.protocols import protocol_for
@@ -136,7 +136,7 @@ class Mender:
         allowed = self.second_requests
         if allowed.learned is not None:
             return CONTEXT in allowed.learned
-        seen = self.server(url).seen(model[:200]) or Seen()
+        seen = self.server(url).seen(model[:LONGEST_MODEL]) or Seen()
         return allowed.refits > 0 and (seen.raised > 0 or most_tokens(body) > DEFAULT_CONTEXT)
 
     def learned(self, url: str, model: str) -> LearnedRules | None:
@@ -146,7 +146,7 @@ class Mender:
     def rule_file(self, url: str, model: str) -> RuleFile:
         """The file in which a rule for this traffic would take effect."""
         server = self.server(url)
-        return self._file_for(server.by_replies(model) or self.by_address(url), server.url.hostname or "", "")
+        return self._file_for(server.by_replies(model) or server.by_address(), server.url.hostname or "", "")
 
     def text(self, text: str | bytes | None, tools: Any, *, model: str = "", cut_off: bool = False) -> MendedText:
         """Lift the calls in a reply's text. `tools` is a list of tools or a whole request, in any protocol's form."""
@@ -158,7 +158,9 @@ class Mender:
     def _chosen(self, server: Server, body: bytes) -> Provider:
         """What a server's replies show counts for more than its port."""
         document = jsonio.parsed(body) if server.has_shown_itself else None
-        shown = server.by_replies(jsonio.string(document, "model")[:200]) if isinstance(document, dict) else None
+        if not isinstance(document, dict):
+            return server.by_address()
+        shown = server.by_replies(jsonio.string(document, "model")[:LONGEST_MODEL])
         return shown or server.by_address()
 
     def _file_for(self, provider: Provider, host: str, route: str) -> RuleFile:

@@ -13,7 +13,6 @@ from toolmend.mend.context.sizing import RULE, Seen, Sizing
 from toolmend.mend.refusals import ErrorReply
 from toolmend.mend.retry.attempts import Attempts, SecondRequests
 from toolmend.mend.retry.refit import Refitting
-from toolmend.mend.retry.remedies import Refusal
 from toolmend.mend.servers import Server
 from toolmend.mend.stages import Stage
 from toolmend.report import Attempt
@@ -129,10 +128,9 @@ class ServerAttempts(Attempts):
 
     def _step_after(self, status: int, body: bytes) -> _Next:
         """Ollama has many wordings for a model that does not load, so any unknown failure counts as one."""
-        plan = self._exchange.plan
-        if not (plan and self._sizing and self._may_resize) or self._is_correcting:
+        if not (self._exchange.plan and self._sizing and self._may_resize) or self._is_correcting:
             return _Next.NOTHING
-        refusal = Refusal(plan, status, body)
+        refusal = self._exchange.refusal(status, body)
         if refusal.says(Cause.CONTEXT):
             self._sizing.refused()
             return _Next.GROW

@@ -20,7 +20,7 @@ from toolmend.mend.exchange import Exchange
 from toolmend.mend.memory import Memory
 from toolmend.mend.retry.learned import LearnedRules, RuleFile, losses
 from toolmend.mend.retry.remedies import Refusal, Remedy, Scope
-from toolmend.report import Kind, Report
+from toolmend.report import LONGEST_MODEL, Kind, Report
 from toolmend.rules.errors import inline_yaml
 from toolmend.rules.provider import Provider
 
@@ -30,7 +30,6 @@ REFIT = "refit"
 MOST_REFITS = 5
 ADVISED = "advised"  # The key of all that has been remembered of a model, for the advice to the user.
 _LOSSLESS = "lossless"
-_LONGEST_MODEL = 200  # A report cuts a name there, so a longer one could pass for another.
 _REQUEST_ID = re.compile(r"\b(?=[\w-]{0,40}\d)[\w-]{16,}")
 
 
@@ -135,7 +134,7 @@ class Refitting:
             self._report.warn(
                 f"left out or changed, since the provider refused it: {self.removed}", Kind.REMOVED, "request"
             )
-        if helped and self._at_first_refusal and self._remembers and len(self._report.model) < _LONGEST_MODEL:
+        if helped and self._at_first_refusal and self._remembers and len(self._report.model) < LONGEST_MODEL:
             self._remember([step.remedy for step in self._steps])
         self._at_first_refusal = None
 
